@@ -1,0 +1,1 @@
+"""The graph that runs a Plan, and the conversations around it."""

@@ -1,0 +1,1 @@
+"""Statistics and findings, computed on the small results of queries."""

@@ -1,0 +1,32 @@
+"""What an analysis is asked to do. Anything left out is chosen from the columns' roles."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from data_agent.core.spec import Spec
+from data_agent.tables.periods import Grain, Period
+from data_agent.tables.query import Filter, Formula, Function
+
+# Each is the module of that name, with `run(dataset, request, language) -> Outcome`.
+AnalysisKind = Literal[
+    "findings", "performance", "basic", "distribution", "outliers", "correlation", "regression",
+    "difference", "trend", "seasonality", "anomalies", "forecast", "change", "concentration", "retention",
+]  # fmt: skip
+
+
+class AnalysisRequest(Spec):
+    analysis: AnalysisKind = "findings"
+    columns: list[str] = Field([], description="The columns to study; a regression's predictors.")
+    target: str | None = Field(None, description="What a regression explains.")
+    by: list[str] = Field([], description="Columns whose groups are compared or explain a change.")
+    aggregate: Function | None = Field(None, description="How rows add up; `count` studies row counts.")
+    derive: list[Formula] = []
+    filters: list[Filter] = []
+    date: str | None = None
+    grain: Grain | None = None
+    period: Period | None = Field(None, description="The period to explain or review.")
+    baseline: Period | Literal["period_before", "year_before"] | None = None
+    horizon: int | None = Field(None, ge=1, le=1000, description="Periods to forecast.")
+    method: str | None = Field(None, description="Such as pearson, spearman, iqr, zscore, welch, anova.")
+    threshold: float | None = Field(None, gt=0, description="For outliers, or the top share to look at.")

@@ -1,0 +1,1 @@
+"""Choosing a Chart for a result, and drawing it."""

@@ -1,0 +1,1 @@
+"""Logged, reversible changes to a Dataset."""

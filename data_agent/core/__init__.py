@@ -1,0 +1,1 @@
+"""The data that every layer shares: plans, results, charts, errors and settings."""

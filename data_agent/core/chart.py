@@ -1,0 +1,54 @@
+"""A Chart holds what is drawn, already computed, so that screen and paper agree."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from data_agent.core.spec import Spec
+
+ChartKind = Literal["bar", "line", "area", "scatter", "histogram", "pie", "heatmap", "box", "waterfall"]
+Point = float | str | None  # times are ISO 8601 text
+
+
+class ChartStyle(Spec):
+    """How the user asked to see a result. What is left out is chosen to suit the columns."""
+
+    kind: ChartKind | None = None
+    color: str | None = Field(None, description="Column that splits the marks by colour.")
+    facet: str | None = Field(None, description="Column that splits the chart into panels.")
+    stack: bool | None = Field(None, description="Stack the colours, or set them side by side.")
+    percent_labels: bool = False
+    title: str | None = None
+
+
+class Series(Spec):
+    """One colour in one panel.
+
+    histogram: `x` is the bin edges, one more than `y`. heatmap: a series is one row.
+    box: `x` is the one label and `y` is low whisker, Q1, median, Q3, high whisker.
+    waterfall: the first and last `y` are totals, and those between are changes.
+    """
+
+    name: str = ""
+    x: list[Point]
+    y: list[float | None]
+    facet: str | None = None
+    lower: list[float | None] | None = None  # a band around a line
+    upper: list[float | None] | None = None
+    role: Literal["data", "estimate", "highlight"] = "data"  # an estimate is dashed; a highlight is dots
+
+
+class Chart(Spec):
+    kind: ChartKind
+    title: str
+    series: list[Series]
+    columns: list[str]  # the source columns on any axis, colour or facet
+    aggregate: str | None = None
+    x_label: str = ""
+    y_label: str = ""
+    legend_title: str = ""
+    x_style: str | None = None  # as in `Table.styles`
+    y_style: str | None = None
+    stack: bool = False
+    percent_labels: bool = False
+    note: str = ""  # under the chart: a sample, a partial period, what "Other" holds

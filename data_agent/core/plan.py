@@ -1,0 +1,51 @@
+"""A Plan: the tool calls that answer a request. Saved, it is a recipe."""
+
+from typing import Any, Literal
+
+from data_agent.core.spec import Spec
+from data_agent.language import Language
+
+
+class When(Spec):
+    """Run a step only if a fact of an earlier step passes a test."""
+
+    step: str
+    fact: str
+    op: Literal["==", "!=", ">", ">=", "<", "<="]
+    value: float | str | bool
+
+
+class Step(Spec):
+    """One tool call.
+
+    It works on the table made by the nearest step that it `needs`. An argument written as
+    `{"step": id, "fact": name}` is replaced by that earlier result. `for_each` names a column:
+    the step then runs once for each value, on the rows that have it.
+    """
+
+    id: str
+    tool: str
+    args: dict[str, Any] = {}
+    needs: list[str] = []
+    when: When | None = None
+    for_each: str | None = None
+
+
+class Plan(Spec):
+    """Stands alone: it starts from `load_dataset` and repeats any cleaning asked for earlier."""
+
+    version: Literal[1] = 1
+    request: str = ""
+    language: Language = "en"
+    steps: list[Step] = []
+    answer_from: list[str] = []  # the steps whose answers make the reply; the first with a table gives it
+    reply: str = ""  # said before those answers, or alone: a greeting, a reading that was chosen
+    terms: dict[str, str] = {}  # the user's own terms, taught by this request
+
+
+class Clarification(Spec):
+    """A question back. Each choice is a whole request that can be asked as it stands."""
+
+    reason: str
+    choices: list[str] = []
+    language: Language = "en"

@@ -1,0 +1,67 @@
+"""Look up wording.
+
+`say("reading.empty", "zh", name=...)` fills entry `empty` of `messages/reading.toml`, which has
+an `en` and a `zh` template. An optional `en_one` is used when the value `count` is 1.
+"""
+
+import re
+import tomllib
+from collections.abc import Iterable
+from functools import cache
+from importlib.resources import files
+from typing import Any, Literal
+
+from pydantic import BaseModel
+
+Language = Literal["en", "zh"]
+
+_HAN = re.compile(r"[\u3400-\u9fff]")
+
+
+@cache
+def _read(folder: str, name: str) -> dict[str, Any]:
+    return tomllib.loads((files("data_agent.language") / folder / f"{name}.toml").read_text("utf-8"))
+
+
+def vocabulary(name: str) -> dict[str, Any]:
+    """The contents of `vocabulary/<name>.toml`."""
+    return _read("vocabulary", name)
+
+
+def say(key: str, language: Language, /, **values: Any) -> str:
+    area, _, name = key.partition(".")
+    entry = _read("messages", area)[name]
+    template = entry.get(f"{language}_one") if values.get("count") in (1, "1") else None
+    return (template or entry[language]).format(**values)
+
+
+class Message(BaseModel, frozen=True):
+    """Wording made before the reader's language is known. Values are plain JSON."""
+
+    key: str
+    values: dict[str, Any] = {}
+
+    @classmethod
+    def of(cls, key: str, /, **values: Any) -> "Message":
+        return cls(key=key, values=values)
+
+    def render(self, language: Language) -> str:
+        return say(self.key, language, **self.values)
+
+
+def detect_language(request: str, names: Iterable[str] = ()) -> Language:
+    """The request's language. Chinese `names` (columns, labels) quoted in English do not count."""
+    for name in sorted(names, key=len, reverse=True):
+        rest = request.replace(name, " ")
+        if _HAN.search(name) and re.search(r"[A-Za-z]{2}", rest):
+            request = rest
+    english_words = len(re.findall(r"[A-Za-z]{2,} +(?=[A-Za-z])", request))
+    return "zh" if len(_HAN.findall(request)) > english_words else "en"
+
+
+def join_words(words: Iterable[str], language: Language) -> str:
+    """A list in a sentence: "a, b and c"."""
+    listed = list(words)
+    if language == "zh":
+        return "、".join(listed)
+    return " and ".join(filter(None, [", ".join(listed[:-1]), *listed[-1:]]))

@@ -1,0 +1,89 @@
+"""Numbers and dates as people read them."""
+
+import math
+from datetime import date, datetime
+from typing import Any
+
+from data_agent.language.catalogue import Language, say
+
+_SCALES = {
+    "en": ((1e12, "T"), (1e9, "B"), (1e6, "M"), (1e3, "K")),
+    "zh": ((1e12, "万亿"), (1e8, "亿"), (1e4, "万")),
+}
+_MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
+NO_VALUE = "–"
+
+
+def format_number(value: float | None) -> str:
+    """In full: 1,234,567.80, 12, 0.00312. Never in scientific notation."""
+    if value is None or not math.isfinite(value):
+        return NO_VALUE
+    if value == int(value):
+        return f"{int(value):,}"
+    if abs(value) >= 1:
+        return f"{value:,.2f}"
+    decimals = min(2 - math.floor(math.log10(abs(value))), 15)
+    return f"{value:.{decimals}f}".rstrip("0").rstrip(".").replace("-0", "0", abs(value) < 5e-16)
+
+
+def format_compact(value: float | None, language: Language) -> str:
+    """Three significant digits for headlines and axes: 1.23M, 123万."""
+    if value is None or not math.isfinite(value):
+        return NO_VALUE
+    if abs(value) < 10_000:
+        return format_number(round(value) if abs(value) >= 1000 else value)
+    rounded = float(f"{value:.3g}")
+    size, suffix = next(scale for scale in _SCALES[language] if abs(rounded) >= scale[0])
+    scaled = value / size
+    decimals = max(0, 2 - math.floor(math.log10(abs(rounded / size))))
+    digits = f"{scaled:,.{decimals}f}"
+    return (digits.rstrip("0").rstrip(".") if decimals else digits) + suffix
+
+
+def format_share(fraction: float | None, *, signed: bool = False) -> str:
+    """0.1234 as 12.3%. A share that is not none or all is never rounded to look so."""
+    if fraction is None or not math.isfinite(fraction):
+        return NO_VALUE
+    if not signed and 0 < fraction < 0.0005:
+        return "<0.1%"
+    if not signed and 0.9995 <= fraction < 1 - 1e-12:
+        return ">99.9%"
+    return f"{fraction:{'+' if signed else ''},.1%}"
+
+
+def format_period(start: date | str, grain: str | None, language: Language) -> str:
+    """The period that begins at `start`: 2024, Q1 2024, Mar 2024, 3 Mar 2024, 2024年3月."""
+    time = datetime.fromisoformat(start if isinstance(start, str) else start.isoformat())
+    if grain is None:
+        grain = "second" if time.second else "minute" if time.hour or time.minute else "day"
+    return say(
+        f"common.period_{grain}",
+        language,
+        year=time.year,
+        quarter=(time.month + 2) // 3,
+        month=time.month,
+        month_name=_MONTHS[time.month - 1],
+        day=time.day,
+        time=time,
+    )
+
+
+def format_cell(value: Any, style: str | None, language: Language) -> str:
+    """One cell of a result table, by its column's entry in `Table.styles`."""
+    if value is None:
+        return NO_VALUE
+    if isinstance(value, bool):
+        return say("common.yes" if value else "common.no", language)
+    if isinstance(value, int | float):
+        if style in ("share", "growth"):
+            return format_share(value, signed=style == "growth")
+        if style == "p_value":
+            return "<0.001" if value < 0.001 else f"{value:.3f}"
+        if style == "label":
+            return str(int(value) if value == int(value) else value)
+        return format_number(value)
+    if style in ("year", "quarter", "month", "week", "day", "hour", "minute", "second", "time"):
+        if isinstance(value, str) and not value[:4].isdigit():  # "(missing)" or "Other" among dates
+            return value
+        return format_period(value, None if style == "time" else style, language)
+    return str(value)

@@ -1,0 +1,1 @@
+"""Datasets, what their columns mean, and the queries that run on them."""

@@ -1,0 +1,109 @@
+"""A Dataset: rows on some engine, with what each column means and where it came from."""
+
+import threading
+import uuid
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
+from typing import Any, Literal, TypeVar
+
+import narwhals as nw
+import pandas as pd
+
+from data_agent.core.errors import DataAgentError
+from data_agent.core.spec import Spec
+from data_agent.language import Message
+
+# Lazy engines have no row order, so every frame carries each record's position, counted from 1.
+ROW = "__row__"
+
+ColumnType = Literal["integer", "number", "text", "boolean", "datetime"]
+Role = Literal["id", "date", "measure", "category", "text"]
+# Flows are summed, levels (prices, rates, ages) averaged, balances take the last value,
+# and running counters are differenced.
+Nature = Literal["flow", "level", "balance", "counter"]
+Engine = Literal["pandas", "duckdb", "spark"]
+
+T = TypeVar("T")
+
+
+class Column(Spec):
+    name: str
+    type: ColumnType
+    role: Role
+    nature: Nature | None = None  # of a measure
+    meaning: str | None = None  # a concept in vocabulary/columns.toml: "revenue", "customer", "year"...
+    unit: str | None = None  # "$", "%" (held as fractions), "kg"
+    unit_column: str | None = None  # holds this measure's currency or unit, where that varies by row
+
+
+class Source(Spec):
+    """Where a table came from, and each decision made in reading it."""
+
+    name: str = ""
+    sha256: str = ""
+    sample: str | None = None
+    seconds: float = 0
+    assumptions: list[Message] = []
+    doubts: list[Message] = []  # truly ambiguous readings, said beside each answer
+    decisions: dict[str, Any] = {}
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """Never changed in place: cleaning or filtering makes another, with this one as `parent`.
+
+    On pandas, repeated text is categorical and gaps are nulls. Times are on the file's local clock.
+    """
+
+    name: str
+    frame: nw.DataFrame[Any] | nw.LazyFrame[Any] = field(repr=False)
+    columns: tuple[Column, ...] = field(repr=False)
+    rows: int
+    source: Source = field(default_factory=Source, repr=False)
+    parent: "Dataset | None" = field(default=None, repr=False)
+    id: str = field(default_factory=lambda: uuid.uuid4().hex, repr=False)
+    _memos: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
+    _locks: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
+
+    @property
+    def names(self) -> list[str]:
+        return [column.name for column in self.columns]
+
+    @property
+    def engine(self) -> Engine:
+        if isinstance(self.frame, nw.DataFrame):
+            return "pandas"
+        return "duckdb" if self.frame.implementation.is_duckdb() else "spark"
+
+    @property
+    def original(self) -> "Dataset":
+        return self.parent.original if self.parent else self
+
+    def column(self, name: str) -> Column:
+        by_name = self.memo("columns", lambda: {column.name: column for column in self.columns})
+        if name not in by_name:
+            choices = ", ".join(self.names[:40])
+            raise DataAgentError("common.no_column", name=name, table=self.name, choices=choices)
+        return by_name[name]
+
+    def with_role(self, *roles: Role) -> list[Column]:
+        return [column for column in self.columns if column.role in roles]
+
+    def memo(self, key: Hashable, compute: Callable[[], T]) -> T:
+        """Compute once for this table, even when parallel steps ask at the same time."""
+        with self._locks.setdefault(key, threading.RLock()):
+            if key not in self._memos:
+                self._memos[key] = compute()
+            return self._memos[key]
+
+    def to_pandas(self) -> pd.DataFrame:
+        """Every row, in the file's order."""
+        ordered = self.frame if self.engine == "pandas" else self.frame.sort(ROW)
+        return collect(ordered).drop(columns=ROW).reset_index(drop=True)
+
+
+def collect(frame: nw.DataFrame[Any] | nw.LazyFrame[Any]) -> pd.DataFrame:
+    """Bring a frame into pandas. Keep it small first: the engine may hold more than memory does."""
+    if isinstance(frame, nw.DataFrame):
+        return frame.to_pandas()
+    return frame.collect(backend="pyarrow").to_pandas()
