@@ -1,0 +1,163 @@
+"""Make a Dataset from rows, and choose the columns that an analysis starts from."""
+
+from collections.abc import Mapping
+from typing import Any, get_args
+
+import narwhals as nw
+import numpy as np
+import pandas as pd
+
+from data_agent.core.errors import DataAgentError
+from data_agent.tables.column_roles import infer_column
+from data_agent.tables.dataset import ROW, Column, ColumnType, Dataset, Nature, Source
+from data_agent.tables.headers import precedence, read_header
+from data_agent.tables.profile import Frame, profile, sample, sample_frame, scan
+from data_agent.tables.query import Function
+from data_agent.tables.table_roles import best_date, link_units, settle_natures
+
+_FUNCTIONS: dict[Nature | None, Function] = {
+    "flow": "sum",
+    "level": "mean",
+    "balance": "last",
+    "counter": "increase",
+}
+_TYPES_FOR_ROLE = {"measure": ("integer", "number"), "date": ("datetime",)}
+_MOST_SEGMENTS = 200
+
+
+def make_dataset(
+    frame: pd.DataFrame | Frame,
+    name: str,
+    source: Source | None = None,
+    units: Mapping[str, str] | None = None,
+    roles: Mapping[str, str] | None = None,
+) -> Dataset:
+    """Number the rows and work out what each column is.
+
+    `roles` overrides that by column, with a role or with a measure's nature ("flow").
+    A lazy frame should bring its own ROW column, since only its reader knows the file's order.
+    """
+    numbered = _numbered(frame)
+    rows = len(numbered) if isinstance(numbered, nw.DataFrame) else scan(numbered, {0: nw.len()})[0]
+    columns = infer_columns(numbered, rows, units, roles)
+    if isinstance(numbered, nw.DataFrame):
+        schema = numbered.schema
+        repeated = [c.name for c in columns if c.role == "category" and schema[c.name] == nw.String]
+        if repeated:
+            numbered = nw.from_native(numbered.to_native().astype(dict.fromkeys(repeated, "category")))
+    return Dataset(name, numbered, columns, rows, source or Source(name=name))
+
+
+def infer_columns(
+    frame: Frame, rows: int, units: Mapping[str, str] | None = None, roles: Mapping[str, str] | None = None
+) -> tuple[Column, ...]:
+    """Describe the columns of a frame that has ROW, from the same sample on every engine."""
+    units, roles = units or {}, roles or {}
+    types = {name: column_type(dtype) for name, dtype in frame.collect_schema().items() if name != ROW}
+    natures = {name: role for name, role in roles.items() if role in get_args(Nature)}
+    given: dict[str, Any] = {**roles, **dict.fromkeys(natures, "measure")}
+    for name, role in given.items():
+        if name not in types:
+            raise DataAgentError("cleaning.role_for_unknown", name=name, choices=", ".join(list(types)[:40]))
+        if types[name] not in _TYPES_FOR_ROLE.get(role, types[name]):
+            raise DataAgentError(f"cleaning.cannot_be_{role}", name=name)
+    rows_seen = sample_frame(frame, rows).reset_index(drop=True)
+    columns = [
+        infer_column(name, kind, rows_seen[name], rows, units.get(name), given.get(name))
+        for name, kind in types.items()
+    ]
+    return tuple(
+        column.model_copy(update={"nature": natures[column.name]}) if column.name in natures else column
+        for column in link_units(settle_natures(columns, rows_seen), rows_seen, frame)
+    )
+
+
+def column_type(dtype: nw.dtypes.DType) -> ColumnType:
+    if dtype.is_numeric():
+        return "integer" if dtype.is_integer() else "number"
+    if dtype in (nw.Datetime, nw.Date):
+        return "datetime"
+    return "boolean" if dtype == nw.Boolean else "text"
+
+
+def _numbered(frame: pd.DataFrame | Frame) -> Frame:
+    if isinstance(frame, nw.LazyFrame):
+        schema = frame.collect_schema()
+        casts = [nw.col(name).cast(nw.Datetime()) for name in schema if schema[name] == nw.Date]
+        casts += [nw.col(name).cast(nw.Float64) for name in schema if schema[name].is_decimal()]
+        frame = frame.with_columns(casts) if casts else frame
+        if ROW in schema:
+            return frame
+        return frame.with_columns(nw.lit(1).alias(ROW)).with_columns(
+            nw.col(ROW).cum_count().over(order_by=ROW)
+        )
+    native = (frame if isinstance(frame, pd.DataFrame) else frame.to_pandas()).reset_index(drop=True)
+    for name in native.columns[native.dtypes == np.dtype(object)]:
+        typed = native[name].convert_dtypes()
+        native[name] = typed if typed.dtype.kind in "biufM" else native[name].astype("str")
+    if ROW not in native:
+        native = pd.concat([native, pd.Series(np.arange(1, len(native) + 1), name=ROW)], axis=1)
+    return nw.from_native(native, eager_only=True)
+
+
+def default_function(column: Column) -> Function:
+    """How a column is aggregated when the request does not say."""
+    return _FUNCTIONS.get(column.nature, "distinct")
+
+
+def ranked_measures(dataset: Dataset) -> list[Column]:
+    """Measures, the one that a reader most wants to hear about first."""
+
+    def rank(column: Column) -> tuple[bool, float, bool, bool]:
+        averaged = "averaged" in read_header(column.name).marks
+        place = precedence("numbers", column.meaning, "measurement" if column.meaning else "duration")
+        # A running total repeats a flow, and "Sales 2023 (%)" only describes one.
+        secondary = averaged or "cumulative" in read_header(column.name).marks
+        place += 0.25 * secondary + 10 * (averaged and column.meaning != "latency")
+        return (
+            _is_constant(dataset, column),
+            place,
+            column.unit_column is not None,
+            column.nature == "counter",
+        )
+
+    return dataset.memo("ranked measures", lambda: sorted(dataset.with_role("measure"), key=rank))
+
+
+def _is_constant(dataset: Dataset, column: Column) -> bool:
+    # Judged on the table as read, so that filtering never changes which measure is the main one.
+    values = sample(dataset.original).get(column.name)
+    if values is None or len(values) < 10:
+        return False
+    numbers = pd.to_numeric(values, errors="coerce").dropna().to_numpy()
+    return not len(numbers) or bool(numbers.min() == numbers.max() and column.meaning != "revenue")
+
+
+def main_measure(dataset: Dataset) -> Column | None:
+    return next(iter(ranked_measures(dataset)), None)
+
+
+def main_date(dataset: Dataset) -> Column | None:
+    dates = dataset.with_role("date")
+    if len(dates) < 2:
+        return next(iter(dates), None)
+    as_read = dataset.original
+    judged = as_read if all(column in as_read.columns for column in dates) else dataset
+    return dataset.memo("main date", lambda: best_date(dates, sample(judged)))
+
+
+def segments(dataset: Dataset) -> list[Column]:
+    """Categories worth grouping by, best first: well filled, with a few values that recur."""
+    facts = profile(dataset)
+
+    def rank(column: Column) -> tuple[bool, bool, float]:
+        found = facts[column.name]
+        unwieldy = found.distinct > 30 or found.distinct == found.present
+        return found.missing_share > 0.5, unwieldy, precedence("labels", column.meaning, "gender")
+
+    def useful(column: Column) -> bool:
+        found = facts[column.name]
+        recurs = found.distinct <= max(found.present / 2, 30)
+        return 2 <= found.distinct <= _MOST_SEGMENTS and recurs
+
+    return sorted(filter(useful, dataset.with_role("category")), key=rank)
