@@ -1,1 +1,1 @@
-"""Choosing a Chart for a result, and drawing it."""
+"""Choosing a chart, and drawing it: with plotly on screen, and as plain shapes on paper."""

@@ -35,7 +35,9 @@ class Series(Spec):
     facet: str | None = None
     lower: list[float | None] | None = None  # a band around a line
     upper: list[float | None] | None = None
-    role: Literal["data", "estimate", "highlight"] = "data"  # an estimate is dashed; a highlight is dots
+    # An estimate is a dashed line. A highlight is dots, or recolours the bars that it names.
+    role: Literal["data", "estimate", "highlight"] = "data"
+    labels: list[str] = []  # what each point of a scatter stands for
 
 
 class Chart(Spec):
@@ -47,8 +49,10 @@ class Chart(Spec):
     x_label: str = ""
     y_label: str = ""
     legend_title: str = ""
-    x_style: str | None = None  # as in `Table.styles`
+    x_style: str | None = None  # as in `Table.styles`, or "ordered" for labels such as weekdays
     y_style: str | None = None
     stack: bool = False
     percent_labels: bool = False
     note: str = ""  # under the chart: a sample, a partial period, what "Other" holds
+    partial: list[Point] = []  # the `x` of each period that the data covers only in part
+    separate_scales: bool = False  # the panels show different measures

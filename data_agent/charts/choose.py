@@ -1,0 +1,92 @@
+"""Pick the chart that suits a query's result, or make the one that was asked for."""
+
+import math
+from collections.abc import Iterable
+
+from data_agent.charts import spread
+from data_agent.charts.grouped import MOST_BARS, grouped_chart
+from data_agent.charts.wording import kind_name, sentences
+from data_agent.core.chart import Chart, ChartKind, ChartStyle
+from data_agent.language import Language, say
+from data_agent.tables.dataset import Dataset
+from data_agent.tables.describe import describe_filters
+from data_agent.tables.evaluate import QueryResult
+from data_agent.tables.query import Query
+from data_agent.tables.subset import subset
+
+_LONGEST_FILTERS = 70  # longer conditions go under the chart, not in its title
+
+
+def chart_for(
+    dataset: Dataset,
+    query: Query,
+    result: QueryResult,
+    style: ChartStyle,
+    language: Language,
+    most_bars: int = MOST_BARS,
+) -> Chart | None:
+    """None where a chart would add nothing, as for one number or a list of records, unless one is asked for."""
+    asked = style != ChartStyle()
+    lists_rows = not query.groups and not query.measures
+    if query.exists or query.summarize or result.frame.empty:
+        return None
+    if not asked and (lists_rows or (len(result.frame) == 1 and not query.compare and not query.pivot)):
+        return None
+    chart = None
+    if lists_rows or style.kind in ("histogram", "box"):
+        chart = _spread_chart(subset(dataset, query.filters, query.derive), query, style, language)
+    chart = chart or grouped_chart(dataset, query, result, style, language, most_bars)
+    if chart is None or not any(math.isfinite(y) for s in chart.series for y in s.y if y is not None):
+        return None
+    title, notes = chart.title, [chart.note]
+    if query.filters:
+        filters = describe_filters(dataset, query.filters, language)
+        if len(filters) <= _LONGEST_FILTERS:
+            title = say("charts.filtered", language, title=title, filters=filters)
+        else:
+            notes.append(filters + ("。" if language == "zh" else "."))
+    if style.kind and style.kind != chart.kind:
+        names = {"asked": kind_name(style.kind, language), "kind": kind_name(chart.kind, language)}
+        notes.append(say("charts.instead", language, **names))
+    return chart.model_copy(update={"title": style.title or title, "note": sentences(notes, language)})
+
+
+def suited_kind(dataset: Dataset, query: Query) -> ChartKind:
+    """For a query that must be drawn although its result would not be by default."""
+    if query.groups or query.measures or query.limit or query.sample:
+        return "bar"
+    rows = subset(dataset, [], query.derive)
+    columns = [rows.column(name) for name in query.select]
+    measures = sum(column.role == "measure" for column in columns)
+    if measures >= 2 or (measures and any(column.type == "datetime" for column in columns)):
+        return "scatter"
+    return "bar" if not measures else "box" if len(columns) > 1 else "histogram"
+
+
+def _spread_chart(rows: Dataset, query: Query, style: ChartStyle, language: Language) -> Chart | None:
+    """A chart of the rows behind the result, if that is what its kind calls for."""
+    named = [*(m.column for m in query.measures), *(g.column for g in query.groups), *query.select]
+    columns = _distinct(name for name in named if name in rows.names)
+    drawn = [name for name in columns if name not in (style.color, style.facet)] or columns
+    numbers = [name for name in drawn if spread.is_numeric(rows, name)]
+    numbers.sort(key=lambda name: rows.column(name).role != "measure")
+    if not numbers or query.limit or query.sample or query.limit_share:
+        return None
+    others = [name for name in drawn if name != numbers[0]]
+    if style.kind == "box":
+        return spread.box(rows, numbers[0], language, by=next(iter(others), style.color or style.facet))
+    if style.kind == "histogram":
+        bins = next((group for group in query.groups if group.column == numbers[0]), None)
+        color = style.color or next(iter(others), None)
+        return spread.histogram(rows, numbers[0], language, color=color, facet=style.facet, bins=bins)
+    if style.kind in ("scatter", None) and others:
+        pair = [name for name in drawn if name in numbers[:2]]
+        x, y = pair if len(pair) == 2 else (others[0], numbers[0])
+        rest = [name for name in drawn if name not in (x, y)]
+        color = style.color or (rest.pop(0) if rest else None)
+        return spread.scatter(rows, x, y, language, color=color, facet=style.facet)
+    return None
+
+
+def _distinct(names: Iterable[str | None]) -> list[str]:
+    return list(dict.fromkeys(filter(None, names)))

@@ -1,0 +1,197 @@
+"""A Chart as a plotly figure, for the dashboard and for HTML files."""
+
+import html
+import json
+import math
+import textwrap
+from importlib.resources import files
+from typing import TYPE_CHECKING, Any
+
+from data_agent.charts.plot import Plot, is_number, printable
+from data_agent.charts.theme import DARK, LIGHT
+from data_agent.charts.ticks import number_ticks, time_at, time_ticks
+from data_agent.charts.traces import escape, traces_of
+from data_agent.core.chart import Chart, Series
+from data_agent.language import Language, say
+
+if TYPE_CHECKING:
+    from plotly.graph_objects import Figure
+
+FONT_FAMILY = '"Source Sans 3", "Source Sans", "Segoe UI", "PingFang SC", "Microsoft YaHei", sans-serif'
+_LONGEST_LABEL = 32
+_DRAW_CHARTS = """
+for (const holder of document.querySelectorAll("[data-figure]")) {
+  const {data, layout} = JSON.parse(holder.dataset.figure);
+  Plotly.newPlot(holder, data, layout, {responsive: true, displaylogo: false,
+    modeBarButtons: [["toImage", "zoom2d", "pan2d", "resetScale2d"]]});
+}"""
+# The page may run its own script, and can fetch nothing.
+CONTENT_POLICY = (
+    "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data: blob:; font-src data:"
+)
+
+
+def to_figure(chart: Chart, language: Language, dark: bool = False, titled: bool = True) -> "Figure":
+    """The chart's `note` is not in the figure: show it underneath."""
+    from plotly.graph_objects import Figure
+
+    return Figure(describe_figure(chart, language, dark, titled))
+
+
+def to_html(chart: Chart, language: Language) -> str:
+    """One chart as a page that needs no network."""
+    title, note = (html.escape(printable(text)) for text in (chart.title, chart.note))
+    return (
+        f'<!doctype html><html lang="{language}"><meta charset="utf-8">'
+        f'<meta http-equiv="Content-Security-Policy" content="{CONTENT_POLICY}">'
+        f'<meta name="viewport" content="width=device-width, initial-scale=1"><title>{title}</title>'
+        f"<body style='max-width:60rem;margin:2rem auto;font-family:{FONT_FAMILY};color:{LIGHT.ink}'>"
+        f'<h2>{title}</h2><div data-figure="{html.escape(figure_json(chart, language))}"></div>'
+        f'<p style="color:{LIGHT.muted}">{note}</p><script>{drawing_script()}</script></body></html>'
+    )
+
+
+def figure_json(chart: Chart, language: Language) -> str:
+    """The value of a `data-figure` attribute, which `drawing_script` turns into a chart."""
+    return json.dumps(describe_figure(chart, language, titled=False), ensure_ascii=False, allow_nan=False)
+
+
+def drawing_script() -> str:
+    return (files("plotly") / "package_data" / "plotly.min.js").read_text("utf-8") + ";" + _DRAW_CHARTS
+
+
+def describe_figure(chart: Chart, language: Language, dark: bool = False, titled: bool = True) -> dict[str, Any]:
+    plot = Plot(chart, language, DARK if dark else LIGHT)
+    layout = _layout(plot, titled)
+    data = []
+    for index, (name, panel) in enumerate(plot.panels.items()):
+        number = str(index + 1) if index else ""
+        across, down = _domain(plot, index)
+        traces = traces_of(plot, panel)
+        if chart.kind == "pie":
+            data += [trace | {"domain": {"x": across, "y": down}} for trace in traces]
+        else:
+            data += [trace | {"xaxis": f"x{number}", "yaxis": f"y{number}"} for trace in traces]
+            bottom, left = _axes(plot, panel, index)
+            layout[f"xaxis{number}"] = bottom | {"domain": across, "anchor": f"y{number}"}
+            layout[f"yaxis{number}"] = left | {"domain": down, "anchor": f"x{number}"}
+        if name:
+            place = {"x": sum(across) / 2, "y": down[1], "xref": "paper", "yref": "paper"}
+            anchors = {"xanchor": "center", "yanchor": "bottom", "showarrow": False}
+            layout["annotations"].append({"text": f"<b>{_short(name)}</b>", **place, **anchors})
+    return {"data": data, "layout": layout}
+
+
+def _layout(plot: Plot, titled: bool) -> dict[str, Any]:
+    chart, theme = plot.chart, plot.theme
+    title = textwrap.wrap(printable(chart.title), 40 if plot.language == "zh" else 80) if titled else []
+    top = 16 + 24 * len(title) + (22 if len(plot.panels) > 1 else 0)
+    return {
+        "template": {},
+        "title": {
+            "text": "<br>".join(map(escape, title)),
+            "font": {"size": 16, "color": theme.ink, "weight": 600},
+            **{"x": 0, "xref": "container", "y": 1, "yanchor": "top", "pad": {"t": 18, "l": 4}},
+        },
+        "height": top + _plot_height(plot),
+        "margin": {"l": 8, "r": 16, "t": top, "b": 8},
+        "font": {"family": FONT_FAMILY, "size": 13, "color": theme.muted},
+        "paper_bgcolor": "rgba(0,0,0,0)",
+        "plot_bgcolor": "rgba(0,0,0,0)",
+        "barmode": "relative" if plot.stacked else "overlay" if chart.kind == "histogram" else "group",
+        "bargap": 0.28,
+        "showlegend": bool(plot.legend) or chart.kind == "pie",
+        "legend": {"title": {"text": _short(chart.legend_title)}, "traceorder": "normal"},
+        "hovermode": "closest",
+        "hoverlabel": {"bgcolor": theme.panel, "bordercolor": theme.rule, "font": {"color": theme.ink}},
+        "modebar": {"bgcolor": "rgba(0,0,0,0)", "color": theme.rule, "activecolor": theme.ink},
+        "annotations": [],
+    }
+
+
+def _plot_height(plot: Plot) -> int:
+    rows = math.ceil(len(plot.panels) / plot.panel_columns)
+    if plot.chart.kind == "heatmap":
+        return max(240, 110 + 26 * len(plot.names)) * rows
+    if plot.horizontal:
+        bars = len(plot.categories) * (1 if plot.stacked else max(1, len(plot.legend) * 0.5))
+        return max(220, round(70 + 24 * bars)) * rows
+    return 340 if rows == 1 else 250 * rows
+
+
+def _domain(plot: Plot, index: int) -> tuple[list[float], list[float]]:
+    columns = plot.panel_columns
+    rows = math.ceil(len(plot.panels) / columns)
+    row, column = divmod(index, columns)
+    gap_across, gap_down = 0.07, 0.32 / rows
+    width, height = (1 + gap_across) / columns, (1 + gap_down) / rows
+    across = [column * width, min(1, (column + 1) * width - gap_across)]
+    return across, [max(0, 1 - (row + 1) * height + gap_down), 1 - row * height]
+
+
+def _axes(plot: Plot, panel: list[Series], index: int) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The bottom and left axes of one panel."""
+    chart, theme = plot.chart, plot.theme
+    base = {"automargin": True, "gridcolor": theme.grid, "linecolor": theme.rule, "zerolinecolor": theme.rule}
+    along = base | _x_axis(plot) | {"title": {"text": _short(chart.x_label), "standoff": 10}}
+    if chart.kind == "heatmap":
+        values = base | _category_axis(plot.names)
+    else:
+        values = base | _number_axis(plot, [y for series in panel for y in series.y], chart.y_style)
+    values["title"] = {"text": _short(chart.y_label), "standoff": 10}
+    bottom, left = (values, along) if plot.horizontal else (along, values)
+    if plot.horizontal or chart.kind == "heatmap":
+        left |= {"autorange": "reversed", "title": {"text": ""}, "showline": False, "ticklabelstandoff": 6}
+    if index % plot.panel_columns:
+        left |= {"title": {"text": ""}, "showticklabels": left["type"] != "category"}
+    if index + plot.panel_columns < len(plot.panels):
+        bottom["title"] = {"text": ""}
+    if index and not chart.separate_scales:
+        bottom["matches"], left["matches"] = "x", "y"
+    return bottom, left
+
+
+def _x_axis(plot: Plot) -> dict[str, Any]:
+    if plot.scale == "category":
+        return _category_axis([plot.label(x) for x in plot.categories]) | {"showline": True}
+    axis = {"showgrid": plot.chart.kind == "scatter", "showline": True, "zeroline": False}
+    places = [place for x in plot.categories if (place := plot.place(x)) is not None]
+    if plot.scale == "number":
+        return axis | _number_axis(plot, list(places), plot.chart.x_style)
+    if plot.grain in ("year", "quarter", "month"):
+        ticks = time_ticks(min(places), max(places), 8 // plot.panel_columns, plot.grain, plot.language)
+        times = [time_at(place).isoformat() for place, _ in ticks]
+        return axis | {"type": "date", "tickvals": times, "ticktext": [label for _, label in ticks]}
+    steps = {"clock": [None, 86_399_999], "day": [86_400_000, 2_000_000_000], "month": [2_000_000_001, None]}
+    stops = [{"dtickrange": span, "value": say(f"charts.axis_{name}", plot.language)} for name, span in steps.items()]
+    return axis | {"type": "date", "tickformatstops": stops}
+
+
+def _category_axis(labels: list[str]) -> dict[str, Any]:
+    names = [escape(label) for label in labels]
+    axis = {"type": "category", "categoryorder": "array", "categoryarray": names, "showgrid": False}
+    return axis | {"labelalias": {escape(label): _short(label) for label in labels if len(label) > _LONGEST_LABEL}}
+
+
+def _number_axis(plot: Plot, values: list[float | None], style: str | None) -> dict[str, Any]:
+    axis: dict[str, Any] = {"type": "linear"}
+    if style in ("share", "growth", "label"):
+        return axis | {"tickformat": "d" if style == "label" else ",~%"}
+    numbers = [value for value in values if value is not None and is_number(value)]
+    if max(map(abs, numbers), default=0) < 10_000:
+        return axis | {"tickformat": ",~f"}
+    if plot.language == "en":
+        return axis | {"exponentformat": "B"}
+    # plotly knows no 万 or 亿, so those ticks are fixed, and reach as high as any stack can.
+    if plot.chart.kind not in ("line", "scatter", "box"):
+        numbers.append(0)
+    if not plot.chart.separate_scales and style == plot.chart.y_style and len(plot.panels) > 1:
+        numbers += [y for series in plot.data for y in series.y if y is not None and is_number(y)]
+    if plot.chart.stack:
+        numbers.append(sum(max(filter(None, series.y), default=0) for series in plot.data) / len(plot.panels))
+    ticks = number_ticks(min(numbers), max(numbers), 7, style, plot.language)
+    return axis | {"tickvals": [place for place, _ in ticks], "ticktext": [label for _, label in ticks]}
+
+
+def _short(text: str) -> str:
+    return escape(text if len(text) <= _LONGEST_LABEL else text[: _LONGEST_LABEL - 1] + "…")

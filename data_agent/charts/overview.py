@@ -1,0 +1,113 @@
+"""A handful of charts that show what a table holds, chosen from its columns' roles."""
+
+from collections.abc import Iterator
+from itertools import combinations
+
+from data_agent.charts import spread
+from data_agent.charts.choose import chart_for
+from data_agent.charts.ticks import GRAIN_SECONDS
+from data_agent.core.chart import Chart, ChartKind, ChartStyle, Series
+from data_agent.language import Language, say
+from data_agent.tables.dataset import Column, Dataset
+from data_agent.tables.evaluate import run_query
+from data_agent.tables.output import plain
+from data_agent.tables.periods import Grain
+from data_agent.tables.profile import profile
+from data_agent.tables.query import Group, Measure, Query
+from data_agent.tables.roles import default_function, main_date, main_measure, ranked_measures, segments
+from data_agent.tables.subset import bounded_rows
+from data_agent.tables.timeline import timeline
+
+_GRAINS: tuple[Grain, ...] = ("year", "quarter", "month", "week", "day", "hour", "minute", "second")
+_FEWEST_PERIODS = 12
+_MOST_BARS = 12
+_MOST_CORRELATED = 8
+_CORRELATION_ROWS = 50_000
+
+
+def overview(dataset: Dataset, language: Language, style: ChartStyle, columns: list[str]) -> list[Chart]:
+    """With `columns`, charts of those alone. With a kind in `style`, charts of that kind alone."""
+    named = [dataset.column(name) for name in columns]
+    measures = [c for c in named if c.role == "measure"] or ranked_measures(dataset)
+    measures = [column for column in measures if profile(dataset)[column.name].distinct > 1]
+    date = next((c for c in named if c.type == "datetime"), None) if named else main_date(dataset)
+    labels = [c for c in named if c.role != "measure" and c.type != "datetime"] if named else segments(dataset)
+    measure = next((c for c in named if c.role == "measure"), None) or main_measure(dataset)
+    if named and not any(column.role == "measure" for column in named):
+        measure, measures = None, []
+
+    def wanted(*kinds: ChartKind) -> bool:
+        return style.kind is None or style.kind in kinds
+
+    charts: list[Chart | None] = []
+    if date and wanted("line", "area"):
+        by_time = Group(column=date.name, grain=_grain(dataset, date.name))
+        charts.append(_grouped(dataset, measure, by_time, style, language))
+    if wanted("bar", "pie", "waterfall"):
+        charts += _by_segment(dataset, measure, labels[:3], style, language)
+    if wanted("histogram"):
+        count = 2 if style.kind or named or len(charts) < 4 else 1
+        charts += [spread.histogram(dataset, column.name, language) for column in measures[:count]]
+    if style.kind == "box":
+        by = labels[0].name if labels else None
+        charts += [spread.box(dataset, column.name, language, by) for column in measures[:2]]
+    if len(measures) >= 2 and (style.kind in ("scatter", "heatmap") or (wanted() and len(charts) < 5)):
+        charts += _relations(dataset, [column.name for column in measures], style.kind, language)
+    drawn = [chart for chart in charts if chart and chart.series]
+    return [drawn[0].model_copy(update={"title": style.title})] if drawn and style.title else drawn
+
+
+def _grain(dataset: Dataset, date: str) -> Grain:
+    """The coarsest that still shows a shape, and none finer than the data's own."""
+    line = timeline(dataset, date)
+    seconds = (line.last - line.first).total_seconds()
+    enough = (g for g in _GRAINS if g == line.grain or seconds >= GRAIN_SECONDS[g] * _FEWEST_PERIODS * 0.9)
+    grain = next(enough, "second")
+    return "month" if grain == "quarter" and line.grain != "quarter" else grain
+
+
+def _grouped(
+    dataset: Dataset, column: Column | None, group: Group, style: ChartStyle, language: Language
+) -> Chart | None:
+    measure = Measure(function=default_function(column), column=column.name) if column else Measure()
+    splits = [Group(column=name) for name in {style.color, style.facet} - {group.column} if name]
+    query = Query(groups=[group, *splits], measures=[measure])
+    return chart_for(dataset, query, run_query(dataset, query), style, language, _MOST_BARS)
+
+
+def _by_segment(
+    dataset: Dataset, measure: Column | None, labels: list[Column], style: ChartStyle, language: Language
+) -> Iterator[Chart | None]:
+    """Bars, and one pie if some column splits a total into a few shares."""
+    has_pie = style.kind is not None
+    adds_up = measure is None or default_function(measure) == "sum"
+    for at, column in enumerate(labels):
+        # A pie is a share of a whole, so where the measure is an average it shows the rows.
+        is_pie = style.kind == "pie" or (not has_pie and at > 0 and profile(dataset)[column.name].distinct <= 5)
+        shown = style.model_copy(update={"kind": "pie"}) if is_pie else style
+        chart = _grouped(dataset, measure if adds_up or not is_pie else None, Group(column=column.name), shown, language)
+        has_pie = has_pie or is_pie
+        if is_pie and style.kind is None and chart and chart.kind != "pie":
+            chart = _grouped(dataset, measure, Group(column=column.name), style, language)
+        yield chart
+
+
+def _relations(dataset: Dataset, names: list[str], kind: ChartKind | None, language: Language) -> Iterator[Chart]:
+    """The correlations between the measures, and a scatter of the closest pair that is not one thing twice."""
+    names = names[:_MOST_CORRELATED]
+    rows = bounded_rows(dataset, names, _CORRELATION_ROWS)
+    matrix = rows[names].astype(float).corr(min_periods=3)
+    if kind == "heatmap" or (kind is None and len(names) >= 4 and len(rows) >= 10):
+        sample = say("charts.sample", language, shown=f"{len(rows):,}", count=f"{dataset.rows:,}")
+        yield Chart(
+            kind="heatmap",
+            title=say("charts.correlations", language),
+            series=[Series(name=name, x=list(names), y=list(map(plain, matrix[name]))) for name in names],
+            columns=names,
+            note=sample if len(rows) < dataset.rows else "",
+        )
+    strength = matrix.abs().fillna(0)
+    pairs = [pair for pair in combinations(names, 2) if 0.3 <= strength.loc[pair] < 0.999]
+    if kind == "scatter" or (kind is None and pairs and len(rows) >= 10):
+        y, x = max(pairs, key=lambda pair: strength.loc[pair], default=(names[0], names[1]))
+        yield spread.scatter(dataset, x, y, language)

@@ -1,0 +1,200 @@
+"""How a Chart is to be shown: the decisions that the screen and the page share."""
+
+import math
+import re
+import unicodedata
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import accumulate
+from typing import Literal
+
+from data_agent.charts.theme import LIGHT, Theme
+from data_agent.charts.ticks import GRAIN_SECONDS, seconds_of
+from data_agent.core.chart import Chart, Point, Series
+from data_agent.language import Language, say
+from data_agent.language.formats import format_cell, format_compact, format_share
+
+_ISO_TIME = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d.*)?$")
+# Control characters, lone surrogates, non-characters, and the marks that reorder or hide text.
+_UNPRINTABLE = re.compile(
+    r"[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\ud800-\udfff\ufffe\uffff\ufeff\u200b\u200e\u200f\u202a-\u202e\u2066-\u2069]"
+)
+_LINE_BREAKS = re.compile(r"[\t-\r\u2028\u2029]+")
+_MOST_VALUE_LABELS = 30
+
+
+def printable(text: str) -> str:
+    """Anyone's text as one line that every file format accepts."""
+    return unicodedata.normalize("NFC", _LINE_BREAKS.sub(" ", _UNPRINTABLE.sub("", text)))
+
+
+def is_number(value: object) -> bool:
+    return isinstance(value, int | float) and math.isfinite(value)
+
+
+@dataclass(frozen=True)
+class Plot:
+    chart: Chart
+    language: Language
+    theme: Theme = LIGHT
+
+    @cached_property
+    def data(self) -> list[Series]:
+        return [series for series in self.chart.series if series.role == "data"]
+
+    @cached_property
+    def panels(self) -> dict[str, list[Series]]:
+        panels: dict[str, list[Series]] = {}
+        for series in self.chart.series:
+            panels.setdefault(series.facet or "", []).append(series)
+        return panels or {"": []}
+
+    @property
+    def panel_columns(self) -> int:
+        return 2 if len(self.panels) == 4 else min(len(self.panels), 3)
+
+    @cached_property
+    def categories(self) -> list[Point]:
+        points = list(dict.fromkeys(x for series in self.chart.series for x in series.x))
+        return sorted(points, key=str) if self._is_timed and self.chart.kind != "waterfall" else points
+
+    @cached_property
+    def _is_timed(self) -> bool:
+        points = [x for series in self.chart.series for x in series.x if x is not None]
+        return bool(points) and all(isinstance(x, str) and _ISO_TIME.match(x) for x in points)
+
+    @property
+    def grain(self) -> str:
+        return self.chart.x_style if self.chart.x_style in GRAIN_SECONDS else "time"
+
+    @cached_property
+    def scale(self) -> Literal["time", "number", "category"]:
+        if self.chart.kind not in ("line", "area", "scatter", "histogram"):
+            return "category"
+        if self._is_timed:
+            return "time"
+        return "category" if any(isinstance(x, str) for x in self.categories) else "number"
+
+    @cached_property
+    def is_sequence(self) -> bool:
+        """Whether x runs in an order of its own, so that a reader can fill in skipped labels."""
+        return self._is_timed or self.chart.x_style == "ordered" or all(map(is_number, self.categories))
+
+    @cached_property
+    def horizontal(self) -> bool:
+        """Bars lie down when their labels would not fit side by side."""
+        if self.chart.kind not in ("bar", "box", "waterfall") or self.is_sequence:
+            return False
+        if len(self.categories) > 60:
+            return False
+        longest = max(len(self.label(x).encode("gb18030")) for x in self.categories)  # Han counts double
+        return (longest + 1) * len(self.categories) * self.panel_columns > 84
+
+    @cached_property
+    def stacked(self) -> bool:
+        """Stacked on request, and also where no two bars share a place, so that each is centred."""
+        if self.chart.stack or self.chart.kind != "bar":
+            return self.chart.stack
+        places = [(s.facet, x) for s in self.data for x, y in zip(s.x, s.y, strict=False) if y is not None]
+        return len(places) == len(set(places))
+
+    @cached_property
+    def shows_values(self) -> bool:
+        marks = sum(len(series.y) for series in self.data)
+        return self.chart.kind in ("bar", "waterfall") and marks <= _MOST_VALUE_LABELS
+
+    @cached_property
+    def names(self) -> list[str]:
+        return list(dict.fromkeys(series.name for series in self.data))
+
+    @cached_property
+    def legend(self) -> dict[str, Series]:
+        """The first series of each name, where there is more than one thing to tell apart."""
+        if self.chart.kind in ("pie", "heatmap", "box", "waterfall"):
+            return {}
+        named = {series.name: series for series in reversed(self.chart.series)}
+        order = dict.fromkeys(series.name for series in self.chart.series)
+        return {name: named[name] for name in order if name} if len(order) > 1 else {}
+
+    @cached_property
+    def _slots(self) -> dict[Point, int]:
+        return {x: index for index, x in enumerate(self.categories)}
+
+    def place(self, x: Point) -> float | None:
+        """Where a point lies along the x axis."""
+        if self.scale == "category":
+            return self._slots[x]
+        if isinstance(x, str):
+            return seconds_of(x)
+        return x if is_number(x) else None
+
+    def label(self, x: Point) -> str:
+        if x is None:
+            return say("common.missing", self.language)
+        return printable(format_cell(x, self.grain if self._is_timed else self.chart.x_style, self.language))
+
+    def value(self, y: float | None, *, signed: bool = False) -> str:
+        """A value written beside its mark."""
+        if self.chart.y_style in ("share", "growth"):
+            return format_share(y, signed=signed or self.chart.y_style == "growth")
+        if y is not None and 100 <= abs(y) < 1000:
+            y = round(y)
+        return ("+" if signed and y and y > 0 else "") + format_compact(y, self.language)
+
+    def cell(self, y: float | None) -> str:
+        """A value written in a heatmap."""
+        if y is None or not is_number(y):
+            return ""
+        is_coefficient = self.heat_range[1] <= 1 and self.chart.y_style not in ("share", "growth")
+        return f"{round(y, 2) + 0:.2f}" if is_coefficient and self.heat_range[1] > 0.1 else self.value(y)
+
+    def bar_labels(self, series: Series) -> list[str]:
+        if self.chart.kind == "waterfall":
+            return [self.value(y, signed=0 < at < len(series.y) - 1) for at, y in enumerate(series.y)]
+        total = sum(y or 0 for other in self.data if other.facet == series.facet for y in other.y)
+        if self.chart.percent_labels and total and self.chart.y_style not in ("share", "growth"):
+            return [format_share((y or 0) / total) for y in series.y]
+        return [self.value(y) for y in series.y]
+
+    def color(self, series: Series) -> str:
+        if series.role == "highlight":
+            return self.theme.fall
+        if series.role == "estimate" and series.name not in self.names:
+            return self.theme.fall if len(self.names) <= 1 else self.theme.ink
+        return self.color_of(series.name, 0 if self.chart.kind == "box" else self.names.index(series.name))
+
+    def color_of(self, name: Point, index: int) -> str:
+        if name == say("common.other", self.language):
+            return self.theme.other
+        if name in (None, say("common.missing", self.language)):
+            return self.theme.rule
+        return self.theme.series[index % len(self.theme.series)]
+
+    def bar_colors(self, series: Series) -> list[str]:
+        theme = self.theme
+        if self.chart.kind == "waterfall":
+            ends = (0, len(series.y) - 1)
+            changes = [theme.fall if (y or 0) < 0 else theme.rise for y in series.y]
+            return [theme.other if at in ends else color for at, color in enumerate(changes)]
+        if len(self.names) > 1:
+            return [self.color(series)] * len(series.x)
+        marked = {x for other in self.chart.series if other.role == "highlight" for x in other.x}
+        return [
+            theme.fall if x in marked or (not marked and (y or 0) < 0) else self.color_of(x, 0)
+            for x, y in zip(series.x, series.y, strict=False)
+        ]
+
+    @cached_property
+    def heat_range(self) -> tuple[float, float]:
+        """The values drawn in the strongest colours. With both signs, zero is in the middle."""
+        values = [y for series in self.data for y in series.y if y is not None and is_number(y)] or [0]
+        low, high = min(values), max(values)
+        if low < 0:
+            return -max(-low, high), max(-low, high)
+        return (low, high) if low > high / 2 and low < high else (0, high or 1)
+
+
+def waterfall_spans(values: list[float | None]) -> list[tuple[float, float]]:
+    """Where each bar starts and ends. The totals stand on zero and the changes float between."""
+    levels = list(accumulate(value or 0 for value in values[:-1]))
+    return [*zip([0, *levels], levels, strict=False), (0, values[-1] or 0)] if values else []

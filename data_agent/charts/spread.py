@@ -1,0 +1,212 @@
+"""Charts of a column's values themselves: histograms, boxes and scatters."""
+
+import math
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any
+
+import narwhals as nw
+import numpy as np
+import pandas as pd
+
+from data_agent.charts.fold import MOST_COLORS, MOST_PANELS, label_of
+from data_agent.charts.ticks import round_step
+from data_agent.charts.wording import kind_name, sentences, split_title
+from data_agent.core.chart import Chart, ChartKind, Series
+from data_agent.core.errors import DataAgentError
+from data_agent.language import Language, say
+from data_agent.language.formats import format_number
+from data_agent.tables.dataset import Dataset, collect
+from data_agent.tables.evaluate import aggregate
+from data_agent.tables.output import plain
+from data_agent.tables.query import Group, Measure
+from data_agent.tables.subset import bounded_rows
+
+MOST_POINTS = 2000
+_MOST_BOXES = 20
+_MOST_BINS = 1000
+_BIN, _COUNT = "__bin__", "__count__"
+
+
+def is_numeric(dataset: Dataset, column: str) -> bool:
+    return dataset.column(column).type in ("integer", "number")
+
+
+def style_of(dataset: Dataset, name: str) -> str | None:
+    column = dataset.column(name)
+    if column.type == "datetime":
+        return "time"
+    return "share" if column.unit == "%" else None if column.role == "measure" else "label"
+
+
+def histogram(
+    dataset: Dataset,
+    column: str,
+    language: Language,
+    *,
+    color: str | None = None,
+    facet: str | None = None,
+    bins: Group | None = None,
+) -> Chart:
+    """Counts over all rows. A far tail that would squeeze the rest into one bar is named in the note."""
+    _require_numbers(dataset, column, "histogram", language)
+    splits = list(dict.fromkeys(filter(None, (color, facet))))
+    chart = Chart(
+        kind="histogram",
+        title=split_title(say("charts.distribution", language, column=column), splits, language),
+        series=[],
+        columns=[column, *splits],
+        aggregate="count",
+        x_label=column,
+        y_label=say("charts.rows", language),
+        x_style=style_of(dataset, column),
+        legend_title=color or "",
+        stack=True,
+    )
+    value = nw.col(column).cast(nw.Float64)
+    frame = dataset.frame.select(value, *splits).filter(value.is_finite())
+    ends = collect(frame.select(low=value.min(), high=value.max(), count=nw.len()))
+    if ends.empty or not ends["count"].iloc[0]:
+        return chart
+    low, high, count = map(float, ends.iloc[0])
+    edges = _edges(dataset, column, low, high, count, bins or Group(column=column))
+    binned = frame.with_columns(_bin_number(value, edges).alias(_BIN))
+    counts = collect(binned.group_by(_BIN, *splits).agg(nw.len().alias(_COUNT)))
+    notes = []
+    for side, number, edge, extreme in (("below", -1, edges[0], low), ("above", len(edges) - 1, edges[-1], high)):
+        if outside := int(counts.loc[counts[_BIN] == number, _COUNT].sum()):
+            values = {"count": f"{outside:,}", "edge": format_number(edge), "extreme": format_number(extreme)}
+            notes.append(say(f"charts.{side}", language, **values))
+    series = []
+    for name, panel, rows in _split(counts, color, facet, notes, language):
+        heights = rows.groupby(_BIN)[_COUNT].sum().reindex(range(len(edges) - 1), fill_value=0)
+        series.append(Series(name=name, facet=panel, x=list(edges), y=heights.tolist()))
+    return chart.model_copy(update={"series": series, "note": sentences(notes, language)})
+
+
+def _edges(dataset: Dataset, column: str, low: float, high: float, count: float, bins: Group) -> list[float]:
+    if bins.edges:
+        inner = sorted(set(bins.edges))
+        return [low] * (low < inner[0]) + inner + [max(high, inner[-1] + 1e-9)] * (high >= inner[-1])
+    if bins.bins and high > low:
+        return [*np.linspace(low, high, bins.bins + 1)[:-1].tolist(), high + (high - low) * 1e-9]
+    sample = bounded_rows(dataset, [column], 20_000)[column].dropna().to_numpy(float)
+    whole = bool((sample == sample.round()).all())
+    if not bins.width and len(sample) >= 30:
+        # The sample only picks the range. Every row is then counted, in a bin or in the note.
+        first, lower, upper, last = np.percentile(sample, [1, 25, 75, 99], method="nearest")
+        reach = max(last - first, 3 * (upper - lower))
+        low = first if reach and first - low > reach / 2 else low
+        high = last if reach and high - last > reach / 2 else high
+    width = bins.width or round_step(high - low or 1, round(min(44, max(8, 3 * count ** (1 / 3)))))
+    if whole and not bins.width:
+        width = 1 if high - low <= 20 else max(width, 1)
+    start, stop = math.floor(low / width + 1e-9), math.floor(high / width + 1e-9) + 1
+    if stop - start > _MOST_BINS:
+        raise DataAgentError("charts.too_many_bins", count=f"{stop - start:,}", limit=f"{_MOST_BINS:,}")
+    centred = 0.5 if whole and width == 1 else 0
+    return [float(f"{index * width - centred:.15g}") for index in range(start, stop + 1)]
+
+
+def _bin_number(value: nw.Expr, edges: list[float]) -> nw.Expr:
+    """From 0; -1 below the first edge, and one past the last bin at or above the last edge."""
+    widths = [high - low for low, high in pairwise(edges)]
+    if max(widths) - min(widths) > 1e-12 * max(map(abs, edges)):
+        return nw.sum_horizontal((value >= edge).cast(nw.Int32) for edge in edges) - 1
+    return ((value - edges[0]) / (widths[0] or 1) + 1e-10).clip(-1, len(widths)).floor().cast(nw.Int32)
+
+
+def box(dataset: Dataset, column: str, language: Language, by: str | None = None) -> Chart:
+    _require_numbers(dataset, column, "box", language)
+    marks = [Measure(function="percentile", column=column, percentile=at) for at in (5, 25, 50, 75, 95)]
+    size = Measure(column=column, name=_COUNT)
+    boxes = aggregate(dataset, [Group(column=by)] if by else [], [*marks, size])
+    boxes = boxes[boxes[_COUNT] > 0]
+    shown = boxes.sort_values(_COUNT, ascending=False, kind="stable").head(_MOST_BOXES)
+    in_order = by is not None and dataset.column(by).type != "text"
+    shown = shown.sort_values(by if in_order else marks[2].label, ascending=in_order)
+    notes = [say("charts.whiskers", language)]
+    if len(shown) < len(boxes):
+        notes.append(say("charts.first", language, shown=len(shown), count=f"{len(boxes):,}", column=by))
+    names = [label_of(value, language) for value in shown[by]] if by else [column] * len(shown)
+    values = shown[[mark.label for mark in marks]].to_numpy(float).tolist()
+    return Chart(
+        kind="box",
+        title=split_title(say("charts.spread", language, column=column), [by], language),
+        series=[Series(name=name, x=[name], y=five) for name, five in zip(names, values, strict=True)],
+        columns=[column, by] if by else [column],
+        x_label=by or "",
+        y_label=column,
+        y_style=style_of(dataset, column),
+        note=sentences(notes, language),
+    )
+
+
+def scatter(
+    dataset: Dataset, x: str, y: str, language: Language, *, color: str | None = None, facet: str | None = None
+) -> Chart:
+    _require_numbers(dataset, y, "scatter", language)
+    columns = list(dict.fromkeys(filter(None, (x, y, color, facet))))
+    rows = bounded_rows(dataset, columns, MOST_POINTS)
+    notes = []
+    if len(rows) < dataset.rows:
+        notes.append(say("charts.sample", language, shown=f"{len(rows):,}", count=f"{dataset.rows:,}"))
+    rows = rows.dropna(subset=[x, y]).assign(**{_COUNT: 1})
+    if color and is_numeric(dataset, color) and rows[color].nunique() > MOST_COLORS:
+        rows = rows.assign(**{_BIN: _quarters(rows[color], language)})
+    colored = _BIN if _BIN in rows else color
+    series = [
+        Series(name=name, facet=panel, x=_points(part[x], language), y=part[y].astype(float).tolist())
+        for name, panel, part in _split(rows, colored, facet, notes, language)
+    ]
+    return Chart(
+        kind="scatter",
+        title=split_title(say("charts.against", language, x=x, y=y), [color, facet], language),
+        series=series,
+        columns=columns,
+        x_label=x,
+        y_label=y,
+        x_style=style_of(dataset, x),
+        y_style=style_of(dataset, y),
+        legend_title=color or "",
+        note=sentences(notes, language),
+    )
+
+
+def _points(values: pd.Series, language: Language) -> list[Any]:
+    if pd.api.types.is_bool_dtype(values):
+        return [label_of(value, language) for value in values]
+    return values.tolist() if pd.api.types.is_numeric_dtype(values) else list(map(plain, values))
+
+
+def _quarters(values: pd.Series, language: Language) -> pd.Series:
+    """A number is too fine to colour by, so its quarters stand in for it."""
+    parts, edges = pd.qcut(values.astype(float), 4, retbins=True, duplicates="drop")
+    spans = [say("common.span", language, start=format_number(a), end=format_number(b)) for a, b in pairwise(edges)]
+    return parts.cat.rename_categories(spans) if len(set(spans)) == len(spans) else parts
+
+
+def _split(
+    rows: pd.DataFrame, color: str | None, facet: str | None, notes: list[str], language: Language
+) -> Sequence[tuple[str, str | None, pd.DataFrame]]:
+    """The rows of each colour in each panel. Rare values share "Other", which `notes` is told."""
+    other = say("common.other", language)
+
+    def names(column: str | None, limit: int) -> pd.Categorical:
+        if column is None:
+            return pd.Categorical([""] * len(rows))
+        sizes = rows.groupby(column, dropna=False, observed=True)[_COUNT].sum()
+        if len(sizes) > limit:
+            notes.append(say("charts.other", language, count=f"{len(sizes) - limit + 1:,}", column=column))
+            sizes = sizes.nlargest(limit - 1)
+        kept = dict.fromkeys(label_of(value, language) for value in sizes.index)
+        labels = (label_of(value, language) for value in rows[column])
+        return pd.Categorical([label if label in kept else other for label in labels], list(kept | {other: None}))
+
+    parts = rows.groupby([names(facet, MOST_PANELS), names(color, MOST_COLORS)], observed=True)
+    return [(name, panel or None, part) for (panel, name), part in parts]
+
+
+def _require_numbers(dataset: Dataset, column: str, kind: ChartKind, language: Language) -> None:
+    if not is_numeric(dataset, column):
+        raise DataAgentError("charts.not_numeric", column=column, kind=kind_name(kind, language))

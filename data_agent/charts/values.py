@@ -1,0 +1,75 @@
+"""Which of a result's numeric columns a chart shows."""
+
+from dataclasses import dataclass
+
+from data_agent.language import Language, join_words, say
+from data_agent.tables.dataset import Dataset
+from data_agent.tables.describe import describe_measure
+from data_agent.tables.evaluate import QueryResult
+from data_agent.tables.query import Group, Query
+
+_MOST_MEASURES = 6
+_COMPARABLE_RATIO = 12  # past this, the smaller measure's marks would be slivers
+
+
+@dataclass(frozen=True)
+class Values:
+    names: dict[str, str]  # result column: what it is called
+    title: str
+    aggregate: str | None
+    style: str | None
+    additive: bool = False  # the values of several groups can be added up
+    comparable: bool = True  # the columns can share an axis
+    estimate: str | None = None  # the column drawn as a dashed line
+
+
+def choose_values(
+    dataset: Dataset, query: Query, result: QueryResult, groups: list[str], language: Language
+) -> Values | None:
+    """What was computed last is what was asked for: a window, else a formula, else the measures."""
+    frame = result.frame
+    numeric = [name for name in frame.columns if name not in groups and frame[name].dtype.kind in "iuf"]
+    measures = {measure.label: measure for measure in query.measures}
+    called = {label: describe_measure(measure, language) for label, measure in measures.items()}
+    first = query.measures[0] if query.measures else None
+    aggregate = None if first is None else "count" if first.function == "distinct" else first.function
+    adds_up = bool(measures) and all(m.function in ("sum", "count") for m in query.measures)
+
+    windows = [window for window in query.windows if window.label in numeric and window.kind != "rank"]
+    if windows:
+        window = windows[-1]
+        of = called.get(window.of, window.of)
+        name = window.name or say(f"charts.window_{window.kind}", language, measure=of, size=window.size)
+        if window.kind == "moving_average" and window.of in numeric:
+            names = {window.of: of, window.label: name}
+            return Values(names, of, aggregate, result.styles.get(window.of), estimate=window.label)
+        additive = window.kind == "share" and not window.within
+        return Values({window.label: name}, name, aggregate, result.styles.get(window.label), additive)
+    formulas = [formula.name for formula in query.formulas if formula.name in numeric]
+    if formulas:
+        return Values({formulas[-1]: formulas[-1]}, formulas[-1], None, result.styles.get(formulas[-1]))
+    if query.compare and first and {first.label, f"{first.label} (before)"} <= set(numeric):
+        names = {f"{first.label} (before)": say("charts.before", language), first.label: say("charts.now", language)}
+        return Values(names, called[first.label], aggregate, result.styles.get(first.label), adds_up)
+
+    if measures:
+        shown = [name for name in numeric if name in measures]
+    else:
+        labels = {column.name for column in dataset.columns if column.role != "measure"}
+        shown = [name for name in numeric if name not in labels] or numeric
+        sorted_by = [sort.column for sort in query.sort if sort.column in shown]
+        shown = sorted_by[:1] if sorted_by and not query.select else shown
+    if not shown:
+        return None
+    names = {name: called.get(name, name) for name in shown[:_MOST_MEASURES]}
+    sizes = frame[list(names)].abs().max().fillna(0)
+    styles = {result.styles.get(name) for name in names}
+    comparable = len(styles) == 1 and sizes.max() <= _COMPARABLE_RATIO * sizes.min()
+    title = join_words(names.values(), language)
+    return Values(names, title, aggregate, styles.pop() if len(styles) == 1 else None, adds_up, bool(comparable))
+
+
+def source_columns(query: Query, groups: list[Group], values: Values) -> list[str]:
+    """The dataset's columns on any axis, colour or panel. Counting rows uses none."""
+    measured = [measure.column for measure in query.measures] if query.measures else list(values.names)
+    return list(dict.fromkeys(filter(None, [*(group.column for group in groups), *measured])))
