@@ -58,7 +58,7 @@ def sales(rng: Generator) -> pd.DataFrame:
     rows = 11_940
     days = pd.date_range("2023-01-01", "2025-12-31")
     weights = 1.18 ** (np.arange(len(days)) / 365) * np.where(days.month >= 11, 1.5, 1)
-    weights *= np.where(days.weekday >= 5, 0.8, 1) * np.where(days == "2024-06-18", 7, 1)
+    weights *= np.where(days.day_of_week >= 5, 0.8, 1) * np.where(days == "2024-06-18", 7, 1)
     date = draw_times(rng, days, weights, rows + 400)
     region = pick(rng, {"East": 0.27, "West": 0.29, "North": 0.2, "South": 0.15, "Central": 0.09}, len(date))
     catalogue = pd.DataFrame(PRODUCTS, index=["category", "price", "cost"]).T

@@ -83,7 +83,7 @@ def _are_years(header: Header, numbers: np.ndarray) -> bool:
     timed = not header.number or header.number.concept == "duration"
     if dated and timed:
         return bool(numbers.min() >= 1000 and numbers.max() <= 2200)
-    spread = len(np.unique(numbers)) >= 3 and not header.words[-1:] == ("s",)
+    spread = len(np.unique(numbers)) >= 3 and header.words[-1:] != ("s",)
     return timed and spread and bool(numbers.min() >= 1900 and numbers.max() <= 2050)
 
 
@@ -108,7 +108,7 @@ def _number_role(header: Header, numbers: np.ndarray) -> Role:
     row_numbers = numbers[0] in (0, 1) and bool((np.diff(numbers) == 1).all())
     # Card and account numbers: long, and all of one length.
     long_codes = numbers.min() >= 1e10 and len(str(int(numbers.min()))) == len(str(int(numbers.max())))
-    return "id" if row_numbers or (long_codes and not header.words[-1:] == ("total",)) else "measure"
+    return "id" if row_numbers or (long_codes and header.words[-1:] != ("total",)) else "measure"
 
 
 def _fits_label(header: Header, numbers: np.ndarray, distinct: int) -> bool:

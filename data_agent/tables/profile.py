@@ -7,9 +7,8 @@ from typing import Any, TypeVar
 import narwhals as nw
 import pandas as pd
 
-from data_agent.tables.dataset import ROW, Column, Dataset, collect
+from data_agent.tables.dataset import ROW, Column, Dataset, Frame, collect
 
-Frame = nw.DataFrame[Any] | nw.LazyFrame[Any]
 Key = TypeVar("Key", bound=Hashable)
 
 # Above this many rows, quartiles and the distinct values of measures and free text come from a sample.
@@ -100,16 +99,20 @@ def _category_labels(dataset: Dataset) -> dict[str, dict[Any, int]]:
 
 
 def column_statistics(frame: Frame, wanted: Mapping[str, Sequence[str]]) -> dict[tuple[str, str], Any]:
-    """By (column, statistic). `wanted` lists the columns for each of count, min, max, sum, mean and std."""
+    """By (column, statistic). `wanted` lists columns under Narwhals' name for a statistic, or "q1" or "q3"."""
     keys = [(name, statistic) for statistic, names in wanted.items() for name in names]
     if isinstance(frame, nw.LazyFrame):
-        return scan(
-            frame, {(name, statistic): getattr(nw.col(name), statistic)() for name, statistic in keys}
-        )
+        return scan(frame, {(name, statistic): _ask(nw.col(name), statistic) for name, statistic in keys})
     # With no scan to share, asking each series spares a wide table thousands of one-cell frames.
     series = {name: frame[name] for name in {name for name, _ in keys}}
-    values = {(name, statistic): getattr(series[name], statistic)() for name, statistic in keys}
+    values = {(name, statistic): _ask(series[name], statistic) for name, statistic in keys}
     return {key: None if pd.isna(value) else nw.to_py_scalar(value) for key, value in values.items()}
+
+
+def _ask(values: nw.Expr | nw.Series[Any], statistic: str) -> Any:
+    if statistic in ("q1", "q3"):
+        return values.quantile(0.25 if statistic == "q1" else 0.75, "linear")
+    return getattr(values, statistic)()
 
 
 def _profile(dataset: Dataset) -> dict[str, ColumnProfile]:
@@ -127,7 +130,7 @@ def _profile(dataset: Dataset) -> dict[str, ColumnProfile]:
     for batch in [[name for name in counted if name not in apart], *([name] for name in apart)]:
         with_gaps = column_statistics(dataset.frame, {"n_unique": batch})
         distinct |= {
-            name: with_gaps[name, "n_unique"] - (found[name, "count"] < dataset.rows) for name in batch
+            name: (with_gaps[name, "n_unique"] or 0) - (found[name, "count"] < dataset.rows) for name in batch
         }
     return {
         name: ColumnProfile(

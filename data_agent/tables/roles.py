@@ -9,9 +9,9 @@ import pandas as pd
 
 from data_agent.core.errors import DataAgentError
 from data_agent.tables.column_roles import infer_column
-from data_agent.tables.dataset import ROW, Column, ColumnType, Dataset, Nature, Source
+from data_agent.tables.dataset import ROW, Column, ColumnType, Dataset, Frame, Nature, Source, count_rows
 from data_agent.tables.headers import precedence, read_header
-from data_agent.tables.profile import Frame, profile, sample, sample_frame, scan
+from data_agent.tables.profile import profile, sample, sample_frame
 from data_agent.tables.query import Function
 from data_agent.tables.table_roles import best_date, link_units, settle_natures
 
@@ -38,7 +38,7 @@ def make_dataset(
     A lazy frame should bring its own ROW column, since only its reader knows the file's order.
     """
     numbered = _numbered(frame)
-    rows = len(numbered) if isinstance(numbered, nw.DataFrame) else scan(numbered, {0: nw.len()})[0]
+    rows = count_rows(numbered)
     columns = infer_columns(numbered, rows, units, roles)
     if isinstance(numbered, nw.DataFrame):
         schema = numbered.schema

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 
 from data_agent.tables.column_roles import is_money
-from data_agent.tables.dataset import Column, Nature
+from data_agent.tables.dataset import Column, Frame, Nature
 from data_agent.tables.headers import concept, known_values, precedence, read_header
-from data_agent.tables.profile import Frame, count_labels
+from data_agent.tables.profile import count_labels
 
 _STEPS_TO_PROVE_A_COUNTER = 30
 
@@ -96,9 +96,11 @@ class _Series:
         if column.meaning not in (None, "count", "quantity", "value"):
             return False
         suspect = self.frequent or "total" in read_header(column.name).marks
-        if not suspect or (column.type != "integer" and column.nature != "flow"):
+        if not suspect:
             return False
         steps = self.steps(column)
+        if column.nature != "flow" and (steps % 1).any():
+            return False
         if len(steps) < _STEPS_TO_PROVE_A_COUNTER or (steps > 0).sum() < 8 or steps.min() == steps.max():
             return False
         return self.rises(column, 0.97)

@@ -1,0 +1,116 @@
+"""Codes that stand for a missing value, such as -999."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import narwhals as nw
+
+from data_agent.cleaning.gaps import value_for
+from data_agent.cleaning.ledger import Ledger
+from data_agent.tables.column_roles import is_money
+from data_agent.tables.dataset import Column, Dataset
+from data_agent.tables.profile import column_statistics, scan
+from data_agent.tables.query import Value
+
+_NINES = re.compile(r"-?9{2,}(\.(9+|25))?")
+# -100 is left out: it is an ordinary percentage.
+_ROUND = re.compile(r"-([2-9]00|[1-9]000+|32768|8888+|7777+)")
+_FEWEST_OTHER_VALUES = 3
+
+
+@dataclass(frozen=True)
+class _Suspect:
+    """A column's lowest or highest value, which looks like a code, and the range of its other values."""
+
+    column: Column
+    code: float
+    others: int
+    low: float
+    high: float
+
+    @property
+    def nines(self) -> bool:
+        return bool(_NINES.fullmatch(f"{self.code:.15g}"))
+
+    @property
+    def distance(self) -> float:
+        """From the nearest other value, in multiples of their range."""
+        gap = self.low - self.code if self.code < 0 else self.code - self.high
+        return gap / ((self.high - self.low) or abs(self.high) or 1)
+
+    @property
+    def transacted(self) -> bool:
+        """Refunds of -200 and prices of 999 are real, and they repeat."""
+        return is_money(self.column) or (self.code < 0 and self.column.nature != "level")
+
+    def is_code_by_itself(self) -> bool:
+        if self.transacted:
+            if self.code < 0:
+                return self.nines and self.code <= -999 and self.low >= 0 and self.high < -self.code / 2
+            return self.code >= 99_999 and self.distance > 10
+        if self.code > 0:
+            bounded = self.column.meaning == "rating"
+            # A timeout of 9999 ms, or a count that stops at 999, is a real and very large value.
+            capped = self.column.meaning in ("latency", "duration", "count")
+            return self.distance > (50 if capped else 3) and (self.code >= 999 or bounded)
+        if self.nines:
+            return self.low >= 0 or self.distance > 2
+        return self.others >= 8 and self.distance > 2
+
+    def is_code_here_too(self) -> bool:
+        """Given that another column has proved the same code."""
+        if self.code > 0:
+            return not self.transacted and self.distance > 1
+        return not is_money(self.column) and (self.low >= 0 or self.distance > 1)
+
+
+def find_codes(dataset: Dataset) -> dict[str, list[Value]]:
+    measures = dataset.with_role("measure")
+    names = [column.name for column in measures]
+    ends = column_statistics(dataset.frame, {"min": names, "max": names})
+    candidates: dict[str, list[float]] = {}
+    for (name, end), value in ends.items():
+        if value is not None and (value < 0) == (end == "min") and _looks_like_code(value):
+            candidates.setdefault(name, []).append(value)
+
+    wanted: dict[Any, nw.Expr] = {}
+    for name, codes in candidates.items():
+        others = nw.when(~nw.col(name).is_in(codes)).then(nw.col(name))
+        wanted |= {
+            (name, "others"): others.count(),
+            (name, "low"): others.min(),
+            (name, "high"): others.max(),
+        }
+        wanted |= {(name, code): (nw.col(name) == code).cast(nw.Float64).sum() for code in codes}
+    found = scan(dataset.frame, wanted)
+    suspects = [
+        _Suspect(dataset.column(name), code, found[name, "others"], found[name, "low"], found[name, "high"])
+        for name, codes in candidates.items()
+        for code in codes
+        if found[name, "others"] >= _FEWEST_OTHER_VALUES
+    ]
+    proved = [s for s in suspects if found[s.column.name, s.code] > 1 and s.is_code_by_itself()]
+    in_use = {suspect.code for suspect in proved}
+    result: dict[str, list[Value]] = {}
+    for suspect in suspects:
+        if suspect in proved or (suspect.code in in_use and suspect.is_code_here_too()):
+            result.setdefault(suspect.column.name, []).append(suspect.code)
+    return result
+
+
+def _looks_like_code(value: float) -> bool:
+    text = f"{value:.15g}"
+    # 99.9 and 99.99 are everyday percentages and prices.
+    return bool(_NINES.fullmatch(text) or _ROUND.fullmatch(text)) and not 99 < value < 100
+
+
+def blank_codes(ledger: Ledger, codes: Mapping[str, list[Value]]) -> None:
+    dataset = ledger.dataset
+    typed = {name: [value_for(dataset, name, code) for code in codes[name]] for name in codes if codes[name]}
+    touched = {name: nw.col(name).is_in(values).fill_null(False) for name, values in typed.items()}
+    if touched:
+        blanked = [nw.when(~test).then(nw.col(name)).alias(name) for name, test in touched.items()]
+        details = {name: {"codes": codes[name]} for name in touched}
+        ledger.edit("missing_code", touched, dataset.frame.with_columns(blanked), details)

@@ -1,0 +1,143 @@
+"""Changes to whole columns: converting, adding, removing and renaming them."""
+
+from collections.abc import Mapping, Sequence
+
+import narwhals as nw
+import pandas as pd
+
+from data_agent.cleaning.ledger import Ledger
+from data_agent.cleaning.options import Convert
+from data_agent.core.errors import DataAgentError
+from data_agent.tables.dataset import ROW, ColumnType, Dataset, Frame
+from data_agent.tables.profile import count_labels, scan
+from data_agent.tables.query import Formula
+from data_agent.tables.roles import infer_columns
+from data_agent.tables.subset import with_formulas
+
+_TYPES = {"integer": nw.Float64, "number": nw.Float64, "boolean": nw.Boolean, "datetime": nw.Datetime("us")}
+# On a lazy engine, each distinct text becomes a part of the query.
+_MOST_LAZY_VALUES = 20_000
+
+
+def parse_texts(texts: pd.Series, kind: ColumnType) -> pd.Series:
+    return (
+        pd.to_datetime(texts, errors="coerce")
+        if kind == "datetime"
+        else pd.to_numeric(texts, errors="coerce")
+    )
+
+
+def convert(ledger: Ledger, request: Convert) -> None:
+    dataset = ledger.dataset
+    column, kind = dataset.column(request.column), request.to
+    name = column.name
+    if column.type == kind:
+        return
+    if kind == "text":
+        new, altered = _as_text(dataset, name), nw.col(name).is_null() & ~nw.col(name).is_null()
+    else:
+        numeric = kind in ("integer", "number") and column.type in ("integer", "number", "boolean")
+        new = nw.col(name).cast(nw.Float64) if numeric else _parsed(dataset, name, kind)
+        altered = new.is_null() & ~nw.col(name).is_null()
+        if kind == "integer":
+            # Halves round away from zero, as in a spreadsheet. The engines' own rounding differs.
+            rounded = nw.when(new < 0).then((new - 0.5).ceil()).otherwise((new + 0.5).floor())
+            new, altered = rounded, altered | ((rounded - new).abs() > 0)
+    frame = dataset.frame.with_columns(new.alias(name))
+    if kind == "integer" and (dataset.engine != "pandas" or _is_whole_and_filled(frame, name)):
+        frame = frame.with_columns(nw.col(name).cast(nw.Int64))
+    ledger.note("convert", name, to=kind, before=column.type, after=kind)
+    ledger.edit("convert_value", {name: altered}, frame, {})
+    if column.role != "measure" or kind not in ("integer", "number"):
+        inferred = {found.name: found for found in infer_columns(frame, dataset.rows)}
+        kept = [inferred[name] if old.name == name else old for old in ledger.dataset.columns]
+        ledger.move_to(frame, kept)
+
+
+def _is_whole_and_filled(frame: Frame, name: str) -> bool:
+    found = scan(frame, {"gaps": nw.col(name).null_count(), "largest": nw.col(name).abs().max()})
+    return not found["gaps"] and (found["largest"] or 0) < 2**53
+
+
+def _as_text(dataset: Dataset, name: str) -> nw.Expr:
+    values = nw.col(name)
+    if dataset.column(name).type == "number":
+        whole = (values == values.floor()) & (values.abs() < 2**53)
+        digits = nw.when(whole).then(values).otherwise(0).cast(nw.Int64).cast(nw.String)
+        return nw.when(whole).then(digits).otherwise(values.cast(nw.String))
+    if dataset.column(name).type == "datetime":
+        return values.dt.to_string("%Y-%m-%d %H:%M:%S").str.replace(" 00:00:00", "", literal=True)
+    return values.cast(nw.String)
+
+
+def _parsed(dataset: Dataset, name: str, kind: ColumnType) -> nw.Expr:
+    """Read the column's distinct texts as the file reader would, so that one format holds for all of them."""
+    text = _as_text(dataset, name)
+    texts = pd.Series(list(count_labels(dataset.frame.select(text=text), "text")), dtype="str")
+    if dataset.engine != "pandas" and len(texts) > _MOST_LAZY_VALUES:
+        raise DataAgentError("cleaning.too_many_to_convert", name=name, limit=f"{_MOST_LAZY_VALUES:,}")
+    values = parse_texts(texts, kind)
+    read = values.notna()
+    if not read.any():
+        raise DataAgentError(
+            f"cleaning.cannot_convert_to_{'number' if kind == 'integer' else kind}", name=name
+        )
+    if kind == "datetime":
+        values = values.dt.tz_localize(None)
+    mapping = dict(zip(texts[read].tolist(), values[read].tolist(), strict=True))
+    return nw.when(text.is_in(list(mapping))).then(
+        text.replace_strict(mapping, default=nw.lit(values[read].tolist()[0]), return_dtype=_TYPES[kind])
+    )
+
+
+def derive(ledger: Ledger, formula: Formula) -> None:
+    _check_free(formula.name, ledger.dataset.names)
+    extended = with_formulas(ledger.dataset, [formula])
+    ledger.note("derive", formula.name, after=formula.expression)
+    ledger.move_to(extended.frame, extended.columns)
+
+
+def drop(ledger: Ledger, names: Sequence[str]) -> None:
+    dataset = ledger.dataset
+    dropped = [dataset.column(name).name for name in dict.fromkeys(names)]
+    if not dropped:
+        return
+    kept = [column for column in dataset.columns if column.name not in dropped]
+    if not kept:
+        raise DataAgentError("cleaning.no_columns_left")
+    for column in kept:
+        if column.unit_column in dropped:
+            raise DataAgentError("cleaning.unit_needed", name=column.unit_column, measure=column.name)
+    for name in dropped:
+        ledger.note("drop_column", name, before=name)
+    ledger.move_to(dataset.frame.drop(dropped), kept)
+
+
+def rename(ledger: Ledger, names: Mapping[str, str]) -> None:
+    dataset = ledger.dataset
+    names = {dataset.column(old).name: new for old, new in names.items() if old != new}
+    if not names:
+        return
+    taken = [name for name in dataset.names if name not in names]
+    for old, new in names.items():
+        _check_free(new, taken)
+        taken.append(new)
+        ledger.note("rename", old, before=old, after=new)
+    renamed = [
+        column.model_copy(
+            update={
+                "name": names.get(column.name, column.name),
+                "unit_column": names.get(column.unit_column or "", column.unit_column),
+            }
+        )
+        for column in dataset.columns
+    ]
+    ledger.move_to(dataset.frame.rename(names), renamed)
+
+
+def _check_free(name: str, taken: Sequence[str]) -> None:
+    if not name.strip():
+        raise DataAgentError("cleaning.blank_name")
+    # SQL engines take names that differ only in case for the same.
+    if name.lower() in (other.lower() for other in (*taken, ROW)):
+        raise DataAgentError("cleaning.name_taken", name=name)

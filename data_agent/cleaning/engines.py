@@ -1,0 +1,73 @@
+"""The few row operations for which the portable form is far slower on one engine or another."""
+
+import uuid
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import narwhals as nw
+import numpy as np
+import pandas as pd
+
+from data_agent.tables.dataset import ROW, Frame
+
+
+def stored(frame: Frame) -> Frame:
+    """Compute a lazy frame once, on its engine, so that later queries do not repeat the work."""
+    if isinstance(frame, nw.DataFrame):
+        return frame
+    native = frame.to_native()
+    if not frame.implementation.is_duckdb():
+        return nw.from_native(native.cache())
+    table = f"stored_{uuid.uuid4().hex}"
+    native.create(table)
+    return nw.from_native(native.query(f"{table}_source", f"SELECT * FROM {table}"))
+
+
+def without_rows(frame: Frame, rows: Any) -> Frame:
+    """`rows` is a frame with a ROW column, on the same engine."""
+    if isinstance(frame, nw.DataFrame):
+        return frame.filter(~frame[ROW].is_in(rows[ROW]))
+    return frame.join(rows.select(ROW), on=ROW, how="anti")
+
+
+def only_rows(frame: Frame, rows: Any) -> Frame:
+    if isinstance(frame, nw.DataFrame):
+        return frame.filter(frame[ROW].is_in(rows[ROW]))
+    return frame.join(rows.select(ROW), on=ROW, how="semi")
+
+
+def sharing_values(frame: Frame, names: Sequence[str]) -> Frame:
+    """The rows whose values in these columns, gaps included, also occur in another row."""
+    if isinstance(frame, nw.DataFrame):
+        native = frame.to_native()
+        return nw.from_native(native[native.duplicated(list(names), keep=False)])
+    # A window would sort whole rows; grouping holds only the columns compared.
+    shared = stored(frame.group_by(*names).agg(nw.len().alias(ROW)).filter(nw.col(ROW) > 1).drop(ROW))
+    # A join never matches gaps, so rows with one are all kept as possible repeats.
+    gaps = frame.filter(nw.any_horizontal(nw.col(*names).is_null(), ignore_nulls=True))
+    return nw.concat([frame.join(shared, on=list(names), how="semi"), gaps])  # type: ignore[arg-type]
+
+
+def first_rows(frame: Frame, names: Sequence[str]) -> Frame:
+    """The ROW of the first record with each combination of values. Gaps equal each other."""
+    if isinstance(frame, nw.DataFrame):
+        native = frame.to_native()
+        return nw.from_native(native.loc[~native.duplicated(list(names)), [ROW]])
+    return frame.group_by(*names).agg(nw.col(ROW).min()).select(ROW)
+
+
+def relabelled(frame: Frame, mappings: Mapping[str, Mapping[str, str]]) -> Frame:
+    """Replace labels, by column. A categorical has its few categories replaced, not its many rows."""
+    if isinstance(frame, nw.LazyFrame):
+        return frame.with_columns(
+            nw.col(name).replace_strict(dict(mapping), default=nw.col(name), return_dtype=nw.String)
+            for name, mapping in mappings.items()
+        )
+    native = frame.to_native().copy(deep=False)
+    for name, mapping in mappings.items():
+        old = native[name].astype("category").cat
+        new_codes, labels = pd.factorize(old.categories.map(lambda x, m=mapping: m.get(x, x)), sort=True)
+        # The code of a gap is -1, which picks the entry added at the end.
+        codes = np.append(new_codes, -1).astype(old.codes.dtype)[old.codes.to_numpy()]
+        native[name] = pd.Categorical.from_codes(codes, labels, validate=False)
+    return nw.from_native(native)

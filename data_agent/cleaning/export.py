@@ -1,0 +1,108 @@
+"""Write a table as CSV or xlsx, so that a spreadsheet shows text as text and never runs it."""
+
+import io
+from datetime import datetime
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from data_agent.core.errors import DataAgentError
+
+MEDIA_TYPES = {
+    "csv": "text/csv",
+    "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+}
+MOST_ROWS = {"csv": 10_000_000, "xlsx": 1_048_575}
+_XLSX_COLUMNS = 16_384
+_XLSX_CHARACTERS = 32_767
+# Excel keeps 15 digits of a number.
+_LARGEST_EXACT = 10**15
+# A sign before a plain number, or alone, is no formula.
+_FORMULA = r"^\s*[=@]|^[\t\r]|^\s*[+-]"
+_HARMLESS = r"^ *[+-][\d.,]*%?$"
+
+
+def check_size(rows: int, file_format: str) -> None:
+    if rows > MOST_ROWS[file_format]:
+        raise DataAgentError(
+            f"cleaning.too_long_for_{file_format}", rows=f"{rows:,}", limit=f"{MOST_ROWS[file_format]:,}"
+        )
+
+
+def to_csv(frame: pd.DataFrame) -> bytes:
+    """UTF-8 with the mark that Excel needs. Text that would be run as a formula gets a leading apostrophe."""
+    check_size(len(frame), "csv")
+    cells = pd.DataFrame({at: _csv_column(frame.iloc[:, at]) for at in range(frame.shape[1])})
+    header = _defused(pd.Series(frame.columns, dtype="str")).tolist()
+    return cells.to_csv(index=False, header=header, lineterminator="\r\n").encode("utf-8-sig")
+
+
+def _defused(text: pd.Series) -> pd.Series:
+    risky = text.str.contains(_FORMULA, na=False) & ~text.str.contains(_HARMLESS, na=False)
+    return text.mask(risky, "'" + text) if risky.any() else text
+
+
+def _csv_column(values: pd.Series) -> pd.Series:
+    if values.dtype == object:
+        is_text = values.map(lambda value: isinstance(value, str)).astype(bool)
+        return values.mask(is_text, _defused(values.where(is_text).astype("str")))
+    if values.dtype.kind == "O":
+        return _defused(values.astype("str"))
+    if values.dtype.kind == "f":
+        # Whole numbers are held as floats only because of their gaps.
+        numbers = values.dropna().to_numpy(dtype=float)
+        if (np.abs(numbers) < _LARGEST_EXACT).all() and not (numbers % 1).any():
+            return values.astype("Int64")
+    return values
+
+
+def to_xlsx(sheets: dict[str, pd.DataFrame]) -> bytes:
+    """A worksheet for each frame, by its title."""
+    import xlsxwriter
+
+    for frame in sheets.values():
+        check_size(len(frame), "xlsx")
+        if frame.shape[1] > _XLSX_COLUMNS:
+            raise DataAgentError("cleaning.too_wide_for_xlsx", limit=f"{_XLSX_COLUMNS:,}")
+    content = io.BytesIO()
+    with xlsxwriter.Workbook(content, {"constant_memory": True, "remove_timezone": True}) as workbook:
+        for title, frame in sheets.items():
+            _write_sheet(workbook, title, frame)
+    return content.getvalue()
+
+
+def _write_sheet(workbook: Any, title: str, frame: pd.DataFrame) -> None:
+    sheet = workbook.add_worksheet(title)
+    heading = workbook.add_format({"bold": True, "bottom": 1})
+    day = workbook.add_format({"num_format": "yyyy-mm-dd"})
+    moment = workbook.add_format({"num_format": "yyyy-mm-dd hh:mm:ss"})
+    for at, name in enumerate(frame.columns):
+        shown = [str(name), *map(str, frame.iloc[:100, at])]
+        # A Chinese character is two columns wide.
+        sheet.set_column(at, at, min(3 + max(len(text.encode("gb18030", "replace")) for text in shown), 50))
+        sheet.write_string(0, at, str(name), heading)
+    sheet.freeze_panes(1, 0)
+    sheet.autofilter(0, 0, len(frame), frame.shape[1] - 1)
+
+    for row, record in enumerate(frame.itertuples(index=False, name=None), 1):
+        for at, value in enumerate(record):
+            if value is None or value is pd.NA or value != value:
+                continue
+            if isinstance(value, bool | np.bool_):
+                sheet.write_boolean(row, at, bool(value))
+            elif (isinstance(value, float | np.floating) and abs(value) < np.inf) or (
+                isinstance(value, int | np.integer) and abs(value) < _LARGEST_EXACT
+            ):
+                sheet.write_number(row, at, value)
+            elif isinstance(value, datetime) and value.year > 1900:
+                sheet.write_datetime(row, at, value, moment if value.time() != datetime.min.time() else day)
+            elif len(text := str(value)) > _XLSX_CHARACTERS:
+                raise DataAgentError(
+                    "cleaning.cell_too_long", name=frame.columns[at], limit=f"{_XLSX_CHARACTERS:,}"
+                )
+            elif text.startswith("<r>") and text.endswith("</r>"):
+                # XlsxWriter would take this for its own markup, and write it unescaped.
+                sheet.write_rich_string(row, at, text[:1], text[1:2], text[2:])
+            else:
+                sheet.write_string(row, at, text)

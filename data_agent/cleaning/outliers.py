@@ -1,0 +1,111 @@
+"""Finding values far from the rest, and flagging, capping or dropping them on request."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import narwhals as nw
+
+from data_agent.cleaning.gaps import within_unit
+from data_agent.cleaning.ledger import Ledger
+from data_agent.cleaning.options import Outliers
+from data_agent.core.errors import DataAgentError
+from data_agent.tables.dataset import Column, Dataset
+from data_agent.tables.profile import EXACT_ROWS, column_statistics, profile, sample, scan
+
+_THRESHOLDS = {"iqr": 1.5, "zscore": 3.0}
+# With no more values than this a measure is a scale (ratings, discounts), whose ends are not outliers.
+_LONGEST_SCALE = 10
+
+
+def continuous_measures(dataset: Dataset) -> list[Column]:
+    facts = profile(dataset)
+
+    def is_scale(column: Column) -> bool:
+        found = facts[column.name]
+        return found.distinct <= _LONGEST_SCALE and found.distinct <= found.present / 2
+
+    measures = dataset.with_role("measure")
+    return [c for c in measures if c.nature != "counter" and facts[c.name].present >= 4 and not is_scale(c)]
+
+
+def _statistics(name: str, method: str) -> tuple[nw.Expr, nw.Expr]:
+    values = nw.col(name)
+    if method == "zscore":
+        return values.mean(), values.std()
+    return values.quantile(0.25, "linear"), values.quantile(0.75, "linear")
+
+
+def _between(first: Any, second: Any, method: str, threshold: float) -> tuple[Any, Any]:
+    if method == "zscore":
+        return first - second * threshold, first + second * threshold
+    return first - (second - first) * threshold, second + (second - first) * threshold
+
+
+def fences(
+    dataset: Dataset, names: Sequence[str], method: str = "iqr", threshold: float = _THRESHOLDS["iqr"]
+) -> dict[str, tuple[float, float]]:
+    """The lowest and highest ordinary value of each column that has enough values to tell."""
+    frame = dataset.frame
+    if method == "iqr" and dataset.rows > EXACT_ROWS:
+        frame = nw.from_native(sample(dataset))
+    pair = ("mean", "std") if method == "zscore" else ("q1", "q3")
+    found = column_statistics(frame, dict.fromkeys(pair, names))
+    ends = {name: (found[name, pair[0]], found[name, pair[1]]) for name in names}
+    return {name: _between(*two, method, threshold) for name, two in ends.items() if None not in two}
+
+
+def count_outliers(dataset: Dataset, columns: Sequence[Column]) -> dict[str, int]:
+    """By the IQR rule. Columns in mixed units, or with most values alike, are left out."""
+    found = fences(dataset, [column.name for column in columns if not column.unit_column])
+    tests = {name: _outside(name, low, high) for name, (low, high) in found.items() if low < high}
+    counts = scan(dataset.frame, {name: test.cast(nw.Int64).sum() for name, test in tests.items()})
+    return {name: int(count) for name, count in counts.items() if count}
+
+
+def _outside(name: str, low: Any, high: Any) -> nw.Expr:
+    return ((nw.col(name) < low) | (nw.col(name) > high)).fill_null(False)
+
+
+def treat_outliers(ledger: Ledger, request: Outliers) -> None:
+    dataset = ledger.dataset
+    columns = [dataset.column(name) for name in request.columns] or continuous_measures(dataset)
+    for column in columns:
+        if column.role != "measure":
+            raise DataAgentError("cleaning.no_outliers", name=column.name)
+    method, threshold = request.method, request.threshold or _THRESHOLDS[request.method]
+    plain = fences(dataset, [column.name for column in columns if not column.unit_column], method, threshold)
+    limits: dict[str, tuple[Any, Any]] = {
+        name: ends for name, ends in plain.items() if request.columns or ends[0] < ends[1]
+    }
+    for column in columns:
+        if column.unit_column:
+            first, second = (within_unit(part, column) for part in _statistics(column.name, method))
+            limits[column.name] = _between(first, second, method, threshold)
+    if not limits:
+        return
+    tests = {name: _outside(name, *ends) for name, ends in limits.items()}
+    rule = {"method": method, "threshold": threshold}
+    details = {name: {**rule, "limits": plain.get(name)} for name in limits}
+
+    if request.action == "drop":
+        only = next(iter(tests)) if len(tests) == 1 else None
+        any_outlier = nw.any_horizontal(*tests.values(), ignore_nulls=True)
+        ledger.drop_where(
+            "drop_outlier", any_outlier, only, {**details.get(only or "", rule), "columns": [*tests]}
+        )
+    elif request.action == "cap":
+        capped = [
+            nw.when(tests[name])
+            .then(nw.col(name).cast(nw.Float64).clip(*ends))
+            .otherwise(nw.col(name).cast(nw.Float64))
+            .alias(name)
+            for name, ends in limits.items()
+        ]
+        ledger.edit("cap_outlier", tests, dataset.frame.with_columns(capped), details)
+    else:
+        flags = {f"{name}_outlier": test for name, test in tests.items()}
+        if taken := [name for name in flags if name in ledger.original.names]:
+            raise DataAgentError("cleaning.name_taken", name=taken[0])
+        ledger.edit("flag_outlier", tests, dataset.frame.with_columns(**flags), details)
+        added = [Column(name=name, type="boolean", role="category", meaning="flag") for name in flags]
+        ledger.move_to(ledger.dataset.frame, dict.fromkeys([*ledger.dataset.columns, *added]))

@@ -1,0 +1,79 @@
+"""Rows that occur more than once, and whether an id proves that they should not."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import narwhals as nw
+
+from data_agent.cleaning.engines import first_rows, only_rows, sharing_values, stored, without_rows
+from data_agent.tables.dataset import ROW, Column, Dataset, Frame, count_rows
+from data_agent.tables.headers import concept
+from data_agent.tables.profile import sample, scan
+
+# An id is still "otherwise unique" when so few of its values are on rows that differ.
+_TOLERATED_CLASHES = 0.005
+# A customer or product can rightly recur, so its id proves a repeat only in what is plainly a list of them.
+_FEWEST_ENTITIES = 20
+_MOST_REPEATED_ENTITIES = 0.1
+
+
+@dataclass(frozen=True)
+class Repeats:
+    identical: int = 0  # rows that are a copy of an earlier one
+    key: str | None = None  # the id that is meant to be unique
+    clashes: int = 0  # rows that have an earlier row's key but other values
+    copies: Frame | None = field(default=None, repr=False)  # the ROW of each identical row
+    proven: Frame | None = field(default=None, repr=False)  # those of them that the key proves
+
+
+def find_repeats(dataset: Dataset) -> Repeats:
+    if dataset.rows < 2 or len(dataset.columns) < 2:
+        return Repeats()
+    key = _candidate_key(dataset)
+    # Copies agree in every column, so a few varied columns rule most rows out cheaply.
+    suspects = sharing_values(dataset.frame, [key.name] if key else _most_varied(dataset))
+    copies = stored(later_rows(suspects, dataset.names))
+    identical = count_rows(copies)
+    if key is None:
+        return Repeats(identical, copies=copies)
+
+    keyed = suspects.select(ROW, key.name).filter(~nw.col(key.name).is_null())
+    found = scan(keyed, {"rows": nw.len(), "keys": nw.col(key.name).n_unique()})
+    proven = stored(only_rows(keyed, copies).select(ROW)) if identical else copies
+    provable = count_rows(proven)
+    clashes = int(found["rows"] - found["keys"] - provable) if found["rows"] else 0
+    if clashes > _TOLERATED_CLASHES * (dataset.rows - identical):
+        return Repeats(identical, copies=copies)
+    if _names_an_entity(key) and not _is_list_of_entities(dataset, identical):
+        return Repeats(identical, copies=copies)
+    # Where differing rows share an id more often than copies do, they may all be lines of one order.
+    return Repeats(identical, key.name, clashes, copies, proven if clashes < provable else None)
+
+
+def later_rows(frame: Frame, names: Sequence[str]) -> Frame:
+    """The ROW of each record that has an earlier one's values in these columns."""
+    return without_rows(frame.select(ROW), first_rows(frame, names))
+
+
+def _names_an_entity(column: Column) -> bool:
+    return bool(concept("labels", column.meaning).get("entity")) or column.meaning in ("phone", "code")
+
+
+def _is_list_of_entities(dataset: Dataset, identical: int) -> bool:
+    if identical <= _MOST_REPEATED_ENTITIES * dataset.rows and dataset.rows - identical >= _FEWEST_ENTITIES:
+        return True
+    return any(column.meaning in ("email", "signup", "birth", "age", "gender") for column in dataset.columns)
+
+
+def _candidate_key(dataset: Dataset) -> Column | None:
+    """The most varied id of the record itself or, if there is none, of the thing that it is about."""
+    ids = dataset.with_role("id")
+    own = [column for column in ids if not _names_an_entity(column)]
+    rows = sample(dataset.original)
+    return max(own or ids[:1], key=lambda c: rows[c.name].nunique() if c.name in rows else 0, default=None)
+
+
+def _most_varied(dataset: Dataset) -> list[str]:
+    rows = sample(dataset.original).head(1000)
+    names = [name for name in dataset.names[:50] if name in rows]
+    return sorted(names, key=lambda name: -rows[name].nunique())[:3]

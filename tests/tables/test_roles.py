@@ -1,0 +1,98 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from data_agent.core.errors import DataAgentError
+from data_agent.tables.roles import default_function, main_date, main_measure, make_dataset, segments
+
+DAYS = pd.date_range("2024-01-01", periods=60)
+UNEVEN = np.random.default_rng(0).integers(1, 9, 60)
+
+
+def table(**columns):
+    return make_dataset(pd.DataFrame(columns), "t")
+
+
+def kind(column):
+    return column.nature or column.role
+
+
+HEADERS = {
+    "id": "order_id|CustomerID|customerid|Invoice No.|account number|Order #|订单编号|工号|phone|sales_rep_id",
+    "category": "zip|store|status_code|month|Sales Region|fiscal year|邮编|年份|week number",
+    "flow": "Revenue|units sold|No. of trades|number of customers|refund amount|discount_amount|store sales|"
+    "passengers|销售额|订单数|退款金额|total_price|tax paid|Sales 2024",
+    "level": "unitprice|Unit Cost|cost per order|avg_revenue|Age|rating|conversion rate|sales growth|tax (%)|"
+    "response_time_ms|years_at_company|number of days|x1|单价|毛利率|人均消费|评分|平均销售额|salary",
+    "balance": "closing balance|stock on hand|headcount|库存数量|余额",
+}
+
+
+@pytest.mark.parametrize(("expected", "headers"), HEADERS.items())
+def test_headers_decide_how_numbers_are_treated(expected, headers):
+    dataset = table(day=DAYS, **dict.fromkeys(headers.split("|"), UNEVEN))
+    assert {c.name: kind(c) for c in dataset.columns[1:] if kind(c) != expected} == {}
+
+
+def test_values_decide_where_headers_say_nothing():
+    dataset = table(
+        a=range(60),
+        b=2015 + UNEVEN,
+        c=4_000_000_000_000_000 + UNEVEN,
+        d=[f"K-{n}" for n in range(60)],
+        e=[f"a remark about the {n}th" for n in range(60)],
+        f=UNEVEN % 2,
+        revenue=2015 + UNEVEN,
+    )
+    assert [kind(c) for c in dataset.columns] == ["id", "category", "id", "id", "text", "level", "flow"]
+
+
+def test_a_counter_is_told_from_a_growing_flow():
+    minutes = pd.date_range("2024-01-01", periods=60, freq="min")
+    server = table(time=minutes[::-1], requests=UNEVEN.cumsum()[::-1], errors=UNEVEN)
+    assert [default_function(c) for c in server.columns[1:]] == ["increase", "sum"]
+    shop = table(day=DAYS, revenue=UNEVEN.cumsum(), orders=UNEVEN.cumsum(), cumulative_orders=UNEVEN.cumsum())
+    assert [kind(c) for c in shop.columns[1:]] == ["flow", "flow", "counter"]
+
+
+def test_balances_add_up_across_accounts_but_not_over_time():
+    accounts = table(account_id=range(60), opened=DAYS, balance=UNEVEN)
+    assert kind(accounts.column("balance")) == "flow"
+    assert kind(table(year=[2020, 2021], population=[5, 6]).column("population")) == "level"
+
+
+def test_mixed_units_are_never_pooled():
+    pay = table(salary=[1, 2], salary_currency=["USD", "JPY"], salary_in_usd=[1, 2], age=[30, 40])
+    assert [c.unit_column for c in pay.with_role("measure")] == ["salary_currency", None, None]
+    assert main_measure(pay).name == "salary_in_usd"
+    assert table(数量=[1, 2], 单位=["吨", "千克"]).column("数量").unit_column == "单位"
+    assert table(quantity=[1, 2], unit=["Sales", "Legal"]).column("quantity").unit_column is None
+    assert table(amount=[1, 2], currency=["USD", "usd"]).column("amount").unit_column is None
+
+
+def test_one_foreign_amount_among_many_is_noticed():
+    currency = ["USD", "EUR", *["USD"] * 50_000]
+    assert table(amount=1.5, currency=currency).column("amount").unit_column == "currency"
+
+
+def test_an_analysis_starts_from_the_main_columns():
+    dataset = table(
+        ship_date=DAYS,
+        order_date=DAYS,
+        quantity=UNEVEN,
+        sales_target=UNEVEN,
+        sales=UNEVEN,
+        country="UK",
+        colour=["red", "blue"] * 30,
+        region=["East", "West"] * 30,
+    )
+    assert (main_measure(dataset).name, main_date(dataset).name) == ("sales", "order_date")
+    assert [column.name for column in segments(dataset)] == ["region", "colour"]
+
+
+def test_roles_can_be_overridden():
+    frame = pd.DataFrame({"store": [1, 2], "x": [1.5, 2], "city": ["a", "b"]})
+    dataset = make_dataset(frame, "t", roles={"store": "measure", "x": "flow"})
+    assert [kind(c) for c in dataset.columns] == ["level", "flow", "category"]
+    with pytest.raises(DataAgentError, match="cannot be a measure"):
+        make_dataset(frame, "t", roles={"city": "measure"})
