@@ -106,13 +106,21 @@ class Marks:
             raw = parts[[f"raw_{name}" for name in others]].first()
             return parts[numbers].sum(min_count=1).join(raw).reset_index()
         query = self.query
-        whole = Query(derive=query.derive, filters=query.filters, groups=query.groups, measures=query.measures)
+        whole = Query(
+            derive=query.derive, filters=query.filters, groups=query.groups, measures=query.measures
+        )
         is_plain = query.model_copy(update={"sort": []}) == whole and bool(query.measures)
         if not is_plain or group is None or query.groups != [Group(column=group.column, name=group.name)]:
             return None
         kept = self.rows.loc[~hidden, f"raw_{role}"]
-        filters = [Condition(column=group.column, op="in", values=list(map(plain, kept.dropna())), negate=True)]
+        filters = [
+            Condition(column=group.column, op="in", values=list(map(plain, kept.dropna())), negate=True)
+        ]
         if kept.isna().any():
             filters.append(Condition(column=group.column, op="missing", negate=True))
-        rest = run_query(self.dataset, whole.model_copy(update={"groups": [], "filters": [*query.filters, *filters]}))
-        return rest.frame[list(self.values.names)].set_axis(numbers, axis=1).assign(**dict.fromkeys(others, ""))
+        rest = run_query(
+            self.dataset, whole.model_copy(update={"groups": [], "filters": [*query.filters, *filters]})
+        )
+        return (
+            rest.frame[list(self.values.names)].set_axis(numbers, axis=1).assign(**dict.fromkeys(others, ""))
+        )

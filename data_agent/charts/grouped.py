@@ -60,7 +60,9 @@ def grouped_chart(
     if not groups:
         heights = [plain(result.frame[column].iloc[0]) for column in values.names]
         kind = "pie" if style.kind == "pie" and all((y or 0) >= 0 for y in heights) else "bar"
-        return chart.model_copy(update={"kind": kind, "series": [Series(x=[*values.names.values()], y=heights)]})
+        return chart.model_copy(
+            update={"kind": kind, "series": [Series(x=[*values.names.values()], y=heights)]}
+        )
     if style.kind == "scatter" and len(values.names) > 1:
         return _one_point_each(chart, result, groups, values, language)
 
@@ -82,7 +84,9 @@ def grouped_chart(
         bars = _MOST_ASKED_BARS if query.limit else most_bars
         if not query.sort and kind in ("bar", "pie", "waterfall") and order is None:
             marks.rank("x")
-        marks.fold("x", x if len(roles.x) == 1 else None, MOST_SLICES if kind == "pie" else bars, not query.sort)
+        marks.fold(
+            "x", x if len(roles.x) == 1 else None, MOST_SLICES if kind == "pie" else bars, not query.sort
+        )
     elif kind in ("line", "area", "scatter"):
         marks.place_in_order(x, numeric=order != "labels")
     if kind in ("bar", "heatmap") and marks.rows["x"].nunique() > _MOST_ORDERED_BARS:
@@ -131,14 +135,18 @@ def _order(dataset: Dataset, frame: pd.DataFrame, group: Group) -> str | None:
     return None
 
 
-def _assign(dataset: Dataset, query: Query, frame: pd.DataFrame, groups: list[Group], style: ChartStyle) -> _Roles:
+def _assign(
+    dataset: Dataset, query: Query, frame: pd.DataFrame, groups: list[Group], style: ChartStyle
+) -> _Roles:
     def named(name: str | None) -> Group | None:
         return next((group for group in groups if name in (group.label, group.column)), None)
 
     color, facet = named(style.color), named(style.facet)
     free = [group for group in groups if group not in (color, facet)]
     if not free:
-        return _Roles([color or groups[0]], color if facet else None, facet if color and color != facet else None)
+        return _Roles(
+            [color or groups[0]], color if facet else None, facet if color and color != facet else None
+        )
     free.sort(key=lambda group: _order(dataset, frame, group) != "time")
     over_time = _order(dataset, frame, free[0]) == "time" and not (query.limit and not query.per)
     is_list = bool(query.limit) or any(frame[group.label].is_unique for group in free)
@@ -150,7 +158,9 @@ def _assign(dataset: Dataset, query: Query, frame: pd.DataFrame, groups: list[Gr
     return _Roles([*x, *free], color, facet)
 
 
-def _kind(style: ChartStyle, frame: pd.DataFrame, roles: _Roles, values: Values, over_time: bool) -> ChartKind:
+def _kind(
+    style: ChartStyle, frame: pd.DataFrame, roles: _Roles, values: Values, over_time: bool
+) -> ChartKind:
     places = frame[roles.x[0].label].nunique()
     colors = frame[roles.color.label].nunique() if roles.color else 1
     unfit = {
@@ -166,7 +176,9 @@ def _kind(style: ChartStyle, frame: pd.DataFrame, roles: _Roles, values: Values,
     return "heatmap" if min(places, colors) > MOST_COLORS and style == ChartStyle() else "bar"
 
 
-def _tidy(result: QueryResult, roles: _Roles, values: Values, order: str | None, language: Language) -> pd.DataFrame:
+def _tidy(
+    result: QueryResult, roles: _Roles, values: Values, order: str | None, language: Language
+) -> pd.DataFrame:
     """A row per mark: its x, colour and panel, what each was in the result, and the values."""
     labelled = result.labelled(language)
 
@@ -178,7 +190,9 @@ def _tidy(result: QueryResult, roles: _Roles, values: Values, order: str | None,
     points: list[Any] = [" · ".join(parts) for parts in zip(*map(names, roles.x), strict=True)]
     if order in ("time", "numbers"):
         points = list(map(plain, result.frame[roles.x[0].label]))
-    rows = pd.DataFrame({"x": pd.Series(points, dtype=object), "color": names(roles.color), "facet": names(roles.facet)})
+    rows = pd.DataFrame(
+        {"x": pd.Series(points, dtype=object), "color": names(roles.color), "facet": names(roles.facet)}
+    )
     for at, column in enumerate(values.names):
         rows[at] = pd.to_numeric(result.frame[column], errors="coerce").to_numpy(float, na_value=float("nan"))
     for role, group in (("x", roles.x[0]), ("color", roles.color), ("facet", roles.facet)):
@@ -217,7 +231,9 @@ def _series(marks: Marks, roles: _Roles, kind: ChartKind, language: Language) ->
                 rows = rows.loc[keep_extremes(rows[at])]
             names, panels = [color], [facet]
             if several:
-                (names if values.comparable and (not roles.color or values.estimate) else panels).append(measure)
+                (names if values.comparable and (not roles.color or values.estimate) else panels).append(
+                    measure
+                )
             if kind == "pie":  # each slice has a colour of its own, so colours become panels
                 names, panels = [], [*panels, *names]
             series.append(
@@ -238,7 +254,9 @@ def _bridge(parts: Series, language: Language) -> list[Series]:
     return [Series(x=[*parts.x, say("charts.total", language)], y=[*parts.y, total])]
 
 
-def _one_point_each(chart: Chart, result: QueryResult, groups: list[Group], values: Values, language: Language) -> Chart:
+def _one_point_each(
+    chart: Chart, result: QueryResult, groups: list[Group], values: Values, language: Language
+) -> Chart:
     """Two measures against each other, with a point for each group."""
     (x, x_name), (y, y_name) = list(values.names.items())[:2]
     rows = result.labelled(language).dropna(subset=[x, y])

@@ -7,7 +7,7 @@ import textwrap
 from importlib.resources import files
 from typing import TYPE_CHECKING, Any
 
-from data_agent.charts.plot import Plot, is_number, printable
+from data_agent.charts.plot import Plot, is_number, printable, waterfall_spans
 from data_agent.charts.theme import DARK, LIGHT
 from data_agent.charts.ticks import number_ticks, time_at, time_ticks
 from data_agent.charts.traces import escape, traces_of
@@ -26,9 +26,7 @@ for (const holder of document.querySelectorAll("[data-figure]")) {
     modeBarButtons: [["toImage", "zoom2d", "pan2d", "resetScale2d"]]});
 }"""
 # The page may run its own script, and can fetch nothing.
-CONTENT_POLICY = (
-    "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data: blob:; font-src data:"
-)
+CONTENT_POLICY = "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data: blob:; font-src data:"
 
 
 def to_figure(chart: Chart, language: Language, dark: bool = False, titled: bool = True) -> "Figure":
@@ -40,7 +38,7 @@ def to_figure(chart: Chart, language: Language, dark: bool = False, titled: bool
 
 def to_html(chart: Chart, language: Language) -> str:
     """One chart as a page that needs no network."""
-    title, note = (html.escape(printable(text)) for text in (chart.title, chart.note))
+    title, note = (html.escape(printable(text)) for text in (chart.title, Plot(chart, language).note))
     return (
         f'<!doctype html><html lang="{language}"><meta charset="utf-8">'
         f'<meta http-equiv="Content-Security-Policy" content="{CONTENT_POLICY}">'
@@ -60,7 +58,9 @@ def drawing_script() -> str:
     return (files("plotly") / "package_data" / "plotly.min.js").read_text("utf-8") + ";" + _DRAW_CHARTS
 
 
-def describe_figure(chart: Chart, language: Language, dark: bool = False, titled: bool = True) -> dict[str, Any]:
+def describe_figure(
+    chart: Chart, language: Language, dark: bool = False, titled: bool = True
+) -> dict[str, Any]:
     plot = Plot(chart, language, DARK if dark else LIGHT)
     layout = _layout(plot, titled)
     data = []
@@ -138,6 +138,9 @@ def _axes(plot: Plot, panel: list[Series], index: int) -> tuple[dict[str, Any], 
         values = base | _category_axis(plot.names)
     else:
         values = base | _number_axis(plot, [y for series in panel for y in series.y], chart.y_style)
+    if plot.floor:
+        top = max(end for _, end in waterfall_spans(plot.data[0].y))
+        values["range"] = [plot.floor, top + (top - plot.floor) * 0.12]
     values["title"] = {"text": _short(chart.y_label), "standoff": 10}
     bottom, left = (values, along) if plot.horizontal else (along, values)
     if plot.horizontal or chart.kind == "heatmap":
@@ -163,14 +166,19 @@ def _x_axis(plot: Plot) -> dict[str, Any]:
         times = [time_at(place).isoformat() for place, _ in ticks]
         return axis | {"type": "date", "tickvals": times, "ticktext": [label for _, label in ticks]}
     steps = {"clock": [None, 86_399_999], "day": [86_400_000, 2_000_000_000], "month": [2_000_000_001, None]}
-    stops = [{"dtickrange": span, "value": say(f"charts.axis_{name}", plot.language)} for name, span in steps.items()]
+    stops = [
+        {"dtickrange": span, "value": say(f"charts.axis_{name}", plot.language)}
+        for name, span in steps.items()
+    ]
     return axis | {"type": "date", "tickformatstops": stops}
 
 
 def _category_axis(labels: list[str]) -> dict[str, Any]:
     names = [escape(label) for label in labels]
     axis = {"type": "category", "categoryorder": "array", "categoryarray": names, "showgrid": False}
-    return axis | {"labelalias": {escape(label): _short(label) for label in labels if len(label) > _LONGEST_LABEL}}
+    return axis | {
+        "labelalias": {escape(label): _short(label) for label in labels if len(label) > _LONGEST_LABEL}
+    }
 
 
 def _number_axis(plot: Plot, values: list[float | None], style: str | None) -> dict[str, Any]:
@@ -183,7 +191,9 @@ def _number_axis(plot: Plot, values: list[float | None], style: str | None) -> d
     if plot.language == "en":
         return axis | {"exponentformat": "B"}
     # plotly knows no 万 or 亿, so those ticks are fixed, and reach as high as any stack can.
-    if plot.chart.kind not in ("line", "scatter", "box"):
+    if plot.chart.kind == "waterfall":
+        numbers = [plot.floor, *(end for _, end in waterfall_spans(values))]
+    elif plot.chart.kind not in ("line", "scatter", "box"):
         numbers.append(0)
     if not plot.chart.separate_scales and style == plot.chart.y_style and len(plot.panels) > 1:
         numbers += [y for series in plot.data for y in series.y if y is not None and is_number(y)]

@@ -31,7 +31,9 @@ def overview(dataset: Dataset, language: Language, style: ChartStyle, columns: l
     measures = [c for c in named if c.role == "measure"] or ranked_measures(dataset)
     measures = [column for column in measures if profile(dataset)[column.name].distinct > 1]
     date = next((c for c in named if c.type == "datetime"), None) if named else main_date(dataset)
-    labels = [c for c in named if c.role != "measure" and c.type != "datetime"] if named else segments(dataset)
+    labels = (
+        [c for c in named if c.role != "measure" and c.type != "datetime"] if named else segments(dataset)
+    )
     measure = next((c for c in named if c.role == "measure"), None) or main_measure(dataset)
     if named and not any(column.role == "measure" for column in named):
         measure, measures = None, []
@@ -83,16 +85,22 @@ def _by_segment(
     adds_up = measure is None or default_function(measure) == "sum"
     for at, column in enumerate(labels):
         # A pie is a share of a whole, so where the measure is an average it shows the rows.
-        is_pie = style.kind == "pie" or (not has_pie and at > 0 and profile(dataset)[column.name].distinct <= 5)
+        is_pie = style.kind == "pie" or (
+            not has_pie and at > 0 and profile(dataset)[column.name].distinct <= 5
+        )
         shown = style.model_copy(update={"kind": "pie"}) if is_pie else style
-        chart = _grouped(dataset, measure if adds_up or not is_pie else None, Group(column=column.name), shown, language)
+        chart = _grouped(
+            dataset, measure if adds_up or not is_pie else None, Group(column=column.name), shown, language
+        )
         has_pie = has_pie or is_pie
         if is_pie and style.kind is None and chart and chart.kind != "pie":
             chart = _grouped(dataset, measure, Group(column=column.name), style, language)
         yield chart
 
 
-def _relations(dataset: Dataset, names: list[str], kind: ChartKind | None, language: Language) -> Iterator[Chart]:
+def _relations(
+    dataset: Dataset, names: list[str], kind: ChartKind | None, language: Language
+) -> Iterator[Chart]:
     """The correlations between the measures, and a scatter of the closest pair that is not one thing twice."""
     names = names[:_MOST_CORRELATED]
     rows = bounded_rows(dataset, names, _CORRELATION_ROWS)

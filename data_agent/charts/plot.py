@@ -185,6 +185,20 @@ class Plot:
         ]
 
     @cached_property
+    def floor(self) -> float:
+        """Where a waterfall's totals are cut off, if standing them on zero would hide the changes."""
+        if self.chart.kind != "waterfall" or not self.data:
+            return 0
+        levels = [end for _, end in waterfall_spans(self.data[0].y)]
+        low, high = min(levels, default=0), max(levels, default=0)
+        return low - (high - low) * 0.6 if 0 < high - low < high * 0.3 else 0
+
+    @property
+    def note(self) -> str:
+        cut = say("charts.cut_axis", self.language) if self.floor else ""
+        return printable(f"{self.chart.note} {cut}".strip())
+
+    @cached_property
     def heat_range(self) -> tuple[float, float]:
         """The values drawn in the strongest colours. With both signs, zero is in the middle."""
         values = [y for series in self.data for y in series.y if y is not None and is_number(y)] or [0]

@@ -73,7 +73,10 @@ def histogram(
     binned = frame.with_columns(_bin_number(value, edges).alias(_BIN))
     counts = collect(binned.group_by(_BIN, *splits).agg(nw.len().alias(_COUNT)))
     notes = []
-    for side, number, edge, extreme in (("below", -1, edges[0], low), ("above", len(edges) - 1, edges[-1], high)):
+    for side, number, edge, extreme in (
+        ("below", -1, edges[0], low),
+        ("above", len(edges) - 1, edges[-1], high),
+    ):
         if outside := int(counts.loc[counts[_BIN] == number, _COUNT].sum()):
             values = {"count": f"{outside:,}", "edge": format_number(edge), "extreme": format_number(extreme)}
             notes.append(say(f"charts.{side}", language, **values))
@@ -143,7 +146,13 @@ def box(dataset: Dataset, column: str, language: Language, by: str | None = None
 
 
 def scatter(
-    dataset: Dataset, x: str, y: str, language: Language, *, color: str | None = None, facet: str | None = None
+    dataset: Dataset,
+    x: str,
+    y: str,
+    language: Language,
+    *,
+    color: str | None = None,
+    facet: str | None = None,
 ) -> Chart:
     _require_numbers(dataset, y, "scatter", language)
     columns = list(dict.fromkeys(filter(None, (x, y, color, facet))))
@@ -182,7 +191,9 @@ def _points(values: pd.Series, language: Language) -> list[Any]:
 def _quarters(values: pd.Series, language: Language) -> pd.Series:
     """A number is too fine to colour by, so its quarters stand in for it."""
     parts, edges = pd.qcut(values.astype(float), 4, retbins=True, duplicates="drop")
-    spans = [say("common.span", language, start=format_number(a), end=format_number(b)) for a, b in pairwise(edges)]
+    spans = [
+        say("common.span", language, start=format_number(a), end=format_number(b)) for a, b in pairwise(edges)
+    ]
     return parts.cat.rename_categories(spans) if len(set(spans)) == len(spans) else parts
 
 
@@ -201,7 +212,9 @@ def _split(
             sizes = sizes.nlargest(limit - 1)
         kept = dict.fromkeys(label_of(value, language) for value in sizes.index)
         labels = (label_of(value, language) for value in rows[column])
-        return pd.Categorical([label if label in kept else other for label in labels], list(kept | {other: None}))
+        return pd.Categorical(
+            [label if label in kept else other for label in labels], list(kept | {other: None})
+        )
 
     parts = rows.groupby([names(facet, MOST_PANELS), names(color, MOST_COLORS)], observed=True)
     return [(name, panel or None, part) for (panel, name), part in parts]

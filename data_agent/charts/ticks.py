@@ -69,7 +69,9 @@ def time_ticks(low: float, high: float, count: int, grain: str, language: Langua
     """Ticks between `low` and `high`, never finer than the data's grain."""
     wanted = max((high - low) / count, GRAIN_SECONDS[grain])
     step = next((step for step in (*_CLOCK_STEPS, *_DAY_STEPS) if step >= wanted), None)
-    ticks = _even_ticks(low, high, step, language) if step else _month_ticks(low, high, wanted, grain, language)
+    ticks = (
+        _even_ticks(low, high, step, language) if step else _month_ticks(low, high, wanted, grain, language)
+    )
     return ticks or [(low, format_period(time_at(low), None if grain == "time" else grain, language))]
 
 
@@ -77,7 +79,9 @@ def _month_ticks(low: float, high: float, wanted: float, grain: str, language: L
     step = next((step for step in _MONTH_STEPS if step * _MONTH >= wanted), _MONTH_STEPS[-1])
     shown = "year" if step >= 12 else "quarter" if grain == "quarter" else "month"
     first, last = (time.year * 12 + time.month - 1 for time in (time_at(low), time_at(high)))
-    starts = [datetime(month // 12, month % 12 + 1, 1) for month in range(first, last + 1) if month % step == 0]
+    starts = [
+        datetime(month // 12, month % 12 + 1, 1) for month in range(first, last + 1) if month % step == 0
+    ]
     ticks = [(seconds_of(start.isoformat()), format_period(start, shown, language)) for start in starts]
     return [tick for tick in ticks if tick[0] >= low]
 
@@ -86,7 +90,9 @@ def _even_ticks(low: float, high: float, step: int, language: Language) -> Ticks
     """A label repeats the day, or the year, only where that changes."""
     ticks: Ticks = []
     before = None
-    for index in range(math.ceil((low - _FIRST_MONDAY) / step), math.floor((high - _FIRST_MONDAY) / step) + 1):
+    for index in range(
+        math.ceil((low - _FIRST_MONDAY) / step), math.floor((high - _FIRST_MONDAY) / step) + 1
+    ):
         place = _FIRST_MONDAY + index * step
         time = time_at(place)
         day = say("charts.tick_day", language, time=time, month_name=time.ctime()[4:7])

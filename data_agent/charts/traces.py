@@ -185,7 +185,11 @@ def _heatmap(plot: Plot, panel: list[Series]) -> Trace:
         "texttemplate": "%{text}" if len(plot.categories) <= 16 else "",
         "hovertext": [[hover.get(x, "") for x in plot.categories] for hover in hovers],
         "colorscale": [[at / (len(stops) - 1), plot.theme.heat(stop)] for at, stop in enumerate(stops)],
-        "colorbar": {"thickness": 10, "outlinewidth": 0, "tickformat": ".0%" * (plot.chart.y_style == "share")},
+        "colorbar": {
+            "thickness": 10,
+            "outlinewidth": 0,
+            "tickformat": ".0%" * (plot.chart.y_style == "share"),
+        },
         **{"zmin": low, "zmax": high, "xgap": 2, "ygap": 2, "hoverinfo": "text", "hoverongaps": False},
     }
 

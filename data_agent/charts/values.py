@@ -49,7 +49,10 @@ def choose_values(
     if formulas:
         return Values({formulas[-1]: formulas[-1]}, formulas[-1], None, result.styles.get(formulas[-1]))
     if query.compare and first and {first.label, f"{first.label} (before)"} <= set(numeric):
-        names = {f"{first.label} (before)": say("charts.before", language), first.label: say("charts.now", language)}
+        names = {
+            f"{first.label} (before)": say("charts.before", language),
+            first.label: say("charts.now", language),
+        }
         return Values(names, called[first.label], aggregate, result.styles.get(first.label), adds_up)
 
     if measures:
@@ -66,7 +69,9 @@ def choose_values(
     styles = {result.styles.get(name) for name in names}
     comparable = len(styles) == 1 and sizes.max() <= _COMPARABLE_RATIO * sizes.min()
     title = join_words(names.values(), language)
-    return Values(names, title, aggregate, styles.pop() if len(styles) == 1 else None, adds_up, bool(comparable))
+    return Values(
+        names, title, aggregate, styles.pop() if len(styles) == 1 else None, adds_up, bool(comparable)
+    )
 
 
 def source_columns(query: Query, groups: list[Group], values: Values) -> list[str]:

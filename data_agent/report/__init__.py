@@ -1,1 +1,1 @@
-"""One document model, and its PDF, HTML and Word writers."""
+"""Reports: one document model, written as PDF, HTML or Word."""

@@ -40,7 +40,9 @@ def _one_chart(query: Query, args: Arguments, context: ToolContext) -> Outcome:
         style = args.chart.model_copy(update={"kind": suited_kind(context.dataset, query)})
         outcome = query_tool.run(query_tool.Arguments(query=query, chart=style), context)
     if not outcome.charts:
-        return outcome.model_copy(update={"notes": [*outcome.notes, say("charts.not_drawn", context.language)]})
+        return outcome.model_copy(
+            update={"notes": [*outcome.notes, say("charts.not_drawn", context.language)]}
+        )
     return outcome
 
 
@@ -48,13 +50,17 @@ def _overview(args: Arguments, context: ToolContext) -> Outcome:
     dataset, language = context.dataset, context.language
     charts = overview(subset(dataset, args.filters), language, args.chart, args.columns)
     if not charts and args.chart.kind:
-        raise DataAgentError("charts.no_such_chart", table=dataset.name, kind=kind_name(args.chart.kind, language))
+        raise DataAgentError(
+            "charts.no_such_chart", table=dataset.name, kind=kind_name(args.chart.kind, language)
+        )
     understood = say("charts.overview_understood", language, table=dataset.name)
     if args.filters:
         filters = describe_filters(dataset, args.filters, language)
         understood = say("charts.filtered", language, title=understood, filters=filters)
         titles = (say("charts.filtered", language, title=chart.title, filters=filters) for chart in charts)
-        charts = [chart.model_copy(update={"title": title}) for chart, title in zip(charts, titles, strict=True)]
+        charts = [
+            chart.model_copy(update={"title": title}) for chart, title in zip(charts, titles, strict=True)
+        ]
     listed = ("；" if language == "zh" else "; ").join(chart.title for chart in charts)
     answer = say("charts.overview", language, count=len(charts), titles=listed)
     return Outcome(

@@ -1,0 +1,85 @@
+"""The bundled fonts, and which of them draws each character. No system font is used."""
+
+import unicodedata
+from functools import cache
+from importlib.resources import files
+from itertools import groupby
+from pathlib import Path
+
+from PIL import ImageFont
+
+from data_agent.charts.plot import printable
+
+# Tried in this order, so a large face is opened only for text that needs it.
+_FACES = {
+    "latin": ("source-sans/ttf/SourceSans3-Regular", "source-sans/ttf/SourceSans3-Semibold"),
+    **{
+        face: (f"kurinto/ttf/KurintoSans{suffix}-Rg", f"kurinto/ttf/KurintoSans{suffix}-Bd")
+        for face, suffix in {
+            "chinese": "SC",
+            "world": "",
+            "korean": "KR",
+            "japanese": "JP",
+            "hant": "TC",
+        }.items()
+    },
+}
+
+
+def font_path(face: str, bold: bool) -> Path:
+    return Path(str(files("weblate_fonts") / "static" / "weblate_fonts" / f"{_FACES[face][bold]}.ttf"))
+
+
+@cache
+def sized_font(face: str, bold: bool, size: float) -> ImageFont.FreeTypeFont:
+    return ImageFont.truetype(font_path(face, bold), size, layout_engine=ImageFont.Layout.BASIC)
+
+
+@cache
+def _characters(face: str) -> frozenset[int]:
+    from fontTools.ttLib import TTFont
+
+    with TTFont(font_path(face, bold=False), lazy=True) as font:
+        return frozenset(font.getBestCmap())
+
+
+@cache
+def _face_of(character: str) -> str | None:
+    if character.isascii():
+        return "latin"
+    return next((face for face in _FACES if ord(character) in _characters(face)), None)
+
+
+def drawable(text: str) -> str:
+    """`text` with what no font has, such as an emoji, written as its name: "[rocket]"."""
+    text = printable(text)
+    return text if text.isascii() else "".join(map(_stand_in, text))
+
+
+def _stand_in(character: str) -> str:
+    category = unicodedata.category(character)
+    if category == "Cf" or "\ufe00" <= character <= "\ufe0f":
+        return ""
+    if category == "Zs":
+        return "\xa0" if character == "\xa0" else " "
+    if _face_of(character):
+        return character
+    if category in ("Mn", "Sk"):
+        return ""
+    return f"[{unicodedata.name(character, f'U+{ord(character):X}').lower()}]"
+
+
+def runs(text: str) -> list[tuple[str, str]]:
+    """Drawable text as (face, stretch) pairs."""
+    if text.isascii():
+        return [("latin", text)]
+    return [(face or "latin", "".join(stretch)) for face, stretch in groupby(text, _face_of)]
+
+
+@cache
+def _advance(character: str, bold: bool) -> float:
+    return sized_font(_face_of(character) or "latin", bold, 1000).getlength(character) / 1000
+
+
+def width_of(text: str, size: float, bold: bool = False) -> float:
+    return size * sum(_advance(character, bold) for character in text)

@@ -1,0 +1,202 @@
+"""Bars, lines, dots and boxes inside a frame."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import groupby, pairwise
+from typing import NamedTuple
+
+from data_agent.charts.drawing.axes import Frame
+from data_agent.charts.drawing.shapes import XY, Dots, Line, Polygon, Rect, Shape
+from data_agent.charts.drawing.text import VALUE
+from data_agent.charts.plot import Plot, is_number, waterfall_spans
+from data_agent.charts.theme import blend
+from data_agent.core.chart import Point, Series
+
+_WIDEST_BAR = 46
+
+
+class Span(NamedTuple):
+    """One value of a series: which it is, where it lies, and the values that it runs between."""
+
+    at: int
+    place: float
+    start: float
+    end: float
+
+
+def spans_of(plot: Plot, panel: list[Series]) -> list[list[Span]]:
+    """For each series, its known values, stacked where the chart is."""
+    if plot.chart.kind == "waterfall":
+        return [
+            [
+                Span(at, plot.place(x) or 0, *span)
+                for at, (x, span) in enumerate(zip(s.x, waterfall_spans(s.y), strict=False))
+            ]
+            for s in panel
+        ]
+    stacks = plot.stacked and plot.chart.kind in ("bar", "area", "histogram")
+    reached: dict[tuple[float, bool], float] = defaultdict(float)
+    spans: list[list[Span]] = []
+    for series in panel:
+        spans.append([])
+        points = series.x * len(series.y) if plot.chart.kind == "box" else series.x
+        for at, (x, y) in enumerate(zip(points, series.y, strict=False)):
+            place = plot.place(x)
+            if place is None or y is None or not is_number(y):
+                continue
+            start = 0.0
+            if stacks and series.role == "data":
+                start = reached[place, y < 0]
+                reached[place, y < 0] += y
+            spans[-1].append(Span(at, place, start, start + y))
+    return spans
+
+
+def extent_of(plot: Plot, panel: list[Series]) -> tuple[float, float]:
+    """The values that a panel's axis must cover. Lines leave out zero only when far from it."""
+    values = [span.end for spans in spans_of(plot, panel) for span in spans]
+    values += [
+        y for s in panel for y in (*(s.lower or ()), *(s.upper or ())) if y is not None and is_number(y)
+    ]
+    low, high = min(values, default=0), max(values, default=0)
+    if plot.floor:
+        return plot.floor, high
+    if plot.chart.kind in ("line", "scatter", "box") and not 0 < low < high * 0.4:
+        return low, high
+    return min(low, 0), max(high, 0)
+
+
+def draw_marks(plot: Plot, panel: list[Series], frame: Frame) -> Iterator[Shape]:
+    kind = plot.chart.kind
+    pairs = list(zip(panel, spans_of(plot, panel), strict=True))
+    for series, spans in sorted(pairs, key=lambda pair: pair[0].role != "data"):
+        points = [frame.at(span.place, span.end) for span in spans]
+        if series.role == "highlight":
+            if kind != "bar":
+                yield from (Dots(points, 3.6, plot.theme.paper), Dots(points, 2.7, plot.color(series)))
+        elif series.role == "estimate" or kind in ("line", "area"):
+            yield from _line(plot, series, spans, frame)
+        elif kind == "scatter":
+            crowded = sum(len(other.x) for other in panel) > 150
+            yield Dots(points, 1.4 if crowded else 2.6, plot.color(series), 0.5 if crowded else 0.85)
+        elif kind == "histogram":
+            yield from _bins(plot, series, spans, frame)
+        elif kind == "box":
+            yield from _box(plot, series, spans, frame)
+        else:
+            yield from _bars(plot, series, spans, frame)
+
+
+def _rect(corner: XY, opposite: XY, color: str) -> Rect:
+    (left, right), (top, bottom) = sorted((corner[0], opposite[0])), sorted((corner[1], opposite[1]))
+    return Rect(left, top, right - left, bottom - top, color)
+
+
+def _bars(plot: Plot, series: Series, spans: list[Span], frame: Frame) -> Iterator[Shape]:
+    lanes = 1 if plot.stacked else len(plot.names)
+    thickness = min(0.74 / lanes, _WIDEST_BAR / frame.slot)
+    offset = 0 if plot.stacked else (plot.names.index(series.name) - (lanes - 1) / 2) * thickness
+    colors, labels = plot.bar_colors(series), plot.bar_labels(series)
+    if plot.chart.kind == "waterfall":
+        for span, following in pairwise(spans):
+            yield Line([frame.at(span.place, span.end), frame.at(following.place, span.end)], plot.theme.rule)
+    for span in spans:
+        middle, color = span.place + offset, colors[span.at]
+        if series.x[span.at] in plot.chart.partial:
+            color = blend(color, plot.theme.paper, 0.55)
+        bar = _rect(
+            frame.at(middle - thickness / 2, span.start), frame.at(middle + thickness / 2, span.end), color
+        )
+        yield bar
+        if series.lower and series.upper:
+            ends = (series.lower[span.at], series.upper[span.at])
+            yield Line(
+                [frame.at(middle, span.end if end is None else end) for end in ends], plot.theme.ink, 0.9
+            )
+        elif plot.shows_values:
+            inside = plot.chart.stack and len(plot.names) > 1
+            yield from _bar_label(labels[span.at], bar, frame, span.end < span.start, inside, lanes)
+
+
+def _bar_label(label: str, bar: Rect, frame: Frame, falls: bool, inside: bool, lanes: int) -> Iterator[Shape]:
+    """A bar's value, wherever there is room for it."""
+    x, y, width = bar.x + bar.width / 2, bar.y + bar.height / 2, VALUE.width(label)
+    if inside:
+        if width + 4 < bar.width and bar.height > VALUE.size + 2:
+            yield replace(VALUE, color=legible_on(bar.color)).at(x, y, label, "center")
+    elif frame.horizontal:
+        if bar.height >= VALUE.size - 1:
+            leftward = falls and frame.values[0] < 0
+            yield (
+                VALUE.at(bar.x - 3, y, label, "right")
+                if leftward
+                else VALUE.at(bar.x + bar.width + 3, y, label)
+            )
+    elif width < (frame.slot if lanes == 1 else bar.width + 1):
+        below = falls and frame.values[0] < 0
+        yield VALUE.at(x, bar.y + bar.height + 6 if below else bar.y - 5.5, label, "center")
+
+
+def legible_on(color: str) -> str:
+    red, green, blue = bytes.fromhex(color[1:])
+    return VALUE.color if 0.3 * red + 0.59 * green + 0.11 * blue > 140 else "#ffffff"
+
+
+def _bins(plot: Plot, series: Series, spans: list[Span], frame: Frame) -> Iterator[Shape]:
+    opacity = 0.55 if len(plot.names) > 1 and not plot.stacked else 1
+    for span in spans:
+        (left, bottom), (right, top) = (
+            frame.at(span.place, span.start),
+            frame.at(plot.place(series.x[span.at + 1]) or 0, span.end),
+        )
+        gap = min(0.4, (right - left) / 8)
+        if span.end != span.start:
+            top = min(top, bottom - 0.5)  # a bin with one row in it must still show
+            corners = [(left + gap, bottom), (left + gap, top), (right - gap, top), (right - gap, bottom)]
+            yield Polygon(corners, plot.color(series), opacity)
+
+
+def _box(plot: Plot, series: Series, spans: list[Span], frame: Frame) -> Iterator[Shape]:
+    if len(spans) != 5:
+        return
+    place, color = spans[0].place, plot.color(series)
+    low, lower, median, upper, high = (span.end for span in spans)
+    half = min(0.3, _WIDEST_BAR / frame.slot / 2)
+    yield Line([frame.at(place, low), frame.at(place, high)], color, 0.9)
+    yield _rect(
+        frame.at(place - half, lower), frame.at(place + half, upper), blend(color, plot.theme.paper, 0.6)
+    )
+    for value, reach, weight in ((low, half / 2, 0.9), (high, half / 2, 0.9), (median, half, 1.8)):
+        yield Line([frame.at(place - reach, value), frame.at(place + reach, value)], color, weight)
+
+
+def _line(plot: Plot, series: Series, spans: list[Span], frame: Frame) -> Iterator[Shape]:
+    color, paper = plot.color(series), plot.theme.paper
+    if series.lower and series.upper:
+        yield Polygon(
+            _edge(plot, series.x, series.upper, frame) + _edge(plot, series.x, series.lower, frame)[::-1],
+            color,
+            0.16,
+        )
+    weight = 1.6 if len(spans) <= 120 else 1 if len(spans) <= 400 else 0.7
+    if series.role == "estimate":
+        weight = min(weight, 1.2)
+    for _, stretch in groupby(enumerate(spans), lambda item: item[1].at - item[0]):  # a gap breaks the line
+        run = [span for _, span in stretch]
+        points = [frame.at(span.place, span.end) for span in run]
+        if plot.chart.kind == "area" and series.role == "data":
+            yield Polygon(points + [frame.at(span.place, span.start) for span in reversed(run)], color, 0.45)
+        partial = [series.x[span.at] in plot.chart.partial for span in run]
+        first, last = int(partial[0]), len(points) - int(partial[-1])
+        yield Line(points[first:last], color, weight, series.role == "estimate")
+        yield from (Line(end, color, weight, True) for end in (points[:2] * first, points[-2:] * partial[-1]))
+        if len(run) == 1 or (len(spans) <= 16 and series.role == "data"):
+            yield Dots(points, 2 if len(spans) <= 120 else 0.9, color)
+        hollow = [point for point, is_partial in zip(points, partial, strict=True) if is_partial]
+        yield from (Dots(hollow, 2.8, color), Dots(hollow, 1.7, paper))
+
+
+def _edge(plot: Plot, xs: list[Point], ys: list[float | None], frame: Frame) -> list[XY]:
+    pairs = zip(map(plot.place, xs), ys, strict=False)
+    return [frame.at(place, y) for place, y in pairs if place is not None and y is not None and is_number(y)]

@@ -1,0 +1,131 @@
+"""Tables, KPIs and charts as a document's blocks."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from data_agent.charts.plot import Plot, is_number
+from data_agent.charts.wording import capitalized
+from data_agent.core.chart import Chart
+from data_agent.core.results import Kpi, Table
+from data_agent.language import Language, say
+from data_agent.language.formats import format_cell, format_compact, format_share
+from data_agent.report.document import Block, Card, Cards, Figures, Grid, Heading, Item, Items
+
+_COLUMNS_ACROSS = 10
+_MOST_COLUMNS = 37
+_LONGEST_CELL = 240
+_MOST_CARDS = 4
+
+
+def shorten(text: str, longest: int) -> str:
+    return text if len(text) <= longest else text[: longest - 1] + "…"
+
+
+def grids(table: Table | None, language: Language, most_rows: int) -> list[Block]:
+    """A wide table goes on in further grids, each starting with its first column."""
+    if table is None or not table.rows or not table.columns:
+        return []
+    rows, names = table.rows[:most_rows], table.columns[:_MOST_COLUMNS]
+    styles = [table.styles.get(name) for name in names]
+    cells = [
+        [
+            shorten(format_cell(cell, style, language), _LONGEST_CELL)
+            for cell, style in zip(row, styles, strict=False)
+        ]
+        for row in rows
+    ]
+    numeric = [
+        style != "label" and any(is_number(row[at]) and not isinstance(row[at], bool) for row in rows)
+        for at, style in enumerate(styles)
+    ]
+    notes = [
+        say(f"report.first_{part}", language, shown=f"{shown:,}", count=f"{count:,}")
+        for part, shown, count in (
+            ("rows", len(rows), table.total_rows or len(table.rows)),
+            ("columns", len(names), len(table.columns)),
+        )
+        if shown < count
+    ]
+    parts = -(-max(1, len(names) - 1) // (_COLUMNS_ACROSS - 1))
+    across = -(-max(1, len(names) - 1) // parts)
+    picks = [[0, *range(len(names))[1 + part * across :][:across]] for part in range(parts)]
+    return [
+        Grid(
+            header=[shorten(names[at], 80) for at in pick],
+            rows=[[row[at] for at in pick] for row in cells],
+            numeric=[numeric[at] for at in pick],
+            title=table.title if pick is picks[0] else "",
+            note=" ".join(notes) if pick is picks[-1] else "",
+        )
+        for pick in picks
+    ]
+
+
+def cards(kpis: list[Kpi], language: Language) -> list[Block]:
+    return [Cards([_card(kpi, language) for kpi in kpis[:_MOST_CARDS]])] if kpis else []
+
+
+def _card(kpi: Kpi, language: Language) -> Card:
+    is_share = kpi.style in ("share", "growth")
+
+    def worded(value: float) -> str:
+        return format_cell(value, kpi.style, language) if kpi.style else format_compact(value, language)
+
+    label = capitalized(kpi.label)
+    if kpi.previous is None:
+        return Card(label, worded(kpi.value), kpi.period)
+    gap = kpi.value - kpi.previous
+    if is_share:
+        size = say("report.points", language, size=f"{abs(gap) * 100:.1f}")
+    else:
+        size = format_share(abs(gap) / kpi.previous) if kpi.previous > 0 else worded(abs(gap))
+    change = f"{'▼' if gap < 0 else '▲'} {size}" if gap else say("report.unchanged", language)
+    key = "report.against_period" if kpi.previous_period else "report.against"
+    baseline = say(key, language, value=worded(kpi.previous), period=kpi.previous_period)
+    return Card(label, worded(kpi.value), kpi.period, change, baseline, falls=gap < 0)
+
+
+def listed(texts: Iterable[str], heading: str = "", small: bool = False) -> list[Block]:
+    """A bulleted list with each text once; nothing, not even the heading, if there are none."""
+    items = Items([Item(text) for text in dict.fromkeys(texts) if text], small=small)
+    return [] if not items.items else [Heading(heading), items] if heading else [items]
+
+
+@dataclass
+class Gallery:
+    """The charts placed so far, so that a report shows none twice."""
+
+    language: Language
+    _shown: list[Chart] = field(default_factory=list)
+
+    def place(self, charts: Iterable[Chart | None], *, fresh_subject: bool = False) -> list[Block]:
+        """Small charts go two abreast. With `fresh_subject`, another view of what is already drawn is left out."""
+        rows: list[list[Chart]] = []
+        waiting: list[Chart] | None = None
+        for chart in charts:
+            if chart is None or any(self._repeats(chart, shown, fresh_subject) for shown in self._shown):
+                continue
+            self._shown.append(chart)
+            if waiting and self._is_small(chart):
+                waiting.append(chart)
+                waiting = None
+            else:
+                rows.append([chart])
+                waiting = rows[-1] if self._is_small(chart) else waiting
+        return [Figures(row) for row in rows]
+
+    @staticmethod
+    def _repeats(chart: Chart, shown: Chart, by_subject: bool) -> bool:
+        if [(s.x, s.y) for s in chart.series] == [(s.x, s.y) for s in shown.series]:
+            return True
+        amounts = {chart.kind, shown.kind} <= {"bar", "pie"}
+        same_view = amounts or (chart.kind, chart.x_style) == (shown.kind, shown.x_style)
+        return by_subject and same_view and set(chart.columns) == set(shown.columns)
+
+    def _is_small(self, chart: Chart) -> bool:
+        plot = Plot(chart, self.language)
+        if len(plot.panels) > 1 or chart.kind in ("heatmap", "line", "area", "waterfall"):
+            return False
+        return chart.kind in ("pie", "histogram", "scatter") or len(plot.categories) <= (
+            12 if plot.horizontal else 7
+        )

@@ -1,0 +1,67 @@
+"""A run's results, sorted into what a report's sections need."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from data_agent.core.plan import Plan
+from data_agent.core.results import Finding, Outcome, StepResult
+from data_agent.tables.dataset import Dataset
+
+_PREPARATION = ("load_dataset", "join_tables", "clean_data")
+
+
+@dataclass(frozen=True)
+class Material:
+    plan: Plan
+    results: Sequence[StepResult]
+    dataset: Dataset | None = None  # the table that the answers were computed on
+
+    @cached_property
+    def steps(self) -> list[StepResult]:
+        return [step for step in self.results if step.tool != "export_report"]
+
+    @cached_property
+    def outcomes(self) -> list[Outcome]:
+        return [step.outcome for step in self.steps if step.outcome]
+
+    @cached_property
+    def cleaning(self) -> Outcome | None:
+        return next((s.outcome for s in reversed(self.steps) if s.tool == "clean_data" and s.outcome), None)
+
+    @cached_property
+    def review(self) -> Outcome | None:
+        """The open analysis, if there is one. It is what makes a report more than one answer."""
+        return next((o for o in self._work if any(f.kind == "summary" for f in o.findings)), None)
+
+    @cached_property
+    def overviews(self) -> list[Outcome]:
+        """Charts drawn for no particular question."""
+        drawn = (step for step in self.steps if step.tool == "generate_visualization")
+        return [step.outcome for step in drawn if step.outcome and not step.args.get("query")]
+
+    @cached_property
+    def answers(self) -> list[Outcome]:
+        """What was asked for, apart from the open analysis and the overview."""
+        return [o for o in self._work if not any(o is other for other in (self.review, *self.overviews))]
+
+    @cached_property
+    def replies(self) -> list[Outcome]:
+        """The outcomes that the reply was made from."""
+        return [step.outcome for step in self.steps if step.outcome and step.id in self.plan.answer_from]
+
+    @property
+    def headline(self) -> Finding | None:
+        return next((f for f in self.review.findings if f.kind == "summary"), None) if self.review else None
+
+    @property
+    def findings(self) -> list[Finding]:
+        return (
+            [finding for finding in self.review.findings if finding is not self.headline]
+            if self.review
+            else []
+        )
+
+    @cached_property
+    def _work(self) -> list[Outcome]:
+        return [step.outcome for step in self.steps if step.outcome and step.tool not in _PREPARATION]

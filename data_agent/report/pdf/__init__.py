@@ -1,0 +1,1 @@
+"""The PDF writer: blocks are set as shapes, broken into pages, and painted."""

@@ -1,0 +1,106 @@
+"""Break a document into pages. Charts shrink or grow a little, so that pages end full."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+
+from data_agent.charts.drawing.shapes import Line, Rect, Shape, moved
+from data_agent.charts.drawing.text import NOTE
+from data_agent.charts.theme import LIGHT
+from data_agent.language import Language, say
+from data_agent.report.document import Block, Document, Figures, Grid, Items
+from data_agent.report.pdf.slabs import BOTTOM, MARGIN, PAGE_WIDTH, TOP, WIDTH, Slab
+from data_agent.report.pdf.typeset import set_blocks, set_section_title, set_title
+
+_ROOM = BOTTOM - TOP
+_STRETCHES = [step / 20 for step in range(32, 15, -1)]  # from 1.6 down to 0.8
+_LEAST_STRETCH = _STRETCHES[-1]
+_LAST_PAGE_STRETCH = 1.2
+_FULL_ENOUGH = 0.72
+
+
+@dataclass
+class Page:
+    shapes: list[Shape] = field(default_factory=list)
+    bookmarks: list[tuple[int, str, float]] = field(default_factory=list)  # level, title, height
+
+
+def lay_out(document: Document) -> list[Page]:
+    pages: list[list[Slab]] = [[set_title(document)]]
+    for section, heading in zip(document.sections, document.headings, strict=True):
+        title = [set_section_title(heading)]
+        if section.one_page:
+            pages[-1] += title
+            pages[-1] += _cut_to_fit(section.blocks, pages[-1], document.language)
+            if _height(pages[-1], _STRETCHES[0]) > _ROOM * _FULL_ENOUGH:
+                pages.append([])
+            continue
+        for group in _groups(title + set_blocks(section.blocks, document.language)):
+            if _height(pages[-1] + group, _LEAST_STRETCH) > _ROOM and len(pages[-1]) > (len(pages) == 1):
+                pages.append([group[0].header] if group[0].header else [])
+            pages[-1] += group
+    pages = [slabs for slabs in pages if slabs]
+    return [_place(slabs, number, len(pages), document) for number, slabs in enumerate(pages, 1)]
+
+
+def _height(slabs: list[Slab], stretch: float) -> float:
+    return sum(slab.space + slab.height(stretch) for slab in slabs) - (slabs[0].space if slabs else 0)
+
+
+def _groups(slabs: list[Slab]) -> Iterator[list[Slab]]:
+    """Runs of slabs that stay together, as far as most of a page can hold them."""
+    group: list[Slab] = []
+    for slab in slabs:
+        if group and _height([*group, slab], _LEAST_STRETCH) > _ROOM * 0.85:
+            yield group
+            group = []
+        group.append(slab)
+        if not slab.keep_with_next:
+            yield group
+            group = []
+    if group:
+        yield group
+
+
+def _cut_to_fit(blocks: list[Block], above: list[Slab], language: Language) -> list[Slab]:
+    """The longest list or table loses its last entries first; only then do whole blocks go."""
+    blocks = list(blocks)
+    while _height(above + (slabs := set_blocks(blocks, language)), _LEAST_STRETCH) > _ROOM:
+        at, longest = max(enumerate(blocks), key=lambda pair: _entries(pair[1]))
+        if isinstance(longest, Items) and len(longest.items) > 2:
+            blocks[at] = replace(longest, items=longest.items[:-1])
+        elif isinstance(longest, Grid) and len(longest.rows) > 2:
+            rows = longest.rows[: min(30, len(longest.rows) - 1)]
+            blocks[at] = replace(longest, rows=rows, note=say("report.cut_rows", language, shown=len(rows)))
+        else:
+            figures = [at for at, block in enumerate(blocks) if isinstance(block, Figures)]
+            del blocks[figures[-1] if figures else -1]
+    return slabs
+
+
+def _entries(block: Block) -> int:
+    return len(block.items) if isinstance(block, Items) else len(block.rows) if isinstance(block, Grid) else 0
+
+
+def _place(slabs: list[Slab], number: int, count: int, document: Document) -> Page:
+    most = _LAST_PAGE_STRETCH if number == count > 1 else _STRETCHES[0]
+    fitting = (stretch for stretch in _STRETCHES if stretch <= most and _height(slabs, stretch) <= _ROOM)
+    stretch = next(fitting, _LEAST_STRETCH)
+    page = Page([Rect(0, 0, PAGE_WIDTH, 9, LIGHT.accent)] if number == 1 else [])
+    top = TOP - slabs[0].space
+    for slab in slabs:
+        top += slab.space
+        page.shapes += moved(slab.shapes(stretch), MARGIN, top)
+        if slab.bookmark:
+            page.bookmarks.append((*slab.bookmark, top))
+        top += slab.height(stretch)
+    page.shapes += [
+        Line([(MARGIN, BOTTOM + 18), (MARGIN + WIDTH, BOTTOM + 18)], LIGHT.grid),
+        NOTE.at(MARGIN, BOTTOM + 28, document.title, room=WIDTH - 100),
+        NOTE.at(
+            MARGIN + WIDTH,
+            BOTTOM + 28,
+            say("report.page", document.language, page=number, pages=count),
+            "right",
+        ),
+    ]
+    return page

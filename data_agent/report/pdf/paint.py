@@ -1,0 +1,75 @@
+"""Paint pages of shapes with fpdf2. Text stays text and charts stay vectors."""
+
+from collections import defaultdict
+from contextlib import nullcontext
+
+from fpdf import FPDF
+
+from data_agent.charts.drawing.fonts import font_path, runs, width_of
+from data_agent.charts.drawing.shapes import DASH, Dots, Line, Polygon, Rect, Shape, Text
+from data_agent.charts.plot import printable
+from data_agent.charts.theme import channels
+from data_agent.report.document import Document
+from data_agent.report.pdf.pages import Page, lay_out
+from data_agent.report.pdf.slabs import PAGE_HEIGHT, PAGE_WIDTH
+
+
+def write(document: Document) -> bytes:
+    pages = lay_out(document)
+    pdf = FPDF(unit="pt", format=(PAGE_WIDTH, PAGE_HEIGHT))
+    pdf.set_auto_page_break(False)
+    pdf.set_title(printable(document.title))
+    pdf.set_creator("Data Agent")
+    pdf.set_lang(document.language)
+    _add_fonts(pdf, pages)
+    for page in pages:
+        pdf.add_page()
+        for level, title, top in page.bookmarks:
+            pdf.set_y(top - 8)
+            pdf.start_section(printable(title), level, strict=False)
+        with pdf.local_context(stroke_join_style="round"):
+            for shape in page.shapes:
+                _paint(pdf, shape)
+    return bytes(pdf.output())
+
+
+def _add_fonts(pdf: FPDF, pages: list[Page]) -> None:
+    """Only the faces and characters that are used: reading a whole Chinese font takes longer than the report."""
+    used: dict[tuple[str, bool], set[str]] = defaultdict(set)
+    for shape in (shape for page in pages for shape in page.shapes if isinstance(shape, Text)):
+        for face, text in runs(shape.text):
+            used[face, shape.bold].update(text + " ")
+    for (face, bold), characters in used.items():
+        pdf.add_font(face, "B" * bold, font_path(face, bold), unicode_range=list(map(ord, characters)))
+
+
+def _paint(pdf: FPDF, shape: Shape) -> None:
+    color = channels(shape.color)
+    if isinstance(shape, Text):
+        pdf.set_text_color(*color)
+        x = shape.x
+        for face, text in runs(shape.text):
+            pdf.set_font(face, "B" * shape.bold, shape.size)
+            pdf.text(x, shape.y, text)
+            x += width_of(text, shape.size, shape.bold)
+    elif isinstance(shape, Rect):
+        pdf.set_fill_color(*color)
+        pdf.rect(shape.x, shape.y, shape.width, shape.height, "F")
+    elif isinstance(shape, Line):
+        if len(shape.points) > 1:
+            pdf.set_draw_color(*color)
+            pdf.set_line_width(shape.width)
+            pdf.set_dash_pattern(*(DASH if shape.dashed else (0, 0)))
+            pdf.polyline(shape.points)
+    elif shape.points:
+        pdf.set_fill_color(*color)
+        with pdf.local_context(fill_opacity=shape.opacity) if shape.opacity < 1 else nullcontext():
+            _fill(pdf, shape)
+
+
+def _fill(pdf: FPDF, shape: Dots | Polygon) -> None:
+    if isinstance(shape, Polygon):
+        pdf.polygon(shape.points, style="F")
+        return
+    for x, y in shape.points:
+        pdf.circle(x, y, shape.radius, "F")

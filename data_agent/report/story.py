@@ -1,0 +1,114 @@
+"""The sections that say what the data shows, and what to do about it."""
+
+from data_agent.charts.wording import capitalized, sentences
+from data_agent.core.results import Finding, Outcome
+from data_agent.language import Language, say
+from data_agent.report.blocks import Gallery, cards, grids, listed
+from data_agent.report.document import Block, Callout, Heading, Item, Items, Paragraph
+from data_agent.report.material import Material
+
+_TOP_FINDINGS = 4
+_EVIDENCE_ROWS = 8
+_DETAIL_ROWS = 20
+_ANSWER_ROWS = 200
+_MOST_EXTRA_CHARTS = 6
+_LONGEST_LEAD = 320
+
+
+def summary(material: Material, gallery: Gallery, language: Language, *, with_advice: bool) -> list[Block]:
+    """Stands alone: the headline, the KPIs, one chart, the top findings, and whether to trust them."""
+    review, headline = material.review, material.headline
+    if review is None or headline is None:
+        return []
+    blocks: list[Block] = [Paragraph(headline.text, "lead"), *cards(review.kpis, language)]
+    charts = [headline.chart, *(chart for outcome in material.overviews for chart in outcome.charts)]
+    charts += [finding.chart for finding in material.findings]
+    blocks += gallery.place([next(filter(None, charts), None)])
+    top = [finding for finding in material.findings if finding.kind != "quality"][:_TOP_FINDINGS]
+    if top:
+        items = [Item(finding.text, capitalized(finding.title)) for finding in top]
+        blocks += [Heading(say("report.top_findings", language)), Items(items, numbered=True)]
+    if with_advice:
+        advice = [finding.recommendation for finding in material.findings if finding.recommendation]
+        blocks += listed(advice[:2], say("report.next_steps", language))
+    return [*blocks, *verdict(material, language), *_notes(review.notes, language)]
+
+
+def verdict(material: Material, language: Language) -> list[Block]:
+    cleaning = material.cleaning
+    if cleaning is None:
+        return []
+    return [Callout(say("report.quality", language), cleaning.facts.get("verdict") or cleaning.summary)]
+
+
+def key_findings(material: Material, gallery: Gallery, language: Language, most: int) -> list[Block]:
+    blocks: list[Block] = []
+    for number, finding in enumerate(_numbered(material)[:most], 1):
+        title = capitalized(finding.title) or say("report.finding", language)
+        blocks += [
+            Heading(say("report.numbered", language, number=number, title=title)),
+            Paragraph(finding.text),
+        ]
+        figures = gallery.place([finding.chart])
+        # A chart and a table of the same numbers say one thing twice; the top findings earn both.
+        blocks += figures
+        if not figures or number <= 2:
+            blocks += grids(finding.evidence, language, _EVIDENCE_ROWS)
+    return blocks
+
+
+def _numbered(material: Material) -> list[Finding]:
+    """Findings about the file itself are told under data quality."""
+    return [finding for finding in material.findings if finding.kind != "quality"]
+
+
+def answer(outcome: Outcome, gallery: Gallery, language: Language, *, leads: bool = True) -> list[Block]:
+    """One answer in full: its sentence, how it was understood, its charts and its table."""
+    first, *rest = [line for line in outcome.answer.splitlines() if line.strip()] or [outcome.summary]
+    blocks: list[Block] = [Paragraph(first, "lead" if leads and len(first) <= _LONGEST_LEAD else "body")]
+    blocks += [Paragraph(line) for line in rest]
+    blocks += listed(finding.text for finding in outcome.findings if finding.text not in outcome.answer)
+    if outcome.understood_as:
+        blocks.append(Paragraph(say("report.understood", language, reading=outcome.understood_as), "note"))
+    blocks += cards(outcome.kpis, language)
+    blocks += gallery.place([*outcome.charts, *(finding.chart for finding in outcome.findings)])
+    table = outcome.table
+    if table and len(table.rows) * len(table.columns) > 1:
+        blocks += grids(table, language, _ANSWER_ROWS)
+    return blocks + _notes(outcome.notes, language)
+
+
+def more_charts(material: Material, gallery: Gallery) -> list[Block]:
+    charts = [chart for outcome in material.overviews for chart in outcome.charts]
+    return gallery.place(charts, fresh_subject=material.review is not None)[:_MOST_EXTRA_CHARTS]
+
+
+def statistics(material: Material, language: Language) -> list[Block]:
+    outcomes = [material.review, *material.answers]
+    tables = [table for outcome in outcomes if outcome for table in outcome.details if table != outcome.table]
+    return [block for table in tables for block in grids(table, language, _DETAIL_ROWS)]
+
+
+def recommendations(material: Material, language: Language, most: int) -> list[Block]:
+    """Each is tied to its finding. What the data cannot tell comes after."""
+    numbers = {finding.text: number for number, finding in enumerate(_numbered(material)[:most], 1)}
+    items = {}
+    for finding in [
+        *material.findings,
+        *(finding for outcome in material.answers for finding in outcome.findings),
+    ]:
+        if finding.text in numbers:
+            basis = say("report.from_finding", language, number=numbers[finding.text], title=finding.title)
+        else:
+            basis = say("report.from_text", language, text=finding.text)
+        items.setdefault(finding.recommendation, Item(finding.recommendation, note=basis))
+    advice = [item for item in items.values() if item.text]
+    blocks: list[Block] = [Items(advice, numbered=True)] if advice else []
+    if material.review and not advice:
+        blocks.append(Paragraph(say("report.no_advice", language)))
+    limits = [limit for outcome in material.outcomes for limit in outcome.limits]
+    return blocks + listed(limits, say("report.limits", language))
+
+
+def _notes(notes: list[str], language: Language) -> list[Block]:
+    return [Paragraph(sentences(notes, language), "note")] if notes else []
