@@ -1,5 +1,13 @@
 """English and Chinese messages and vocabulary, kept as data files."""
 
-from data_agent.language.catalogue import Language, Message, detect_language, join_words, say, vocabulary
+from data_agent.language.catalogue import (
+    Language,
+    Message,
+    detect_language,
+    in_both,
+    join_words,
+    say,
+    vocabulary,
+)
 
-__all__ = ["Language", "Message", "detect_language", "join_words", "say", "vocabulary"]
+__all__ = ["Language", "Message", "detect_language", "in_both", "join_words", "say", "vocabulary"]

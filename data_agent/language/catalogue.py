@@ -6,7 +6,7 @@ an `en` and a `zh` template. An optional `en_one` is used when the value `count`
 
 import re
 import tomllib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cache
 from importlib.resources import files
 from typing import Any, Literal
@@ -36,7 +36,10 @@ def say(key: str, language: Language, /, **values: Any) -> str:
 
 
 class Message(BaseModel, frozen=True):
-    """Wording made before the reader's language is known. Values are plain JSON."""
+    """Wording made before the reader's language is known. Values are plain JSON.
+
+    A value that itself differs by language is given as `in_both(...)` makes it.
+    """
 
     key: str
     values: dict[str, Any] = {}
@@ -46,7 +49,12 @@ class Message(BaseModel, frozen=True):
         return cls(key=key, values=values)
 
     def render(self, language: Language) -> str:
-        return say(self.key, language, **self.values)
+        values = {name: v[language] if isinstance(v, dict) else v for name, v in self.values.items()}
+        return say(self.key, language, **values)
+
+
+def in_both(word: Callable[[Language], str]) -> dict[str, str]:
+    return {"en": word("en"), "zh": word("zh")}
 
 
 def detect_language(request: str, names: Iterable[str] = ()) -> Language:

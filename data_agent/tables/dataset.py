@@ -23,6 +23,8 @@ Role = Literal["id", "date", "measure", "category", "text"]
 Nature = Literal["flow", "level", "balance", "counter"]
 Engine = Literal["pandas", "duckdb", "spark"]
 
+Frame = nw.DataFrame[Any] | nw.LazyFrame[Any]
+
 T = TypeVar("T")
 
 
@@ -56,18 +58,24 @@ class Dataset:
     """
 
     name: str
-    frame: nw.DataFrame[Any] | nw.LazyFrame[Any] = field(repr=False)
+    frame: Frame = field(repr=False)
     columns: tuple[Column, ...] = field(repr=False)
     rows: int
     source: Source = field(default_factory=Source, repr=False)
     parent: "Dataset | None" = field(default=None, repr=False)
     id: str = field(default_factory=lambda: uuid.uuid4().hex, repr=False)
+    # For a segment of a table: that table, whose dates decide what "last month" means.
+    calendar: "Dataset | None" = field(default=None, repr=False)
     _memos: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
     _locks: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
 
     @property
     def names(self) -> list[str]:
         return [column.name for column in self.columns]
+
+    @property
+    def schema(self) -> nw.Schema:
+        return self.memo("schema", self.frame.collect_schema)
 
     @property
     def engine(self) -> Engine:
@@ -97,13 +105,23 @@ class Dataset:
             return self._memos[key]
 
     def to_pandas(self) -> pd.DataFrame:
-        """Every row, in the file's order."""
+        """Every row, in the file's order, with the time zones that the file gave."""
         ordered = self.frame if self.engine == "pandas" else self.frame.sort(ROW)
-        return collect(ordered).drop(columns=ROW).reset_index(drop=True)
+        frame = collect(ordered).drop(columns=ROW).reset_index(drop=True)
+        for name, zone in self.source.decisions.get("zones", {}).items():
+            if name in frame and pd.api.types.is_datetime64_dtype(frame[name]):
+                # When clocks go back, an hour comes twice: first in summer time.
+                summer = ~frame[name].duplicated().to_numpy()
+                frame[name] = frame[name].dt.tz_localize(zone, ambiguous=summer, nonexistent="shift_forward")
+        return frame
 
 
-def collect(frame: nw.DataFrame[Any] | nw.LazyFrame[Any]) -> pd.DataFrame:
+def collect(frame: Frame) -> pd.DataFrame:
     """Bring a frame into pandas. Keep it small first: the engine may hold more than memory does."""
     if isinstance(frame, nw.DataFrame):
         return frame.to_pandas()
     return frame.collect(backend="pyarrow").to_pandas()
+
+
+def count_rows(frame: Frame) -> int:
+    return len(frame) if isinstance(frame, nw.DataFrame) else int(collect(frame.select(nw.len())).iloc[0, 0])

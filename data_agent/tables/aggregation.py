@@ -1,0 +1,136 @@
+"""Group and aggregate in one scan."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import narwhals as nw
+import pandas as pd
+
+from data_agent.core.errors import DataAgentError
+from data_agent.tables.conditions import passes
+from data_agent.tables.dataset import ROW, Dataset, Frame
+from data_agent.tables.grouping import group_key
+from data_agent.tables.query import Filter, Group, Measure
+from data_agent.tables.reductions import operand, reduction
+from data_agent.tables.snapshots import keep_ends, order_column, panel_keys, with_increase
+
+ROWS = "__rows__"  # in each group
+
+
+def gaps_column(measure: Measure) -> str:
+    """Holds how many of a group's rows had no value for this measure."""
+    return f"__gaps__{measure.label}"
+
+
+def grouped(
+    dataset: Dataset, groups: Sequence[Group], measures: Sequence[Measure], filters: Sequence[Filter] = ()
+) -> Frame:
+    """A row per group: its keys, its measures, `ROWS` and each `gaps_column`."""
+    labels = [part.label for part in (*groups, *measures)]
+    if repeated := [label for label, times in Counter(labels).items() if times > 1]:
+        raise DataAgentError("query.repeated_name", name=repeated[0])
+    keys = [f"key{at}" for at in range(len(groups))]
+    frame = _inputs(dataset, dict(zip(keys, groups, strict=True)), measures, filters)
+
+    reductions, outputs = (
+        {ROWS: nw.len()},
+        {group.label: nw.col(k) for k, group in zip(keys, groups, strict=True)},
+    )
+    gaps = {}
+    for at, measure in enumerate(measures):
+        value, filled = f"value{at}", nw.col(f"filled{at}")
+        rows = nw.col(f"where{at}" if measure.where else ROWS)
+        if measure.where:
+            reductions[f"where{at}"] = rows.sum()
+        if measure.column is None:
+            outputs[measure.label] = rows.cast(nw.Int64)
+            continue
+        reductions[f"filled{at}"] = nw.col(value).count()
+        function: str = measure.function
+        if function in ("first", "last"):
+            frame, function = _at_the_end(dataset, frame, keys, measure, at)
+            value = f"end{at}"
+        elif function == "increase":
+            function = "sum"
+        if function != "count":
+            reductions[value] = reduction(nw.col(value), function, measure.percentile)
+        outputs[measure.label] = _finished(function, nw.col(value), filled, rows, bool(measure.where))
+        if measure.function not in ("count", "increase"):
+            gaps[gaps_column(measure)] = rows - filled
+
+    reduced = frame.group_by(keys).agg(**reductions) if keys else frame.select(**reductions)
+    return reduced.select(**outputs, **gaps, **{ROWS: nw.col(ROWS)})
+
+
+def _finished(function: str, value: nw.Expr, filled: nw.Expr, rows: nw.Expr, conditional: bool) -> nw.Expr:
+    if function == "count":
+        return filled.cast(nw.Int64)
+    if function == "distinct":
+        return value.cast(nw.Int64) - (nw.col(ROWS) > filled).cast(nw.Int64)
+    if function == "sum":
+        # No rows add up to 0, but rows that are all gaps have no total.
+        return nw.when((filled > 0) | ((rows if conditional else nw.col(ROWS)) == 0)).then(value)
+    return value
+
+
+def _inputs(
+    dataset: Dataset, groups: dict[str, Group], measures: Sequence[Measure], filters: Sequence[Filter]
+) -> Frame:
+    """Only the columns that the aggregation reads, for the rows that pass."""
+    frame = dataset.frame
+    columns: dict[str, nw.Expr] = {}
+    for name, group in groups.items():
+        key = group_key(dataset, group)
+        if key.computed and isinstance(dataset.frame, nw.DataFrame):
+            frame = frame.with_columns(
+                _kept_key(dataset, dataset.frame, group, key.expr).alias(f"__{name}__")
+            )
+            columns[name] = nw.col(f"__{name}__")
+        else:
+            columns[name] = key.expr
+    for at, measure in enumerate(measures):
+        if measure.column is None and measure.function != "count":
+            raise DataAgentError("query.needs_column", function=measure.function)
+        if measure.column:
+            columns[f"value{at}"] = operand(dataset, measure.column, measure.function)
+        if measure.column and measure.function == "increase":  # before filters, which would hide readings
+            frame = with_increase(dataset, frame, measure.column, f"__rise{at}__")
+            columns[f"value{at}"] = nw.col(f"__rise{at}__")
+        if measure.function in ("first", "last"):
+            columns["time"] = nw.col(order_column(dataset))
+        if measure.where:
+            columns[f"where{at}"] = passes(dataset, measure.where)
+    if "time" in columns or not columns:
+        columns[ROW] = nw.col(ROW)
+    if filters:
+        columns["keep"] = passes(dataset, filters)
+    frame = frame.select(**columns)
+    if filters:
+        frame = frame.filter(nw.col("keep"))
+    for at, measure in enumerate(measures):
+        if measure.where:
+            where = nw.col(f"where{at}")
+            value = {f"value{at}": nw.when(where).then(nw.col(f"value{at}"))} if measure.column else {}
+            frame = frame.with_columns(where.cast(nw.Int64), **value)
+    return frame
+
+
+def _kept_key(dataset: Dataset, frame: nw.DataFrame[pd.DataFrame], group: Group, key: nw.Expr) -> nw.Series:
+    """Calendar keys cost more than the grouping itself, so in memory each is computed once."""
+    identity = group.model_dump_json(exclude={"name"})
+    if group.grain or group.part:
+        return dataset.memo(("key", identity), lambda: frame.select(key=key)["key"])
+    return frame.select(key=key)["key"]
+
+
+def _at_the_end(
+    dataset: Dataset, frame: Frame, keys: list[str], measure: Measure, at: int
+) -> tuple[Frame, str]:
+    """Balances kept side by side add up on the closing date. Anything else has one last row."""
+    nature = dataset.column(measure.column or "").nature
+    adds_up = nature in ("balance", "counter") and bool(panel_keys(dataset))
+    frame = frame.with_columns(nw.col(f"value{at}").alias(f"end{at}"))
+    orders = ["time"] if adds_up else ["time", ROW]
+    return keep_ends(
+        frame, f"end{at}", keys, orders, last=measure.function == "last"
+    ), "sum" if adds_up else "max"

@@ -1,0 +1,61 @@
+"""Aggregates that depend on time order: a balance's last value, a counter's increase."""
+
+import narwhals as nw
+
+from data_agent.tables.dataset import ROW, Dataset, Frame, collect, count_rows
+from data_agent.tables.roles import main_date
+
+_MAX_PANEL_KEYS = 6
+
+
+def order_column(dataset: Dataset) -> str:
+    date = main_date(dataset)
+    return date.name if date else ROW
+
+
+def panel_keys(dataset: Dataset) -> list[str]:
+    """The columns that tell apart series recorded side by side, such as the stock of each warehouse."""
+    return dataset.memo("panel keys", lambda: _find_panel_keys(dataset))
+
+
+def _find_panel_keys(dataset: Dataset) -> list[str]:
+    date = order_column(dataset)
+    if date == ROW:
+        return []
+    dates = collect(dataset.frame.select(nw.col(date).n_unique())).iloc[0, 0]
+    if dates == dataset.rows:
+        return []
+
+    def combinations(names: list[str]) -> int:
+        return count_rows(dataset.frame.select(*map(nw.col, names)).unique())
+
+    labels = [column.name for column in dataset.with_role("category", "id")][:_MAX_PANEL_KEYS]
+    categories = [name for name in labels if dataset.column(name).role == "category"]
+    for keys in [*([name] for name in labels), *([categories] if len(categories) > 1 else [])]:
+        # One row for each series and date, and most series on most dates.
+        if combinations([date, *keys]) == dataset.rows and 2 * dataset.rows >= dates * combinations(keys):
+            return keys
+    return []
+
+
+def with_increase(dataset: Dataset, frame: Frame, column: str, name: str) -> Frame:
+    """Add each row's rise over the reading before it. After a reset, the counter starts from zero."""
+    keys, order = panel_keys(dataset), list(dict.fromkeys([order_column(dataset), ROW]))
+    value, held = nw.col(column).cast(nw.Float64), nw.col(name)
+    frame = frame.with_columns(value.alias(name))
+    frame = frame.with_columns(held.fill_null(strategy="forward").over(*keys, order_by=order))
+    frame = frame.with_columns(value.alias("__reading__"), held.shift(1).over(*keys, order_by=order))
+    reading = nw.col("__reading__")
+    rise = nw.when((reading < held).fill_null(False)).then(reading).otherwise(reading - held)
+    return frame.with_columns(rise.alias(name)).drop("__reading__")
+
+
+def keep_ends(frame: Frame, name: str, keys: list[str], orders: list[str], *, last: bool) -> Frame:
+    """Blank column `name` except on each group's last (or first) filled rows, ranked by `orders`."""
+    for order in orders:
+        frame = frame.with_columns(__at__=nw.when(~nw.col(name).is_null()).then(nw.col(order)))
+        end = nw.col("__at__").max() if last else nw.col("__at__").min()
+        frame = frame.with_columns(__end__=end.over(*keys) if keys else end)
+        at_end = (nw.col("__at__") == nw.col("__end__")).fill_null(False)
+        frame = frame.with_columns(nw.when(at_end).then(nw.col(name)).alias(name)).drop("__at__", "__end__")
+    return frame

@@ -1,0 +1,88 @@
+"""Datasets made from a dataset: with more columns, or fewer rows."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+from uuid import uuid4
+
+import narwhals as nw
+import pandas as pd
+
+from data_agent.tables.conditions import passes, tested_columns
+from data_agent.tables.dataset import ROW, Column, ColumnType, Dataset, Frame, collect, count_rows
+from data_agent.tables.expression import compile_expression, expression_columns
+from data_agent.tables.query import Filter, Formula
+
+_PRIME = 2_147_483_647
+
+
+def with_formulas(dataset: Dataset, formulas: Sequence[Formula]) -> Dataset:
+    for formula in formulas:
+        computed = compile_expression(formula.expression, dataset.schema).alias(formula.name)
+        frame = dataset.frame.with_columns(computed)
+        inputs = [dataset.column(name) for name in expression_columns(formula.expression)]
+        column = _derived_column(formula, frame.collect_schema()[formula.name], inputs)
+        columns = {known.name: known for known in (*dataset.columns, column)}
+        calendar = None if formula.name in dataset.names and column.type == "datetime" else dataset
+        dataset = _child(dataset, frame=frame, columns=tuple(columns.values()), calendar=calendar)
+    return dataset
+
+
+def subset(dataset: Dataset, filters: Sequence[Filter], derive: Sequence[Formula] = ()) -> Dataset:
+    """The rows that pass. Unless dates are filtered, "last month" keeps its meaning in the whole table."""
+    dataset = with_formulas(dataset, derive)
+    if not filters:
+        return dataset
+    frame = dataset.frame.filter(passes(dataset, filters))
+    tested = [dataset.column(name) for name in tested_columns(filters)]
+    by_date = any(column.type == "datetime" or column.role == "date" for column in tested)
+    return _child(dataset, frame=frame, rows=count_rows(frame), calendar=None if by_date else dataset)
+
+
+def random_rows(frame: Frame, count: int, seed: int) -> Frame:
+    """The same rows on every engine, since the order is a hash of each row's number."""
+    mixed = (nw.col(ROW).cast(nw.Int64) * 1_103_515_245 + (seed * 40_503 + 12_345) % _PRIME) % _PRIME
+    shuffled = frame.with_columns(__draw__=((mixed * (mixed + 48_271)) % _PRIME) * _PRIME + mixed)
+    return shuffled.top_k(count, by="__draw__").drop("__draw__")
+
+
+def bounded_rows(dataset: Dataset, columns: Sequence[str], limit: int, seed: int = 0) -> pd.DataFrame:
+    """These columns for every row, or for a seeded sample of `limit` rows, in the file's order."""
+    names = [dataset.column(name).name for name in dict.fromkeys(columns)]
+    frame = dataset.frame.select(*map(nw.col, [*names, ROW]))
+    if dataset.rows > limit:
+        frame = random_rows(frame, limit, seed)
+    rows = collect(frame)
+    rows = rows if rows[ROW].is_monotonic_increasing else rows.sort_values(ROW)
+    return rows[names].reset_index(drop=True)
+
+
+def plain_dataset(frame: Frame) -> Dataset:
+    """A result as a Dataset, so that formulas and conditions work on it. Its rows are not counted."""
+    schema = frame.collect_schema()
+    columns = tuple(_plain_column(name, dtype) for name, dtype in schema.items() if not name.startswith("__"))
+    return Dataset("the result", frame, columns, rows=0)
+
+
+def _plain_column(name: str, dtype: Any) -> Column:
+    if dtype.is_numeric():
+        return Column(name=name, type="integer" if dtype.is_integer() else "number", role="measure")
+    if dtype in (nw.Datetime, nw.Date):
+        return Column(name=name, type="datetime", role="date")
+    kind: ColumnType = "boolean" if dtype == nw.Boolean else "text"
+    return Column(name=name, type=kind, role="category")
+
+
+def _derived_column(formula: Formula, dtype: Any, inputs: list[Column]) -> Column:
+    column = _plain_column(formula.name, dtype)
+    if column.role != "measure":
+        # Text copied from an id or a free-text column is as private as that column.
+        private = column.type == "text" and any(c.role in ("id", "text") for c in inputs)
+        return column.model_copy(update={"role": "text"}) if private else column
+    adds_up = any(c.nature == "flow" for c in inputs) and "/" not in formula.expression
+    unit_column = next((c.unit_column for c in inputs if c.unit_column), None)
+    return column.model_copy(update={"nature": "flow" if adds_up else "level", "unit_column": unit_column})
+
+
+def _child(dataset: Dataset, **changes: Any) -> Dataset:
+    return replace(dataset, parent=dataset, id=uuid4().hex, **changes)
