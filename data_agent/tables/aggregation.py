@@ -22,11 +22,15 @@ def gaps_column(measure: Measure) -> str:
     return f"__gaps__{measure.label}"
 
 
+def result_columns(groups: Sequence[Group], measures: Sequence[Measure]) -> list[str]:
+    return [group.label for group in groups] + [measure.label for measure in measures]
+
+
 def grouped(
     dataset: Dataset, groups: Sequence[Group], measures: Sequence[Measure], filters: Sequence[Filter] = ()
 ) -> Frame:
     """A row per group: its keys, its measures, `ROWS` and each `gaps_column`."""
-    labels = [part.label for part in (*groups, *measures)]
+    labels = result_columns(groups, measures)
     if repeated := [label for label, times in Counter(labels).items() if times > 1]:
         raise DataAgentError("query.repeated_name", name=repeated[0])
     keys = [f"key{at}" for at in range(len(groups))]

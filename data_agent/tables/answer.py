@@ -148,7 +148,7 @@ class _Wording:
             before, now = (span.describe(self.language) for span in self.result.spans)
             subject += self.say("comma") + self.say("against", now=now, before=before)
         numeric = bool(lead) and pd.api.types.is_numeric_dtype(self.frame[lead[-1]])
-        if count <= _SPELT_OUT or query.sort or not numeric or query.per or count > len(self.frame):
+        if count <= _SPELT_OUT or query.sort or query.limit or not numeric or query.per or count > len(self.frame):
             shown = min(count, _SPELT_OUT if count <= _SPELT_OUT else 3)
             listed = self.say("separator").join(self.row(at, lead) for at in range(shown))
             more = self.say("answer_more", count=format_number(count - shown)) if count > shown else ""

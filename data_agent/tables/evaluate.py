@@ -10,7 +10,7 @@ from data_agent.core.errors import DataAgentError
 from data_agent.language import Message
 from data_agent.language.formats import format_number
 from data_agent.tables import caveats, ordering, safeguards
-from data_agent.tables.aggregation import ROWS, gaps_column, grouped
+from data_agent.tables.aggregation import ROWS, gaps_column, grouped, result_columns
 from data_agent.tables.comparison import compared
 from data_agent.tables.conditions import passes
 from data_agent.tables.dataset import ROW, Dataset, Frame, collect, count_rows
@@ -32,7 +32,7 @@ def aggregate(
     def compute() -> pd.DataFrame:
         frame = _local(grouped(dataset, groups, measures, filters), required=True)
         frame = ordering.in_order(frame, [Sort(column=group.label) for group in groups])
-        return _finished(dataset, groups, collect(frame)[[part.label for part in (*groups, *measures)]])
+        return _finished(dataset, groups, collect(frame)[result_columns(groups, measures)])
 
     key = Query.model_construct(groups=list(groups), measures=list(measures), filters=list(filters))
     return dataset.memo(("aggregate", key.model_dump_json()), compute).copy(deep=False)

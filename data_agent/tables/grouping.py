@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import pairwise
 
 import narwhals as nw
 import pandas as pd
@@ -86,7 +87,7 @@ def _listed_ranges(group: Group) -> Key:
     shown = [format_number(edge) for edge in edges]
     labels = [
         f"<{shown[0]}",
-        *(f"{a} – <{b}" for a, b in zip(shown, shown[1:], strict=False)),
+        *(f"{a} – <{b}" for a, b in pairwise(shown)),
         f"≥{shown[-1]}",
     ]
     return Key(nw.when(~values.is_null()).then(index), _labeller(lambda at: labels[int(at)]))
