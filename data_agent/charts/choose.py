@@ -10,37 +10,40 @@ from data_agent.core.chart import Chart, ChartKind, ChartStyle
 from data_agent.language import Language, say
 from data_agent.tables.dataset import Dataset
 from data_agent.tables.describe import describe_filters
-from data_agent.tables.evaluate import QueryResult
-from data_agent.tables.query import Query
+from data_agent.tables.evaluate import run_query
+from data_agent.tables.query import Group, Measure, Query
+from data_agent.tables.result import QueryResult
+from data_agent.tables.roles import default_function
 from data_agent.tables.subset import subset
 
 _LONGEST_FILTERS = 70  # longer conditions go under the chart, not in its title
 
 
 def chart_for(
-    dataset: Dataset,
-    query: Query,
     result: QueryResult,
     style: ChartStyle,
     language: Language,
     most_bars: int = MOST_BARS,
 ) -> Chart | None:
-    """None where a chart would add nothing, as for one number or a list of records, unless one is asked for."""
-    asked = style != ChartStyle()
+    """None where a chart adds nothing, as for one number or a list of records, unless one is asked for."""
+    query, asked = result.query, style != ChartStyle()
     lists_rows = not query.groups and not query.measures
     if query.exists or query.summarize or result.frame.empty:
         return None
     if not asked and (lists_rows or (len(result.frame) == 1 and not query.compare and not query.pivot)):
         return None
+    drawn_as = style
+    if lists_rows and style.kind is None:
+        drawn_as = style.model_copy(update={"kind": suited_kind(result.dataset, query)})
     chart = None
-    if lists_rows or style.kind in ("histogram", "box"):
-        chart = _spread_chart(subset(dataset, query.filters, query.derive), query, style, language)
-    chart = chart or grouped_chart(dataset, query, result, style, language, most_bars)
+    if drawn_as.kind in ("histogram", "box") or (lists_rows and drawn_as.kind == "scatter"):
+        chart = _spread_chart(subset(result.dataset, query.filters), query, drawn_as, language)
+    chart = chart or grouped_chart(_summed_up(result) if lists_rows else result, style, language, most_bars)
     if chart is None or not any(math.isfinite(y) for s in chart.series for y in s.y if y is not None):
         return None
     title, notes = chart.title, [chart.note]
     if query.filters:
-        filters = describe_filters(dataset, query.filters, language)
+        filters = describe_filters(result.dataset, query.filters, language)
         if len(filters) <= _LONGEST_FILTERS:
             title = say("charts.filtered", language, title=title, filters=filters)
         else:
@@ -56,11 +59,24 @@ def suited_kind(dataset: Dataset, query: Query) -> ChartKind:
     if query.groups or query.measures or query.limit or query.sample:
         return "bar"
     rows = subset(dataset, [], query.derive)
-    columns = [rows.column(name) for name in query.select]
+    columns = [column for column in rows.columns if column.name in query.select]
     measures = sum(column.role == "measure" for column in columns)
     if measures >= 2 or (measures and any(column.type == "datetime" for column in columns)):
         return "scatter"
     return "bar" if not measures else "box" if len(columns) > 1 else "histogram"
+
+
+def _summed_up(records: QueryResult) -> QueryResult:
+    """Records that share a label cannot each have a bar, so they are counted or added up first."""
+    query = records.query
+    columns = [records.dataset.column(name) for name in query.select if name in records.dataset.names]
+    labels = [column.name for column in columns if column.role != "measure"]
+    is_whole = records.total_rows == len(records.frame)
+    if query.limit or query.sample or not labels or (is_whole and not records.frame.duplicated(labels).any()):
+        return records
+    measures = [Measure(function=default_function(c), column=c.name) for c in columns if c.role == "measure"]
+    groups = [Group(column=name) for name in labels]
+    return run_query(records.dataset, Query(filters=query.filters, groups=groups, measures=measures))
 
 
 def _spread_chart(rows: Dataset, query: Query, style: ChartStyle, language: Language) -> Chart | None:
@@ -79,7 +95,7 @@ def _spread_chart(rows: Dataset, query: Query, style: ChartStyle, language: Lang
         bins = next((group for group in query.groups if group.column == numbers[0]), None)
         color = style.color or next(iter(others), None)
         return spread.histogram(rows, numbers[0], language, color=color, facet=style.facet, bins=bins)
-    if style.kind in ("scatter", None) and others:
+    if others:
         pair = [name for name in drawn if name in numbers[:2]]
         x, y = pair if len(pair) == 2 else (others[0], numbers[0])
         rest = [name for name in drawn if name not in (x, y)]

@@ -1,7 +1,7 @@
 """Keep a chart readable when a column has many values, without hiding that it has them."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from typing import Any
 
 import pandas as pd
@@ -9,10 +9,10 @@ import pandas as pd
 from data_agent.charts.values import Values
 from data_agent.language import Language, say
 from data_agent.language.formats import format_cell
-from data_agent.tables.dataset import Dataset
 from data_agent.tables.evaluate import run_query
 from data_agent.tables.output import plain
 from data_agent.tables.query import Condition, Group, Query
+from data_agent.tables.result import QueryResult
 
 MOST_COLORS = 8
 MOST_PANELS = 9
@@ -28,25 +28,29 @@ def label_of(value: Any, language: Language, style: str | None = None) -> str:
     return format_cell(cell, style or ("time" if isinstance(value, pd.Timestamp) else "label"), language)
 
 
-def keep_extremes(values: pd.Series, limit: int = MOST_LINE_POINTS) -> pd.Index:
-    """The rows of a long line to draw: its ends, and each stretch's lowest and highest, so no spike is lost."""
-    known = values.dropna()
-    if len(known) <= limit:
-        return known.index
-    stretches = known.groupby(pd.RangeIndex(len(known)) * (limit // 2) // len(known))
-    return known.index[known.index.isin([*stretches.idxmin(), *stretches.idxmax(), *known.index[[0, -1]]])]
+def thinned(result: QueryResult, along: Group, value: str) -> QueryResult:
+    """The whole of a long result over time, cut to each stretch's extremes so that no spike is lost."""
+    if len(result.frame) < result.total_rows:
+        result = run_query(result.dataset, result.query, max_rows=None)
+    frame = result.frame.dropna(subset=[along.label, value])
+    times = frame[along.label].rank(method="dense")
+    if times.max() <= MOST_LINE_POINTS:
+        return result
+    lines = [frame[g.label] for g in result.query.groups if g != along and g.label in frame]
+    stretches = frame[value].groupby([times * MOST_LINE_POINTS // (2 * times.max()), *lines], dropna=False)
+    kept = frame.index.isin([*stretches.idxmin(), *stretches.idxmax(), times.idxmin(), times.idxmax()])
+    return replace(result, frame=frame[kept].reset_index(drop=True))
 
 
 @dataclass
 class Marks:
-    """A row for each mark: "x", "color", "facet", the same as "raw_x" and so on, and values numbered from 0."""
+    """A row for each mark: its "x", "color" and "facet", each also as "raw_...", and values from 0."""
 
-    dataset: Dataset
-    query: Query
+    result: QueryResult
     values: Values
     rows: pd.DataFrame
     language: Language
-    notes: list[str] = field(default_factory=list)
+    notes: list[str]
 
     def by_series(self) -> list[tuple[Any, pd.DataFrame]]:
         other = say("common.other", self.language)
@@ -59,6 +63,7 @@ class Marks:
     def rank(self, role: str) -> None:
         """Largest first."""
         totals = self.rows.groupby(role, sort=False)[self._ranked_by].transform(self._combine)
+        totals = totals.mask(self.rows[f"raw_{role}"].isna())  # "(missing)" goes last
         self.rows = self.rows.loc[totals.sort_values(ascending=False, kind="stable").index]
 
     def place_in_order(self, group: Group, numeric: bool) -> None:
@@ -71,7 +76,7 @@ class Marks:
             self.rows = self.rows.sort_values("x", kind="stable")
 
     def fold(self, role: str, group: Group | None, limit: int, largest: bool = True) -> None:
-        """Keep `limit` values, the largest or the first. The rest become "Other" where that can be computed."""
+        """Keep `limit` values, the largest or the first. The rest become "Other" if that can be computed."""
         sizes = self.rows.groupby(role, sort=False)[self._ranked_by].agg(self._combine).abs()
         if len(sizes) <= limit:
             return
@@ -80,18 +85,20 @@ class Marks:
         hidden = ~self.rows[role].isin(kept) | (self.rows[role] == other)
         shown, rest = self.rows[~hidden], self._rest(role, group, hidden)
         column = group.label if group else say("charts.groups", self.language)
-        drawn = shown[role].nunique()
+        drawn, count = shown[role].nunique(), len(sizes)
+        if len(self.result.query.groups) <= 1:
+            count = self.result.total_rows
         if rest is None:
-            note = say("charts.first", self.language, shown=drawn, count=f"{len(sizes):,}", column=column)
+            note = say("charts.first", self.language, shown=drawn, count=f"{count:,}", column=column)
         else:
             shown = pd.concat([shown, rest.assign(**{role: other})], ignore_index=True)
-            note = say("charts.other", self.language, count=f"{len(sizes) - drawn:,}", column=column)
+            note = say("charts.other", self.language, count=f"{count - drawn:,}", column=column)
         self.rows = shown
         self.notes.append(note)
 
     @property
     def _ranked_by(self) -> int:
-        return 1 if self.query.compare and len(self.values.names) > 1 else 0
+        return 1 if self.result.query.compare and len(self.values.names) > 1 else 0
 
     @property
     def _combine(self) -> str:
@@ -101,15 +108,15 @@ class Marks:
         """The hidden groups as one. Sums add up; an average has to be taken again from the rows."""
         others = [name for name in _ROLES if name != role]
         numbers = list(range(len(self.values.names)))
-        if self.values.additive:
+        if self.values.additive and len(self.result.frame) == self.result.total_rows:
             parts = self.rows[hidden].groupby(others, sort=False, dropna=False)
             raw = parts[[f"raw_{name}" for name in others]].first()
             return parts[numbers].sum(min_count=1).join(raw).reset_index()
-        query = self.query
-        whole = Query(
-            derive=query.derive, filters=query.filters, groups=query.groups, measures=query.measures
+        query = self.result.query
+        whole = Query(filters=query.filters, groups=query.groups, measures=query.measures)
+        is_plain = query.model_copy(update={"sort": [], "pivot": None, "derive": []}) == whole and bool(
+            query.measures
         )
-        is_plain = query.model_copy(update={"sort": []}) == whole and bool(query.measures)
         if not is_plain or group is None or query.groups != [Group(column=group.column, name=group.name)]:
             return None
         kept = self.rows.loc[~hidden, f"raw_{role}"]
@@ -119,7 +126,8 @@ class Marks:
         if kept.isna().any():
             filters.append(Condition(column=group.column, op="missing", negate=True))
         rest = run_query(
-            self.dataset, whole.model_copy(update={"groups": [], "filters": [*query.filters, *filters]})
+            self.result.dataset,
+            whole.model_copy(update={"groups": [], "filters": [*query.filters, *filters]}),
         )
         return (
             rest.frame[list(self.values.names)].set_axis(numbers, axis=1).assign(**dict.fromkeys(others, ""))

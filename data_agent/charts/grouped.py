@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from data_agent.charts.fold import MOST_COLORS, MOST_LINE_POINTS, MOST_PANELS, Marks, keep_extremes, label_of
+from data_agent.charts.fold import MOST_COLORS, MOST_LINE_POINTS, MOST_PANELS, Marks, label_of, thinned
 from data_agent.charts.switch import MOST_SLICES
 from data_agent.charts.values import Values, choose_values, source_columns
 from data_agent.charts.wording import capitalized, grouped_title, sentences
@@ -13,10 +13,10 @@ from data_agent.core.chart import Chart, ChartKind, ChartStyle, Point, Series
 from data_agent.language import Language, join_words, say
 from data_agent.language.formats import format_period
 from data_agent.tables.dataset import Dataset
-from data_agent.tables.evaluate import QueryResult, run_query
+from data_agent.tables.describe import describe_group
 from data_agent.tables.output import plain
 from data_agent.tables.query import Group, Query
-from data_agent.tables.timeline import timeline
+from data_agent.tables.result import QueryResult
 
 MOST_BARS = 30
 _MOST_ASKED_BARS = 60
@@ -37,14 +37,10 @@ class _Roles:
         return list({group.label: group for group in (*self.x, self.color, self.facet) if group}.values())
 
 
-def grouped_chart(
-    dataset: Dataset, query: Query, result: QueryResult, style: ChartStyle, language: Language, most_bars: int
-) -> Chart | None:
-    if query.pivot:
-        query = query.model_copy(update={"pivot": None})
-        result = run_query(dataset, query)
+def grouped_chart(result: QueryResult, style: ChartStyle, language: Language, most_bars: int) -> Chart | None:
+    dataset, query = result.dataset, result.query
     groups = _groups_of(dataset, query, result, style)
-    values = choose_values(dataset, query, result, [group.label for group in groups], language)
+    values = choose_values(result, [group.label for group in groups], language)
     if values is None:
         return None
     chart = Chart(
@@ -57,6 +53,8 @@ def grouped_chart(
         y_style=values.style,
         percent_labels=style.percent_labels,
     )
+    if not groups and len(result.frame) > 1:
+        return None
     if not groups:
         heights = [plain(result.frame[column].iloc[0]) for column in values.names]
         kind = "pie" if style.kind == "pie" and all((y or 0) >= 0 for y in heights) else "bar"
@@ -73,7 +71,15 @@ def grouped_chart(
     kind = _kind(style, result.frame, roles, values, order == "time" and not (ranked and query.limit))
     if order and kind == "bar" and ranked and len(result.frame) <= _MOST_ASKED_BARS:
         order = None
-    marks = Marks(dataset, query, values, _tidy(result, roles, values, order, language), language)
+    notes = []
+    if order == "time" and kind in ("line", "area") and result.total_rows > MOST_LINE_POINTS:
+        result = thinned(result, x, next(iter(values.names)))
+        if len(result.frame) < result.total_rows:
+            notes.append(say("charts.thinned", language, count=f"{result.total_rows:,}"))
+    elif len(result.frame) < result.total_rows and (order or len(groups) > 1):
+        counts = {"shown": f"{len(result.frame):,}", "count": f"{result.total_rows:,}"}
+        notes.append(say("charts.first_rows", language, **counts))
+    marks = Marks(result, values, _tidy(result, roles, values, order, language), language, notes)
     if roles.facet:
         marks.fold("facet", roles.facet, MOST_PANELS)
     if roles.color and roles.color != x:
@@ -93,7 +99,7 @@ def grouped_chart(
         kind = "line"
         marks.place_in_order(x, numeric=order != "labels")
 
-    partial = _partial_periods(dataset, x, marks.rows["x"]) if order == "time" else []
+    partial = [plain(start) for start in result.partial] if order == "time" and x.grain else []
     if partial:
         periods = join_words((format_period(start, x.grain, language) for start in partial), language)
         marks.notes.append(say("charts.partial", language, periods=periods))
@@ -102,9 +108,9 @@ def grouped_chart(
     changes = {
         "kind": kind,
         "series": _bridge(series[0], language) if kind == "waterfall" else series,
-        "x_label": "" if x.grain else " · ".join(group.label for group in roles.x),
+        "x_label": "" if x.grain else " · ".join(describe_group(group, language) for group in roles.x),
         "x_style": "ordered" if order == "labels" else _x_style(result, x, order),
-        "legend_title": roles.color.label if roles.color else "",
+        "legend_title": describe_group(roles.color, language) if roles.color else "",
         "stack": additive and kind in ("bar", "area") if style.stack is None else style.stack,
         "partial": partial,
         "separate_scales": len(values.names) > 1 and not values.comparable,
@@ -185,11 +191,18 @@ def _tidy(
     def names(group: Group | None) -> list[str]:
         if group is None:
             return [""] * len(labelled)
-        return [_name(value, result.styles.get(group.label), language) for value in labelled[group.label]]
+        codes, distinct = pd.factorize(labelled[group.label], use_na_sentinel=False)
+        worded = [_name(value, result.styles.get(group.label), language) for value in distinct]
+        return [worded[code] for code in codes]
 
     points: list[Any] = [" · ".join(parts) for parts in zip(*map(names, roles.x), strict=True)]
     if order in ("time", "numbers"):
         points = list(map(plain, result.frame[roles.x[0].label]))
+    elif result.row_level:  # two records with one name still get a bar each
+        repeats = pd.Series(points).groupby([points, names(roles.color), names(roles.facet)]).cumcount()
+        points = [
+            f"{name} ({count + 1})" if count else name for name, count in zip(points, repeats, strict=True)
+        ]
     rows = pd.DataFrame(
         {"x": pd.Series(points, dtype=object), "color": names(roles.color), "facet": names(roles.facet)}
     )
@@ -212,23 +225,11 @@ def _x_style(result: QueryResult, x: Group, order: str | None) -> str | None:
     return result.styles.get(x.label) or ("label" if result.frame[x.label].dtype.kind in "iu" else None)
 
 
-def _partial_periods(dataset: Dataset, x: Group, points: pd.Series) -> list[str]:
-    starts = points.dropna()
-    if not x.grain or x.column not in dataset.names or starts.empty:
-        return []
-    line = timeline(dataset, x.column)
-    ends = dict.fromkeys((starts.min(), starts.max()))
-    return [start for start in ends if not line.is_complete(pd.Timestamp(start), x.grain)]
-
-
 def _series(marks: Marks, roles: _Roles, kind: ChartKind, language: Language) -> list[Series]:
     values, series = marks.values, []
     several = len(values.names) > 1
     for at, (column, measure) in enumerate(values.names.items()):
         for (facet, color), rows in marks.by_series():
-            if kind in ("line", "area") and len(rows) > MOST_LINE_POINTS:
-                marks.notes.append(say("charts.thinned", language, count=f"{len(marks.rows):,}"))
-                rows = rows.loc[keep_extremes(rows[at])]
             names, panels = [color], [facet]
             if several:
                 (names if values.comparable and (not roles.color or values.estimate) else panels).append(

@@ -26,7 +26,10 @@ for (const holder of document.querySelectorAll("[data-figure]")) {
     modeBarButtons: [["toImage", "zoom2d", "pan2d", "resetScale2d"]]});
 }"""
 # The page may run its own script, and can fetch nothing.
-CONTENT_POLICY = "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data: blob:; font-src data:"
+CONTENT_POLICY = (
+    "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; "
+    "img-src data: blob:; font-src data:"
+)
 
 
 def to_figure(chart: Chart, language: Language, dark: bool = False, titled: bool = True) -> "Figure":

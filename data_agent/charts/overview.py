@@ -74,7 +74,7 @@ def _grouped(
     measure = Measure(function=default_function(column), column=column.name) if column else Measure()
     splits = [Group(column=name) for name in {style.color, style.facet} - {group.column} if name]
     query = Query(groups=[group, *splits], measures=[measure])
-    return chart_for(dataset, query, run_query(dataset, query), style, language, _MOST_BARS)
+    return chart_for(run_query(dataset, query), style, language, _MOST_BARS)
 
 
 def _by_segment(
@@ -101,7 +101,7 @@ def _by_segment(
 def _relations(
     dataset: Dataset, names: list[str], kind: ChartKind | None, language: Language
 ) -> Iterator[Chart]:
-    """The correlations between the measures, and a scatter of the closest pair that is not one thing twice."""
+    """The measures' correlations, and a scatter of the closest pair that is not one thing twice."""
     names = names[:_MOST_CORRELATED]
     rows = bounded_rows(dataset, names, _CORRELATION_ROWS)
     matrix = rows[names].astype(float).corr(min_periods=3)

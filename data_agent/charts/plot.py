@@ -205,7 +205,7 @@ class Plot:
         low, high = min(values), max(values)
         if low < 0:
             return -max(-low, high), max(-low, high)
-        return (low, high) if low > high / 2 and low < high else (0, high or 1)
+        return (low, high) if low < high else (0, high or 1)
 
 
 def waterfall_spans(values: list[float | None]) -> list[tuple[float, float]]:

@@ -18,6 +18,7 @@ from data_agent.language import Language, say
 from data_agent.language.formats import format_number
 from data_agent.tables.dataset import Dataset, collect
 from data_agent.tables.evaluate import aggregate
+from data_agent.tables.grouping import column_style
 from data_agent.tables.output import plain
 from data_agent.tables.query import Group, Measure
 from data_agent.tables.subset import bounded_rows
@@ -30,13 +31,6 @@ _BIN, _COUNT = "__bin__", "__count__"
 
 def is_numeric(dataset: Dataset, column: str) -> bool:
     return dataset.column(column).type in ("integer", "number")
-
-
-def style_of(dataset: Dataset, name: str) -> str | None:
-    column = dataset.column(name)
-    if column.type == "datetime":
-        return "time"
-    return "share" if column.unit == "%" else None if column.role == "measure" else "label"
 
 
 def histogram(
@@ -59,7 +53,7 @@ def histogram(
         aggregate="count",
         x_label=column,
         y_label=say("charts.rows", language),
-        x_style=style_of(dataset, column),
+        x_style=column_style(dataset, column),
         legend_title=color or "",
         stack=True,
     )
@@ -140,7 +134,7 @@ def box(dataset: Dataset, column: str, language: Language, by: str | None = None
         columns=[column, by] if by else [column],
         x_label=by or "",
         y_label=column,
-        y_style=style_of(dataset, column),
+        y_style=column_style(dataset, column),
         note=sentences(notes, language),
     )
 
@@ -175,8 +169,8 @@ def scatter(
         columns=columns,
         x_label=x,
         y_label=y,
-        x_style=style_of(dataset, x),
-        y_style=style_of(dataset, y),
+        x_style=column_style(dataset, x),
+        y_style=column_style(dataset, y),
         legend_title=color or "",
         note=sentences(notes, language),
     )

@@ -2,11 +2,10 @@
 
 from dataclasses import dataclass
 
-from data_agent.language import Language, join_words, say
-from data_agent.tables.dataset import Dataset
+from data_agent.language import Language, join_words
 from data_agent.tables.describe import describe_measure
-from data_agent.tables.evaluate import QueryResult
 from data_agent.tables.query import Group, Query
+from data_agent.tables.result import QueryResult
 
 _MOST_MEASURES = 6
 _COMPARABLE_RATIO = 12  # past this, the smaller measure's marks would be slivers
@@ -23,14 +22,12 @@ class Values:
     estimate: str | None = None  # the column drawn as a dashed line
 
 
-def choose_values(
-    dataset: Dataset, query: Query, result: QueryResult, groups: list[str], language: Language
-) -> Values | None:
+def choose_values(result: QueryResult, groups: list[str], language: Language) -> Values | None:
     """What was computed last is what was asked for: a window, else a formula, else the measures."""
-    frame = result.frame
+    dataset, query, frame = result.dataset, result.query, result.frame
     numeric = [name for name in frame.columns if name not in groups and frame[name].dtype.kind in "iuf"]
     measures = {measure.label: measure for measure in query.measures}
-    called = {label: describe_measure(measure, language) for label, measure in measures.items()}
+    called = result.titles(language)
     first = query.measures[0] if query.measures else None
     aggregate = None if first is None else "count" if first.function == "distinct" else first.function
     adds_up = bool(measures) and all(m.function in ("sum", "count") for m in query.measures)
@@ -38,8 +35,7 @@ def choose_values(
     windows = [window for window in query.windows if window.label in numeric and window.kind != "rank"]
     if windows:
         window = windows[-1]
-        of = called.get(window.of, window.of)
-        name = window.name or say(f"charts.window_{window.kind}", language, measure=of, size=window.size)
+        of, name = called.get(window.of, window.of), called[window.label]
         if window.kind == "moving_average" and window.of in numeric:
             names = {window.of: of, window.label: name}
             return Values(names, of, aggregate, result.styles.get(window.of), estimate=window.label)
@@ -48,12 +44,12 @@ def choose_values(
     formulas = [formula.name for formula in query.formulas if formula.name in numeric]
     if formulas:
         return Values({formulas[-1]: formulas[-1]}, formulas[-1], None, result.styles.get(formulas[-1]))
-    if query.compare and first and {first.label, f"{first.label} (before)"} <= set(numeric):
-        names = {
-            f"{first.label} (before)": say("charts.before", language),
-            first.label: say("charts.now", language),
-        }
-        return Values(names, called[first.label], aggregate, result.styles.get(first.label), adds_up)
+    if result.spans and first and {first.label, f"{first.label} (before)"} <= set(numeric):
+        before, now = (span.describe(language) for span in result.spans)
+        names = {f"{first.label} (before)": before, first.label: now}
+        return Values(
+            names, describe_measure(first, language), aggregate, result.styles.get(first.label), adds_up
+        )
 
     if measures:
         shown = [name for name in numeric if name in measures]

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from data_agent.core.chart import ChartKind
 from data_agent.language import Language, join_words, say
+from data_agent.tables.describe import describe_group
 from data_agent.tables.query import Group
 
 
@@ -33,6 +34,6 @@ def grouped_title(measure: str, groups: Sequence[Group], language: Language) -> 
     if groups and groups[0].grain:
         grain = say(f"charts.grain_{groups[0].grain}", language)
         title = say("charts.over_time", language, measure=measure, grain=grain)
-        return split_title(title, [group.label for group in groups[1:]], language)
-    names = join_words((group.label for group in groups), language)
+        return split_title(title, [describe_group(group, language) for group in groups[1:]], language)
+    names = join_words((describe_group(group, language) for group in groups), language)
     return capitalized(say("charts.by", language, measure=measure, groups=names) if groups else measure)

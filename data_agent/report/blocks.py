@@ -99,7 +99,7 @@ class Gallery:
     _shown: list[Chart] = field(default_factory=list)
 
     def place(self, charts: Iterable[Chart | None], *, fresh_subject: bool = False) -> list[Block]:
-        """Small charts go two abreast. With `fresh_subject`, another view of what is already drawn is left out."""
+        """Small charts go two abreast. `fresh_subject` also leaves out other views of what is drawn."""
         rows: list[list[Chart]] = []
         waiting: list[Chart] | None = None
         for chart in charts:

@@ -53,9 +53,8 @@ def _style() -> str:
     for weight, bold in ((400, False), (600, True)):
         font = font_path("latin", bold)
         data = b64encode((font.parent.with_name("woff2") / f"{font.name}.woff2").read_bytes()).decode()
-        faces.append(
-            f'@font-face{{font-family:"Source Sans 3";font-weight:{weight};src:url(data:font/woff2;base64,{data})}}'
-        )
+        source = f"src:url(data:font/woff2;base64,{data})"
+        faces.append(f'@font-face{{font-family:"Source Sans 3";font-weight:{weight};{source}}}')
     sheet = (files("data_agent.report") / "report.css").read_text("utf-8")
     return f":root{{{colors}--accent:{LIGHT.accent};font-family:{FONT_FAMILY}}}\n{sheet}{''.join(faces)}"
 
@@ -77,7 +76,8 @@ def _block(block: Block, language: Language) -> str:
         case Paragraph(text, tone):
             return _tag("p", text, tone)
         case Callout(label, text):
-            return f"<aside>{_tag('strong', label)}{''.join(_tag('p', line) for line in text.splitlines())}</aside>"
+            lines = "".join(_tag("p", line) for line in text.splitlines())
+            return f"<aside>{_tag('strong', label)}{lines}</aside>"
         case Items(items, numbered, small):
             name = "ol" if numbered else "ul"
             parts = (_tag("strong", i.title) + _tag("p", i.text) + _tag("p", i.note, "note") for i in items)
@@ -100,7 +100,8 @@ def _card(card: Card) -> str:
 
 def _figure(chart: Chart, language: Language) -> str:
     holder = f'<div data-figure="{html.escape(figure_json(chart, language))}"></div>'
-    return f"<figure>{_tag('figcaption', chart.title)}{holder}{_tag('p', Plot(chart, language).note, 'note')}</figure>"
+    note = _tag("p", Plot(chart, language).note, "note")
+    return f"<figure>{_tag('figcaption', chart.title)}{holder}{note}</figure>"
 
 
 def _table(grid: Grid) -> str:

@@ -48,7 +48,7 @@ def draw_axes(
     plot: Plot, extent: tuple[float, float], width: float, height: float
 ) -> tuple[Frame, list[Shape]]:
     """Fit a frame for values within `extent`, with its labels, into `width` by `height`."""
-    count = int(width / 95) if plot.horizontal else int(height / 26)
+    count = int(width / 95) if plot.horizontal else int(height / 20)
     ticks = number_ticks(*extent, min(max(count, 3), 7), plot.chart.y_style, plot.language)
     # The scale stops at the data, not at the next round number, where that would waste room.
     slack = (ticks[1][0] - ticks[0][0]) * 0.3

@@ -39,9 +39,16 @@ class ChartLayout:
         panels = self._rows * (self._panel_height(stretch) + self._heading)
         return self._head.height + panels + self._foot.height + 2 * _GAP
 
-    def draw(self, stretch: float) -> Drawing:
-        top, height = self._head.height + _GAP, self.height(stretch)
-        panels = [] if self._is_empty else moved(self._panels(self._panel_height(stretch)), 0, top)
+    def draw(self, stretch: float, beside: float = 0) -> Drawing:
+        """The chart grows toward the height of one `beside` it."""
+        top, own = self._head.height + _GAP, self.height(stretch)
+        extra = min(max(beside - own, 0), self._panel_height(stretch) * 0.6)
+        height = own + extra
+        panels = (
+            []
+            if self._is_empty
+            else moved(self._panels(self._panel_height(stretch) + extra / self._rows), 0, top)
+        )
         return Drawing(
             height, [*self._head.shapes, *panels, *moved(self._foot.shapes, 0, height - self._foot.height)]
         )

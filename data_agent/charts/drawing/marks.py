@@ -8,12 +8,13 @@ from typing import NamedTuple
 
 from data_agent.charts.drawing.axes import Frame
 from data_agent.charts.drawing.shapes import XY, Dots, Line, Polygon, Rect, Shape
-from data_agent.charts.drawing.text import VALUE
+from data_agent.charts.drawing.text import LABEL, VALUE
 from data_agent.charts.plot import Plot, is_number, waterfall_spans
 from data_agent.charts.theme import blend
 from data_agent.core.chart import Point, Series
 
 _WIDEST_BAR = 46
+_MOST_NAMED_POINTS = 25
 
 
 class Span(NamedTuple):
@@ -80,12 +81,27 @@ def draw_marks(plot: Plot, panel: list[Series], frame: Frame) -> Iterator[Shape]
         elif kind == "scatter":
             crowded = sum(len(other.x) for other in panel) > 150
             yield Dots(points, 1.4 if crowded else 2.6, plot.color(series), 0.5 if crowded else 0.85)
+            if 0 < len(series.labels) <= _MOST_NAMED_POINTS:
+                yield from _point_names([series.labels[span.at] for span in spans], points, frame)
         elif kind == "histogram":
             yield from _bins(plot, series, spans, frame)
         elif kind == "box":
             yield from _box(plot, series, spans, frame)
         else:
             yield from _bars(plot, series, spans, frame)
+
+
+def _point_names(names: list[str], points: list[XY], frame: Frame) -> Iterator[Shape]:
+    """Each name beside its point, unless another is already there."""
+    taken: list[tuple[float, float, float]] = []
+    for name, (x, y) in zip(names, points, strict=True):
+        width = min(LABEL.width(name), 70)
+        left = x + 5 if x + 5 + width < frame.right else x - 5 - width
+        if not any(
+            abs(y - row) < LABEL.size and start < left + width and left < end for start, end, row in taken
+        ):
+            taken.append((left, left + width, y))
+            yield LABEL.at(left, y, name, room=width + 1)
 
 
 def _rect(corner: XY, opposite: XY, color: str) -> Rect:

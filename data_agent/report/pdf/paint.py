@@ -34,7 +34,7 @@ def write(document: Document) -> bytes:
 
 
 def _add_fonts(pdf: FPDF, pages: list[Page]) -> None:
-    """Only the faces and characters that are used: reading a whole Chinese font takes longer than the report."""
+    """Only the faces and characters in use: a whole Chinese font takes longer to read than the report."""
     used: dict[tuple[str, bool], set[str]] = defaultdict(set)
     for shape in (shape for page in pages for shape in page.shapes if isinstance(shape, Text)):
         for face, text in runs(shape.text):

@@ -33,5 +33,5 @@ class Slab:
         if isinstance(self.content, Drawing):
             return self.content.shapes
         step = (WIDTH + COLUMN_GAP) / len(self.content)
-        drawings = (chart.draw(stretch) for chart in self.content)
+        drawings = (chart.draw(stretch, beside=self.height(stretch)) for chart in self.content)
         return [shape for at, drawing in enumerate(drawings) for shape in moved(drawing.shapes, at * step, 0)]
