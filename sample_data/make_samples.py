@@ -94,7 +94,7 @@ def sales(rng: Generator) -> pd.DataFrame:
 
 
 def users(rng: Generator) -> pd.DataFrame:
-    """Growing sign-ups. Paid plans visit and spend more, and people who came by an advert leave more often."""
+    """Growing sign-ups. Paid plans visit and spend more, and those who came by an advert leave more."""
     rows = 4_970
     days = pd.date_range("2024-01-01", "2025-12-31")
     signup = draw_times(rng, days, 1.5 ** (np.arange(len(days)) / 365), rows)
@@ -136,7 +136,7 @@ def users(rng: Generator) -> pd.DataFrame:
 
 
 def logs(rng: Generator) -> pd.DataFrame:
-    """Two weeks with a daily rhythm, slowly rising response times, a traffic burst and a three-hour outage."""
+    """Two weeks with a daily rhythm, rising response times, a traffic burst and a three-hour outage."""
     rows = 9_975
     seconds = pd.date_range("2025-12-01", "2025-12-14 23:59:59", freq="s")
     weights = 1.4 + np.cos((seconds.hour.to_numpy() - 14) * np.pi / 12)

@@ -62,14 +62,19 @@ def clean(dataset: Dataset, options: CleaningOptions | None = None) -> Cleaned:
     chosen = options or CleaningOptions()
     key = chosen.model_dump_json(include=set(CleaningOptions.model_fields))
     cleaned = dataset.memo(("clean", key), lambda: _clean(dataset, chosen))
-    cleaned.dataset.memo("cleaned by", dict)["latest"] = cleaned
+    _origin(cleaned.dataset)[:] = [cleaned]
     return cleaned
 
 
 def cleaning_of(dataset: Dataset) -> Cleaned | None:
     """The cleaning that made this table, or the table that it is a part of."""
-    found = dataset.memo("cleaned by", dict).get("latest")
-    return found or (cleaning_of(dataset.parent) if dataset.parent else None)
+    if found := _origin(dataset):
+        return found[0]
+    return cleaning_of(dataset.parent) if dataset.parent else None
+
+
+def _origin(dataset: Dataset) -> list[Cleaned]:
+    return dataset.memo("cleaned by", list)
 
 
 def _clean(dataset: Dataset, options: CleaningOptions) -> Cleaned:

@@ -26,20 +26,29 @@ def stored(frame: Frame) -> Frame:
 def without_rows(frame: Frame, rows: Any) -> Frame:
     """`rows` is a frame with a ROW column, on the same engine."""
     if isinstance(frame, nw.DataFrame):
-        return frame.filter(~frame[ROW].is_in(rows[ROW]))
+        return nw.from_native(frame.to_native()[~_listed(frame, rows)])
     return frame.join(rows.select(ROW), on=ROW, how="anti")
 
 
 def only_rows(frame: Frame, rows: Any) -> Frame:
     if isinstance(frame, nw.DataFrame):
-        return frame.filter(frame[ROW].is_in(rows[ROW]))
+        return nw.from_native(frame.to_native()[_listed(frame, rows)])
     return frame.join(rows.select(ROW), on=ROW, how="semi")
+
+
+def _listed(frame: nw.DataFrame[Any], rows: nw.DataFrame[Any]) -> np.ndarray:
+    return np.isin(frame[ROW].to_numpy(), rows[ROW].to_numpy(), kind="table")
 
 
 def sharing_values(frame: Frame, names: Sequence[str]) -> Frame:
     """The rows whose values in these columns, gaps included, also occur in another row."""
     if isinstance(frame, nw.DataFrame):
         native = frame.to_native()
+        if numeric := [name for name in names if native[name].dtype.kind in "iufM"]:
+            # Sorting hashes rules most rows out far sooner than a hash table of them all could.
+            hashes = pd.util.hash_pandas_object(native[numeric], index=False)
+            ordered = np.sort(hashes.to_numpy())
+            native = native[hashes.isin(ordered[1:][ordered[1:] == ordered[:-1]])]
         return nw.from_native(native[native.duplicated(list(names), keep=False)])
     # A window would sort whole rows; grouping holds only the columns compared.
     shared = stored(frame.group_by(*names).agg(nw.len().alias(ROW)).filter(nw.col(ROW) > 1).drop(ROW))

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import narwhals as nw
 
 from data_agent.cleaning.engines import first_rows, only_rows, sharing_values, stored, without_rows
-from data_agent.tables.dataset import ROW, Column, Dataset, Frame, count_rows
+from data_agent.tables.dataset import ROW, Column, Dataset, Frame, collect, count_rows
 from data_agent.tables.headers import concept
 from data_agent.tables.profile import sample, scan
 
@@ -30,6 +30,8 @@ def find_repeats(dataset: Dataset) -> Repeats:
     if dataset.rows < 2 or len(dataset.columns) < 2:
         return Repeats()
     key = _candidate_key(dataset)
+    if key and _plainly_recurs(dataset, key.name):
+        key = None
     # Copies agree in every column, so a few varied columns rule most rows out cheaply.
     suspects = sharing_values(dataset.frame, [key.name] if key else _most_varied(dataset))
     copies = stored(later_rows(suspects, dataset.names))
@@ -73,7 +75,17 @@ def _candidate_key(dataset: Dataset) -> Column | None:
     return max(own or ids[:1], key=lambda c: rows[c.name].nunique() if c.name in rows else 0, default=None)
 
 
+def _plainly_recurs(dataset: Dataset, key: str) -> bool:
+    """Whether a glance already shows differing rows under one id, which spares comparing most of the table."""
+    glances = [collect(dataset.frame.head(2000)), sample(dataset.original)]
+    for rows in (rows.drop(columns=ROW).dropna(subset=key) for rows in glances if key in rows):
+        shared = rows[rows.duplicated(key, keep=False)].drop_duplicates()
+        if len(shared) - shared[key].nunique() > 0.03 * len(rows) + 10:
+            return True
+    return False
+
+
 def _most_varied(dataset: Dataset) -> list[str]:
     rows = sample(dataset.original).head(1000)
     names = [name for name in dataset.names[:50] if name in rows]
-    return sorted(names, key=lambda name: -rows[name].nunique())[:3]
+    return sorted(names, key=lambda name: -rows[name].nunique())[:4]

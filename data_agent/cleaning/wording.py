@@ -1,6 +1,6 @@
 """What cleaning did and what it found, in sentences."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from itertools import groupby
 from typing import Any
 
@@ -15,10 +15,6 @@ _GOOD, _FAIR = 95, 80
 # Gaps in more of a column than this, or a total moved by more, are worth a warning whatever the score.
 SPARSE = 0.2
 _MATERIAL = 0.02
-
-
-def paragraph(sentences: Iterable[str], language: Language) -> str:
-    return ("" if language == "zh" else " ").join(filter(None, sentences))
 
 
 def some(items: Sequence[str], language: Language) -> str:

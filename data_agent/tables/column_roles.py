@@ -79,7 +79,7 @@ def _are_years(header: Header, numbers: np.ndarray) -> bool:
         return False
     if header.label and header.label.concept == "year" and header.names_a_label:
         return True
-    dated = header.date in ("birth", "signup") or {"year", "yr", "年"} & set(header.words)
+    dated = header.date in ("birth", "signup") or "yearly" in header.marks
     timed = not header.number or header.number.concept == "duration"
     if dated and timed:
         return bool(numbers.min() >= 1000 and numbers.max() <= 2200)
@@ -155,5 +155,6 @@ def _measure(header: Header, numbers: np.ndarray, unit: str | None) -> tuple[str
         return "amount", "flow"
     last = header.words[-1] if header.words else ""
     plural = len(last) > 3 and last.endswith("s") and not last.endswith(_NOT_PLURAL)
-    counts = whole and not (numbers < 0).any() and (plural or last == "量")
+    scale = bool(((numbers >= 1) & (numbers <= 10)).all())
+    counts = whole and not scale and not (numbers < 0).any() and (plural or last == "量")
     return ("count", "flow") if counts or "total" in header.marks else (None, "level")

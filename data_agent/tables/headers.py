@@ -53,7 +53,7 @@ def precedence(section: Section, name: str | None, unknown_after: str) -> float:
     return order.index(name) if name in order else order.index(unknown_after) + 0.5
 
 
-def known_values(kind: Literal["currencies", "units", "caseless"]) -> list[str]:
+def known_values(kind: Literal["currencies", "units", "caseless", "not_ids"]) -> list[str]:
     return vocabulary("columns")["values"][kind]
 
 
@@ -66,10 +66,14 @@ def read_header(name: str) -> Header:
     marks -= {"id_ending"}
     if any(match.concept == "id_ending" and match.end == len(words) for match in _matches("marks", words)):
         marks.add("id_ending")
+    if words and words[-1].endswith("id") and not words[-1].endswith(tuple(known_values("not_ids"))):
+        marks.add("id")
     if name.rstrip().endswith("#"):
         marks.add("id_ending")
     elif name.startswith("#") or (len(words) > 1 and words[0] in ("n", "num", "nb")):
         marks.add("counted")
+    if {"year", "yr", "年"} & set(every_word):
+        marks.add("yearly")
     if "%" in name or "％" in name:
         marks.add("averaged")
     if any(

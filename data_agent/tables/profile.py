@@ -1,10 +1,12 @@
 """Facts about a table's columns, gathered in as few scans as the engine allows, and only once."""
 
+from collections import defaultdict
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
 import narwhals as nw
+import numpy as np
 import pandas as pd
 
 from data_agent.tables.dataset import ROW, Column, Dataset, Frame, collect
@@ -14,6 +16,7 @@ Key = TypeVar("Key", bound=Hashable)
 # Above this many rows, quartiles and the distinct values of measures and free text come from a sample.
 EXACT_ROWS = 5_000_000
 SAMPLE_ROWS = 10_000
+_QUARTILES = {"q1": 0.25, "q3": 0.75}
 
 
 @dataclass(frozen=True)
@@ -99,44 +102,79 @@ def _category_labels(dataset: Dataset) -> dict[str, dict[Any, int]]:
 
 
 def column_statistics(frame: Frame, wanted: Mapping[str, Sequence[str]]) -> dict[tuple[str, str], Any]:
-    """By (column, statistic). `wanted` lists columns under Narwhals' name for a statistic, or "q1" or "q3"."""
+    """By (column, statistic), leaving gaps out.
+
+    `wanted` lists columns under count, distinct, min, max, sum, mean, std, q1 or q3.
+    """
     keys = [(name, statistic) for statistic, names in wanted.items() for name in names]
     if isinstance(frame, nw.LazyFrame):
-        return scan(frame, {(name, statistic): _ask(nw.col(name), statistic) for name, statistic in keys})
-    # With no scan to share, asking each series spares a wide table thousands of one-cell frames.
-    series = {name: frame[name] for name in {name for name, _ in keys}}
-    values = {(name, statistic): _ask(series[name], statistic) for name, statistic in keys}
-    return {key: None if pd.isna(value) else nw.to_py_scalar(value) for key, value in values.items()}
+        return scan(frame, {(name, statistic): _expression(name, statistic) for name, statistic in keys})
+    # With no scan to share, going column by column spares a wide table thousands of one-cell frames.
+    statistics = defaultdict(list)
+    for name, statistic in keys:
+        statistics[name].append(statistic)
+    native = frame.to_native()
+    return {
+        (name, statistic): value
+        for name, asked in statistics.items()
+        for statistic, value in _in_memory(native[name], asked).items()
+    }
 
 
-def _ask(values: nw.Expr | nw.Series[Any], statistic: str) -> Any:
-    if statistic in ("q1", "q3"):
-        return values.quantile(0.25 if statistic == "q1" else 0.75, "linear")
+def _expression(name: str, statistic: str) -> nw.Expr:
+    values = nw.col(name)
+    if statistic in _QUARTILES:
+        return values.quantile(_QUARTILES[statistic], "linear")
+    if statistic == "distinct":
+        return (values.n_unique() - values.is_null().cast(nw.Int64).max()).fill_null(0)
     return getattr(values, statistic)()
+
+
+def _in_memory(column: pd.Series, statistics: Sequence[str]) -> dict[str, Any]:
+    if column.dtype.kind not in "iuf":
+        found = {s: getattr(column, "nunique" if s == "distinct" else s)() for s in statistics}
+        return {statistic: None if pd.isna(value) else value for statistic, value in found.items()}
+    values = (column.dropna() if column.hasnans else column).to_numpy()
+    if not len(values):
+        return {statistic: 0 if statistic in ("count", "distinct") else None for statistic in statistics}
+    if {"distinct", *_QUARTILES} & set(statistics):
+        # Sorting numbers is quicker than hashing them, and leaves the quartiles little to do.
+        values = np.sort(values)
+
+    def compute(statistic: str) -> Any:
+        if statistic == "count":
+            return len(values)
+        if statistic == "distinct":
+            return 1 + int(np.count_nonzero(values[1:] != values[:-1]))
+        if statistic in _QUARTILES:
+            below, fraction = divmod(_QUARTILES[statistic] * (len(values) - 1), 1)
+            neighbours = values[int(below) : int(below) + 2].astype(float)
+            return float(neighbours[0] + fraction * (neighbours[-1] - neighbours[0]))
+        if statistic == "std":
+            return float(values.std(ddof=1)) if len(values) > 1 else None
+        return (values.sum(dtype=float) if statistic == "sum" else getattr(values, statistic)()).item()
+
+    return {statistic: compute(statistic) for statistic in statistics}
 
 
 def _profile(dataset: Dataset) -> dict[str, ColumnProfile]:
     ordered = [column.name for column in dataset.columns if column.type not in ("text", "boolean")]
     measures = [column.name for column in dataset.with_role("measure")]
-    found = column_statistics(
-        dataset.frame, {"count": dataset.names, "min": ordered, "max": ordered, "sum": measures}
-    )
     large = dataset.rows > EXACT_ROWS
     sampled = {column.name for column in dataset.with_role("measure", "text")} if large else set()
-    distinct = {name: sample(dataset)[name].nunique() for name in sampled}
-    counted = [name for name in dataset.names if name not in sampled]
     # Each exact count holds its values in memory, so a large table takes its ids one at a time.
     apart = [column.name for column in dataset.with_role("id")] if large else []
-    for batch in [[name for name in counted if name not in apart], *([name] for name in apart)]:
-        with_gaps = column_statistics(dataset.frame, {"n_unique": batch})
-        distinct |= {
-            name: (with_gaps[name, "n_unique"] or 0) - (found[name, "count"] < dataset.rows) for name in batch
-        }
+    together = [name for name in dataset.names if name not in sampled and name not in apart]
+    wanted = {"count": dataset.names, "distinct": together, "min": ordered, "max": ordered, "sum": measures}
+    found = column_statistics(dataset.frame, wanted)
+    for name in apart:
+        found |= column_statistics(dataset.frame, {"distinct": [name]})
+    found |= {(name, "distinct"): sample(dataset)[name].nunique() for name in sampled}
     return {
         name: ColumnProfile(
             present=int(found[name, "count"]),
             missing=dataset.rows - int(found[name, "count"]),
-            distinct=int(distinct[name]) if found[name, "count"] else 0,
+            distinct=int(found[name, "distinct"]),
             min=found.get((name, "min")),
             max=found.get((name, "max")),
             total=float(found[name, "sum"] or 0) if (name, "sum") in found else None,

@@ -10,7 +10,7 @@ import pandas as pd
 from data_agent.core.errors import DataAgentError
 from data_agent.tables.column_roles import infer_column
 from data_agent.tables.dataset import ROW, Column, ColumnType, Dataset, Frame, Nature, Source, count_rows
-from data_agent.tables.headers import precedence, read_header
+from data_agent.tables.headers import concept, precedence, read_header
 from data_agent.tables.profile import profile, sample, sample_frame
 from data_agent.tables.query import Function
 from data_agent.tables.table_roles import best_date, link_units, settle_natures
@@ -109,28 +109,31 @@ def ranked_measures(dataset: Dataset) -> list[Column]:
     """Measures, the one that a reader most wants to hear about first."""
 
     def rank(column: Column) -> tuple[bool, float, bool, bool]:
-        averaged = "averaged" in read_header(column.name).marks
+        marks = read_header(column.name).marks
         place = precedence("numbers", column.meaning, "measurement" if column.meaning else "duration")
-        # A running total repeats a flow, and "Sales 2023 (%)" only describes one.
-        secondary = averaged or "cumulative" in read_header(column.name).marks
-        place += 0.25 * secondary + 10 * (averaged and column.meaning != "latency")
-        return (
-            _is_constant(dataset, column),
-            place,
-            column.unit_column is not None,
-            column.nature == "counter",
-        )
+        # A running total only repeats a flow, and "average sales" or "sales (%)" only describes one.
+        place += 0.25 * bool(marks & {"averaged", "cumulative"})
+        if "averaged" in marks and concept("numbers", column.meaning).get("nature") == "flow":
+            place = precedence("numbers", "rate", "rate")
+        idle = column.name in _idle_measures(dataset.original)
+        return idle, place, column.unit_column is not None, column.nature == "counter"
 
     return dataset.memo("ranked measures", lambda: sorted(dataset.with_role("measure"), key=rank))
 
 
-def _is_constant(dataset: Dataset, column: Column) -> bool:
-    # Judged on the table as read, so that filtering never changes which measure is the main one.
-    values = sample(dataset.original).get(column.name)
-    if values is None or len(values) < 10:
-        return False
-    numbers = pd.to_numeric(values, errors="coerce").dropna().to_numpy()
-    return not len(numbers) or bool(numbers.min() == numbers.max() and column.meaning != "revenue")
+def _idle_measures(as_read: Dataset) -> set[str]:
+    """Those that are empty or never vary, in the table as read: a filter never changes the main measure."""
+
+    def find() -> set[str]:
+        names = [column.name for column in as_read.with_role("measure") if column.meaning != "revenue"]
+        rows = sample(as_read)[names]
+        return (
+            set(rows.columns[~(rows.min() < rows.max()).fillna(False).to_numpy(bool)])
+            if len(rows) >= 10
+            else set()
+        )
+
+    return as_read.memo("idle measures", find)
 
 
 def main_measure(dataset: Dataset) -> Column | None:

@@ -23,21 +23,26 @@ def best_date(dates: list[Column], sample: pd.DataFrame) -> Column | None:
 
 def settle_natures(columns: list[Column], sample: pd.DataFrame) -> list[Column]:
     date = best_date([column for column in columns if column.role == "date"], sample)
-    timed = date is not None and date.meaning != "birth" and not _lists_entities(columns, date, sample)
-    series = _Series(columns, date, sample) if date and timed else None
-    periodic = any(column.meaning in ("year", "period") for column in columns)
+    listed = _lists_entities(columns, sample)
+    timed = date and date.meaning not in ("birth", "signup") and sample[date.name].nunique() > 1
+    series = _Series(columns, date, sample) if date and timed and not listed else None
+    periodic = any(column.meaning in ("year", "period") for column in columns) and not listed
     labelled = any(column.role == "category" for column in columns)
 
     def nature(column: Column) -> Nature | None:
         cumulative = "cumulative" in read_header(column.name).marks and column.meaning != "rate"
+        if "averaged" in read_header(column.name).marks:
+            return column.nature
         if column.nature == "balance" or cumulative:
             if series is None:
                 # Balances add up across accounts, but not across years.
-                return "level" if periodic or (cumulative and column.nature == "level") else "flow"
+                running = cumulative and sample[column.name].dropna().is_monotonic_increasing
+                return "level" if periodic or running else "flow"
             return "counter" if column.nature != "balance" and series.rises(column, 0.85) else "balance"
         if series and series.proves_counter(column):
             return "counter"
-        if column.meaning == "value" and column.type == "integer" and labelled and not _has_readings(columns):
+        tallied = column.meaning == "value" and not (sample[column.name].dropna() % 1).any()
+        if tallied and labelled and not _has_readings(columns):
             return "flow"
         return column.nature
 
@@ -52,16 +57,14 @@ def _changed(column: Column, **fields: str | None) -> Column:
     return column.model_copy(update=fields)
 
 
-def _lists_entities(columns: list[Column], date: Column, sample: pd.DataFrame) -> bool:
+def _lists_entities(columns: list[Column], sample: pd.DataFrame) -> bool:
     """Whether each row is a different customer, product or the like, so that rows are no series in time."""
-    entities = [
-        column
+    return any(
+        sample[column.name].nunique() > max(0.95 * len(sample), 1)
         for column in columns
-        if column.role != "measure" and concept("labels", column.meaning).get("entity")
-    ]
-    if any(sample[column.name].nunique() > max(0.95 * len(sample), 1) for column in entities):
-        return True
-    return date.meaning == "signup" or sample[date.name].nunique() < 2
+        if column.role in ("id", "category", "text")
+        and (column.meaning == "name" or concept("labels", column.meaning).get("entity"))
+    )
 
 
 class _Series:

@@ -11,7 +11,7 @@ from data_agent.cleaning.ledger import Change
 from data_agent.cleaning.log import log_length
 from data_agent.cleaning.options import CleaningOptions
 from data_agent.cleaning.quality import Quality, assess
-from data_agent.cleaning.wording import describe_changes, describe_total, describe_verdict, paragraph
+from data_agent.cleaning.wording import describe_changes, describe_total, describe_verdict
 from data_agent.core.results import Finding, Outcome, Table
 from data_agent.language import Language, join_words, say
 from data_agent.language.formats import format_number
@@ -74,7 +74,7 @@ def run(args: Arguments, context: ToolContext) -> Outcome:
             cells=format_number(sum(change.cells for change in cleaned.changes)),
             score=f"{quality.score:g}",
         ),
-        answer=paragraph(sentences, language),
+        answer="\n".join(filter(None, sentences)),
         understood_as=say(f"cleaning.understood_{args.show}", language),
         table=answering if answering.rows else None,
         details=[tables[name] for name, wanted in worth_showing.items() if wanted],

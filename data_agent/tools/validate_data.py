@@ -6,7 +6,7 @@ import narwhals as nw
 from pydantic import Field
 
 from data_agent.cleaning.rules import Rule, breaking_rows, implied_rules
-from data_agent.cleaning.wording import paragraph, shown, some
+from data_agent.cleaning.wording import shown, some
 from data_agent.core.errors import DataAgentError
 from data_agent.core.results import Finding, Outcome, Table
 from data_agent.core.spec import Spec
@@ -71,7 +71,7 @@ def run(args: Arguments, context: ToolContext) -> Outcome:
     single = len(rules) == 1 and bool(findings)
     return Outcome(
         summary=findings[0].text if single else summary,
-        answer=paragraph(["" if single else summary, *(finding.text for finding in findings)], language),
+        answer="\n".join([*([] if single else [summary]), *(finding.text for finding in findings)]),
         understood_as=say("cleaning.understood_rules", language, rules=join_words(names, language)),
         table=listings[0] if single else overview,
         details=[] if single else listings,
