@@ -1,0 +1,199 @@
+"""Project a regular series forward, and measure how well that has worked on its own past."""
+
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from data_agent.tables.periods import Grain
+
+COVERAGE = 0.8
+MIN_HISTORY = 8
+_ORIGINS = 8  # of the back-test
+_BLOCK = 3
+_DECISIVE = 0.6  # a plain trend line replaces the blend only by cutting its error this far
+# Each grain's cycles: the field of a time that repeats, and after how many periods.
+_CYCLES: dict[Grain, tuple[tuple[str, int], ...]] = {
+    "quarter": (("quarter", 4),),
+    "month": (("month", 12),),
+    "week": (("month", 52),),
+    "day": (("dayofweek", 7), ("month", 365)),
+    "hour": (("hour", 24), ("dayofweek", 168)),
+}
+
+Model = Callable[[np.ndarray, int], np.ndarray]
+
+
+@dataclass(frozen=True)
+class Projection:
+    values: np.ndarray
+    spread: np.ndarray  # rows are periods, columns independent shocks; scaled so that a norm is a margin
+    model: str  # an entry in messages/forecast.toml
+    seasonal: bool
+    # Back-tested absolute errors, as shares of the actual values.
+    error: float
+    naive_error: float  # of repeating the last value
+    tests: int
+
+    def combined(self, weights: np.ndarray) -> tuple[float, float]:
+        """A weighted sum of the periods, and half its interval. Errors in successive periods go together."""
+        return float(weights @ self.values), float(np.linalg.norm(weights @ self.spread))
+
+
+def project(history: np.ndarray, times: pd.DatetimeIndex, grain: Grain) -> Projection:
+    """`times` covers the history, which has no gaps, and then the periods to forecast."""
+    size, horizon = len(history), len(times) - len(history)
+    earliest = max(size - max(2 * horizon, 12), (size + 1) // 2, MIN_HISTORY - 3)
+    origins = np.unique(np.linspace(earliest, size - 1, _ORIGINS).round().astype(int))
+    ratios = bool(history.min() > 0)
+
+    def forecast(model: Model, origin: int, steps: int) -> np.ndarray:
+        season = _season(history[:origin], times[: origin + steps], grain, ratios)
+        if ratios:
+            return model(history[:origin] / season[:origin], steps) * season[origin:]
+        return model(history[:origin] - season[:origin], steps) + season[origin:]
+
+    actuals = [history[origin : origin + horizon] for origin in origins]
+    with warnings.catch_warnings(action="ignore"):  # a flat likelihood warns, and its fit is as good as any
+        tried = {
+            name: [forecast(model, at, len(actual)) for at, actual in zip(origins, actuals, strict=True)]
+            for name, model in _MODELS.items()
+        }
+        errors = {name: _error(actuals, guesses) for name, guesses in tried.items()}
+        name = min(errors, key=lambda name: errors[name] * (_DECISIVE if name == "blend" else 1))
+        values = forecast(_MODELS[name], size, horizon)
+        season = _season(history, times, grain, ratios)[:size]
+        adjusted = history / season if ratios else history - season
+        shocks, one_step = _shocks(np.log(adjusted) if ratios else adjusted, horizon, name == "blend")
+
+    # The model says how errors grow with the horizon. The back-test and the fit say how big they are.
+    floor = 0.1 * float(history.min())
+    growth = np.linalg.norm(shocks, axis=1)
+    misses = [
+        (np.log(actual / np.maximum(guess, floor)) if ratios else actual - guess) / growth[: len(actual)]
+        for actual, guess in zip(actuals, tried[name], strict=True)
+    ]
+    tested = float(np.sqrt(np.mean(np.concatenate(misses) ** 2)))
+    margin = special.stdtrit(size - 3, (1 + COVERAGE) / 2) * (tested + one_step) / 2
+    spread = margin * shocks * (np.maximum(values, floor)[:, None] if ratios else 1)
+    naive = _error(
+        actuals, [np.full(len(a), history[at - 1]) for at, a in zip(origins, actuals, strict=True)]
+    )
+    seasonal = bool(np.ptp(season) > 0.2 * np.std(adjusted))
+    return Projection(values, spread, name, seasonal, errors[name], naive, len(origins))
+
+
+def _error(actuals: list[np.ndarray], guesses: list[np.ndarray]) -> float:
+    actual = np.concatenate(actuals)
+    return float(np.abs(actual - np.concatenate(guesses)).sum() / (np.abs(actual).sum() or 1))
+
+
+def _season(history: np.ndarray, times: pd.DatetimeIndex, grain: Grain, ratios: bool) -> np.ndarray:
+    """Seasonal factors (or offsets) for all `times`, each shrunk by as much of it as could be noise."""
+    size, season = len(history), np.full(len(times), float(ratios))
+    for field, cycle in _CYCLES.get(grain, ()):
+        if size < max(1.5 * cycle, MIN_HISTORY):
+            continue
+        values = history / season[:size] if ratios else history - season[:size]
+        trend = _trend(values, cycle)
+        swings = pd.Series(values / np.maximum(trend, values.min()) - 1 if ratios else values - trend)
+        keys = getattr(times + pd.Timedelta(days=3 * (grain == "week")), field).to_numpy()
+        typical = swings.groupby(keys[:size]).transform("median")
+        limit = 4 * (swings - typical).abs().quantile(0.8)
+        groups = swings.clip(typical - limit, typical + limit).groupby(keys[:size])
+        effects, counts = groups.mean() - groups.mean().mean(), groups.size()
+        free = (len(effects) - 1, size - len(effects))
+        noise = (groups.var() * (counts - 1)).sum() / free[1] * (1 / counts).mean()
+        if effects.var() <= noise or (noise and special.fdtrc(*free, effects.var() / noise) > 0.2):
+            continue
+        effect = (effects * (1 - noise / effects.var())).reindex(keys).fillna(0).to_numpy()
+        season = season * np.maximum(1 + effect, 0.01) if ratios else season + effect
+    return season
+
+
+def _trend(values: np.ndarray, cycle: int) -> np.ndarray:
+    """A centred average over one cycle, carried to both ends along its slope."""
+    weights = np.ones(cycle) if cycle % 2 else np.r_[0.5, np.ones(cycle - 1), 0.5]
+    middle = np.convolve(values, weights / cycle, "valid")
+    lag = min(2 * cycle, len(middle) - 1)
+    steps = np.arange(1, cycle // 2 + 1) / lag
+    head = middle[0] - (middle[lag] - middle[0]) * steps[::-1]
+    return np.r_[head, middle, middle[-1] + (middle[-1] - middle[-1 - lag]) * steps]
+
+
+def _smooth(values: np.ndarray, steps: int, *, damped: bool = False) -> tuple[np.ndarray, float, np.ndarray]:
+    """Exponential smoothing: the forecast, the weight of the latest value, and the one-step errors."""
+    from statsmodels.tsa.holtwinters import ExponentialSmoothing
+
+    centre, scale = values.mean(), values.std()
+    if scale <= 1e-12 * abs(centre):
+        return np.full(steps, centre), 0.0, np.zeros(len(values))
+    model = ExponentialSmoothing(
+        (values - centre) / scale, trend="add" if damped else None, damped_trend=damped
+    )
+    fit = model.fit(use_brute=False)
+    return fit.forecast(steps) * scale + centre, float(fit.params["smoothing_level"]), fit.resid * scale
+
+
+def _line(values: np.ndarray, steps: int) -> np.ndarray:
+    """The least-squares line through the values and beyond."""
+    time = np.arange(len(values) + steps)
+    return np.polyval(np.polyfit(time[: len(values)], values, 1), time)
+
+
+def _theta(values: np.ndarray, steps: int) -> np.ndarray:
+    line = _line(values, steps)
+    return (line[len(values) :] + _smooth(2 * values - line[: len(values)], steps)[0]) / 2
+
+
+def _damped(values: np.ndarray, steps: int) -> np.ndarray:
+    return _smooth(values, steps, damped=True)[0]
+
+
+def _steady(values: np.ndarray, steps: int) -> np.ndarray:
+    line = _line(values, steps)
+    return line[len(values) :] + _smooth(values - line[: len(values)], steps)[0]
+
+
+def _on_logs(model: Model) -> Model:
+    def logged(values: np.ndarray, steps: int) -> np.ndarray:
+        # Far below its usual size a value would dominate the logs and drag the whole forecast down.
+        if values.min() <= 0:
+            return model(values, steps)
+        floor = pd.Series(values).rolling(9, center=True, min_periods=1).median().to_numpy() / 4
+        return np.exp(model(np.log(np.maximum(values, floor)), steps))
+
+    return logged
+
+
+def _on_blocks(model: Model) -> Model:
+    """Averaging a few periods at a time hides noise that the model would otherwise chase."""
+
+    def blocked(values: np.ndarray, steps: int) -> np.ndarray:
+        if len(values) < MIN_HISTORY * _BLOCK:
+            return model(values, steps)
+        blocks = values[len(values) % _BLOCK :].reshape(-1, _BLOCK).mean(axis=1)
+        ahead = model(blocks, steps // _BLOCK + 2)
+        return np.interp(np.arange(steps), np.arange(len(ahead)) * _BLOCK + (_BLOCK - 1) / 2, ahead)
+
+    return blocked
+
+
+def _blend(values: np.ndarray, steps: int) -> np.ndarray:
+    models = (_on_logs(_theta), _on_blocks(_theta), _on_blocks(_damped))
+    return np.mean([model(values, steps) for model in models], axis=0)
+
+
+def _shocks(values: np.ndarray, horizon: int, half_slope: bool) -> tuple[np.ndarray, float]:
+    """How much of each coming shock and of the slope's error reaches each period, and a shock's size."""
+    _, weight, errors = _smooth(values - _line(values, 0) * (0.5 if half_slope else 1), 1)
+    weight = max(weight, 0.15)  # no level is known to be fixed for ever
+    carried = np.eye(horizon) + weight * np.tri(horizon, k=-1)
+    slope = np.arange(1, horizon + 1) * weight / np.sqrt(len(values))
+    return np.column_stack([carried, slope]), float(np.sqrt(np.sum(errors**2) / (len(values) - 3)))
+
+
+_MODELS: dict[str, Model] = {"blend": _blend, "line": _steady, "growth": _on_logs(_steady)}

@@ -1,0 +1,117 @@
+"""A measure over time, at regular steps, with its gaps and partial periods known."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from data_agent.core.errors import DataAgentError
+from data_agent.tables.dataset import Dataset
+from data_agent.tables.evaluate import aggregate
+from data_agent.tables.periods import Grain
+from data_agent.tables.query import Filter, Group, Measure
+from data_agent.tables.timeline import timeline
+
+FREQUENCY: dict[Grain, str] = {
+    "year": "YS", "quarter": "QS", "month": "MS", "week": "W-MON",
+    "day": "D", "hour": "h", "minute": "min", "second": "s",
+}  # fmt: skip
+SECONDS: dict[Grain, int] = {
+    "year": 31_557_600, "quarter": 7_889_400, "month": 2_629_800, "week": 604_800,
+    "day": 86_400, "hour": 3_600, "minute": 60, "second": 1,
+}  # fmt: skip
+# The periods in each grain's natural cycle.
+SEASON: dict[Grain, int] = {"quarter": 4, "month": 12, "week": 52, "day": 7, "hour": 24}
+MAX_PERIODS = 500_000
+_TIME, _VALUE, _ROWS, _KNOWN = "__time__", "__value__", "__rows__", "__known__"
+
+
+@dataclass(frozen=True)
+class TimeSeries:
+    """`values` is indexed by period start. An empty period is 0 for a total of events, otherwise NaN."""
+
+    date: str
+    measure: Measure
+    grain: Grain
+    values: pd.Series
+    rows: pd.Series  # behind each value
+    partial: tuple[pd.Timestamp, ...] = ()  # the first or last period, where the data covers only part of it
+    is_rate: bool = False  # the share of rows that `measure` counts
+
+    @property
+    def complete(self) -> pd.Series:
+        return self.values.drop(list(self.partial))
+
+    @property
+    def additive(self) -> bool:
+        """Whether a longer period's value is the sum of its parts."""
+        return is_additive(self.measure) and not self.is_rate
+
+
+def is_additive(measure: Measure) -> bool:
+    return measure.function in ("sum", "count", "increase")
+
+
+def time_series(dataset: Dataset, date: str, measure: Measure, grain: Grain) -> TimeSeries:
+    return series_by(dataset, date, measure, grain)[()]
+
+
+def rate_series(dataset: Dataset, date: str, where: Sequence[Filter], grain: Grain) -> TimeSeries:
+    """The share of each period's rows that pass `where`."""
+    return as_rate(time_series(dataset, date, Measure(where=list(where)), grain))
+
+
+def as_rate(counts: TimeSeries) -> TimeSeries:
+    shares = counts.values / counts.rows.where(counts.rows > 0)
+    return TimeSeries(counts.date, counts.measure, counts.grain, shares, counts.rows, counts.partial, True)
+
+
+def series_by(
+    dataset: Dataset, date: str, measure: Measure, grain: Grain, by: Sequence[str] = (), limit: int = 12
+) -> dict[tuple[Any, ...], TimeSeries]:
+    """A series for each of the `limit` groups with most rows, all on the same periods, from one scan."""
+    measures = [measure.model_copy(update={"name": _VALUE}), Measure(name=_ROWS)]
+    if measure.column:
+        measures.append(Measure(column=measure.column, name=_KNOWN))
+    groups = [Group(column=date, grain=grain, name=_TIME), *(Group(column=name) for name in by)]
+    cells = aggregate(dataset, groups, measures).dropna(subset=_TIME)
+    if cells.empty:
+        raise DataAgentError("statistics.no_values", column=date)
+
+    span = timeline(dataset, date)
+    starts = pd.DatetimeIndex(cells[_TIME].unique()).sort_values()
+    first, last = (starts[max(starts.searchsorted(end, "right") - 1, 0)] for end in (span.first, span.last))
+    if (last - first).total_seconds() / SECONDS[grain] > MAX_PERIODS:
+        raise DataAgentError("statistics.too_many_periods", limit=f"{MAX_PERIODS:,}")
+    index = pd.date_range(first, last, freq=FREQUENCY[grain])
+    partial = tuple(start for start in dict.fromkeys([first, last]) if not span.is_complete(start, grain))
+    # With one row a period the table is a list of readings, and a missing one is unknown, not zero.
+    readings = measure.column is not None and (cells[_ROWS] == 1).mean() > 0.9
+    empty_is_zero = (is_additive(measure) or measure.function == "distinct") and not readings
+
+    def regular(part: pd.DataFrame) -> TimeSeries:
+        part = part.set_index(_TIME).reindex(index)
+        rows, values = part[_ROWS].fillna(0).astype(int), part[_VALUE].astype(float)
+        if measure.column and measure.function != "count":
+            values = values.mask(part[_KNOWN].fillna(0) == 0)
+        values = values.where(values.abs() < float("inf"))
+        values = values.mask(rows == 0, 0) if empty_is_zero else values
+        return TimeSeries(date, measure, grain, values, rows, partial)
+
+    if not by:
+        return {(): regular(cells)}
+    parts = sorted(cells.groupby(list(by), dropna=False, observed=True), key=lambda p: -p[1][_ROWS].sum())
+    return {labels: regular(part) for labels, part in parts[:limit]}
+
+
+def count_periods(dataset: Dataset, date: str, grain: Grain) -> float:
+    span = timeline(dataset, date)
+    return (span.last - span.first).total_seconds() / SECONDS[grain] + 1
+
+
+def choose_grain(dataset: Dataset, date: str, periods: int = 12) -> Grain:
+    """The coarsest of month, week, day... that gives this many periods, but no finer than the data."""
+    own = timeline(dataset, date).grain
+    usable = [grain for grain in SECONDS if SECONDS[own] <= SECONDS[grain] <= SECONDS["month"]]
+    return next((grain for grain in usable if count_periods(dataset, date, grain) >= periods), own)

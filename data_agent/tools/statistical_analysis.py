@@ -1,0 +1,51 @@
+"""Run one analysis on the rows that the request keeps."""
+
+from importlib import import_module
+
+from data_agent.analysis.groups import name_date_groups
+from data_agent.analysis.request import AnalysisRequest
+from data_agent.analysis.subjects import date_column
+from data_agent.core.errors import DataAgentError
+from data_agent.core.results import Outcome
+from data_agent.language import say
+from data_agent.tables.describe import describe_filters
+from data_agent.tables.query import Condition
+from data_agent.tables.subset import subset
+from data_agent.tools.context import ToolContext
+
+# To these a period is one more filter. The others need the history around it.
+_TIMELESS = ("basic", "distribution", "outliers", "correlation", "regression", "difference")
+
+
+class Arguments(AnalysisRequest):
+    """Analyse a table. `findings` searches for whatever stands out; `performance` reviews a period;
+    `basic` summarises columns; `difference` tests whether groups in `by` really differ; `change`
+    explains a rise or fall; `anomalies` finds unusual times and `outliers` unusual values.
+    The rest do as they are named. Leave out what the user did not ask for."""
+
+
+def run(args: Arguments, context: ToolContext) -> Outcome:
+    dataset, language = context.dataset, context.language
+    if args.derive:
+        dataset = subset(dataset, [], args.derive)
+    for name in filter(None, [*args.columns, *args.by, args.target, args.date]):
+        dataset.column(name)
+
+    filters = list(args.filters)
+    if args.period and args.analysis in _TIMELESS:
+        filters.append(Condition(column=date_column(dataset, args), op="during", period=args.period))
+    scope = describe_filters(dataset, filters, language) if filters else ""
+    if filters:
+        dataset = subset(dataset, filters)
+        if not dataset.rows:
+            raise DataAgentError("statistics.no_rows", scope=scope)
+
+    request = args.model_copy(update={"derive": [], "filters": []})
+    if args.analysis in _TIMELESS and args.analysis != "difference":  # which groups its own dates
+        dataset, by = name_date_groups(dataset, request, language)
+        request = request.model_copy(update={"by": by})
+    outcome: Outcome = import_module(f"data_agent.analysis.{args.analysis}").run(dataset, request, language)
+    parts = [outcome.understood_as or outcome.summary, scope]
+    parts += [f"{formula.name} = {formula.expression}" for formula in args.derive]
+    understood_as = say("statistics.separator", language).join(filter(None, parts))
+    return outcome.model_copy(update={"understood_as": understood_as})
