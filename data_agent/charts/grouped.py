@@ -199,7 +199,8 @@ def _tidy(
     if order in ("time", "numbers"):
         points = list(map(plain, result.frame[roles.x[0].label]))
     elif result.row_level:  # two records with one name still get a bar each
-        repeats = pd.Series(points).groupby([points, names(roles.color), names(roles.facet)]).cumcount()
+        places = pd.Series(zip(points, names(roles.color), names(roles.facet), strict=True))
+        repeats = places.groupby(places).cumcount()
         points = [
             f"{name} ({count + 1})" if count else name for name, count in zip(points, repeats, strict=True)
         ]

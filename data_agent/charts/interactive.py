@@ -96,15 +96,20 @@ def _layout(plot: Plot, titled: bool) -> dict[str, Any]:
             "font": {"size": 16, "color": theme.ink, "weight": 600},
             **{"x": 0, "xref": "container", "y": 1, "yanchor": "top", "pad": {"t": 18, "l": 4}},
         },
-        "height": top + _plot_height(plot),
-        "margin": {"l": 8, "r": 16, "t": top, "b": 8},
+        "height": top + _plot_height(plot) + 30 * bool(plot.legend),
+        "margin": {"l": 8, "r": 48 if plot.horizontal else 16, "t": top, "b": 8},
         "font": {"family": FONT_FAMILY, "size": 13, "color": theme.muted},
         "paper_bgcolor": "rgba(0,0,0,0)",
         "plot_bgcolor": "rgba(0,0,0,0)",
         "barmode": "relative" if plot.stacked else "overlay" if chart.kind == "histogram" else "group",
         "bargap": 0.28,
+        "uniformtext": {"minsize": 11, "mode": "hide"},
         "showlegend": bool(plot.legend) or chart.kind == "pie",
-        "legend": {"title": {"text": _short(chart.legend_title)}, "traceorder": "normal"},
+        "legend": {
+            "title": {"text": _short(chart.legend_title), "font": {"size": 13}},
+            **{"orientation": "h", "yref": "container", "y": 0, "yanchor": "bottom"},
+            **{"traceorder": "normal", "itemsizing": "constant" if chart.kind == "scatter" else "trace"},
+        },
         "hovermode": "closest",
         "hoverlabel": {"bgcolor": theme.panel, "bordercolor": theme.rule, "font": {"color": theme.ink}},
         "modebar": {"bgcolor": "rgba(0,0,0,0)", "color": theme.rule, "activecolor": theme.ink},
@@ -135,8 +140,15 @@ def _domain(plot: Plot, index: int) -> tuple[list[float], list[float]]:
 def _axes(plot: Plot, panel: list[Series], index: int) -> tuple[dict[str, Any], dict[str, Any]]:
     """The bottom and left axes of one panel."""
     chart, theme = plot.chart, plot.theme
-    base = {"automargin": True, "gridcolor": theme.grid, "linecolor": theme.rule, "zerolinecolor": theme.rule}
-    along = base | _x_axis(plot) | {"title": {"text": _short(chart.x_label), "standoff": 10}}
+    base = {
+        "automargin": True,
+        "ticks": "",
+        "ticklabelstandoff": 5,
+        "gridcolor": theme.grid,
+        "linecolor": theme.rule,
+        "zerolinecolor": theme.rule,
+    }
+    along = base | _x_axis(plot) | {"title": _axis_title(chart.x_label)}
     if chart.kind == "heatmap":
         values = base | _category_axis(plot.names)
     else:
@@ -144,10 +156,10 @@ def _axes(plot: Plot, panel: list[Series], index: int) -> tuple[dict[str, Any], 
     if plot.floor:
         top = max(end for _, end in waterfall_spans(plot.data[0].y))
         values["range"] = [plot.floor, top + (top - plot.floor) * 0.12]
-    values["title"] = {"text": _short(chart.y_label), "standoff": 10}
+    values["title"] = _axis_title(chart.y_label)
     bottom, left = (values, along) if plot.horizontal else (along, values)
     if plot.horizontal or chart.kind == "heatmap":
-        left |= {"autorange": "reversed", "title": {"text": ""}, "showline": False, "ticklabelstandoff": 6}
+        left |= {"autorange": "reversed", "title": {"text": ""}, "showline": False}
     if index % plot.panel_columns:
         left |= {"title": {"text": ""}, "showticklabels": left["type"] != "category"}
     if index + plot.panel_columns < len(plot.panels):
@@ -157,9 +169,16 @@ def _axes(plot: Plot, panel: list[Series], index: int) -> tuple[dict[str, Any], 
     return bottom, left
 
 
+def _axis_title(text: str) -> dict[str, Any]:
+    return {"text": _short(text), "standoff": 12, "font": {"size": 13}}
+
+
 def _x_axis(plot: Plot) -> dict[str, Any]:
     if plot.scale == "category":
-        return _category_axis([plot.label(x) for x in plot.categories]) | {"showline": True}
+        skipping = (
+            {"nticks": 14, "tickmode": "auto"} if plot.is_sequence and len(plot.categories) > 24 else {}
+        )
+        return _category_axis([plot.label(x) for x in plot.categories]) | {"showline": True} | skipping
     axis = {"showgrid": plot.chart.kind == "scatter", "showline": True, "zeroline": False}
     places = [place for x in plot.categories if (place := plot.place(x)) is not None]
     if plot.scale == "number":

@@ -93,8 +93,9 @@ def _edges(dataset: Dataset, column: str, low: float, high: float, count: float,
         # The sample only picks the range. Every row is then counted, in a bin or in the note.
         first, lower, upper, last = np.percentile(sample, [1, 25, 75, 99], method="nearest")
         reach = max(last - first, 3 * (upper - lower))
-        low = first if reach and first - low > reach / 2 else low
-        high = last if reach and high - last > reach / 2 else high
+        near = sample[(sample >= first - reach / 4) & (sample <= last + reach / 4)]
+        low = near.min() if reach and first - low > reach else low
+        high = near.max() if reach and high - last > reach else high
     width = bins.width or round_step(high - low or 1, round(min(44, max(8, 3 * count ** (1 / 3)))))
     if whole and not bins.width:
         width = 1 if high - low <= 20 else max(width, 1)
@@ -210,7 +211,8 @@ def _split(
             [label if label in kept else other for label in labels], list(kept | {other: None})
         )
 
-    parts = rows.groupby([names(facet, MOST_PANELS), names(color, MOST_COLORS)], observed=True)
+    keys = names(facet, MOST_PANELS), names(color, MOST_COLORS)
+    parts = rows.groupby([pd.Series(key, rows.index) for key in keys], observed=True)
     return [(name, panel or None, part) for (panel, name), part in parts]
 
 

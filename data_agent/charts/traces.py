@@ -81,7 +81,12 @@ def _bar(plot: Plot, series: Series) -> Trace:
         }
     elif plot.shows_values:
         position = "inside" if plot.chart.stack and len(plot.names) > 1 else "outside"
-        trace |= {"text": plot.bar_labels(series), "textposition": position, "cliponaxis": False}
+        trace |= {
+            "text": plot.bar_labels(series),
+            "textposition": position,
+            "cliponaxis": False,
+            "textangle": 0,
+        }
     return trace
 
 
@@ -116,7 +121,7 @@ def _line(plot: Plot, series: Series) -> Trace:
         marker = {"color": color, "size": 5 if crowded else 8, "opacity": 0.55 if crowded else 0.85}
         return trace | {"mode": "markers", "marker": marker}
     partial = [x in chart.partial for x in series.x]
-    dot = 6 if len(series.x) <= 40 else 0
+    dot = 6 if len(series.x) <= 40 and chart.kind == "line" else 0
     marker = {
         "color": [plot.theme.paper if hollow else color for hollow in partial],
         "size": [8 if hollow else dot for hollow in partial],

@@ -15,7 +15,7 @@ def kind_name(kind: ChartKind, language: Language) -> str:
 def capitalized(text: str) -> str:
     """A capital first letter, unless the text begins with a name such as "iPhone" or "unit_price"."""
     word = text.partition(" ")[0]
-    return text[0].upper() + text[1:] if word.isalpha() and word.islower() else text
+    return text[0].upper() + text[1:] if word.isascii() and word.isalpha() and word.islower() else text
 
 
 def sentences(parts: Sequence[str], language: Language) -> str:
