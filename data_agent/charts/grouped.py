@@ -68,7 +68,9 @@ def grouped_chart(result: QueryResult, style: ChartStyle, language: Language, mo
     x = roles.x[0]
     order = _order(dataset, result.frame, x) if len(roles.x) == 1 else None
     ranked = bool(query.sort) and query.sort[0].column not in [group.label for group in groups]
-    kind = _kind(style, result.frame, roles, values, order == "time" and not (ranked and query.limit))
+    kind: ChartKind = _kind(
+        style, result.frame, roles, values, order == "time" and not (ranked and query.limit)
+    )
     if order and kind == "bar" and ranked and len(result.frame) <= _MOST_ASKED_BARS:
         order = None
     notes = []

@@ -64,7 +64,7 @@ def _grain(dataset: Dataset, date: str) -> Grain:
     line = timeline(dataset, date)
     seconds = (line.last - line.first).total_seconds()
     enough = (g for g in _GRAINS if g == line.grain or seconds >= GRAIN_SECONDS[g] * _FEWEST_PERIODS * 0.9)
-    grain = next(enough, "second")
+    grain: Grain = next(enough, "second")
     return "month" if grain == "quarter" and line.grain != "quarter" else grain
 
 

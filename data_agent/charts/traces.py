@@ -122,13 +122,13 @@ def _line(plot: Plot, series: Series) -> Trace:
         return trace | {"mode": "markers", "marker": marker}
     partial = [x in chart.partial for x in series.x]
     dot = 6 if len(series.x) <= 40 and chart.kind == "line" else 0
-    marker = {
+    dots = {
         "color": [plot.theme.paper if hollow else color for hollow in partial],
         "size": [8 if hollow else dot for hollow in partial],
         "line": {"color": color, "width": [2 * hollow for hollow in partial]},
         "opacity": 1,
     }
-    trace |= {"mode": "lines+markers", "line": {"color": color, "width": 2}, "marker": marker}
+    trace |= {"mode": "lines+markers", "line": {"color": color, "width": 2}, "marker": dots}
     if chart.kind == "area":
         trace |= {"stackgroup": "all"} if chart.stack else {"fill": "tozeroy"}
     return trace

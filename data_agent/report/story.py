@@ -92,7 +92,7 @@ def statistics(material: Material, language: Language) -> list[Block]:
 def recommendations(material: Material, language: Language, most: int) -> list[Block]:
     """Each is tied to its finding. What the data cannot tell comes after."""
     numbers = {finding.text: number for number, finding in enumerate(_numbered(material)[:most], 1)}
-    items = {}
+    items: dict[str, Item] = {}
     for finding in [
         *material.findings,
         *(finding for outcome in material.answers for finding in outcome.findings),
