@@ -8,19 +8,18 @@ import pandas as pd
 
 from data_agent.analysis.events import MIN_PERIODS, Detection, Event, detect
 from data_agent.analysis.groups import for_each_group, splits
-from data_agent.analysis.presentation import heading, paragraph, series_style, series_words, upper_first
+from data_agent.analysis.metric import Metric, growth, plotted, rows_query
+from data_agent.analysis.presentation import heading
 from data_agent.analysis.request import AnalysisRequest
 from data_agent.analysis.series import SECONDS, TimeSeries, as_rate
 from data_agent.analysis.subjects import date_column, error_rows, named_columns, studied_measures
-from data_agent.analysis.watching import watched_series
-from data_agent.charts.fold import keep_extremes
-from data_agent.core.chart import Chart, Series
+from data_agent.analysis.watching import metric_of, watched_series
+from data_agent.charts.wording import sentences
+from data_agent.core.chart import Chart
 from data_agent.core.errors import DataAgentError
 from data_agent.core.results import Finding, Outcome, Table
 from data_agent.language import Language, join_words, say
 from data_agent.language.formats import (
-    format_cell,
-    format_compact,
     format_number,
     format_period,
     format_share,
@@ -29,19 +28,19 @@ from data_agent.tables.dataset import Dataset
 from data_agent.tables.dates import shift
 from data_agent.tables.output import plain
 from data_agent.tables.periods import Period
-from data_agent.tables.query import Condition, Measure, Query
+from data_agent.tables.query import Condition, Measure
 from data_agent.tables.timeline import timeline
 
 _TOLD = 3
 _LISTED = 50
+_STRETCHES_DRAWN = 600
 
 
 @dataclass(frozen=True)
 class _Watch:
     series: TimeSeries
     found: Detection
-    words: str
-    style: str | None
+    metric: Metric
 
 
 @dataclass(frozen=True)
@@ -94,15 +93,12 @@ def _watch(
 ) -> list[_Watch]:
     watches = []
     for measure in measures:
-        series = watched_series(dataset, date, measure, request.grain if request else None)
-        series = as_rate(series) if measure.where and not measure.column else series
+        series = as_rate(watched_series(dataset, date, measure, request.grain if request else None))
         # With a row for each period, their number says nothing that the values do not.
         if measure == Measure() and watches and series.rows.median() <= 1:
             continue
         found = detect(series, shifts=request is not None, sigmas=request.threshold if request else None)
-        watches.append(
-            _Watch(series, found, series_words(dataset, series, language), series_style(dataset, series))
-        )
+        watches.append(_Watch(series, found, metric_of(dataset, series, language)))
     return watches
 
 
@@ -145,7 +141,7 @@ def _search(
     if (known := int(series.complete.count())) < MIN_PERIODS:
         raise DataAgentError("anomalies.too_short", count=known, least=MIN_PERIODS)
     incidents = _incidents(dataset, watches)
-    subjects = join_words((watch.words for watch in watches), language)
+    subjects = join_words((watch.metric.name for watch in watches), language)
     step = _step(series, language)
     what = say("anomalies.what", language, what=subjects, step=step)
     span = (
@@ -192,7 +188,7 @@ def _notes(watch: _Watch, language: Language) -> list[str]:
         for start in watch.series.partial
     ]
     if found.routine > 1:
-        notes.append(say("anomalies.routine", language, what=watch.words))
+        notes.append(say("anomalies.routine", language, what=watch.metric.name))
     if found.yearly:
         times = join_words(
             (format_period(event.start, grain, language) for event in found.yearly[:6]), language
@@ -213,24 +209,20 @@ def _times(series: TimeSeries, event: Event) -> dict[str, str]:
     return {key: time.isoformat() if within_day else time.date().isoformat() for key, time in ends.items()}
 
 
-def _change(event: Event) -> float | None:
-    return event.actual / event.expected - 1 if event.expected > 0 else None
-
-
 def _table(incidents: list[_Incident], watches: list[_Watch], language: Language) -> Table:
     keys = ["subject"] * (len(watches) > 1) + ["actual", "expected", "change"]
     rows = []
     for incident in sorted(incidents[:_LISTED], key=lambda incident: incident.event.start):
         event = incident.event
         cells = {
-            "subject": incident.watch.words,
+            "subject": incident.watch.metric.name,
             "actual": event.actual,
             "expected": event.expected,
-            "change": _change(event),
+            "change": growth(event.expected, event.actual),
         }
         rows.append([*_times(incident.watch.series, event).values(), *(plain(cells[key]) for key in keys)])
     styles = {"start": "time", "end": "time", heading("change", language): "growth"}
-    if incidents and all(incident.watch.style == "share" for incident in incidents):
+    if incidents and all(incident.watch.metric.style == "share" for incident in incidents):
         styles |= {heading(key, language): "share" for key in ("actual", "expected")}
     return Table(
         columns=["start", "end", *(heading(key, language) for key in keys)],
@@ -242,11 +234,9 @@ def _table(incidents: list[_Incident], watches: list[_Watch], language: Language
 
 def _figures(watch: _Watch, event: Event, language: Language) -> dict[str, str]:
     def shown(value: float) -> str:
-        if watch.style:
-            return format_cell(value, watch.style, language)
-        return format_compact(round(value) if watch.series.measure.function == "count" else value, language)
+        return watch.metric.show(round(value) if watch.metric.measure.function == "count" else value)
 
-    change = _change(event)
+    change = growth(event.expected, event.actual)
     if change is not None and change >= 1:
         size = say(
             "anomalies.times", language, times=format_number(round(change + 1, 1 if change < 19 else None))
@@ -256,7 +246,7 @@ def _figures(watch: _Watch, event: Event, language: Language) -> dict[str, str]:
     else:
         size = say(f"anomalies.far_{event.direction}", language)
     return {
-        "what": watch.words,
+        "what": watch.metric.name,
         "actual": shown(event.actual),
         "expected": shown(event.expected),
         "size": size,
@@ -279,13 +269,9 @@ def _finding(incident: _Incident, language: Language, chart: Chart | None = None
     if event.periods > 1:
         when = say("anomalies.from", language, start=start, end=end)
     key = "shift" if event.is_shift else "event" if series.additive or event.periods == 1 else "worst"
-    sentences = [
-        say(f"anomalies.{key}", language, when=when, start=start, **_figures(watch, event, language))
-    ]
-    sentences += [
-        say("anomalies.also", language, **_figures(*other, language)) for other in incident.others[:2]
-    ]
-    sentences += [say("anomalies.one_row", language)] * incident.one_row
+    parts = [say(f"anomalies.{key}", language, when=when, start=start, **_figures(watch, event, language))]
+    parts += [say("anomalies.also", language, **_figures(*other, language)) for other in incident.others[:2]]
+    parts += [say("anomalies.one_row", language)] * incident.one_row
 
     step = series.values.index[1] - series.values.index[0]
     until = event.end + step if SECONDS[series.grain] <= SECONDS["day"] else shift(event.end, series.grain, 1)
@@ -300,11 +286,11 @@ def _finding(incident: _Incident, language: Language, chart: Chart | None = None
     }
     return Finding(
         kind="anomaly",
-        text=paragraph(sentences, language),
+        text=sentences(parts, language),
         title=say(
             f"anomalies.title_{'shift' if event.is_shift else event.direction}",
             language,
-            what=watch.words,
+            what=watch.metric.name,
             start=start,
         ),
         facts=facts | {"column": series.measure.column, "score": event.score},
@@ -317,7 +303,7 @@ def _finding(incident: _Incident, language: Language, chart: Chart | None = None
             start=start,
             **_figures(watch, event, language),
         ),
-        rows=Query(filters=[during, *series.measure.where]).model_dump(exclude_defaults=True),
+        rows=rows_query([during, *series.measure.where]),
     )
 
 
@@ -334,27 +320,15 @@ def _chart(watch: _Watch, language: Language) -> Chart:
     peaks = [
         (values - expected)[event.start : event.end].abs().fillna(0).idxmax() for event in watch.found.events
     ]
-    drawn = keep_extremes(values).union(pd.DatetimeIndex(peaks))
-
-    def line(key: str, points: pd.Series, role: Any) -> Series:
-        return Series(
-            name=heading(key, language),
-            x=[t.isoformat() for t in points.index],
-            y=plain(points.tolist()),
-            role=role,
-        )
-
-    lines = [line("actual", values[drawn], "data"), line("expected", expected[drawn], "estimate")]
-    return Chart(
-        kind="line",
-        title=upper_first(
-            say("anomalies.chart", language, what=watch.words, step=_step(watch.series, language))
-        ),
-        series=lines + ([line("unusual", values[sorted(peaks)], "highlight")] if peaks else []),
-        columns=list(filter(None, (watch.series.date, watch.series.measure.column))),
-        aggregate=watch.series.measure.function,
-        x_label=watch.series.date,
-        y_label=watch.words,
-        x_style=watch.series.grain,
-        y_style=watch.style,
-    )
+    # A long line keeps each stretch's extremes, so that no spike is lost.
+    known = values.dropna()
+    stretches = known.groupby(pd.RangeIndex(len(known)) * _STRETCHES_DRAWN // len(known))
+    drawn = known.index[known.index.isin([*stretches.idxmin(), *stretches.idxmax(), *peaks])]
+    lines = [
+        plotted(values[drawn], heading("actual", language)),
+        plotted(expected[drawn], heading("expected", language), role="estimate"),
+    ]
+    if peaks:
+        lines.append(plotted(values[sorted(peaks)], heading("unusual", language), role="highlight"))
+    title = watch.metric.say("anomalies.chart", step=_step(watch.series, language))
+    return watch.metric.chart("line", title, lines, [watch.series.date], x_style=watch.series.grain)

@@ -4,11 +4,12 @@ from functools import partial
 from typing import Any
 
 from data_agent.analysis.groups import for_each_group, splits
-from data_agent.analysis.presentation import paragraph, result_table
+from data_agent.analysis.presentation import result_table
 from data_agent.analysis.request import AnalysisRequest
 from data_agent.analysis.subjects import MOST_COLUMNS, is_quantity, named_columns, read_rows, sample_notes
 from data_agent.charts.fold import label_of
 from data_agent.charts.spread import box, histogram
+from data_agent.charts.wording import sentences
 from data_agent.core.errors import DataAgentError
 from data_agent.core.results import Finding, Outcome
 from data_agent.language import Language, join_words, say
@@ -103,7 +104,7 @@ def _describe(dataset: Dataset, numbers: list[str], others: list[str], language:
     return Outcome(
         summary=what,
         understood_as=what,
-        answer=paragraph((finding.text for finding in findings), language)
+        answer=sentences([finding.text for finding in findings], language)
         or say("statistics.all_gaps", language),
         table=tables[0],
         details=tables[1:],

@@ -1,7 +1,6 @@
 """Is the difference real? A test, how large the gap is, and how sure that is."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
 from itertools import combinations
 from typing import Any
@@ -19,6 +18,7 @@ from data_agent.analysis.comparisons import (
 from data_agent.analysis.correlation import cross_chart
 from data_agent.analysis.difference_wording import Subject, describe, group_chart, group_table, verdict_table
 from data_agent.analysis.groups import for_each_group, name_date_groups, side_by_side, splits
+from data_agent.analysis.metric import with_flag
 from data_agent.analysis.presentation import result_table
 from data_agent.analysis.request import AnalysisRequest
 from data_agent.analysis.series import time_series
@@ -36,8 +36,7 @@ from data_agent.charts.fold import label_of
 from data_agent.core.errors import DataAgentError
 from data_agent.core.results import Finding, Outcome, Table
 from data_agent.language import Language, say
-from data_agent.tables.conditions import passes
-from data_agent.tables.dataset import Column, Dataset
+from data_agent.tables.dataset import Dataset
 from data_agent.tables.describe import describe_filters, describe_measure
 from data_agent.tables.grouping import column_style
 from data_agent.tables.output import plain
@@ -67,7 +66,8 @@ def run(dataset: Dataset, request: AnalysisRequest, language: Language) -> Outco
 
     request = request.model_copy(update={"by": by, "columns": named, "target": None})
     if request.rate_of:
-        dataset, named = _with_rate(dataset, request, language)
+        named = [f"({describe_filters(dataset, request.rate_of, language)})"]
+        dataset = with_flag(dataset, named[0], request.rate_of)
     counts_rows = not named and (request.aggregate == "count" or not dataset.with_role("measure"))
     columns: list[str | None] = [None] if counts_rows else [*(named or numeric_columns(dataset, [])[:1])]
     compare = partial(_compare_all, columns=columns, request=request, method=method, language=language)
@@ -81,14 +81,6 @@ def mean_finding(
     """For `summarize_groups`' result, tested by `compare_means`."""
     subject = Subject(column, by, say("difference.mean_of", language, column=column))
     return _finding(Comparison(verdict, list(summaries)), subject, language)
-
-
-def _with_rate(dataset: Dataset, request: AnalysisRequest, language: Language) -> tuple[Dataset, list[str]]:
-    name = f"({describe_filters(dataset, request.rate_of, language)})"
-    frame = dataset.frame.with_columns(passes(dataset, request.rate_of).alias(name))
-    return replace(
-        dataset, frame=frame, columns=(*dataset.columns, Column(name=name, type="boolean", role="category"))
-    ), [name]
 
 
 def _compare_all(

@@ -1,12 +1,15 @@
-"""A comparison of groups as sentences, tables and a chart."""
+"""A comparison of groups as parts, tables and a chart."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
 from data_agent.analysis.comparisons import Comparison
-from data_agent.analysis.presentation import p_text, paragraph, result_table, upper_first
+from data_agent.analysis.phrases import capitalised
+from data_agent.analysis.presentation import p_text, result_table
 from data_agent.analysis.significance import ALPHA, Summary, t_margin, wilson_interval
 from data_agent.charts.fold import label_of
+from data_agent.charts.wording import sentences
 from data_agent.core.chart import Chart, Series
 from data_agent.core.results import Table
 from data_agent.language import Language, say
@@ -31,14 +34,14 @@ class Subject:
 
     def title(self, language: Language) -> str:
         key = "difference.title" if self.by else "difference.title_paired"
-        return upper_first(
-            say(key, language, what=self.words, by=self.by, first=self.column, second=self.other)
+        return _opening(
+            say(key, language, what=self.words, by=self.by, first=self.column, second=self.other), language
         )
 
 
 def describe(comparison: Comparison, subject: Subject, language: Language, *, brief: bool = False) -> str:
     verdict, groups = comparison.verdict, comparison.groups
-    real = verdict.p_value < ALPHA
+    real = bool(verdict.p_value < ALPHA)
     size = ("negligible", "small", "medium", "large")[
         sum(abs(verdict.effect) >= at for at in _SIZES[verdict.effect_name])
     ]
@@ -57,30 +60,34 @@ def describe(comparison: Comparison, subject: Subject, language: Language, *, br
     }
     key = "mix" if comparison.counts is not None else "two" if len(groups) == 2 else "many"
     sized = "_sized" if comparison.centre != "count" and not brief else ""
-    sentences = [upper_first(say(f"difference.{key}{sized}", language, **words))]
+    parts = [_opening(say(f"difference.{key}{sized}", language, **words), language)]
     if brief:
-        return paragraph(
-            [*sentences, say("difference.beyond_chance", language, p=p_text(verdict.p_value)) * real],
+        return sentences(
+            [*parts, say("difference.beyond_chance", language, p=p_text(verdict.p_value)) * real],
             language,
         )
     if verdict.gap is not None and verdict.interval:
         gap, first, last = (
-            _gap(value, subject.style, language) for value in (verdict.gap, *verdict.interval)
+            _gap(float(value), subject.style, language) for value in (verdict.gap, *verdict.interval)
         )
         interval = say("statistics.interval", language, low=first, high=last)
         key = "gap" if comparison.centre != "median" else "shift"
-        sentences.append(say(f"difference.{key}", language, gap=gap, interval=interval))
+        parts.append(say(f"difference.{key}", language, gap=gap, interval=interval))
     evidence = say(
         "difference.evidence",
         language,
         test=say(f"difference.{verdict.test}", language),
         p=p_text(verdict.p_value),
         effect=say(f"difference.{verdict.effect_name}", language),
-        value=format_number(round(verdict.effect, 3)) if abs(verdict.effect) < 1e9 else "∞",
+        value=format_number(float(verdict.effect)) if math.isfinite(verdict.effect) else "∞",
     )
     lead = say(f"difference.real_{size}" if real else "difference.chance", language)
     unsure = say("difference.too_few", language) if not real and size in ("medium", "large") else ""
-    return paragraph([lead, *sentences, evidence, unsure], language)
+    return sentences([lead, *parts, evidence, unsure], language)
+
+
+def _opening(text: str, language: Language) -> str:
+    return capitalised(text) if language == "en" else text
 
 
 def _distinctly(values: list[float], style: str | None, language: Language) -> list[str]:

@@ -8,11 +8,12 @@ import numpy as np
 from data_agent.analysis import basic
 from data_agent.analysis.groups import for_each_group, splits
 from data_agent.analysis.outliers import fences
-from data_agent.analysis.presentation import gap_notes, p_text, paragraph, result_table
+from data_agent.analysis.presentation import gap_notes, p_text, result_table
 from data_agent.analysis.request import AnalysisRequest
 from data_agent.analysis.significance import ALPHA
 from data_agent.analysis.subjects import is_quantity, named_columns, numeric_columns, read_rows, sample_notes
 from data_agent.charts.spread import box, histogram
+from data_agent.charts.wording import sentences
 from data_agent.core.errors import DataAgentError
 from data_agent.core.results import Finding, Outcome
 from data_agent.language import Language, join_words, say
@@ -58,7 +59,9 @@ def _describe(dataset: Dataset, names: list[str], language: Language) -> Outcome
         if len(values) < _LEAST:
             errors.append(DataAgentError("statistics.too_few", column=name, count=len(values), least=_LEAST))
         elif values.min() == values.max():
-            errors.append(DataAgentError("statistics.constant", column=name, value=format_number(values[0])))
+            errors.append(
+                DataAgentError("statistics.constant", column=name, value=format_number(float(values[0])))
+            )
         else:
             rows.append(_shape(name, values))
             findings.append(_finding(dataset, rows[-1], values, language))
@@ -117,7 +120,7 @@ def _finding(dataset: Dataset, row: dict[str, Any], values: np.ndarray, language
         key: format_cell(float(value), column_style(dataset, name), language)
         for key, value in numbers.items()
     }
-    sentences = [
+    parts = [
         say(f"statistics.{verdict}", language, column=name, test=row["test"], p=p_text(row["p_value"])),
         say(
             "statistics.shape",
@@ -129,4 +132,4 @@ def _finding(dataset: Dataset, row: dict[str, Any], values: np.ndarray, language
         say("statistics.far_out", language, share=format_share(outside)) if outside else "",
     ]
     facts = {key: row[key] for key in ("column", "skewness", "kurtosis", "p_value", "normal")}
-    return Finding(kind="distribution", text=paragraph(sentences, language), title=name, facts=facts)
+    return Finding(kind="distribution", text=sentences(parts, language), title=name, facts=facts)

@@ -8,16 +8,19 @@ import pandas as pd
 
 from data_agent.analysis.groups import for_each_group, side_by_side, splits
 from data_agent.analysis.horizon import Horizon, find_horizon
-from data_agent.analysis.presentation import heading, paragraph, series_style, series_words
+from data_agent.analysis.metric import Metric, plotted
+from data_agent.analysis.presentation import heading
 from data_agent.analysis.projection import MIN_HISTORY, Projection, project
 from data_agent.analysis.request import AnalysisRequest
 from data_agent.analysis.series import FREQUENCY, SECONDS, TimeSeries, as_rate, time_series
 from data_agent.analysis.subjects import date_column, studied_measures
-from data_agent.core.chart import Chart, Series
+from data_agent.analysis.watching import metric_of
+from data_agent.charts.wording import sentences
+from data_agent.core.chart import Chart
 from data_agent.core.errors import DataAgentError
 from data_agent.core.results import Finding, Outcome, Table
 from data_agent.language import Language, say
-from data_agent.language.formats import format_cell, format_compact, format_period, format_share
+from data_agent.language.formats import format_period, format_share
 from data_agent.tables.dataset import Dataset
 from data_agent.tables.dates import shift
 from data_agent.tables.output import plain
@@ -80,9 +83,11 @@ def _forecast(series: TimeSeries, end: pd.Timestamp) -> _Forecast:
     values = values[started].loc[values.first_valid_index() : values.last_valid_index()]
     # Days of the week on which nothing is ever recorded, as on a stock market, stay out of the forecast.
     open_days = (
-        set(values.dropna().index.dayofweek) if series.grain == "day" and len(values) >= 21 else set(range(7))
+        set(values.dropna().index.day_of_week)
+        if series.grain == "day" and len(values) >= 21
+        else set(range(7))
     )
-    values = values[values.index.dayofweek.isin(open_days)]
+    values = values[values.index.day_of_week.isin(open_days)]
     known = int(values.count())
     if known < MIN_HISTORY:
         raise DataAgentError("forecast.too_short", count=known, least=MIN_HISTORY)
@@ -90,7 +95,7 @@ def _forecast(series: TimeSeries, end: pd.Timestamp) -> _Forecast:
         raise DataAgentError("forecast.too_gappy", count=len(values) - known, periods=len(values))
     furthest = min(int(known / _HISTORY_PER_STEP), _MOST_STEPS)
     reach = pd.date_range(values.index[-1], periods=2 * furthest + 8, freq=FREQUENCY[series.grain])[1:]
-    future = reach[(reach < end) & reach.dayofweek.isin(open_days)]
+    future = reach[(reach < end) & reach.day_of_week.isin(open_days)]
     if len(future) > furthest:
         raise DataAgentError("forecast.too_far", count=known, furthest=furthest)
     if future.empty:
@@ -101,21 +106,15 @@ def _forecast(series: TimeSeries, end: pd.Timestamp) -> _Forecast:
 
 
 def _tell(dataset: Dataset, date: str, measure: Measure, horizon: Horizon, language: Language) -> Outcome:
-    series = time_series(dataset, date, measure, horizon.grain)
-    series = as_rate(series) if measure.where and not measure.column else series
+    series = as_rate(time_series(dataset, date, measure, horizon.grain))
     forecast = _forecast(series, horizon.spans[-1].end)
     spans = [span for span in horizon.spans if forecast.periods(span)]
     whole = Span(spans[0].start, spans[-1].end)
-    words, style, record = (
-        series_words(dataset, series, language),
-        series_style(dataset, series),
-        forecast.projection,
-    )
+    metric, record = metric_of(dataset, series, language), forecast.projection
+    words, style = metric.name, metric.style
 
     def shown(value: float) -> str:
-        if style:
-            return format_cell(value, style, language)
-        return format_compact(round(value) if measure.function in ("count", "distinct") else value, language)
+        return metric.show(round(value) if metric.measure.function in ("count", "distinct") else value)
 
     def estimate(key: str, span: Span, period: str) -> str:
         value, low, high = map(shown, forecast.over(span))
@@ -131,15 +130,15 @@ def _tell(dataset: Dataset, date: str, measure: Measure, horizon: Horizon, langu
     )
     summed = len(spans) == 1 or series.additive
     lead = estimate("lead", whole, name) if summed else estimate("lead", spans[-1], last)
-    sentences = [lead, estimate("first", spans[0], first) if len(spans) > 1 else ""]
-    sentences.append(_against_last_year(forecast, whole, language) if summed else "")
+    parts = [lead, estimate("first", spans[0], first) if len(spans) > 1 else ""]
+    parts.append(_against_last_year(forecast, whole, metric) if summed else "")
     beaten = "record" if record.error < record.naive_error or not record.naive_error else "record_poor"
     errors = {
         "error": format_share(record.error),
         "naive": format_share(record.naive_error),
         "tests": record.tests,
     }
-    sentences.append(say(f"forecast.{beaten}", language, **errors))
+    parts.append(say(f"forecast.{beaten}", language, **errors))
 
     notes = [say("forecast.filled", language, count=forecast.filled)] if forecast.filled else []
     for span in forecast.periods():
@@ -170,10 +169,10 @@ def _tell(dataset: Dataset, date: str, measure: Measure, horizon: Horizon, langu
     return Outcome(
         summary=what,
         understood_as=what,
-        answer=paragraph(sentences, language),
+        answer=sentences(parts, language),
         table=_table(forecast, spans, whole.unit if horizon.named else horizon.shown, style),
         details=[_table(forecast, finer, series.grain, style)] if 1 < len(finer) <= 36 else [],
-        charts=[_chart(forecast, words, style, language)],
+        charts=[_chart(forecast, metric)],
         findings=[Finding(kind="forecast", text=lead, title=what, facts=facts, method=method)],
         notes=notes,
         methods=[method],
@@ -186,7 +185,7 @@ def _years(history: pd.Series) -> float:
     return (history.index[-1] - history.index[0]).total_seconds() / SECONDS["year"]
 
 
-def _against_last_year(forecast: _Forecast, span: Span, language: Language) -> str:
+def _against_last_year(forecast: _Forecast, span: Span, metric: Metric) -> str:
     before, history = span.moved("year", -1), forecast.history
     covered = history.index[0] <= before.start and before.end <= forecast.future[0]
     if not (covered and forecast.series.additive and forecast.series.grain in ("month", "quarter", "year")):
@@ -195,7 +194,7 @@ def _against_last_year(forecast: _Forecast, span: Span, language: Language) -> s
     if actual <= 0:
         return ""
     growth = format_share(forecast.over(span)[0] / actual - 1, signed=True)
-    return say("forecast.last_year", language, growth=growth, actual=format_compact(actual, language))
+    return metric.say("forecast.last_year", growth=growth, actual=metric.show(actual))
 
 
 def _table(forecast: _Forecast, spans: list[Span], grain: Grain | None, style: str | None) -> Table:
@@ -208,32 +207,15 @@ def _table(forecast: _Forecast, spans: list[Span], grain: Grain | None, style: s
     )
 
 
-def _chart(forecast: _Forecast, words: str, style: str | None, language: Language) -> Chart:
+def _chart(forecast: _Forecast, metric: Metric) -> Chart:
     series, past = forecast.series, forecast.history[-max(4 * len(forecast.future), 60) :]
     # The dashed line starts from the last actual value, so that the two lines join.
     estimates = [(float(past.iloc[-1]),) * 3, *map(forecast.over, forecast.periods())]
     values, lower, upper = map(list, zip(*estimates, strict=True))
-    times = [time.isoformat() for time in (past.index[-1], *forecast.future)]
-    actual = plain(series.values[past.index].tolist())
-    return Chart(
-        kind="line",
-        title=say("forecast.chart", language, what=words),
-        series=[
-            Series(name=heading("actual", language), x=[time.isoformat() for time in past.index], y=actual),
-            Series(
-                name=heading("forecast", language),
-                x=[*times],
-                y=values,
-                lower=lower,
-                upper=upper,
-                role="estimate",
-            ),
-        ],
-        columns=list(filter(None, (series.date, series.measure.column))),
-        aggregate=series.measure.function,
-        x_label=series.date,
-        y_label=words,
-        x_style=series.grain,
-        y_style=style,
-        note=say("forecast.band", language),
-    )
+    ahead = pd.Series(values, past.index[-1:].append(forecast.future))
+    lines = [
+        plotted(series.values[past.index], heading("actual", metric.language)),
+        plotted(ahead, heading("forecast", metric.language), lower=lower, upper=upper, role="estimate"),
+    ]
+    title, note = metric.say("forecast.chart"), metric.say("forecast.band")
+    return metric.chart("line", title, lines, [series.date], x_style=series.grain, note=note)

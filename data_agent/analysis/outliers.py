@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from data_agent.analysis.groups import for_each_group, splits
-from data_agent.analysis.presentation import paragraph, result_table
+from data_agent.analysis.metric import rows_query
+from data_agent.analysis.presentation import result_table
 from data_agent.analysis.request import AnalysisRequest
 from data_agent.analysis.subjects import (
     chosen_method,
@@ -16,6 +17,7 @@ from data_agent.analysis.subjects import (
     sample_notes,
 )
 from data_agent.charts.spread import histogram
+from data_agent.charts.wording import sentences
 from data_agent.core.errors import DataAgentError
 from data_agent.core.results import Finding, Outcome, Table
 from data_agent.language import Language, join_words, say
@@ -127,10 +129,10 @@ def _count(
     keys = [f"outliers_{side}", "outliers_effect"] if count else ["no_outliers"]
     return row, Finding(
         kind="distribution",
-        text=paragraph((say(f"statistics.{key}", language, **words) for key in keys), language),
+        text=sentences([say(f"statistics.{key}", language, **words) for key in keys], language),
         title=name,
         facts={"column": name, "outliers": count, **limits},
-        rows=Query(filters=outside).model_dump(exclude_defaults=True),
+        rows=rows_query(outside),
     )
 
 

@@ -20,8 +20,8 @@ _CYCLES: dict[Grain, tuple[tuple[str, int], ...]] = {
     "quarter": (("quarter", 4),),
     "month": (("month", 12),),
     "week": (("month", 52),),
-    "day": (("dayofweek", 7), ("month", 365)),
-    "hour": (("hour", 24), ("dayofweek", 168)),
+    "day": (("day_of_week", 7), ("month", 365)),
+    "hour": (("hour", 24), ("day_of_week", 168)),
 }
 
 Model = Callable[[np.ndarray, int], np.ndarray]
@@ -57,17 +57,16 @@ def project(history: np.ndarray, times: pd.DatetimeIndex, grain: Grain) -> Proje
         return model(history[:origin] - season[:origin], steps) + season[origin:]
 
     actuals = [history[origin : origin + horizon] for origin in origins]
-    with warnings.catch_warnings(action="ignore"):  # a flat likelihood warns, and its fit is as good as any
-        tried = {
-            name: [forecast(model, at, len(actual)) for at, actual in zip(origins, actuals, strict=True)]
-            for name, model in _MODELS.items()
-        }
-        errors = {name: _error(actuals, guesses) for name, guesses in tried.items()}
-        name = min(errors, key=lambda name: errors[name] * (_DECISIVE if name == "blend" else 1))
-        values = forecast(_MODELS[name], size, horizon)
-        season = _season(history, times, grain, ratios)[:size]
-        adjusted = history / season if ratios else history - season
-        shocks, one_step = _shocks(np.log(adjusted) if ratios else adjusted, horizon, name == "blend")
+    tried = {
+        name: [forecast(model, at, len(actual)) for at, actual in zip(origins, actuals, strict=True)]
+        for name, model in _MODELS.items()
+    }
+    errors = {name: _error(actuals, guesses) for name, guesses in tried.items()}
+    name = min(errors, key=lambda name: errors[name] * (_DECISIVE if name == "blend" else 1))
+    values = forecast(_MODELS[name], size, horizon)
+    season = _season(history, times, grain, ratios)[:size]
+    adjusted = history / season if ratios else history - season
+    shocks, one_step = _shocks(np.log(adjusted) if ratios else adjusted, horizon, name == "blend")
 
     # The model says how errors grow with the horizon. The back-test and the fit say how big they are.
     floor = 0.1 * float(history.min())
@@ -134,8 +133,10 @@ def _smooth(values: np.ndarray, steps: int, *, damped: bool = False) -> tuple[np
     model = ExponentialSmoothing(
         (values - centre) / scale, trend="add" if damped else None, damped_trend=damped
     )
-    fit = model.fit(use_brute=False)
-    return fit.forecast(steps) * scale + centre, float(fit.params["smoothing_level"]), fit.resid * scale
+    # A flat likelihood warns that it did not converge, though any fit on it is as good.
+    with warnings.catch_warnings(action="ignore"):
+        fit = model.fit(use_brute=False)
+        return fit.forecast(steps) * scale + centre, float(fit.params["smoothing_level"]), fit.resid * scale
 
 
 def _line(values: np.ndarray, steps: int) -> np.ndarray:

@@ -8,11 +8,12 @@ import pandas as pd
 
 from data_agent.analysis.groups import for_each_group, splits
 from data_agent.analysis.linear_model import Model, Term, design_terms, diagnose, fit_model
-from data_agent.analysis.presentation import heading, p_text, paragraph, result_table
+from data_agent.analysis.presentation import heading, p_text, result_table
 from data_agent.analysis.request import AnalysisRequest
 from data_agent.analysis.significance import ALPHA, t_margin
 from data_agent.analysis.subjects import named_columns, numeric_columns, read_rows, sample_notes
 from data_agent.charts.spread import MOST_POINTS
+from data_agent.charts.wording import sentences
 from data_agent.core.chart import Chart, Series
 from data_agent.core.errors import DataAgentError
 from data_agent.core.results import Finding, Outcome, Table
@@ -51,7 +52,7 @@ def _explain(
         design_terms(rows[predictors], request.degree, request.intercept),
     )
     if len(rows) > 1 and not np.ptp(actual):
-        raise DataAgentError("statistics.constant", column=target, value=format_number(actual[0]))
+        raise DataAgentError("statistics.constant", column=target, value=format_number(float(actual[0])))
     held = np.zeros(len(rows), bool)
     held[
         np.random.RandomState(_SPLIT_SEED).permutation(len(rows))[
@@ -83,7 +84,7 @@ def _explain(
         count=f"{quality['count']:,}",
         **words,
     )
-    sentences = [lead, *_effects(dataset, model, target, language)]
+    lines = [lead, *_effects(dataset, model, target, language)]
     p_styles = dict.fromkeys(("jarque_bera_p", "breusch_pagan_p"), "p_value")
     tables = [
         _coefficients(model, language),
@@ -98,7 +99,7 @@ def _explain(
         test = _tested(actual[held], fitted[held])
         tables.insert(0, result_table([test], language, title=say("regression.test", language)))
         shown = {key: format_number(value) for key, value in test.items()}
-        sentences.insert(0, say("regression.tested", language, **shown))
+        lines.insert(0, say("regression.tested", language, **shown))
 
     notes = sample_notes(dataset, language, limit=FIT_ROWS) + [
         say(f"regression.{d}", language) for d in doubts
@@ -117,7 +118,7 @@ def _explain(
     return Outcome(
         summary=what,
         understood_as=what,
-        answer=paragraph(sentences, language),
+        answer=sentences(lines, language),
         table=tables[0],
         details=tables[1:],
         charts=[_chart(rows, target, predictors, fitted, language)],
@@ -136,7 +137,7 @@ def _tested(actual: np.ndarray, fitted: np.ndarray) -> dict[str, float | None]:
         "mse": mse,
         "rmse": math.sqrt(mse),
         "mae": float(np.mean(np.abs(actual - fitted))),
-        "r_squared": 1 - mse / actual.var() if actual.var() else None,
+        "r_squared": float(1 - mse / actual.var()) if actual.var() else None,
     }
 
 
@@ -160,17 +161,17 @@ def _coefficients(model: Model, language: Language) -> Table:
 def _effects(dataset: Dataset, model: Model, target: str, language: Language) -> list[str]:
     """The equation, if it is short, and the clearest terms in words."""
     terms = [(at, term) for at, term in enumerate(model.terms) if term.column]
-    sentences = []
+    lines = []
     if len(terms) == 1 or (len({term.column for _, term in terms}) == 1 and terms[0][1].level is None):
         parts = [
             f"{'−' if value < 0 else '+'} {_digits(abs(value))}{f' × {term.name}' if term.column else ''}"
             for term, value in zip(model.terms, model.coefficients, strict=True)
         ]
-        sentences.append(
+        lines.append(
             say("regression.equation", language, target=target, terms=" ".join(parts).removeprefix("+ "))
         )
     if model.exact:
-        return sentences
+        return lines
     curved = {term.column for _, term in terms if term.power > 1}
     clear = [(at, term) for at, term in terms if model.fit.pvalues[at] < ALPHA]
     told = [
@@ -179,16 +180,20 @@ def _effects(dataset: Dataset, model: Model, target: str, language: Language) ->
         if term.column not in curved and (term.level is None or term.reference)
     ]
     for at, term in sorted(told, key=lambda pair: -abs(model.fit.tvalues[pair[0]]))[:_TOLD]:
-        value, margin = model.coefficients[at], t_margin(model.errors[at], model.fit.df_resid)
+        # "For each extra 1" would mislead about a column that never moves that far.
+        reach = np.ptp(model.fit.model.exog[:, at]) * model.scales[at]
+        step = min(10.0 ** math.floor(math.log10(reach) + 1e-9), 1) if reach else 1
+        value, margin = step * model.coefficients[at], step * t_margin(model.errors[at], model.fit.df_resid)
         kind = dataset.column(term.column or "").type
         key = "label" if term.level else {"datetime": "day", "boolean": "flag"}.get(kind, "unit")
         low, high = _digits(abs(value) - margin), _digits(abs(value) + margin)
-        sentences.append(
+        lines.append(
             say(
                 f"regression.effect_{key}",
                 language,
                 column=term.column,
                 level=term.level,
+                step=_digits(step),
                 reference=term.reference,
                 target=target,
                 size=_digits(abs(value)),
@@ -201,10 +206,10 @@ def _effects(dataset: Dataset, model: Model, target: str, language: Language) ->
         str(t.column) for _, t in terms if t.column not in {term.column for _, term in clear}
     )
     if several and told:
-        sentences.append(say("regression.others_equal", language))
+        lines.append(say("regression.others_equal", language))
     if several and clear and unclear:
-        sentences.append(say("regression.unclear", language, columns=join_words(unclear, language)))
-    return sentences
+        lines.append(say("regression.unclear", language, columns=join_words(unclear, language)))
+    return lines
 
 
 def _digits(value: float) -> str:

@@ -24,7 +24,7 @@ SECONDS: dict[Grain, int] = {
 # The periods in each grain's natural cycle.
 SEASON: dict[Grain, int] = {"quarter": 4, "month": 12, "week": 52, "day": 7, "hour": 24}
 MAX_PERIODS = 500_000
-_TIME, _VALUE, _ROWS, _KNOWN = "__time__", "__value__", "__rows__", "__known__"
+_TIME, _VALUE, _ROWS, _KNOWN = "__time__", "__value__", "__size__", "__known__"
 
 
 @dataclass(frozen=True)
@@ -63,6 +63,9 @@ def rate_series(dataset: Dataset, date: str, where: Sequence[Filter], grain: Gra
 
 
 def as_rate(counts: TimeSeries) -> TimeSeries:
+    """A count of some of the rows, as a share of them all. Any other series is given back as it is."""
+    if counts.measure.column or not counts.measure.where:
+        return counts
     shares = counts.values / counts.rows.where(counts.rows > 0)
     return TimeSeries(counts.date, counts.measure, counts.grain, shares, counts.rows, counts.partial, True)
 

@@ -7,9 +7,14 @@ import numpy as np
 import pandas as pd
 
 from data_agent.analysis.events import MIN_PERIODS
+from data_agent.analysis.metric import Metric, with_flag
 from data_agent.analysis.series import SECONDS, TimeSeries, choose_grain, count_periods, time_series
+from data_agent.analysis.subjects import error_rows
+from data_agent.language import Language, say
+from data_agent.tables.conditions import tested_columns
 from data_agent.tables.dataset import Dataset, collect
 from data_agent.tables.dates import local_time
+from data_agent.tables.describe import describe_filters
 from data_agent.tables.periods import Grain
 from data_agent.tables.query import Measure
 from data_agent.tables.timeline import timeline
@@ -18,6 +23,7 @@ _ROWS_A_PERIOD = 4  # fewer, and a period's total is mostly luck
 _MOST_EVENT_PERIODS = 3000
 _MOST_READINGS = 100_000
 _INSPECTED = 5000
+_HIT = "__hit__"
 
 
 def watched_series(dataset: Dataset, date: str, measure: Measure, grain: Grain | None = None) -> TimeSeries:
@@ -77,3 +83,14 @@ def _at_steps(series: TimeSeries, step: int) -> TimeSeries:
     values = series.values[taken].groupby(slots).mean().reindex(every).set_axis(times)
     rows = series.rows[taken].groupby(slots).max().reindex(every, fill_value=0).set_axis(times)
     return replace(series, values=values, rows=rows, partial=())
+
+
+def metric_of(dataset: Dataset, series: TimeSeries, language: Language) -> Metric:
+    """What names a series and shows its values."""
+    if not series.is_rate:
+        return Metric(dataset, series.measure, language, series.date)
+    where = series.measure.where
+    key = "statistics.error_rate" if where == error_rows(dataset) else "metric.rate_of"
+    title = say(key, language, scope=describe_filters(dataset, where, language))
+    share, sources = Measure(function="mean", column=_HIT), tuple(tested_columns(where))
+    return Metric(with_flag(dataset, _HIT, where), share, language, series.date, title, sources)

@@ -1,0 +1,77 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from data_agent.analysis.events import detect, detect_events
+from data_agent.analysis.series import TimeSeries
+from data_agent.tables.query import Measure
+
+DAYS = pd.date_range("2021-01-01", "2023-12-31")
+
+
+def readings(values, times=DAYS, grain="day"):
+    values = pd.Series(values, times, dtype=float)
+    return TimeSeries("time", Measure(function="mean", column="x"), grain, values, values.notna().astype(int))
+
+
+def noise(seed=0, size=None):
+    return np.random.default_rng(seed).normal(size=size or len(DAYS))
+
+
+def spans(events):
+    return [(event.start, event.end, event.direction) for event in events]
+
+
+@pytest.mark.parametrize("kind", ["normal", "exponential", "poisson"])
+def test_noise_is_almost_never_an_event(kind):
+    draws = (getattr(np.random.default_rng(seed), kind)(size=len(DAYS)) for seed in range(20))
+    assert sum(bool(detect_events(readings(values))) for values in draws) <= 1
+
+
+def test_a_spike_is_found_beneath_trend_and_weekly_pattern():
+    values = 100 + 0.2 * np.arange(len(DAYS)) + 40 * (DAYS.day_of_week >= 5) + noise()
+    values[402] += 20  # a weekday, and still lower than any weekend near it
+    (event,) = detect_events(readings(values))
+    assert (event.start, event.end) == (DAYS[402], DAYS[402])
+    assert event.actual - event.expected == pytest.approx(20, abs=3)
+
+
+def test_neighbouring_periods_are_one_event():
+    values = 100 + noise()
+    values[300:306] -= 15
+    assert spans(detect_events(readings(values))) == [(DAYS[300], DAYS[305], "down")]
+
+
+def test_a_peak_that_comes_every_year_is_season():
+    values = 100 + noise() + 30 * ((DAYS.month == 11) & (DAYS.day == 11))
+    found = detect(readings(values))
+    assert (found.events, len(found.yearly)) == ([], 3)
+
+
+def test_routine_spikes_are_passed_over_but_a_far_larger_one_is_not():
+    values = 100 + noise()
+    values[np.random.default_rng(1).choice(len(DAYS), 40)] += 20
+    values[500] = 300
+    found = detect(readings(values))
+    assert spans(found.events) == [(DAYS[500], DAYS[500], "up")]
+    assert found.routine > 10
+
+
+def test_a_lasting_step_is_one_shift_on_its_first_day():
+    values = 100 + noise() + 12 * (np.arange(len(DAYS)) >= 700)
+    (event,) = detect(readings(values), shifts=True).events
+    assert (event.is_shift, event.start, event.direction) == (True, DAYS[700], "up")
+
+
+def test_a_missing_daily_peak_is_an_event():
+    hours = pd.date_range("2024-01-01", periods=24 * 20, freq="h")
+    busy = (hours.hour >= 9) & (hours.hour < 17) & (hours.day != 12)
+    events = detect_events(readings(20 + 50 * busy + noise(size=len(hours)), hours, "hour"))
+    assert spans(events) == [(pd.Timestamp("2024-01-12 09:00"), pd.Timestamp("2024-01-12 16:00"), "down")]
+
+
+def test_a_flat_line_has_no_events_until_it_moves():
+    values = np.full(len(DAYS), 5.0)
+    assert detect_events(readings(values)) == []
+    values[77] = 9
+    assert spans(detect_events(readings(values))) == [(DAYS[77], DAYS[77], "up")]
