@@ -8,6 +8,7 @@ from typing import Any
 
 from data_agent.core.errors import DataAgentError
 from data_agent.core.results import Outcome
+from data_agent.core.settings import Settings
 from data_agent.core.spec import Spec
 from data_agent.tools.context import ToolContext
 
@@ -33,6 +34,8 @@ class Tool:
     arguments: type[Spec]
     run: Callable[[Any, ToolContext], Outcome]
     outward: bool  # reaches beyond this machine; the module sets `OUTWARD = True`
+    sends: bool  # cannot be taken back, so is always approved first and never retried; `SENDS = True`
+    enabled: Callable[[Settings], bool]  # the module's `enabled`, for a tool that is off until configured
 
     @property
     def description(self) -> str:
@@ -44,4 +47,8 @@ def get_tool(name: str) -> Tool:
     if name not in TOOL_NAMES:
         raise DataAgentError("common.no_tool", name=name, choices=", ".join(TOOL_NAMES))
     module = import_module(f"data_agent.tools.{name}")
-    return Tool(name, module.Arguments, module.run, getattr(module, "OUTWARD", False))
+    sends = getattr(module, "SENDS", False)
+    outward = sends or getattr(module, "OUTWARD", False)
+    return Tool(
+        name, module.Arguments, module.run, outward, sends, getattr(module, "enabled", lambda _: True)
+    )

@@ -1,0 +1,5 @@
+"""`python -m data_agent` is the `data-agent` command."""
+
+from data_agent.cli import main
+
+raise SystemExit(main())

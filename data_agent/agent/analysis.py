@@ -1,0 +1,260 @@
+"""An Analysis: the answer to one request, as callers see it."""
+
+import math
+import threading
+from collections.abc import Iterable
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from typing import Any, Literal
+
+from data_agent.agent.shelf import Shelf
+from data_agent.agent.tasks import Inputs
+from data_agent.agent.turn import Approval, State, Turn
+from data_agent.core.chart import Chart
+from data_agent.core.errors import DataAgentError
+from data_agent.core.plan import Plan
+from data_agent.core.results import FileRef, Finding, Kpi, Outcome, StepResult, Table
+from data_agent.core.settings import Settings
+from data_agent.language import say
+from data_agent.planning.structure import last_steps, read_arguments
+from data_agent.tables.dataset import Dataset
+from data_agent.tables.workspace import Workspace
+from data_agent.tools.context import ToolContext
+from data_agent.tools.registry import get_tool
+
+REPORT_FORMATS = ("pdf", "html", "docx")
+
+
+class Analysis:
+    """A live view: while the request runs, each property gives what is known so far."""
+
+    def __init__(self, turn: Turn, shelf: Shelf, settings: Settings) -> None:
+        self.turn = turn
+        self.streamed = ""  # a model's reply so far
+        self.idle = threading.Event()
+        self.idle.set()
+        self._shelf = shelf
+        self._settings = settings
+
+    def __repr__(self) -> str:
+        return f"<Analysis {self.state}: {self.answer[:200]}>"
+
+    def __str__(self) -> str:
+        return self.answer
+
+    def wait(self, timeout: float | None = None) -> bool:
+        """Wait until the run ends or needs the user. False if the time ran out first."""
+        return self.idle.wait(timeout)
+
+    @cached_property
+    def workspace(self) -> Workspace:
+        return self._shelf.workspace(self.turn.sources)
+
+    @property
+    def id(self) -> str:
+        return self.turn.id
+
+    @property
+    def request(self) -> str:
+        return self.turn.request
+
+    @property
+    def state(self) -> State:
+        return self.turn.state
+
+    @property
+    def status(self) -> Literal["answered", "needs_clarification", "failed"]:
+        if self.state in ("needs_clarification", "awaiting_review", "awaiting_approval"):
+            return "needs_clarification"
+        return "answered" if self.state == "answered" else "failed"
+
+    @property
+    def plan(self) -> Plan | None:
+        return self.turn.plan
+
+    @property
+    def steps(self) -> list[StepResult]:
+        return self.turn.steps
+
+    @property
+    def results(self) -> list[StepResult]:
+        """One for each step of the plan: the runs of a `for_each` step are merged."""
+        planned = {step.id for step in self.plan.steps} if self.plan else set()
+        return [result for result in self.steps if result.id in planned]
+
+    @property
+    def approvals(self) -> list[Approval]:
+        """The outward steps that wait for a decision."""
+        waiting = self.state == "awaiting_approval"
+        return [approval for approval in self.turn.approvals if waiting and approval.granted is None]
+
+    @property
+    def _outcomes(self) -> list[Outcome]:
+        return [result.outcome for result in self.results if result.outcome]
+
+    @property
+    def _answering(self) -> list[Outcome]:
+        plan = self.plan or Plan()
+        results = map(self.turn.result, plan.answer_from or last_steps(plan))
+        return [result.outcome for result in results if result and result.outcome]
+
+    @property
+    def text(self) -> str:
+        """The reply without its notes."""
+        turn = self.turn
+        opening = self.plan.reply if self.plan else ""
+        answers = [outcome.answer for outcome in self._answering]
+        if not any(answers) and not opening:
+            answers = [outcome.summary for outcome in self._answering]
+        problems = [
+            say("agent.step_failed", turn.language, tool=result.tool, cause=result.error)
+            for result in self.results
+            if result.status == "failed"
+        ]
+        questions = [approval.question(turn.language) for approval in self.approvals]
+        if self.state in ("awaiting_review", "interrupted"):
+            questions.append(say(f"agent.{self.state}", turn.language))
+        return "\n\n".join(
+            _distinct([*([turn.reply] if turn.reply else [opening, *answers]), *problems, *questions])
+        )
+
+    @property
+    def notes(self) -> list[str]:
+        refused = [
+            say("agent.not_approved", self.turn.language, tool=approval.tool)
+            for approval in self.turn.approvals
+            if approval.granted is False
+        ]
+        notes = [note for outcome in self._outcomes for note in outcome.notes]
+        text = self.text
+        return [note for note in _distinct([*notes, *refused, *self.turn.notices]) if note not in text]
+
+    @property
+    def answer(self) -> str:
+        return "\n\n".join(_distinct([self.text, "\n".join(self.notes)]))
+
+    @property
+    def understood_as(self) -> str:
+        return "\n".join(_distinct(outcome.understood_as for outcome in self._outcomes))
+
+    @property
+    def table(self) -> Table | None:
+        return next((outcome.table for outcome in self._answering if outcome.table), None)
+
+    @property
+    def findings(self) -> list[Finding]:
+        found = {finding.text: finding for outcome in self._outcomes for finding in outcome.findings}
+        return sorted(found.values(), key=lambda finding: (finding.kind != "summary", -finding.weight))
+
+    @property
+    def charts(self) -> list[Chart]:
+        charts: list[Chart] = []
+        own = [chart for outcome in (*self._answering, *self._outcomes) for chart in outcome.charts]
+        for chart in (*own, *(finding.chart for finding in self.findings)):
+            if chart and chart not in charts:
+                charts.append(chart)
+        return charts
+
+    @property
+    def kpis(self) -> list[Kpi]:
+        return next((outcome.kpis for outcome in (*self._answering, *self._outcomes) if outcome.kpis), [])
+
+    @property
+    def choices(self) -> list[str]:
+        """Whole requests to offer: answers to a question back, or other readings."""
+        return _distinct(
+            [*self.turn.choices, *(choice for outcome in self._outcomes for choice in outcome.choices)]
+        )
+
+    @property
+    def files(self) -> list[FileRef]:
+        return [file for outcome in self._outcomes for file in outcome.files]
+
+    def file(self, file: FileRef) -> bytes:
+        return self._shelf.files[file.id]
+
+    def dataset(self, step_id: str | None = None) -> Dataset | None:
+        """The table that a step made or worked on; by default, the one behind the answer."""
+        inputs = Inputs(self.turn, self.workspace, self._settings)
+        finished = [result.id for result in reversed(self.results) if result.outcome]
+        step_ids = [step_id] if step_id else [*inputs.plan.answer_from, *finished]
+        return next(filter(None, map(inputs.table_after, step_ids)), None)
+
+    def report(self, format: str = "pdf") -> bytes:
+        """The report that the run wrote in this format, or else one made now from its results."""
+        made = [file for file in self.files if file.name.endswith(f".{format}")]
+        if len(made) == 1:
+            return self.file(made[0])
+        if format not in REPORT_FORMATS:
+            raise DataAgentError("agent.report_format", suffix=format)
+        results = [result for result in self.results if result.tool != "export_report"]
+        if self.plan is None or (dataset := self.dataset()) is None:
+            raise DataAgentError("agent.nothing_to_report")
+        asked = next((step.args for step in self.plan.steps if step.tool == "export_report"), {})
+        scratch = Workspace(self.workspace.sources, self.workspace.datasets)
+        context = ToolContext(
+            scratch, self.turn.language, (dataset,), tuple(results), self.plan, self._settings
+        )
+        outcome = get_tool("export_report").run(
+            read_arguments("export_report", asked | {"format": format}), context
+        )
+        return scratch.files[outcome.files[0].id]
+
+    def save(self, path: str | PathLike[str]) -> Path:
+        """Write the report as .pdf, .html or .docx, or a data file that the request asked for."""
+        return write_file(path, self.report(Path(path).suffix.lower().lstrip(".")))
+
+    def to_dict(self) -> dict[str, Any]:
+        table, dialogue = self.table, self.turn.dialogue
+        shown = {"columns", "rows"} | ({"total_rows"} if table and table.total_rows else set())
+        return _strict(
+            {
+                "status": self.status,
+                "answer": self.answer,
+                "understood_as": self.understood_as,
+                "table": table and table.model_dump(include=shown),
+                "charts": [
+                    chart.model_dump(include={"kind", "title", "columns", "aggregate"})
+                    for chart in self.charts
+                ],
+                "findings": [
+                    finding.model_dump(include={"kind", "text", "step", "facts", "recommendation"})
+                    for finding in self.findings
+                ],
+                "steps": [
+                    {**result.model_dump(exclude={"outcome", "error"}), "summary": result.summary}
+                    for result in self.steps
+                ],
+                "kpis": [kpi.model_dump() for kpi in self.kpis],
+                "notes": self.notes,
+                "choices": self.choices,
+                "files": [file.name for file in self.files],
+                "approvals": [approval.model_dump(exclude={"granted"}) for approval in self.approvals],
+                "language": self.turn.language,
+                "planner": self.turn.author,
+                "tokens": dialogue and {"input": dialogue.input_tokens, "output": dialogue.output_tokens},
+            }
+        )
+
+
+def write_file(path: str | PathLike[str], content: bytes) -> Path:
+    target = Path(path).expanduser()
+    try:
+        target.write_bytes(content)
+    except OSError as error:
+        raise DataAgentError("agent.cannot_write", path=str(path), cause=error.strerror) from error
+    return target
+
+
+def _distinct(texts: Iterable[str]) -> list[str]:
+    return list(dict.fromkeys(filter(None, texts)))
+
+
+def _strict(value: Any) -> Any:
+    """JSON has no NaN or infinity."""
+    if isinstance(value, dict):
+        return {key: _strict(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_strict(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value

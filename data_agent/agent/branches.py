@@ -1,0 +1,102 @@
+"""`for_each`: the values to run on, and one outcome from the runs."""
+
+import re
+from pathlib import PurePath
+
+from data_agent.agent.tasks import Inputs, Task, branch_tasks
+from data_agent.agent.turn import Turn
+from data_agent.core.chart import Chart
+from data_agent.core.errors import DataAgentError
+from data_agent.core.plan import Step
+from data_agent.core.results import FileRef, Finding, Outcome, StepResult, Table
+from data_agent.language import say
+from data_agent.tables.evaluate import aggregate
+from data_agent.tables.output import plain
+from data_agent.tables.query import Group, Measure, Value
+
+
+def branch_values(step: Step, inputs: Inputs) -> list[Value | None]:
+    """Every value of the step's column. Rows with none are a branch too, so that the parts add up."""
+    table = inputs.context(Task(step.id, step)).dataset
+    column = table.column(step.for_each or "").name
+    values = aggregate(table, [Group(column=column)], [Measure(name=f"{column} rows")])[column]
+    if len(values) > (limit := inputs.settings.max_branches):
+        raise DataAgentError("agent.too_many_branches", column=column, count=f"{len(values):,}", limit=limit)
+    if values.empty:
+        raise DataAgentError("agent.no_branches", column=column)
+    return sorted((plain(value) for value in values), key=lambda value: (value is None, value))
+
+
+def merge_branches(step: Step, turn: Turn) -> StepResult:
+    """The step's own result: its runs' answers, tables, charts and files, each marked with its value."""
+    runs = [
+        (task.branch.label(turn), result)
+        for task in branch_tasks(turn, step)
+        if task.branch and (result := turn.result(task.id))
+    ]
+    merged = StepResult(
+        id=step.id, tool=step.tool, args=step.args, seconds=sum(run.seconds for _, run in runs)
+    )
+    outcomes = [(label, run.outcome) for label, run in runs if run.outcome]
+    if not outcomes:
+        return merged.model_copy(update={"status": "failed", "error": runs[0][1].error})
+    language, column = turn.language, step.for_each or ""
+
+    def mark(label: str, text: str) -> str:
+        return say("agent.labelled", language, label=label, text=text) if text else ""
+
+    def mark_chart(label: str, chart: Chart) -> Chart:
+        return chart.model_copy(update={"title": mark(label, chart.title)})
+
+    def mark_finding(label: str, finding: Finding) -> Finding:
+        chart = finding.chart and mark_chart(label, finding.chart)
+        facts = {**finding.facts, "for_each": {column: label}}
+        return finding.model_copy(update={"text": mark(label, finding.text), "chart": chart, "facts": facts})
+
+    shared_notes = [note for note in outcomes[0][1].notes if all(note in part.notes for _, part in outcomes)]
+    own_notes = [
+        mark(label, note) for label, part in outcomes for note in part.notes if note not in shared_notes
+    ]
+    summary = say("agent.for_each", language, column=column, count=len(runs))
+    readings = dict.fromkeys(part.understood_as for _, part in outcomes if part.understood_as)
+    outcome = Outcome(
+        summary=summary,
+        answer="\n".join(
+            mark(label, run.outcome.answer if run.outcome else run.error) or label for label, run in runs
+        ),
+        understood_as=mark(summary, " / ".join(readings)),
+        table=_stack(column, [(label, part.table) for label, part in outcomes if part.table]),
+        charts=[mark_chart(label, chart) for label, part in outcomes for chart in part.charts],
+        findings=[mark_finding(label, finding) for label, part in outcomes for finding in part.findings],
+        notes=shared_notes + own_notes,
+        methods=list(dict.fromkeys(method for _, part in outcomes for method in part.methods)),
+        files=[_mark_file(label, file) for label, part in outcomes for file in part.files],
+    )
+    return merged.model_copy(update={"status": "completed", "outcome": outcome})
+
+
+def _stack(column: str, tables: list[tuple[str, Table]]) -> Table | None:
+    if not tables:
+        return None
+    names = list(dict.fromkeys(name for _, table in tables for name in table.columns if name != column))
+    rows = [
+        [label, *map(dict(zip(table.columns, row, strict=True)).get, names)]
+        for label, table in tables
+        for row in table.rows
+    ]
+    total = sum(table.total_rows or len(table.rows) for _, table in tables)
+    return Table(
+        columns=[column, *names],
+        rows=rows,
+        styles={name: style for _, table in tables for name, style in table.styles.items()},
+        sources={name: source for _, table in tables for name, source in table.sources.items()}
+        | {column: column},
+        row_level=any(table.row_level for _, table in tables),
+        total_rows=total if total > len(rows) else None,
+    )
+
+
+def _mark_file(label: str, file: FileRef) -> FileRef:
+    name = PurePath(file.name)
+    mark = re.sub(r"\W+", "-", label).strip("-")[:60]
+    return file if mark in name.stem else file.model_copy(update={"name": f"{name.stem}-{mark}{name.suffix}"})

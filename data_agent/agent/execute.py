@@ -1,0 +1,82 @@
+"""Run one task: ask for approval if it reaches outward, then call its tool within the limits."""
+
+import time
+from typing import Any
+
+from langgraph.types import interrupt
+
+from data_agent.agent.run import Run, Stopped
+from data_agent.agent.tasks import Task
+from data_agent.agent.turn import Approval, Failure, is_finished
+from data_agent.core.errors import DataAgentError
+from data_agent.core.results import Outcome, StepResult
+from data_agent.language import say
+from data_agent.planning.structure import read_arguments
+from data_agent.tools.registry import Tool, get_tool
+
+
+def execute(run: Run, task_id: str) -> StepResult:
+    result = run.inputs.result(task_id)
+    if is_finished(result):  # it was saved, but its checkpoint was not
+        return result
+    task = run.inputs.task(task_id)
+    tool = get_tool(task.step.tool)
+    if _needs_approval(run, tool, result.args) and not _approved(run, result):
+        result = result.model_copy(
+            update={"status": "skipped", "error": say("agent.refused", run.turn.language)}
+        )
+    else:
+        result = _call(run, task, tool, result)
+    run.record(result)
+    return result
+
+
+def _needs_approval(run: Run, tool: Tool, args: dict[str, Any]) -> bool:
+    """Only a look-up whose query or address the user typed in this very request goes ahead unasked."""
+    if not tool.outward or not tool.enabled(run.settings):  # a tool that is off says so itself
+        return False
+    texts = [value for value in args.values() if isinstance(value, str)]
+    typed = run.turn.author == "built_in" and all(text in run.turn.request for text in texts)
+    return tool.sends or not typed
+
+
+def _approved(run: Run, result: StepResult) -> bool:
+    asked = next((approval for approval in run.turn.approvals if approval.step == result.id), None)
+    if asked is None:
+        run.append("approvals", Approval(step=result.id, tool=result.tool, args=result.args))
+    if asked is None or asked.granted is None:
+        # The decision is saved in the turn, and this node then runs again from its start.
+        interrupt({"approve": result.id})
+    return bool(asked and asked.granted)
+
+
+def _call(run: Run, task: Task, tool: Tool, result: StepResult) -> StepResult:
+    started = time.perf_counter()
+
+    def change(**changes: Any) -> StepResult:
+        nonlocal result
+        result = result.model_copy(update={"seconds": time.perf_counter() - started, **changes})
+        return result
+
+    def attempt() -> Outcome:
+        run.record(change(status="running", attempts=result.attempts + 1, error=""))
+        arguments = read_arguments(tool.name, result.args)
+        return run.within(run.settings.step_seconds, lambda: tool.run(arguments, run.inputs.context(task)))
+
+    try:
+        if not tool.sends:
+            outcome = run.retrying(
+                task.id, tool.name, attempt, lambda cause: run.record(change(status="retrying", error=cause))
+            )
+        elif run.shelf.store.claim(f"{run.turn.run}/{task.id}"):
+            outcome = attempt()
+        else:
+            raise DataAgentError("agent.maybe_sent")
+    except Stopped:
+        return change(status="skipped", error=say("agent.stopped", run.turn.language))
+    except Exception as error:  # a fault in one tool must not cost the user the other steps
+        cause = run.explain(error)
+        run.append("failures", Failure(step=task.id, tool=tool.name, error=cause))
+        return change(status="failed", error=cause)
+    findings = [finding.model_copy(update={"step": task.id}) for finding in outcome.findings]
+    return change(status="completed", outcome=outcome.model_copy(update={"findings": findings}))
