@@ -1,0 +1,243 @@
+"""Find mentions of columns, and of the table itself.
+
+A header is a row of atoms: English words or Chinese characters. Words of the request hit atoms,
+as written or through a synonym, abbreviation or translation. Neighbouring hits chain into a
+mention, which scores by how much of the header it covers.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from data_agent.planning.linking import dictionary
+from data_agent.planning.linking.lexicon import generic, is_small, measure_words, prose, synonyms
+from data_agent.planning.linking.spans import Option
+from data_agent.planning.linking.text import (
+    HAN,
+    Token,
+    chinese_words,
+    header_words,
+    key_of,
+    phrase_key,
+    stem,
+    tokenize,
+)
+from data_agent.tables.dataset import Dataset
+
+TABLE = ""  # the table's own name is indexed as one more header
+_BRACKETS = re.compile(r"[(（\[【][^)）\]】]*[)）\]】]")
+_FILE_WORDS = re.compile(r"(?i)([\W\d_]|(?<![a-z])(?:data|dataset|table|list|info|csv|xlsx)|信息|数据|明细|表)+$")
+_LONGEST = 7  # atoms in one hit
+_MOST_ATOMS = 80
+_MOST_HITS = 60  # for one word: any more and it tells no column from another
+_SYNONYM, _ABBREVIATION, _MEANING, _TRANSLATION = 0.86, 0.82, 0.76, 0.78
+
+
+@dataclass(frozen=True)
+class Hit:
+    header: str
+    atoms: frozenset[int]
+    quality: float
+
+
+@dataclass(frozen=True)
+class Mention:
+    start: int
+    end: int
+    option: Option
+    names_rows: bool  # "customers" for customer_id: the things, not their ids
+
+
+class Header:
+    def __init__(self, name: str, row_noun: str) -> None:
+        bare = header_words(_BRACKETS.sub(" ", name)) or header_words(name)
+        unit = [word for found in _BRACKETS.findall(name) for word in header_words(found)]
+        self.atoms = (bare + unit)[:_MOST_ATOMS]
+        self.naming = self._atoms_of(generic("naming"))
+        self.keys = self._atoms_of(generic("keys"))
+        self.counting = self._atoms_of(generic("counting"))
+        self.row_noun = self._atoms_of({row_noun})
+        self.unit = frozenset(range(len(bare), len(self.atoms)))
+        self.small = self.unit | {at for at, atom in enumerate(self.atoms) if is_small(atom)}
+        slight = self._atoms_of(generic()) | self.row_noun
+        self.weights = [
+            0.01 if at in self.small else 0.1 if at in self.naming else 0.25 if at in slight else 1.0
+            for at in range(len(self.atoms))
+        ]
+
+    def runs(self) -> Iterator[tuple[list[str], frozenset[int]]]:
+        for start in range(len(self.atoms)):
+            for end in range(start + 1, min(start + _LONGEST, len(self.atoms)) + 1):
+                yield self.atoms[start:end], frozenset(range(start, end))
+
+    def _atoms_of(self, keys: frozenset[str] | set[str]) -> frozenset[int]:
+        return frozenset(at for words, atoms in self.runs() if key_of(words) in keys for at in atoms)
+
+    def coverage(self, atoms: frozenset[int]) -> float:
+        """Nothing, if all that is covered is a word such as "number" or the table's own name."""
+        share = sum(self.weights[at] for at in atoms) / sum(self.weights)
+        return 0 if share < 0.95 and atoms <= self.small | self.counting | self.row_noun else share
+
+
+class HeaderIndex:
+    def __init__(self, dataset: Dataset) -> None:
+        self._measures = {column.name for column in dataset.with_role("measure")}
+        name = _FILE_WORDS.sub("", dataset.name[-_MOST_ATOMS:])
+        last_word = [name[start:] for start, end, _ in chinese_words(name) if end == len(name)]
+        noun = name[-2:] if last_word else "".join(header_words(name)[-1:])
+        # In sales.csv, "sales" is more likely the amount than the rows.
+        self.named_for_measure = stem(noun) in measure_words()
+        self.row_noun = "" if self.named_for_measure else stem(noun)
+        self.headers = {column.name: Header(column.name, self.row_noun) for column in dataset.columns}
+        self.headers[TABLE] = Header(name, "")
+        self._written: dict[str, list[Hit]] = defaultdict(list)
+        self._similar: dict[str, list[Hit]] = defaultdict(list)
+        for header_name, header in self.headers.items():
+            for words, atoms in header.runs():
+                for key in {key_of(words), stem("".join(words))}:
+                    self._written[key].append(Hit(header_name, atoms, 1.0))
+                    for similar in {phrase_key(phrase) for phrase in synonyms().get(key, [])} - {key}:
+                        self._similar[similar].append(Hit(header_name, atoms, _SYNONYM))
+        for column in dataset.with_role("measure"):
+            whole = frozenset(range(len(self.headers[column.name].atoms)))
+            if column.meaning in ("revenue", "quantity") and whole:
+                for phrase in synonyms()[phrase_key(column.meaning)]:
+                    self._similar[phrase_key(phrase)].append(Hit(column.name, whole, _MEANING))
+
+    @cached_property
+    def words(self) -> set[str]:
+        return {atom for header in self.headers.values() for atom in header.atoms if atom.isascii()}
+
+    @cached_property
+    def _translated(self) -> dict[str, list[Hit]]:
+        found = defaultdict(list)
+        for name, header in self.headers.items():
+            for words, atoms in header.runs():
+                if len(words) > 1 and HAN.match(words[0]):
+                    for english in dictionary.translations("".join(words)):
+                        found[phrase_key(english)].append(Hit(name, atoms, _TRANSLATION))
+        return found
+
+    @cached_property
+    def _shortened(self) -> list[str]:
+        whole_words = synonyms().keys() | prose("neutral")
+        return [word for word in self.words if len(word) > 2 and stem(word) not in whole_words]
+
+    def _hits(self, words: list[str], doubtful: bool) -> list[Hit]:
+        key, joined = key_of(words), "".join(words)
+        if len(words) > 1 and joined.isascii() and all(map(is_small, words)):  # "the me" is not "theme"
+            return []
+        hits = self._written.get(key) or self._written.get(stem(joined), [])
+        hits = hits + self._similar.get(key, [])
+        if not doubtful:
+            return hits
+        if HAN.match(joined):
+            keys = [phrase_key(english) for english in dictionary.translations(joined)] * (len(words) > 1)
+            loose = [(hit, _TRANSLATION) for k in keys for hit in self._written.get(k, [])]
+            loose += [(hit, _TRANSLATION - 0.06) for k in keys for hit in self._translated.get(k, [])]
+        else:
+            if len(words) > 1:
+                forms = ["".join(word[0] for word in words)] * (len(words) > 2)
+            else:
+                forms = [word for word in self._shortened if joined.startswith(word)]
+                forms += [word for word in self.words if len(joined) > 3 and word.startswith(joined)]
+            loose = [(hit, _ABBREVIATION) for form in forms for hit in self._written.get(stem(form), [])]
+            loose += [(hit, _TRANSLATION) for hit in self._translated.get(key, [])]
+        return hits + [Hit(hit.header, hit.atoms, quality) for hit, quality in loose]
+
+    def mentions(self, tokens: Sequence[Token], doubtful: frozenset[int] = frozenset()) -> list[Mention]:
+        """`doubtful` tokens have no meaning yet, and may be abbreviations or need translating."""
+        # For each end and header: (start, atoms) of the chains that stop there, with their quality.
+        chains: dict[tuple[int, str], dict[tuple[int, frozenset[int]], float]] = defaultdict(dict)
+        for start, end, words in _word_runs(tokens):
+            hits = self._hits(words, not doubtful.isdisjoint(range(start, end)))
+            if len(hits) > _MOST_HITS:
+                hits = sorted(hits, key=lambda hit: len(self.headers[hit.header].atoms))[:_MOST_HITS]
+            for hit in hits:
+                grown = {(start, hit.atoms): hit.quality}
+                for joint in _joints(tokens, start):
+                    for (first, atoms), quality in list(chains.get((joint, hit.header), {}).items())[:20]:
+                        # "number of orders" is a count, not order_number.
+                        counts = joint < start and atoms <= self.headers[hit.header].counting
+                        if atoms.isdisjoint(hit.atoms) and (not counts or hit.header in self._measures):
+                            grown[first, atoms | hit.atoms] = (quality + hit.quality) / 2
+                known = chains[end, hit.header]
+                known.update({chain: max(q, known.get(chain, 0)) for chain, q in grown.items()})
+        found = [
+            self._mention(tokens[start:end], start, name, atoms, quality)
+            for (end, name), ending in chains.items()
+            for (start, atoms), quality in ending.items()
+        ]
+        return [mention for mention in found if mention] + list(self._shared_heads(tokens))
+
+    def _mention(
+        self, tokens: Sequence[Token], start: int, name: str, atoms: frozenset[int], quality: float
+    ) -> Mention | None:
+        header, end = self.headers[name], start + len(tokens)
+        lone = len(tokens) == 1 and tokens[0].kind != "word"
+        if name == TABLE:
+            names_rows = len(header.atoms) - 1 in atoms
+            if (lone and quality == 1) or (quality < 1 and not names_rows):
+                return None
+            score = quality * (0.55 if not names_rows else 0.7 if self.named_for_measure else 0.88)
+            return Mention(start, end, Option(name, score), names_rows)
+        coverage = header.coverage(atoms)
+        score = quality * (0.6 + 0.4 * coverage)
+        english = tokens[0].kind == "word" and header.atoms[0].isascii()
+        if not coverage or score < (0.7 if english and quality < 1 else 0.58):
+            return None
+        if lone and coverage < 0.95 and quality == 1:
+            if tokens[0].kind == "number":
+                return None
+            score *= 0.7
+        labelling = header.naming | header.keys
+        return Mention(start, end, Option(name, score), bool(labelling) and labelling.isdisjoint(atoms))
+
+    def _shared_heads(self, tokens: Sequence[Token]) -> Iterator[Mention]:
+        """The first words of "first, middle and last name"."""
+        for at, token in enumerate(tokens[:-3]):
+            if token.kind == "word" and tokens[at + 1].text in (",", "and"):
+                for head in tokens[at + 3 : at + 8]:
+                    for pair in ([token.text, head.text], [head.text, token.text]):
+                        for hit in self._hits(pair, False)[:_MOST_HITS]:
+                            whole = hit.header and len(hit.atoms) == len(self.headers[hit.header].atoms) == 2
+                            if whole and not self.find(token.text, 0.9) and not is_small(head.text):
+                                yield Mention(at, at + 1, Option(hit.header, 0.97), False)
+
+    def find(self, phrase: str, least: float = 0.0) -> list[Option]:
+        """The columns that a phrase of the vocabulary could name, best first."""
+        words = [token.text for token in tokenize(phrase)]
+        scores: dict[str, float] = {}
+        for hit in self._hits(words, False):
+            if hit.header != TABLE:
+                share = self.headers[hit.header].coverage(hit.atoms) or 0.1 * (len(phrase) == 1)
+                score = hit.quality * (0.6 + 0.4 * share) if share else 0
+                scores[hit.header] = max(score, scores.get(hit.header, 0))
+        ranked = sorted(scores.items(), key=lambda pair: -pair[1])
+        return [Option(name, score) for name, score in ranked if score > least]
+
+
+def _word_runs(tokens: Sequence[Token]) -> Iterator[tuple[int, int, list[str]]]:
+    for start, first in enumerate(tokens):
+        words: list[str] = []
+        for end, token in enumerate(tokens[start : start + _LONGEST], start + 1):
+            if token.kind != "mark":
+                words = [*words, token.text]
+                yield start, end, words
+            elif token is first or token.text not in "-./":
+                break
+
+
+def _joints(tokens: Sequence[Token], start: int) -> Iterator[int]:
+    """Where a chain may have stopped and still go on here: "name of the student", "价格(元)"."""
+    yield start
+    for at in range(start - 1, max(start - 3, 0), -1):
+        if tokens[at].text not in ("of", "the", "'s", "的", "-", "(", ".", "/", "in"):
+            break
+        yield at
+
+
+def header_index(dataset: Dataset) -> HeaderIndex:
+    return dataset.memo("header index", lambda: HeaderIndex(dataset))

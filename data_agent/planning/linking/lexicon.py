@@ -1,0 +1,100 @@
+"""The vocabulary files, arranged for look-up."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import cache, lru_cache
+from typing import Any
+
+from data_agent.language import vocabulary
+from data_agent.planning.linking.spans import SOFT, Span
+from data_agent.planning.linking.text import phrase_key, stem, tokenize
+from data_agent.tables.periods import Period
+
+_ADJECTIVE_FORMS = (("degree", ">"), ("most", "high"), ("degree", "<"), ("most", "low"))
+_MARKS = {",": "comma", "，": "comma", "、": "comma", "(": "open", ")": "close", "-": "dash", "—": "dash"}
+
+
+def phrases(listed: str) -> list[str]:
+    return [phrase.strip() for phrase in re.split(r"[,、\n]", listed) if phrase.strip()]
+
+
+@cache
+def section(name: str) -> tuple[tuple[str, Any], ...]:
+    """A table's entries from both languages' files."""
+    files = (vocabulary("questions_en"), vocabulary("questions_zh"))
+    return tuple(entry for file in files for entry in file.get(name, {}).items())
+
+
+@cache
+def prose(name: str) -> frozenset[str]:
+    """One of the lists under [prose], as keys."""
+    lists = (listed for key, listed in section("prose") if key == name)
+    return frozenset(phrase_key(phrase) for listed in lists for phrase in phrases(listed))
+
+
+def spelling(words: Iterable[str]) -> str:
+    return " ".join(word for word in words if word != "-")
+
+
+@lru_cache(maxsize=20_000)
+def spelling_of(phrase: str) -> str:
+    return spelling(token.text for token in tokenize(phrase))
+
+
+@cache
+def operations() -> dict[str, Span]:
+    """What each phrase means, by its `spelling`."""
+    entries = [
+        (phrase, Span(*name.split(".", 1))) for name, listed in section("words") for phrase in phrases(listed)
+    ]
+    for scale, forms in section("adjectives"):
+        for (kind, tag), listed in zip(_ADJECTIVE_FORMS, forms, strict=True):
+            entries += [(phrase, Span(kind, tag, scale)) for phrase in phrases(listed)]
+    for listed, fields in section("periods"):
+        entries += [(phrase, Span("period", value=Period(**fields))) for phrase in phrases(listed)]
+    for phrase, (number, tag) in section("counted"):
+        entries.append((phrase, Span("number", tag, number)))
+    meanings = {spelling_of(phrase): span for phrase, span in reversed(entries)}
+    run_together = {
+        phrase.replace(" ", ""): span
+        for phrase, span in meanings.items()
+        if phrase.isascii() and len(phrase) > 7 and span.kind not in SOFT
+    }
+    stops = {mark: Span("stop") for mark in ".?!;。\n"}
+    return run_together | stops | {mark: Span(kind) for mark, kind in _MARKS.items()} | meanings
+
+
+def is_small(word: str) -> bool:
+    """Whether this is a word of grammar, such as "the" or "of"."""
+    meaning = operations().get(word)
+    return meaning is not None and (meaning.kind in SOFT or meaning.is_a("and", "or", "to", "by", "not"))
+
+
+@cache
+def synonyms() -> dict[str, list[str]]:
+    """For each phrase's key, the phrases that share a group with it."""
+    found: dict[str, list[str]] = defaultdict(list)
+    for line in vocabulary("synonyms")["groups"].splitlines():
+        group = phrases(line)
+        for phrase in group:
+            found[phrase_key(phrase)] += group
+    return dict(found)
+
+
+@cache
+def generic(*kinds: str) -> frozenset[str]:
+    """Keys of the header words that people leave out."""
+    lists = vocabulary("synonyms")["generic"]
+    return frozenset(phrase_key(phrase) for kind in kinds or lists for phrase in phrases(lists[kind]))
+
+
+@cache
+def measure_words() -> frozenset[str]:
+    concepts = vocabulary("columns")["numbers"].values()
+    return frozenset(stem(word) for concept in concepts for word in concept.get("en", []) + concept.get("zh", []))
+
+
+@cache
+def default_terms() -> dict[str, str]:
+    return {term: meaning for listed, meaning in section("terms") for term in phrases(listed)}

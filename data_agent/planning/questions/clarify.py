@@ -1,0 +1,83 @@
+"""Say what was not understood, and offer requests that would be."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from rapidfuzz import fuzz, process
+
+from data_agent.core.plan import Clarification
+from data_agent.language import Language, join_words, say
+from data_agent.planning.linking import Span
+from data_agent.planning.linking.linker import MOST_CHARACTERS
+from data_agent.planning.linking.shape import shape_of
+from data_agent.planning.linking.values import value_index
+from data_agent.tables.dataset import Dataset
+from data_agent.tables.roles import main_measure, ranked_measures, segments
+
+_MOST_NAMES = 15
+_MOST_CHOICES = 8
+_WITH_OWN_MESSAGE = ("no_value", "no_dates", "no_column", "rank_by", "of_what", "two_periods", "two_orders", "share_of_total", "date")
+
+
+def clarify(request: str, leftover: Sequence[Span], dataset: Dataset, language: Language) -> Clarification:
+    """Each choice is the request with the trouble mended, or else a request that suits the table."""
+    unknown = [span for span in leftover if span.kind == "unknown"]
+    spans = _joined(request, unknown) or list(leftover[:1])
+    words = join_words([say("questions.quoted", language, text=span.text[:60]) for span in spans[:3]], language)
+    names = join_words(dataset.names[:_MOST_NAMES] + ["…"] * (len(dataset.names) > _MOST_NAMES), language)
+    values = {"words": words, "columns": names, "table": dataset.name, "limit": f"{MOST_CHARACTERS:,}"}
+    if not spans:
+        key = "nothing"
+    elif spans[0].kind == "doubt":
+        key, values["columns"] = "which_column", join_words(spans[0].rivals[:_MOST_NAMES], language)
+    elif spans[0].tag in (*_WITH_OWN_MESSAGE, "long", "unsupported"):
+        key, values = spans[0].tag, values | (spans[0].value if isinstance(spans[0].value, dict) else {})
+    else:
+        key = "unknown" if unknown else "unplaced"
+    mended = list(_mended(request, spans[0], dataset, language)) if spans and key != "long" else []
+    choices = dict.fromkeys([*mended[:_MOST_CHOICES], *_starters(dataset, language)])
+    reason = say(f"questions.{key}", language, **values)
+    return Clarification(reason=reason, choices=[choice for choice in choices if choice], language=language)
+
+
+def _joined(request: str, spans: list[Span]) -> list[Span]:
+    """Unknown words that stand together are one phrase."""
+    joined: list[Span] = []
+    for span in spans:
+        if joined and joined[-1].end <= span.start and not request[joined[-1].end : span.start].strip():
+            first = joined.pop()
+            span = Span("unknown", first.tag, first.value, request[first.start : span.end], first.start, span.end)
+        joined.append(span)
+    return joined
+
+
+def _mended(request: str, span: Span, dataset: Dataset, language: Language) -> Iterator[str]:
+    def swapped(text: str) -> str:
+        return re.sub(r"\s+", " ", request[: span.start] + text + request[span.end :]).strip()
+
+    if span.kind == "doubt":
+        for name in span.rivals:
+            named = say("questions.labelled", language, column=name, value=span.text)
+            yield swapped(named if span.tag == "value" else name)
+        return
+    if span.tag == "rank_by":
+        stem = request.rstrip("?？.。 ")
+        yield from (say("questions.ranked_by", language, request=stem, column=o.column) for o in span.options)
+        return
+    if span.kind == "unknown":
+        shape, index = shape_of(dataset), value_index(dataset)
+        column = span.value.get("column") if isinstance(span.value, dict) else None
+        texts = [column] if column else [name for name in dataset.names[:50] if shape.is_text(name)]
+        known = [label for name in texts if shape.facts[name].distinct <= 5000 for label in index.labels(name).to_pylist()]
+        near = process.extract(span.text, known if column else dataset.names + known, scorer=fuzz.WRatio, processor=str.lower, limit=3, score_cutoff=0 if column else 75)
+        yield from (swapped(text) for text, _, _ in near)
+        if not column and span.tag != "no_dates":
+            yield from (swapped(measure.name) for measure in ranked_measures(dataset)[:2])
+    yield swapped("")
+
+
+def _starters(dataset: Dataset, language: Language) -> Iterator[str]:
+    measure, groups = main_measure(dataset), segments(dataset)
+    if measure and groups:
+        yield say("questions.measure_by", language, measure=measure.name, group=groups[0].name)
+    yield say("questions.first_rows", language)

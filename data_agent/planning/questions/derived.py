@@ -1,0 +1,146 @@
+"""Columns that are worked out from a grouped result: growth, shares, running totals, differences."""
+
+from data_agent.planning.linking import Span
+from data_agent.planning.questions.conditions import one_of
+from data_agent.planning.questions.draft import Draft
+from data_agent.planning.questions.reading import Reading
+from data_agent.planning.questions.scope import UnclearError
+from data_agent.tables.periods import Period
+from data_agent.tables.query import Comparison, Condition, Group, Window
+from data_agent.tables.timeline import timeline
+
+
+def asks_growth(reading: Reading) -> bool:
+    """ "How did it change over time" asks only for the series."""
+    if reading.find("group") and any(span.weak for span in reading.find("group")) or reading.scope.draws:
+        reading.take("growth.change")
+        return bool(reading.find("growth.up", "growth.down", "prior"))
+    return bool(reading.find("growth", "prior"))
+
+
+def add_periods(reading: Reading, draft: Draft, standing: Period | None = None) -> None:
+    """Filter by the periods, or compare them. `standing` is the period of the question before."""
+    spans, periods = reading.find("period"), reading.periods
+    growth = asks_growth(reading) and bool(draft.amounts)
+    against = bool(reading.find("versus", "contrast", "than", "difference", "or.which"))
+    if len(spans) > 1:
+        reading.take("or")
+    if growth:
+        reading.take("growth", "prior", "share", "degree")
+    if standing and len(periods) == 1 and (against or growth) and reading.find("versus", "contrast", "than"):
+        periods = [standing, *periods]
+    elif standing and not periods:
+        periods = [standing]
+    if growth and len(spans) == 1 and spans[0].other and spans[0].other.kind == "ends" and not draft.time_group:
+        periods = list(spans[0].other.value)
+    timed = draft.time_group or next((g for g in draft.groups if g.column == reading.scope.shape.year), None)
+    if timed:
+        _along_time(reading, draft, periods, growth, against)
+    elif len(periods) == 2 and draft.amounts and (growth or against) and reading.date:
+        reading.take("difference", "degree")
+        earlier, later = sorted(periods, key=lambda period: timeline(reading.scope.dataset, reading.date or "").resolve(period).start)
+        if {periods[0].anchor, periods[1].anchor} == {"this", "last"} and periods[0].unit and periods[1].unit:
+            earlier, later = sorted(periods, key=lambda period: period.anchor == "this")
+        draft.compare = Comparison(column=reading.date, current=later, previous=earlier)
+    elif growth:
+        _since_before(reading, draft, periods)
+    elif len(spans) > 1 and draft.amounts and not reading.find("or", "function.sum") and not draft.amounts[0].is_count or (against and len(spans) > 2):
+        draft.filters += reading.during(periods)
+        draft.amounts = [a.where(reading.during([s.value]), s.text) for a in draft.amounts for s in spans]
+    else:
+        draft.filters += reading.during(periods)
+
+
+def _along_time(reading: Reading, draft: Draft, periods: list[Period], growth: bool, against: bool) -> None:
+    draft.filters += reading.during(periods)
+    group = draft.time_group
+    years = all(span.tag == "year" or span.value.unit == "year" for span in reading.find("period"))
+    if len(periods) > 1 and against and years and group and group.grain in ("month", "quarter") and not growth:
+        # A line for each year, over the same months.
+        part = Group.model_validate({"column": group.column, "part": group.grain})
+        draft.groups[draft.groups.index(group)] = part
+        draft.groups.append(Group(column=group.column, part="year"))
+    elif growth:
+        yearly = bool(reading.find("prior.year"))
+        draft.windows += [Window(kind="growth", of=amount.label, year_on_year=yearly) for amount in draft.amounts]
+
+
+def _since_before(reading: Reading, draft: Draft, periods: list[Period]) -> None:
+    cue = reading.find("growth", "prior")[0]
+    if not reading.date:
+        raise UnclearError("no_dates", cue)
+    units = [span.tag for span in reading.find("prior")]
+    if len(periods) > 1 or (periods and not periods[0].unit and bool(periods[0].start) != bool(periods[0].end)):
+        raise UnclearError("two_periods", cue)
+    if not periods:
+        dates = timeline(reading.scope.dataset, reading.date)
+        long_enough = (dates.last - dates.first).days > 700 or dates.grain == "year"
+        unit = next((unit for unit in units if unit != "period"), "year" if long_enough and not units else "month")
+        periods = [Period.model_validate({"unit": unit, "anchor": "this" if unit == "year" else "last"})]
+    previous = "year_before" if "year" in units else "period_before"
+    draft.compare = Comparison.model_validate({"column": reading.date, "current": periods[0], "previous": previous})
+
+
+def share_parts(reading: Reading) -> list[Span]:
+    """The conditions that make the part, in "what share of online orders had a discount"."""
+    shares, conditions = reading.find("share"), reading.find("filter")
+    if not shares or asks_growth(reading):
+        return []
+    if not conditions and not reading.find("group"):
+        conditions = reading.find("period")
+    if marks := reading.find("share.of"):
+        return [span for span in conditions if span.start < marks[0].start][-1:] or conditions[-1:]
+    if reading.find("group"):
+        # "share of revenue by region for toys" narrows the table; "share of toys by region" does not.
+        first = reading.find("group")[0].start
+        if reading.scope.chinese:
+            return [span for span in conditions if first < span.start < shares[0].start]
+        return [span for span in conditions if shares[0].start < span.start < first][-1:]
+    return conditions[-1:]
+
+
+def add_share(reading: Reading, draft: Draft, parts: list[Span]) -> None:
+    cue = reading.find("share")[:1]
+    if not cue or not draft.amounts or asks_growth(reading):
+        return
+    total = draft.amounts[0]
+    if not total.is_count and (total.formula or total.measures[0].function != "sum"):
+        raise UnclearError("share_of_total", cue[0], measure=total.label)
+    if parts:
+        filters = [s.value for s in parts if s.kind == "filter"] or reading.during([s.value for s in parts])
+        draft.filters = [item for item in draft.filters if item not in filters]
+        name = "share of rows" if total.label == "count" else f"share of {total.measures[0].column}"
+        draft.amounts[0] = total.where(filters, "part").over(total, name)
+        if not draft.groups and len(draft.amounts) == 1:
+            draft.select = [name]
+    elif draft.groups:
+        outer = [span.value.label for span in reading.find("group.each")] or [g.label for g in draft.groups if g.grain]
+        within = outer[:1] if len(draft.groups) > 1 else []
+        draft.windows = [w for w in draft.windows if w.kind != "share"]
+        draft.windows.append(Window(kind="share", of=total.label, within=within))
+    else:
+        return
+    reading.take("share")
+
+
+def add_running(reading: Reading, draft: Draft) -> None:
+    for span in reading.find("window"):
+        if draft.groups and draft.amounts:
+            reading.use([span])
+            size = span.value or 3
+            draft.windows.append(Window.model_validate({"kind": span.tag, "of": draft.amounts[0].label, "size": size}))
+        elif span.tag == "running_total":  # with nothing to run along, it is the plain total
+            reading.use([span])
+
+
+def add_difference(reading: Reading, draft: Draft) -> None:
+    """ "the gap between East and West": each one's amount, and the first less the second."""
+    pairs = [f for f in draft.filters if isinstance(f, Condition) and f.op == "in" and len(f.values) == 2 and not f.negate]
+    if not reading.find("difference") or not pairs or len(draft.amounts) != 1:
+        return
+    reading.take("difference")
+    pair, amount = pairs[0], draft.amounts[0]
+    first, second = (amount.where([one_of(pair.column, [value])], str(value)) for value in pair.values)
+    draft.groups = [group for group in draft.groups if group.column != pair.column]
+    draft.amounts = [first, second, first.minus(second, "difference")]
+    draft.select = [*(group.label for group in draft.groups), *(amount.label for amount in draft.amounts)]

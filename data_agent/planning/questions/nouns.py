@@ -1,0 +1,156 @@
+"""Rules for what is talked about: compound nouns, quantities with units, and formulas."""
+
+from dataclasses import replace
+
+from data_agent.planning.linking import Option, Span
+from data_agent.planning.linking.headers import header_index
+from data_agent.planning.linking.lexicon import prose, section
+from data_agent.planning.linking.spans import SOFT, Match
+from data_agent.planning.linking.text import header_words, phrase_key
+from data_agent.planning.questions.scope import Rule, Scope, is_chinese
+from data_agent.tables.query import Formula
+
+_THINGS = ("product", "customer", "order", "employee", "supplier", "store")
+_SIGNS = {"dash": "-", "times": "*", "axis": "*", "open": "(", "close": ")"}
+_ARITHMETIC = ("operator", "dash", "times", "axis.x", "open", "close", "number", "column")
+
+
+def _repeated(scope: Scope, m: Match) -> Span | None:
+    """Two parts of one header, said apart: "release year of the song"."""
+    a, b = m["a"], m["b"]
+    shared = {option.column for option in a.options} & {option.column for option in b.options}
+    exact = [span.column for span in (a, b) if span.options[0].score >= 0.97]
+    if m.within("is") or not shared or not shared.issuperset(exact):
+        return None
+    joined = a.narrowed(shared.__contains__)
+    return joined and m.make("column", tag=a.tag, options=joined.options, weak=a.weak and b.weak)
+
+
+def _modifier(scope: Scope, m: Match) -> Span | None:
+    """In "product category" and "order quantity", the first noun only says whose the second is."""
+    first, second = m["a"], m["b"]
+    plural = first.text.lower().endswith("s")
+    if len(m.covered) > 2 or plural or second.weak:
+        return None
+    if first.kind == "table":
+        return None if scope.chinese else second
+    meaning = scope.dataset.column(first.column).meaning
+    is_thing = first.tag == "things" or meaning in _THINGS or first.weak
+    return second if is_thing and not scope.is_measure(first) and not scope.is_measure(second) else None
+
+
+def _one_table(scope: Scope, m: Match) -> Span | None:
+    return None if m.within("in", "has", "is") else m["a"] if m["b"].weak else m["b"]
+
+
+def _with_money(scope: Scope, m: Match) -> Span:
+    return m.make("number", m["n"].value, "money", options=scope.money())
+
+
+def _with_unit(scope: Scope, m: Match) -> Span | None:
+    """ "5 kg" points at a column in kg. A unit that the column is not in is left unread."""
+    if len(m.covered) > 2 or m["n"].tag:
+        return None
+    words, index = header_words(m["unit"].text), header_index(scope.dataset)
+    measures = [name for name in scope.dataset.names if scope.shape.is_measure(name)]
+    stated = [
+        name
+        for name in measures
+        if words
+        and phrase_key(m["unit"].text) in phrase_key(f"{name} {scope.dataset.column(name).unit or ''}")
+        and (is_chinese(m["unit"]) or len(words[0]) > 3 or words[0] in index.headers[name].atoms)
+    ]
+    if stated:
+        return m.make("number", m["n"].value, options=tuple(map(Option, stated)))
+    if phrase_key(m["unit"].text) in prose("units"):
+        bare = tuple(Option(name, 0.5) for name in measures if not index.headers[name].unit)
+        return m.make("number", m["n"].value, "measured", options=bare) if bare else None
+    return None
+
+
+def in_units_of(scope: Scope, name: str, number: Span) -> int | float:
+    """20% is 0.2 or 20, and 3亿 is 3 or 300,000,000, as the column has it."""
+    if name not in scope.shape.position or not scope.shape.is_number(name):
+        return number.value
+    column, greatest = scope.dataset.column(name), scope.shape.facts[name].max or 0
+    if number.tag == "percent":
+        return round(number.value * 100, 10) if greatest > 1.5 and column.unit != "%" else number.value
+    if (column.unit == "%" or column.meaning in ("discount", "rate")) and greatest <= 1 < number.value <= 100:
+        return number.value / 100
+    header, multipliers = header_index(scope.dataset).headers[name], dict(section("multipliers"))
+    said = any(word in multipliers for word in header_words(number.text))
+    scale = 1
+    for atom in (header.atoms[at] for at in sorted(header.unit)):
+        if atom not in multipliers or len(atom) == 1 and atom.isascii():
+            break
+        scale *= multipliers[atom]
+    return number.value / scale if said and scale >= 10_000 and number.value > greatest else number.value
+
+
+def _ratio(scope: Scope, m: Match) -> list[Span] | None:
+    a, b = scope.numeric(m["a"]), scope.numeric(m["b"])
+    if not a or not b:
+        return None
+    sign = Span("operator", "/", text="/", start=a.end, end=b.start)
+    return [a, sign, b]
+
+
+def _formula(scope: Scope, spans: list[Span]) -> Span | None:
+    """One span for "quantity * (1 - discount)", if that is exactly what these spans are."""
+    depth, wants_operand = 0, True
+    for span in spans:
+        if span.kind in ("open", "close"):
+            depth += 1 if span.kind == "open" else -1
+            fits = depth >= 0 and wants_operand == (span.kind == "open")
+        else:
+            is_operand = span.kind == "number" or scope.numeric(span) is not None
+            fits = is_operand == wants_operand and (is_operand or span.kind != "column")
+            wants_operand = not is_operand
+        if not fits:
+            return None
+    signs = [span for span in spans if span.kind not in ("number", "column", "open", "close")]
+    if depth or wants_operand or not signs or not any(span.kind == "column" for span in spans):
+        return None
+    parts = []
+    for span in spans:
+        operand = scope.numeric(span)
+        sign = _SIGNS.get(span.kind, span.tag)
+        parts.append(f"`{scope.pick(operand)}`" if operand else repr(span.value) if span.kind == "number" else sign)
+    expression = " ".join(parts).replace("( ", "(").replace(" )", ")")
+    name = spans[0].text if spans[0].tag == "term" == spans[-1].tag else expression.replace("`", "")
+    name += " (computed)" * (name in scope.shape.position)
+    scope.derived[name] = Formula(name=name, expression=expression)
+    return replace(scope.column(name, spans[0]), text=name, end=spans[-1].end)
+
+
+def join_formulas(scope: Scope, spans: list[Span]) -> None:
+    if any(span.is_a("operator", "dash", "times", "axis.x") for span in spans):
+        for start in range(len(spans)):
+            end = start
+            while end < min(len(spans), start + 40) and spans[end].is_a(*_ARITHMETIC, "filler"):
+                end += 1
+            for stop in range(end, start + 2, -1):
+                run = [span for span in spans[start:stop] if span.kind not in SOFT]
+                if len(run) > 2 and run[0] is spans[start] and (formula := _formula(scope, run)):
+                    spans[start:stop] = [formula]
+                    break
+    # Brackets and dashes that are not arithmetic are only punctuation.
+    spans[:] = [replace(span, kind="filler") if span.is_a("open", "close", "dash") else span for span in spans]
+
+
+NOUN_RULES: list[Rule] = [
+    ("a:column b:column", _repeated),
+    ("a:table b:table", _one_table),
+    ("a:table|column b:column", _modifier),
+    ("money n:number", _with_money),
+    ("n:number money", _with_money),
+    ("n:number unit:unknown|unit", _with_unit),
+    ("ratio a:column to|and|versus|between b:column", _ratio),
+    ("a:column to|and|versus b:column ratio", _ratio),
+    ("a:column each.per b:column", lambda scope, m: _ratio(scope, m) if _is_total(scope, m["b"]) else None),
+]
+
+
+def _is_total(scope: Scope, span: Span) -> bool:
+    """ "revenue per unit" divides, while "revenue per rating" groups."""
+    return scope.is_measure(span) and scope.shape.is_flow(span.column) and not scope.draws

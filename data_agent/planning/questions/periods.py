@@ -1,0 +1,87 @@
+"""Rules that tie a period to the column it is about."""
+
+from dataclasses import replace
+
+from data_agent.planning.linking import Option, Span
+from data_agent.planning.linking.spans import Match
+from data_agent.planning.questions.conditions import filter_span, negated
+from data_agent.planning.questions.scope import Rule, Scope
+from data_agent.tables.periods import Period
+from data_agent.tables.query import Condition
+
+
+def during(scope: Scope, name: str, period: Period) -> Condition:
+    """Whole years in a column of years are plain numbers, which may have two digits."""
+    ends = (period.start or "0000-01-01", period.end or "9999-12-31")
+    if scope.shape.is_date(name) or not (period.start or period.end) or (ends[0][5:], ends[1][5:]) != ("01-01", "12-31"):
+        return Condition(column=name, op="during", period=period)
+    short = (scope.shape.facts[name].max or 0) < 100
+    first, last = (int(end[2:4] if short else end[:4]) for end in ends)
+    if period.start and period.end:
+        return Condition(column=name, value=first) if first == last else Condition(column=name, op="between", values=[first, last])
+    return Condition(column=name, op=">=", value=first) if period.start else Condition(column=name, op="<=", value=last)
+
+
+def _holds_time(scope: Scope, name: str) -> bool:
+    if name not in scope.shape.facts or not scope.shape.is_number(name):
+        return scope.shape.is_date(name)
+    facts = scope.shape.facts[name]
+    return name == scope.shape.year or (1000 < (facts.min or 0) and facts.max < 2200 and not scope.shape.is_key(name) and not scope.shape.is_flow(name) and not scope.is_money(name))
+
+
+def _of_column(scope: Scope, m: Match) -> Span | None:
+    """ "shipped in March", "year 2014", 2010年成立."""
+    column = m["c"].narrowed(lambda name: _holds_time(scope, name))
+    leading = m["c"].start < m["p"].start
+    if not column or (m.follows("by", "each", "versus", "ask.which", "sort") if leading else m.within("in", "is", "has")):
+        return None
+    if not leading and m.within("of") and not column.weak:
+        return None
+    return replace(m["p"], options=(Option(scope.pick(column)),))
+
+
+def _only_a_number(scope: Scope, m: Match) -> Span | None:
+    """2000 is a year only where the table has time in it and nothing compares an amount with it."""
+    number = m["p"].other
+    timeless = not (scope.shape.date or scope.shape.year or m["p"].options)
+    return number if number and number.kind == "number" and timeless and number.text == m["p"].text else None
+
+
+def _amount_range(scope: Scope, m: Match) -> Span | list[Span] | None:
+    """ "price between 1800 and 2000" has no years in it."""
+    column, period = scope.numeric(m["c"]), m["p"].value
+    if not column or _holds_time(scope, column.column) or m.within("in", "of"):
+        return None
+    if scope.shape.date and scope.shape.is_flow(column.column) or m.elsewhere("growth"):
+        return None
+    facts = scope.shape.facts.get(column.column)
+    low, high = int(period.start[:4]), int(period.end[:4])
+    if not facts or facts.max is None or facts.max < low:
+        return None
+    return filter_span(m, Condition(column=scope.pick(column), op="between", values=[low, high]), "compared")
+
+
+def _not_during(scope: Scope, m: Match) -> Span | None:
+    name = m["p"].column or scope.shape.date or scope.shape.year
+    if not name or any(span.is_a("again.instead") for span in m.before):
+        return None
+    return filter_span(m, negated(during(scope, name, m["p"].value))[0])
+
+
+def _year_on_year(scope: Scope, m: Match) -> list[Span] | None:
+    """In "YTD vs last year", "last year" means the same span a year before."""
+    current, other = m["a"].value, m["b"].value
+    if other != Period(unit="year") or m["a"].tag == "year" or (current.unit == "year" and not current.to_date):
+        return None
+    return [m["a"], replace(m["b"], kind="prior", tag="year")]
+
+
+PERIOD_RULES: list[Rule] = [
+    ("c:column p:period.years", _amount_range),
+    ("c:column compare.==? p:period", _of_column),
+    ("p:period c:column", _of_column),
+    ("unit p:period", lambda scope, m: m["p"] if not m.follows("by", "each", "ask.which", "most", "top", "number", "all") and m.covered[0].tag == "year" else None),
+    ("p:period.year", _only_a_number),
+    ("not p:period besides?", _not_during),
+    ("a:period versus|than b:period", _year_on_year),
+]

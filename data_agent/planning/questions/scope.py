@@ -1,0 +1,161 @@
+"""What the grammar's rules share while they read one request."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+from data_agent.planning.linking import Option, Span
+from data_agent.planning.linking.shape import shape_of
+from data_agent.planning.linking.spans import Match, rewrite
+from data_agent.planning.linking.text import HAN
+from data_agent.tables.column_roles import is_money
+from data_agent.tables.dataset import Dataset
+from data_agent.tables.query import Formula, Function, Measure
+from data_agent.tables.roles import default_function, main_measure
+
+Rule = tuple[str, Callable[["Scope", Match], Span | list[Span] | None]]
+_QUOTED_NAME = re.compile(r"`([^`]+)`")
+
+
+class UnclearError(Exception):
+    """The request cannot be read as it stands. `key` names the message that says why."""
+
+    def __init__(self, key: str, span: Span | None = None, **values: str) -> None:
+        super().__init__(key)
+        self.key, self.span, self.values = key, span, values
+
+
+@dataclass(frozen=True)
+class Amount:
+    """A number for each group: one measure, or a formula over several."""
+
+    measures: tuple[Measure, ...]
+    formula: Formula | None = None
+
+    @classmethod
+    def of(cls, function: Function, column: str | None = None, percentile: float | None = None) -> "Amount":
+        return cls((Measure(function=function, column=column, percentile=percentile),))
+
+    @property
+    def label(self) -> str:
+        return self.formula.name if self.formula else self.measures[0].label
+
+    @property
+    def is_count(self) -> bool:
+        return not self.formula and self.measures[0].function in ("count", "distinct")
+
+    def over(self, total: "Amount", name: str) -> "Amount":
+        expression = f"{self._expression} / {total._expression}"
+        formula = Formula(name=name, expression=expression)
+        return Amount(self.measures + total.measures, formula)
+
+    def minus(self, other: "Amount", name: str) -> "Amount":
+        expression = f"{self._expression} - {other._expression}"
+        return Amount(self.measures + other.measures, Formula(name=name, expression=expression))
+
+    def where(self, filters: Sequence, note: str) -> "Amount":
+        """The same amount over some of the rows, with `note` in its name."""
+        names = {measure.label: f"{measure.label} ({note})" for measure in self.measures}
+        measures = tuple(
+            measure.model_copy(update={"where": [*measure.where, *filters], "name": names[measure.label]})
+            for measure in self.measures
+        )
+        if not self.formula:
+            return Amount(measures)
+        changes = {"name": f"{self.label} ({note})", "expression": renamed(self.formula.expression, names)}
+        return Amount(measures, self.formula.model_copy(update=changes))
+
+    @property
+    def _expression(self) -> str:
+        return f"({self.formula.expression})" if self.formula else f"`{self.label}`"
+
+
+def renamed(expression: str, names: dict[str, str]) -> str:
+    return _QUOTED_NAME.sub(lambda found: f"`{names.get(found[1], found[1])}`", expression)
+
+
+def is_chinese(span: Span) -> bool:
+    return bool(HAN.search(span.text))
+
+
+class Scope:
+    def __init__(self, dataset: Dataset, spans: Sequence[Span]) -> None:
+        self.dataset, self.shape = dataset, shape_of(dataset)
+        self.derived: dict[str, Formula] = {}
+        self.doubts: list[Span] = []  # each could mean any of its rival columns
+        self.chinese = any(is_chinese(span) for span in spans if span.kind not in ("column", "value", "quoted"))
+        self.draws = any(span.is_a("chart", "channel", "axis") for span in spans)
+        self._named = {span.column for span in spans if span.kind == "column" and len(span.rivals) == 1}
+
+    def apply(self, spans: list[Span], rules: Sequence[Rule]) -> None:
+        for pattern, build in rules:
+            rewrite(spans, pattern, partial(build, self))
+
+    def pick(self, span: Span) -> str:
+        """The one column that a span means. If nothing tells its rivals apart, the user will be asked."""
+        rivals = span.rivals
+        if len(rivals) > 1:
+            usual = [*self.shape.labels, self.shape.date]
+            hints = (usual, self._named) if span.kind == "value" else (self._named, usual)
+            for hint in hints:
+                if len(hinted := [name for name in rivals if name in hint]) == 1:
+                    return hinted[0]
+            if not span.weak:
+                self.doubts.append(span)
+        return rivals[0]
+
+    def column(self, name: str, like: Span) -> Span:
+        return replace(like, kind="column", tag="", options=(Option(name),), other=None, weak=False)
+
+    def numeric(self, span: Span) -> Span | None:
+        return span.narrowed(self.shape.is_measure) if span.kind == "column" else None
+
+    def ordered(self, span: Span) -> Span | None:
+        """Narrowed to the columns that have a greater and a less."""
+        if span.kind != "column":
+            return None
+        return span.narrowed(lambda name: self.shape.is_number(name) or self.shape.is_date(name))
+
+    def is_measure(self, span: Span) -> bool:
+        return span.kind == "column" and self.shape.is_measure(span.column)
+
+    def is_subject(self, span: Span) -> bool:
+        """Whether this names things that a question can be about."""
+        return span.kind == "table" or (span.kind == "column" and not self.is_measure(span) and not span.weak)
+
+    def main_measure(self) -> str | None:
+        column = main_measure(self.dataset)
+        return column.name if column else None
+
+    def is_money(self, name: str) -> bool:
+        return name in self.shape.position and is_money(self.dataset.column(name))
+
+    def money(self) -> tuple[Option, ...]:
+        main = self.main_measure()
+        if main and self.is_money(main) and not self.shape.is_register:
+            return (Option(main),)
+        priced = tuple(Option(name) for name in self.dataset.names if self.is_money(name))
+        return priced or self.shape.on_scale("money")[0]
+
+    def count(self, things: Span | None = None) -> Amount:
+        """How many rows there are, or how many of the things that a span names."""
+        name = self.pick(things) if things and things.options else None
+        if name is None or (things and things.kind == "table" and self.shape.is_row_key(name)):
+            return Amount.of("count")
+        return Amount.of("distinct", name)
+
+    def usual(self, name: str) -> Amount:
+        """A column aggregated as its nature calls for. A ratio is a ratio of totals."""
+        if name not in self.derived:
+            column = self.dataset.column(name)
+            unknown = "mean" if self.shape.is_measure(name) else "distinct"
+            return Amount.of(default_function(column) if column.nature else unknown, name)
+        formula = self.derived[name]
+        operands = _QUOTED_NAME.findall(formula.expression)
+        if "/" in _QUOTED_NAME.sub("", formula.expression) and "` * `" not in formula.expression:
+            parts = {operand: self.usual(operand).measures[0] for operand in operands}
+            labels = {operand: measure.label for operand, measure in parts.items()}
+            ratio = formula.model_copy(update={"expression": renamed(formula.expression, labels)})
+            return Amount(tuple(parts.values()), ratio)
+        return Amount.of("sum" if any(map(self.shape.is_flow, operands)) else "mean", name)
