@@ -5,9 +5,19 @@ from data_agent.language.catalogue import (
     Message,
     detect_language,
     in_both,
+    join_sentences,
     join_words,
     say,
     vocabulary,
 )
 
-__all__ = ["Language", "Message", "detect_language", "in_both", "join_words", "say", "vocabulary"]
+__all__ = [
+    "Language",
+    "Message",
+    "detect_language",
+    "in_both",
+    "join_sentences",
+    "join_words",
+    "say",
+    "vocabulary",
+]

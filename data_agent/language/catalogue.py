@@ -67,6 +67,11 @@ def detect_language(request: str, names: Iterable[str] = ()) -> Language:
     return "zh" if len(_HAN.findall(request)) > english_words else "en"
 
 
+def join_sentences(sentences: Iterable[str], language: Language) -> str:
+    """A paragraph, leaving out empty and repeated sentences."""
+    return ("" if language == "zh" else " ").join(dict.fromkeys(filter(None, sentences)))
+
+
 def join_words(words: Iterable[str], language: Language) -> str:
     """A list in a sentence: "a, b and c"."""
     listed = list(words)

@@ -23,7 +23,7 @@ def format_number(value: float | None) -> str:
     if abs(value) >= 1:
         return f"{value:,.2f}"
     decimals = min(2 - math.floor(math.log10(abs(value))), 15)
-    return f"{value:.{decimals}f}".rstrip("0").rstrip(".").replace("-0", "0", abs(value) < 5e-16)
+    return f"{value:z.{decimals}f}".rstrip("0").rstrip(".")
 
 
 def format_compact(value: float | None, language: Language) -> str:
@@ -48,7 +48,7 @@ def format_share(fraction: float | None, *, signed: bool = False) -> str:
         return "<0.1%"
     if not signed and 0.9995 <= fraction < 1 - 1e-12:
         return ">99.9%"
-    return f"{fraction:{'+' if signed else ''},.1%}"
+    return f"{fraction:{'+' if signed else ''}z,.1%}"
 
 
 def format_period(start: date | str, grain: str | None, language: Language) -> str:

@@ -30,7 +30,7 @@ def run(args: Arguments, context: ToolContext) -> Outcome:
     dataset, language = context.dataset, context.language
     result = run_query(dataset, args.query)
     table = result.to_table(language)
-    chart = chart_for(dataset, result.query, result, args.chart, language) if result.matched_rows else None
+    chart = chart_for(result, args.chart, language) if result.matched_rows else None
     facts: dict[str, Any] = {"rows": result.total_rows, "matched_rows": result.matched_rows}
     if table.rows:
         first = {name: plain(result.frame[name].iloc[0]) for name in result.frame}

@@ -1,0 +1,5 @@
+"""The dashboard: `streamlit run app.py`."""
+
+from data_agent.ui.page import main
+
+main()

@@ -1,0 +1,92 @@
+"""The conversation: requests, live progress and answers."""
+
+import time
+
+import streamlit as st
+
+from data_agent.agent.analysis import Analysis
+from data_agent.agent.conversation import Conversation
+from data_agent.planning.suggestions import suggest
+from data_agent.reading.decisions import Reading
+from data_agent.ui import answer, data_view, session
+from data_agent.ui.steps import show_steps
+from data_agent.ui.text import language, literal, shorten, t, write
+
+# Earlier answers fold to a line and are drawn only when opened, so a long page stays quick.
+_OPEN_ANSWERS = 2
+
+
+def request_box(conversation: Conversation) -> None:
+    hint = t("ask_hint" if conversation.sources else "ask_hint_empty")
+    st.chat_input(hint, key="request", on_submit=lambda: session.ask(st.session_state.request))
+
+
+def show(conversation: Conversation) -> None:
+    turns = conversation.turns
+    if not turns:
+        write(t("try_asking"), "heading")
+        _suggestions(conversation)
+        data_view.show(conversation)
+        return
+    with st.container(gap="xsmall"):
+        for analysis in turns[:-_OPEN_ANSWERS]:
+            if analysis.state != "running":
+                _folded(analysis)
+    running = [analysis for analysis in turns if analysis.state == "running"]
+    for analysis in turns[-_OPEN_ANSWERS:]:
+        if analysis not in running:
+            write(analysis.request, "request")
+            answer.show(analysis.id)
+    session.show_problem()
+    if running:
+        _follow(running[0])
+        st.rerun()
+    if conversation.sources:
+        name, dataset = next(iter(conversation.sources.items()))
+        if dataset.source.doubts:
+            data_view.show_doubts(name, Reading.of(dataset))
+        if turns[-1].state == "answered":
+            write(t("ask_next"), "muted")
+            _suggestions(conversation)
+
+
+def _folded(analysis: Analysis) -> None:
+    label = f"**{literal(shorten(analysis.request, 70))}**  :gray[{literal(shorten(analysis.text, 70))}]"
+    panel = st.expander(label, key=f"fold_{analysis.id}", on_change="rerun")
+    if panel.open:
+        with panel:
+            answer.show(analysis.id)
+
+
+def _suggestions(conversation: Conversation) -> None:
+    dataset = conversation.workspace.source()
+    last = conversation.turns[-1] if conversation.turns else None
+    key = "suggestions", language(), last and last.turn.run
+    requests = dataset.memo(key, lambda: suggest(dataset, language(), last.plan if last else None))
+    with st.container(horizontal=True, gap="xsmall"):
+        for number, request in enumerate(requests):
+            st.button(literal(request), key=f"suggestion_{number}", on_click=session.ask, args=(request,))
+
+
+def _follow(analysis: Analysis) -> None:
+    """Redraw the steps as they change, until the run ends or needs the user."""
+    write(analysis.request, "request")
+    with st.container(border=True):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            clock = st.empty()
+            st.button(t("stop"), icon=":material/stop_circle:", on_click=session.act("stop"))
+        progress = st.empty()
+    started, drawn = time.monotonic(), None
+    while True:
+        # Streamlit notices a click, such as Stop, only when something is drawn.
+        with clock:
+            write(
+                t("working" if analysis.steps else "planning", seconds=time.monotonic() - started), "heading"
+            )
+        if (state := (analysis.steps, analysis.streamed)) != drawn:
+            drawn = state
+            with progress.container():
+                show_steps(state[0])
+                write(state[1], "answer")
+        if analysis.wait(0.1):
+            return

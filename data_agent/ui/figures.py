@@ -1,0 +1,53 @@
+"""Charts on the page."""
+
+import streamlit as st
+
+from data_agent.charts.interactive import describe_figure, to_html
+from data_agent.charts.plot import Plot
+from data_agent.charts.switch import kinds_for
+from data_agent.core.chart import Chart
+from data_agent.language import Language
+from data_agent.ui import grids, session
+from data_agent.ui.text import t, write
+
+_CLEAR = "rgba(0,0,0,0)"
+
+
+def show_chart(chart: Chart, language: Language, turn_id: str, key: str) -> None:
+    figure = describe_figure(chart, language, dark=st.context.theme.type == "dark", titled=False)
+    figure["layout"] |= {"paper_bgcolor": _CLEAR, "plot_bgcolor": _CLEAR}
+    with st.container(gap="xsmall"):
+        write(chart.title, "heading")
+        st.plotly_chart(figure, key=key, theme=None, config={"displayModeBar": False}, alt=chart.title)
+        write(Plot(chart, language).note, "muted")
+        with st.container(horizontal=True, vertical_alignment="center"):
+            _kinds(chart, turn_id, key)
+            st.space("stretch")
+            stem = session.file_stem(chart.title)
+            grids.download("PNG", lambda: _png(chart, language), f"{stem}.png", f"{key}_png", quiet=True)
+            grids.download(
+                "HTML", lambda: to_html(chart, language), f"{stem}.html", f"{key}_html", quiet=True
+            )
+
+
+def _kinds(chart: Chart, turn_id: str, key: str) -> None:
+    names = {kind: t(f"chart_{kind}") for kind in kinds_for(chart)}
+    if len(names) > 1:
+        key = f"{key}_{chart.kind}_kind"
+        st.segmented_control(
+            t("chart_type"),
+            list(names),
+            default=chart.kind,
+            format_func=names.get,
+            key=key,
+            required=True,
+            label_visibility="collapsed",
+            size="small",
+            on_change=lambda: session.act("switch_chart", turn_id, chart, st.session_state[key])(),
+        )
+
+
+def _png(chart: Chart, language: Language) -> bytes:
+    from data_agent.charts.static import to_png
+
+    return to_png(chart, language)

@@ -1,0 +1,70 @@
+"""The report being built from pinned answers."""
+
+from functools import partial
+
+import streamlit as st
+
+from data_agent.agent.conversation import Conversation
+from data_agent.agent.notebook import export_notebook
+from data_agent.agent.recipes import make_recipe
+from data_agent.agent.store import Pin
+from data_agent.ui import grids, session
+from data_agent.ui.text import shorten, t, write
+
+
+def show(conversation: Conversation) -> None:
+    session.show_problem()
+    pins, stem = conversation.pins, session.file_stem(conversation.report_title or conversation.title)
+    if pins:
+        _title(conversation)
+        for position, pin in enumerate(pins):
+            _pin(conversation, pin, position)
+        with st.container(horizontal=True, gap="xsmall"):
+            for suffix in ("pdf", "html", "docx"):
+                report = session.later(partial(Conversation.report, format=suffix))
+                label = t(f"download_{suffix}")
+                grids.download(label, report, f"{stem}.{suffix}", f"report_{suffix}", primary=suffix == "pdf")
+            recipe = session.later(lambda conversation: make_recipe(conversation).to_json())
+            grids.download(t("download_recipe"), recipe, f"{stem}.json", "report_recipe")
+    else:
+        with st.container(border=True):
+            write(t("no_pins"), "heading")
+            write(t("no_pins_hint"), "muted")
+    if any(analysis.state == "answered" and analysis.steps for analysis in conversation.turns):
+        st.divider()
+        write(t("notebook_hint"), "muted")
+        grids.download(t("download_notebook"), session.later(export_notebook), f"{stem}.zip", "notebook")
+
+
+def _title(conversation: Conversation) -> None:
+    key = f"report_title_{conversation.id}"
+    retitle = session.action(lambda: setattr(session.current(), "report_title", st.session_state[key]))
+    st.text_input(t("report_title"), conversation.report_title, key=key, on_change=retitle, max_chars=200)
+
+
+def _pin(conversation: Conversation, pin: Pin, position: int) -> None:
+    analysis, key = conversation.turn(pin.turn), f"note_{pin.turn}"
+    buttons = {
+        "move_up": ("arrow_upward", session.act("move_pin", pin.turn, position - 1), position == 0),
+        "move_down": (
+            "arrow_downward",
+            session.act("move_pin", pin.turn, position + 1),
+            pin == conversation.pins[-1],
+        ),
+        "unpin": ("close", session.act("unpin", pin.turn), False),
+    }
+    with st.container(border=True, gap="xsmall"):
+        with st.container(horizontal=True, wrap=False, vertical_alignment="center"):
+            write(f"{position + 1}. {shorten(analysis.request, 160)}", "heading")
+            for name, (icon, callback, disabled) in buttons.items():
+                options = {"icon": f":material/{icon}:", "help": t(name), "key": f"{name}_{pin.turn}"}
+                st.button("", type="tertiary", on_click=callback, disabled=disabled, **options)  # type: ignore[arg-type]
+        write(shorten(" ".join(analysis.text.split()), 280), "muted")
+        st.text_input(
+            t("note"),
+            pin.note,
+            key=key,
+            placeholder=t("note"),
+            label_visibility="collapsed",
+            on_change=lambda: session.act("pin", pin.turn, st.session_state[key])(),
+        )

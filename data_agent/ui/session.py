@@ -1,0 +1,108 @@
+"""The open conversation. Its id is in the address, so a refresh comes back to it."""
+
+import functools
+import re
+import threading
+from collections.abc import Callable
+from typing import Any, ParamSpec, TypeVar
+
+import streamlit as st
+
+from data_agent.agent.conversation import Conversation
+from data_agent.agent.store import delete_conversation
+from data_agent.agent.turn import new_id
+from data_agent.core.errors import DataAgentError
+from data_agent.core.settings import Settings
+from data_agent.ui import visitor
+from data_agent.ui.pool import Pool
+from data_agent.ui.text import language, show_error
+
+P = ParamSpec("P")
+T = TypeVar("T")
+_QUICK_SECONDS = 0.25  # an answer this fast is drawn at once, with no progress before it
+
+
+@functools.cache
+def _pool() -> Pool:
+    pool = Pool()
+    threading.Thread(target=pool.trim_forever, daemon=True).start()
+    return pool
+
+
+def current_id() -> str:
+    if "conversation" not in st.session_state:
+        st.session_state.conversation = st.query_params.get("c") or new_id()[:12]
+    return st.session_state.conversation
+
+
+def opened(conversation_id: str) -> Conversation:
+    return _open(conversation_id, visitor.owner(), visitor.settings())
+
+
+def later(use: Callable[[Conversation], T]) -> Callable[[], T]:
+    """For a download, which is made on another thread and perhaps after the conversation was let go."""
+    identity = current_id(), visitor.owner(), visitor.settings()
+    return lambda: use(_open(*identity))
+
+
+def _open(conversation_id: str, owner: str, settings: Settings) -> Conversation:
+    key = settings.home, owner, conversation_id
+    conversation = _pool().get(key, lambda: Conversation(id=conversation_id, owner=owner, settings=settings))
+    conversation.settings = settings
+    return conversation
+
+
+def current() -> Conversation:
+    return opened(current_id())
+
+
+def switch_to(conversation_id: str | None = None) -> None:
+    st.session_state.conversation = conversation_id or new_id()[:12]
+    st.session_state.view = "ask"
+    st.query_params.pop("c", None)
+
+
+def delete(conversation_id: str) -> None:
+    if conversation := _pool().release((visitor.settings().home, visitor.owner(), conversation_id)):
+        conversation.delete()
+    delete_conversation(conversation_id, visitor.owner(), visitor.settings())
+    if conversation_id == current_id():
+        switch_to()
+
+
+def action(function: Callable[P, Any]) -> Callable[P, None]:
+    """Make a widget's callback: bad input becomes a message on the page."""
+
+    @functools.wraps(function)
+    def guarded(*args: P.args, **kwargs: P.kwargs) -> None:
+        try:
+            function(*args, **kwargs)
+        except DataAgentError as error:
+            st.session_state.problem = error.render(language())
+
+    return guarded
+
+
+def act(method: str, *args: Any, **kwargs: Any) -> Callable[[], None]:
+    """A callback that calls the open conversation. Widgets outlive it, so they must not hold it."""
+
+    def call() -> None:
+        result = getattr(current(), method)(*args, **kwargs)
+        if kwargs.get("wait") is False:
+            result.wait(_QUICK_SECONDS)
+
+    return action(call)
+
+
+def ask(request: str) -> None:
+    st.session_state.view = "ask"
+    act("ask", request, review=st.session_state.get("review", False), wait=False)()
+
+
+def show_problem() -> None:
+    if problem := st.session_state.pop("problem", None):
+        show_error(problem)
+
+
+def file_stem(title: str) -> str:
+    return re.sub(r"\W+", "-", title).strip("-")[:60] or "data-agent"

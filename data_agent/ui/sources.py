@@ -1,0 +1,86 @@
+"""Ways to bring data in."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import streamlit as st
+from streamlit.runtime.scriptrunner import get_script_run_ctx
+
+from data_agent.agent.recipes import read_recipe, reading_overrides, replay
+from data_agent.core.errors import DataAgentError
+from data_agent.reading.files import UPLOAD_SUFFIXES, Upload
+from data_agent.reading.samples import SAMPLES, load_sample
+from data_agent.ui import session, visitor
+from data_agent.ui.text import show_error, t, write
+
+_ICONS = {"sales": "shopping_cart", "users": "group", "logs": "monitor_heart"}
+
+
+def show_all() -> None:
+    key = f"upload_{st.session_state.get('uploads', 0)}"
+    files = st.file_uploader(t("upload"), UPLOAD_SUFFIXES, accept_multiple_files=True, key=key)
+    if files:
+        with _attempt():
+            session.current().add([Upload(file.name, file.getvalue()) for file in files])
+            _forget(files)
+    write(t("or_sample"), "heading")
+    with st.grid(3, min_column_width=170):
+        for name in SAMPLES:
+            with st.container(border=True, height="stretch"):
+                write(t(f"sample_{name}_about"), "muted")
+                st.space("stretch")
+                if st.button(t(f"sample_{name}"), icon=f":material/{_ICONS[name]}:", width="stretch"):
+                    with _attempt():
+                        session.current().add(load_sample(name))
+    with st.expander(t("replay_title"), type="compact"):
+        _replay()
+    if not visitor.settings().shared:
+        _from_this_machine()
+
+
+def _forget(files: list[Any]) -> None:
+    """The conversation saves its own copy. Streamlit would hold this one until the tab is closed."""
+    st.session_state.uploads = st.session_state.get("uploads", 0) + 1
+    if context := get_script_run_ctx():
+        for file in files:
+            context.uploaded_file_mgr.remove_file(context.session_id, file.file_id)  # type: ignore[attr-defined]
+
+
+@contextmanager
+def _attempt() -> Iterator[None]:
+    """Show progress, then the page with the new data, or what went wrong."""
+    try:
+        with st.spinner(t("reading")):
+            yield
+    except DataAgentError as error:
+        show_error(error)
+    else:
+        st.rerun()
+
+
+def _replay() -> None:
+    write(t("replay_hint"), "muted")
+    turn = st.session_state.get("uploads", 0)
+    recipe_file = st.file_uploader(t("recipe_file"), "json", key=f"recipe_{turn}", max_upload_size=5)
+    files = st.file_uploader(
+        t("replay_on"), UPLOAD_SUFFIXES, accept_multiple_files=True, key=f"replayed_{turn}"
+    )
+    ready = recipe_file is not None and bool(files or session.current().sources)
+    if st.button(t("replay"), type="primary", disabled=not ready) and recipe_file:
+        with _attempt():
+            recipe, conversation = read_recipe(recipe_file.getvalue()), session.current()
+            if files:
+                conversation.add(
+                    [Upload(file.name, file.getvalue()) for file in files], **reading_overrides(recipe)
+                )
+            replay(recipe, conversation)
+            _forget(files)
+
+
+def _from_this_machine() -> None:
+    with st.expander(t("other_sources"), type="compact"), st.form("path", border=False):
+        path = st.text_input(t("path"), placeholder="~/exports/orders-*.parquet", help=t("path_help"))
+        if st.form_submit_button(t("open")) and path.strip():
+            with _attempt():
+                session.current().add(path.strip())

@@ -1,0 +1,77 @@
+"""Who is looking: the one local user, or one of a shared server's visitors."""
+
+import ipaddress
+import re
+import secrets
+from collections.abc import Mapping
+from urllib.parse import urlsplit
+
+import streamlit as st
+
+from data_agent.core.settings import Settings, load_settings
+from data_agent.ui.text import t, write
+
+_COOKIE = "data_agent_visitor"
+_COOKIE_SECONDS = 400 * 24 * 3600  # the longest that browsers keep one
+_PROXY_HEADERS = re.compile(r"forwarded|via|x-forwarded-.*|x-real-ip|cf-connecting-ip", re.IGNORECASE)
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+def reaches_others(address: str | None, headers: Mapping[str, str]) -> bool:
+    """Whether anyone but this machine's user could be behind a request."""
+    if not _is_loopback(address or "") or any(map(_PROXY_HEADERS.fullmatch, headers)):
+        return True
+    host = next((value for name, value in headers.items() if name.lower() == "host"), "localhost")
+    try:
+        return not _is_loopback(urlsplit(f"//{host}").hostname or "")
+    except ValueError:
+        return True
+
+
+def server_settings() -> Settings:
+    if "server_settings" not in st.session_state:
+        exposed = reaches_others(st.get_option("server.address"), st.context.headers)
+        st.session_state.server_settings = load_settings(shared=True) if exposed else load_settings()
+    return st.session_state.server_settings
+
+
+def settings() -> Settings:
+    """The server's settings, with the model that this visitor chose. A typed key lives only here."""
+    return st.session_state.get("own_settings") or server_settings()
+
+
+def owner() -> str:
+    return st.session_state.owner
+
+
+def admit() -> None:
+    """Learn whose conversations to show, or stop at the sign-in page."""
+    if not server_settings().shared:
+        st.session_state.owner = ""
+    elif "is_logged_in" not in st.user:
+        _know_browser()
+    elif st.user.is_logged_in:
+        st.session_state.owner = f"user:{st.user.get('iss')}:{st.user['sub']}"
+    else:
+        write(t("hero"), "hero")
+        write(t("sign_in_first"), "lead")
+        st.button(t("sign_in"), type="primary", on_click=st.login)
+        st.stop()
+
+
+def _know_browser() -> None:
+    if "browser_token" not in st.session_state:
+        sent = str(st.context.cookies.get(_COOKIE, ""))
+        st.session_state.browser_token = sent if re.fullmatch("[0-9a-f]{64}", sent) else secrets.token_hex(32)
+    token = st.session_state.browser_token
+    st.session_state.owner = f"browser:{token}"
+    # Streamlit can read cookies but not set them.
+    cookie = f"{_COOKIE}={token}; path=/; max-age={_COOKIE_SECONDS}; samesite=lax"
+    secure = 'location.protocol === "https:" ? "; secure" : ""'
+    st.html(f'<script>document.cookie = "{cookie}" + ({secure})</script>', unsafe_allow_javascript=True)
