@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from data_agent.planning.linking import dictionary
-from data_agent.planning.linking.lexicon import generic, is_small, measure_words, prose, synonyms
+from data_agent.planning.linking.lexicon import generic, is_small, measure_words, operations, prose, synonyms
 from data_agent.planning.linking.spans import Option
 from data_agent.planning.linking.text import (
     HAN,
@@ -58,7 +58,7 @@ class Header:
         self.naming = self._atoms_of(generic("naming"))
         self.keys = self._atoms_of(generic("keys"))
         self.counting = self._atoms_of(generic("counting"))
-        self.row_noun = self._atoms_of({row_noun})
+        self.row_noun = self._atoms_of({row_noun, *map(phrase_key, synonyms().get(row_noun, []) * bool(HAN.match(row_noun)))})
         self.unit = frozenset(range(len(bare), len(self.atoms)))
         self.small = self.unit | {at for at, atom in enumerate(self.atoms) if is_small(atom)}
         slight = self._atoms_of(generic()) | self.row_noun
@@ -142,7 +142,7 @@ class HeaderIndex:
                 forms = ["".join(word[0] for word in words)] * (len(words) > 2)
             else:
                 forms = [word for word in self._shortened if joined.startswith(word)]
-                forms += [word for word in self.words if len(joined) > 3 and word.startswith(joined)]
+                forms += [word for word in self.words if len(key) > 3 and word.startswith(key)]
             loose = [(hit, _ABBREVIATION) for form in forms for hit in self._written.get(stem(form), [])]
             loose += [(hit, _TRANSLATION) for hit in self._translated.get(key, [])]
         return hits + [Hit(hit.header, hit.atoms, quality) for hit, quality in loose]
@@ -161,7 +161,13 @@ class HeaderIndex:
                     for (first, atoms), quality in list(chains.get((joint, hit.header), {}).items())[:20]:
                         # "number of orders" is a count, not order_number.
                         counts = joint < start and atoms <= self.headers[hit.header].counting
-                        if atoms.isdisjoint(hit.atoms) and (not counts or hit.header in self._measures):
+                        header = self.headers[hit.header]
+                        if tokens[start].kind == "han":  # 的 joins only whole words into a whole header
+                            loose = joint < start and (min(len(atoms), end - start) < 2 or header.coverage(atoms | hit.atoms) < 0.8)
+                            loose = loose or (hit.header == TABLE and min(joint - first, end - start) < 2)
+                        else:
+                            loose = joint < start and tokens[start - 1].text == "the" and words[0] in operations()
+                        if atoms.isdisjoint(hit.atoms) and not loose and (not counts or hit.header in self._measures):
                             grown[first, atoms | hit.atoms] = (quality + hit.quality) / 2
                 known = chains[end, hit.header]
                 known.update({chain: max(q, known.get(chain, 0)) for chain, q in grown.items()})
@@ -204,7 +210,7 @@ class HeaderIndex:
                         for hit in self._hits(pair, False)[:_MOST_HITS]:
                             whole = hit.header and len(hit.atoms) == len(self.headers[hit.header].atoms) == 2
                             if whole and not self.find(token.text, 0.9) and not is_small(head.text):
-                                yield Mention(at, at + 1, Option(hit.header, 0.97), False)
+                                yield Mention(at, at + 1, Option(hit.header, 0.99), False)
 
     def find(self, phrase: str, least: float = 0.0) -> list[Option]:
         """The columns that a phrase of the vocabulary could name, best first."""

@@ -161,7 +161,9 @@ class _Linker:
                     continue
                 spelt, key = spelling(words) or "-", key_of(word for word in words if word != "-")
                 if meaning := operations().get(spelt):
-                    yield start, end, meaning, 0.82 if meaning.kind in SOFT else 0.95
+                    # The 上 of 上次 is part of a word before it is an operation.
+                    inside = end - start == 1 and not self.inside_words.isdisjoint((start, end))
+                    yield start, end, meaning, 0.5 if inside else 0.82 if meaning.kind in SOFT else 0.95
                 if tag := self.keywords.get(spelt) or (len(spelt) > 4 and self.keywords.get(spelt.removesuffix("s"))):
                     yield start, end, Span("keyword", tag), 0.97
                 if key in prose("rows"):
@@ -210,16 +212,22 @@ class _Linker:
                 continue
             best = ranked[0].option
             small = all(is_small(token.text) for token in self.tokens[start:end])
+            cuts = len(self.inside_words & {start, end})
+            if best.score < 0.9 and (cuts == 2 or (cuts and end - start == 1)):
+                continue
+            # "first" alone is a place in an order before it is a first name.
+            operation = spelling(token.text for token in self.tokens[start:end]) in operations()
+            score = min(best.score, 0.94) if operation and best.score < 0.985 else best.score
             ragged = any(self.tokens[at].kind == "word" and is_small(self.tokens[at].text) for at in (start, end - 1))
             if (small or ragged) and best.score < 0.999:
                 continue
             if ranked[0].names_rows and shape.names_rows(best.column):
-                yield start, end, Span("table", options=(best,)), best.score
+                yield start, end, Span("table", options=(best,)), score
             else:
                 options = tuple(mention.option for mention in ranked)
                 span = Span("column", "things" if ranked[0].names_rows else "", options=options, weak=best.score < 0.7)
                 # A column called "A" or "On" is meant only where it is written so.
-                yield start, end, span, 0.1 if small and self._text(start, end) != best.column else best.score
+                yield start, end, span, 0.1 if small and self._text(start, end) != best.column else score
 
     def _weigh_value(self, found: Found, named: list[Found]) -> Found:
         """A label that is also an everyday word needs a sign that it is meant as a label."""

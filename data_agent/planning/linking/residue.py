@@ -2,17 +2,18 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 from data_agent.planning.linking.lexicon import prose
-from data_agent.planning.linking.shape import shape_of
+from data_agent.planning.linking.shape import Shape, shape_of
 from data_agent.planning.linking.spans import SOFT, Span
 from data_agent.planning.linking.text import HAN, Token, key_of
 from data_agent.tables.dataset import Dataset
 
 # Jieba's tags for pronouns, particles, prepositions, conjunctions, adverbs, classifiers and the like.
-_GRAMMAR_TAGS = frozenset("r rr rz u uj ul uz ug uv ud y e o p c d q f k zg".split())
+_GRAMMAR_TAGS = frozenset("r rr rz u uj ul uz ug uv ud y e o p c d q k zg".split())
 _ASKING = ("ask", "function.count", "sort", "chart", "keyword")
-_RESTRICTING = ("only", "not.exclude", "besides", "compare", "bound", "between", "text", "each")
+_RESTRICTING = ("only", "not.exclude", "besides", "compare", "bound", "between", "each")
 
 
 def _is_telling(text: str) -> bool:
@@ -45,22 +46,27 @@ def _clauses(spans: list[Span], *breaks: str) -> Iterator[list[Span]]:
 
 
 def _aside(span: Span) -> Span:
-    return span if span.kind in SOFT or span.kind in ("comma", "stop") else replace(span, kind="aside", tag="word" * (span.kind == "unknown"), other=None)
+    if span.kind in SOFT or span.is_a("comma", "stop"):
+        return span
+    return replace(span, kind="aside", tag="word", other=None)
 
 
-def _is_background(clause: list[Span]) -> bool:
-    """As in 最近我在找工作, before the question itself."""
+def _is_background(clause: list[Span], is_register: bool) -> bool:
+    """As in 最近我在找工作, before the question itself. Where sums are at stake, it must be about people."""
     text = "".join(span.text for span in clause)
-    wordy = len(text) > 10 and sum(span.kind == "unknown" for span in clause) > 1
-    chatty = wordy or any(word in text for word in prose("personal"))
-    return bool(HAN.search(text)) and chatty and not any(span.is_a(*_RESTRICTING) for span in clause)
+    if not HAN.search(text) or not any(span.is_a("unknown", "degree", "relative") for span in clause):
+        return False
+    personal = any(word in text for word in prose("personal"))
+    restricts = any(span.is_a(*_RESTRICTING) for span in clause)
+    return (personal or is_register) and not restricts
 
 
-def _in_background(span: Span, following: Span | None) -> Span:
-    modifies = following is not None and following.is_a("table", "column", "of")
+def _in_background(span: Span, following: Span | None, dated: bool) -> Span:
+    modifies = following is not None and following.is_a("table", "column")
     if span.kind == "unknown" and modifies and _is_telling(span.text):
         return span
-    if span.kind == "table" or (span.kind == "value" and not span.weak):
+    negates = span.kind == "not" and following is not None and following.kind == "value"
+    if negates or span.is_a("table", *["period"] * dated) or (span.kind == "value" and len(span.options[0].labels) == 1 and (not span.weak or span.other is None and len(span.text) * 2 >= len(span.value))):
         return span
     return replace(span, weak=True, other=None) if span.kind == "column" else _aside(span)
 
@@ -68,37 +74,45 @@ def _in_background(span: Span, following: Span | None) -> Span:
 def set_aside_chatter(spans: list[Span], dataset: Dataset | None) -> list[Span]:
     """Mark as `aside` what is said around the question. The answer says which words those were."""
     spans = [
-        _aside(span) if _explains_codes(sentence) else span
+        replace(span, kind="filler", other=None) if _explains_codes(sentence) else span
         for sentence in _clauses(spans, "stop")
         for span in sentence
     ]
+    if any(span.is_a("chart", "channel", "axis", "versus", "relation", "distribution") for span in spans):
+        spans = [replace(span, kind="filler") if span.is_a("unknown.drawing") else span for span in spans]
+    if dataset is None:
+        return spans
+    shape = shape_of(dataset)
     clauses = list(_clauses(spans, "stop", "comma"))
     asking = [clause for clause in clauses if any(span.is_a(*_ASKING) for span in clause)] or clauses[-1:]
+    dated = not shape.is_register and shape.date is not None
     spans = []
     for clause in clauses:
-        if clause not in asking and _is_background(clause):
-            clause = [_in_background(*pair) for pair in zip(clause, [*clause[1:], None], strict=True)]
+        if clause not in asking and _is_background(clause, shape.is_register):
+            pairs = zip(clause, [*clause[1:], None], strict=True)
+            clause = [_in_background(span, following, dated) for span, following in pairs]
         spans += clause
-    if any(span.is_a("chart", "channel", "axis") for span in spans):
-        spans = [replace(span, kind="filler") if span.is_a("unknown.drawing") else span for span in spans]
-    return _around_one_record(spans, dataset) if dataset else spans
+    return _around_one_record(spans, shape)
 
 
 def _explains_codes(sentence: list[Span]) -> bool:
     """As in "1 stands for yes"."""
-    pairs = zip(sentence, sentence[1:], strict=False)
-    return any(a.is_a("number") and a.value == 1 and b.kind == "meaning" for a, b in pairs)
+    return any(a.is_a("number") and a.value == 1 and b.kind == "meaning" for a, b in pairwise(sentence))
 
 
-def _around_one_record(spans: list[Span], dataset: Dataset) -> list[Span]:
+def _around_one_record(spans: list[Span], shape: Shape) -> list[Span]:
     """Once one record is named, a stray verb cannot change which rows are meant."""
-    shape = shape_of(dataset)
     named = [s for s in spans if s.kind == "value" and s.column in shape.labels and shape.is_unique(s.column)]
     if not named or not any(span.is_a("column", "ask.when", "ask.where", "ask.who") for span in spans):
+        return spans
+    if any(span.is_a("than", "compare", "not.exclude", "besides", "function", "most") for span in spans):
         return spans
     kept = []
     for span, following in zip(spans, [*spans[1:], None], strict=True):
         modifies = following is not None and following.kind == "column"
-        name = span.tag in ("nr", "ns", "nt", "nz") or not HAN.match(span.text)
-        kept.append(_aside(span) if span.kind == "unknown" and not modifies and not name else span)
+        name = span.tag in ("nr", "ns", "nt", "nz")
+        timeless = span.kind == "period" and span.value.unit and not shape.date
+        stray = (span.kind == "unknown" and not modifies and not name) or timeless or span.is_a("degree", "relative")
+        stray = stray or (span.kind == "not" and span.start > named[-1].start)
+        kept.append(_aside(span) if stray and HAN.match(span.text) else span)
     return kept

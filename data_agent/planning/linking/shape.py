@@ -58,7 +58,7 @@ class Shape:
 
     def names_rows(self, name: str) -> bool:
         """Whether what this column identifies is what a row is. An order may take several rows."""
-        return name == self.key or name in self.labels or self.dataset.column(name).meaning == "order"
+        return name == self.key or [name] == self.labels or self.dataset.column(name).meaning == "order"
 
     def is_row_key(self, name: str) -> bool:
         """Whether counting this column's things is counting rows. Two rows may share a name."""
@@ -66,7 +66,7 @@ class Shape:
 
     def identifies(self, name: str) -> bool:
         """Whether a value of this column picks out a record."""
-        return name == self.key or (self.is_register and (name in self.labels or (self.is_text(name) and self.is_unique(name))))
+        return name == self.key or (self.is_register and name in self.labels)
 
     def is_flag(self, name: str) -> bool:
         return name in self.position and (self.dataset.column(name).meaning == "flag" or not self.is_number(name))

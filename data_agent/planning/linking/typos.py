@@ -9,7 +9,7 @@ from rapidfuzz.distance import OSA, Hamming
 
 from data_agent.planning.linking import dictionary
 from data_agent.planning.linking.headers import header_index
-from data_agent.planning.linking.lexicon import operations, synonyms
+from data_agent.planning.linking.lexicon import operations, phrases, section, synonyms
 from data_agent.planning.linking.text import HAN, Token, stem
 from data_agent.planning.linking.values import value_index
 from data_agent.tables.dataset import Dataset
@@ -18,12 +18,14 @@ from data_agent.tables.dataset import Dataset
 @cache
 def _known_words() -> set[str]:
     spelt = {word for phrase in operations() for word in phrase.split()}
+    spelt |= {word for name, listed in section("prose") if name in ("neutral", "drawing") for word in phrases(listed) if len(word) > 5}
     return {word for word in spelt | {w for group in synonyms().values() for w in group} if len(word) > 4}
 
 
 @cache
 def _known_chinese() -> list[str]:
-    spelt = [phrase.replace(" ", "") for phrase in operations()] + list(synonyms())
+    named = (phrase for phrase, span in operations().items() if span.is_a("function", "chart", "share", "prior"))
+    spelt = [phrase.replace(" ", "") for phrase in named] + list(synonyms())
     return [phrase for phrase in spelt if HAN.match(phrase) and 2 <= len(phrase) <= 4]
 
 

@@ -45,7 +45,7 @@ def _aggregate(scope: Scope, m: Match) -> Span | list[Span] | None:
     if functions == ["count"] or not column or (function.tag == "percentile" and function.value is None):
         return None
     postfix = m.covered[0].start == m["c"].start
-    if postfix and not scope.chinese and (len(m.covered) > 2 or m.precedes("column")):
+    if postfix and not scope.chinese and (len(m.covered) > 2 or m.precedes("column") or not m.within("function")):
         return None
     name = scope.pick(column)
     percentile = function.value if function.tag == "percentile" else None

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from data_agent.analysis.series import choose_grain
 from data_agent.planning.linking import Option, Span
-from data_agent.planning.linking.spans import SOFT, Match
+from data_agent.planning.linking.spans import Match
 from data_agent.planning.questions.scope import Rule, Scope, UnclearError
 from data_agent.tables.query import Group
 
@@ -56,15 +56,12 @@ def _group_span(scope: Scope, span: Span, tag: str) -> Span:
 
 def _grouped(scope: Scope, m: Match) -> Span | list[Span] | None:
     marker, target = m["by"], m["x"]
-    if marker.kind == "compare" and marker.text.lower() != "over":
+    if marker.is_a("compare", "operator") and marker.text.lower() not in ("over", "divided by"):
         return None
     if target.kind == "table" and marker.kind == "by" and not scope.chinese and not m.within("all"):
         ranked = m.elsewhere("rank", "sort")
         if ranked or target.weak or not target.text.lower().endswith("s") and scope.shape.is_register:
             return replace(target, tag="key") if ranked else target
-    number = m.get("n")
-    if number and (target.kind != "column" or number.value != scope.shape.facts[target.column].distinct):
-        return None
     tag = "split" if marker.is_a("by.split") else "each" if marker.kind == "each" else "by"
     return _group_span(scope, target, tag)
 
@@ -137,6 +134,18 @@ def _superlative(scope: Scope, m: Match) -> Span | None:
     scale = "common" if "common" in m else word.value
     rank = _counted(Rank(word.tag == "high", scale=scale), m.get("n"))
     return rank and m.make("rank", rank, other=word.other)
+
+
+def _greater_of(scope: Scope, m: Match) -> Span | None:
+    """ "which has more" is "which has the most". A 大 or 好 that compares nothing is only talk."""
+    word = m["word"]
+    if m.elsewhere("than") or word.tag not in (">", "<") or word.text.lower() in ("over", "under", "above", "below"):
+        return None
+    choosing = m.elsewhere("ask.which", "ask.who", "filter.versus") and (not scope.chinese or not m.precedes("table", "ask"))
+    if choosing and not m.elsewhere("most", "top"):
+        counting = word.text.lower() in ("more", "fewer", "less", "多", "更多", "少", "更少")
+        return m.make("most", word.value or ("count" if counting else None), "high" if word.tag == ">" else "low")
+    return m.make("filler") if scope.chinese and word.value == "quality" and m.precedes("ask") else None
 
 
 def _two_ranks(scope: Scope, m: Match) -> Span | None:
@@ -281,10 +290,6 @@ def _axis(scope: Scope, m: Match) -> list[Span] | Span | None:
     return [target, replace(axis, kind="placed", options=target.options)]
 
 
-def soften(spans: list[Span], *kinds: str) -> None:
-    spans[:] = [replace(span, kind="filler") if span.is_a(*kinds) and span.kind not in SOFT else span for span in spans]
-
-
 EARLY_RULES: list[Rule] = [
     ("a:most column|measure|function? to most", _from_to),
     ("a:most column? place.first", lambda scope, m: None if m.precedes("table", "column", "number") else _from_to(scope, m)),
@@ -301,6 +306,7 @@ LAYOUT_RULES: list[Rule] = [
     ("axis:axis x:column|measure", lambda scope, m: _axis(scope, m) if not m.within("in", "has") and not m.follows("in", "is") else None),
     ("x:column|measure|unit axis:axis|pivot.top|pivot.side", _axis),
     ("word:top|place", _top),
+    ("word:degree|compare", _greater_of),
     ("n:number word:most common:common?", _superlative),
     ("word:most common:common? n:number?", _superlative),
     ("a:rank b:rank", _two_ranks),
@@ -317,7 +323,7 @@ LAYOUT_RULES: list[Rule] = [
     ("n:number? bins:bins x:column", _binned),
     ("by|each|every? c:column unit:unit", lambda scope, m: _dated_group(scope, m) if m.within("by", "each") else None),
     ("by|each unit:unit c:column", lambda scope, m: _dated_group(scope, m) if m.within("of") and not scope.chinese else None),
-    (f"by:by|each|compare.> each|by? distinct? n:number? x:{_GROUPABLE}", _grouped),
+    (f"by:by|each|compare.>|operator./ each|by? distinct? x:{_GROUPABLE}", _grouped),
     ("x:column|unit by:grouped|by.wise", _grouped),
     ("all x:unit", lambda scope, m: _group_span(scope, m["x"], "each")),
     ("x:every|time|part", lambda scope, m: _group_span(scope, m["x"], "by")),

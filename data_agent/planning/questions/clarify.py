@@ -22,7 +22,7 @@ _WITH_OWN_MESSAGE = ("no_value", "no_dates", "no_column", "rank_by", "of_what", 
 def clarify(request: str, leftover: Sequence[Span], dataset: Dataset, language: Language) -> Clarification:
     """Each choice is the request with the trouble mended, or else a request that suits the table."""
     unknown = [span for span in leftover if span.kind == "unknown"]
-    spans = _joined(request, unknown) or list(leftover[:1])
+    spans = joined(request, unknown) or list(leftover[:1])
     words = join_words([say("questions.quoted", language, text=span.text[:60]) for span in spans[:3]], language)
     names = join_words(dataset.names[:_MOST_NAMES] + ["…"] * (len(dataset.names) > _MOST_NAMES), language)
     values = {"words": words, "columns": names, "table": dataset.name, "limit": f"{MOST_CHARACTERS:,}"}
@@ -40,15 +40,15 @@ def clarify(request: str, leftover: Sequence[Span], dataset: Dataset, language: 
     return Clarification(reason=reason, choices=[choice for choice in choices if choice], language=language)
 
 
-def _joined(request: str, spans: list[Span]) -> list[Span]:
+def joined(request: str, spans: list[Span]) -> list[Span]:
     """Unknown words that stand together are one phrase."""
-    joined: list[Span] = []
+    phrases: list[Span] = []
     for span in spans:
-        if joined and joined[-1].end <= span.start and not request[joined[-1].end : span.start].strip():
-            first = joined.pop()
+        if phrases and phrases[-1].end <= span.start and not request[phrases[-1].end : span.start].strip():
+            first = phrases.pop()
             span = Span("unknown", first.tag, first.value, request[first.start : span.end], first.start, span.end)
-        joined.append(span)
-    return joined
+        phrases.append(span)
+    return phrases
 
 
 def _mended(request: str, span: Span, dataset: Dataset, language: Language) -> Iterator[str]:

@@ -28,7 +28,11 @@ def compose(reading: Reading) -> tuple[Draft, ChartStyle]:
     else:
         composer.listed()
     composer.yes_or_no()
-    return composer.draft, reading.chart
+    draft, style = composer.draft, reading.chart
+    tallies = [amount.label for amount in draft.amounts] == ["count"] and len(draft.groups) == 1
+    if tallies and not style.kind and not draft.sort and composer.shape.is_continuous(draft.groups[0].column):
+        style = style.model_copy(update={"kind": "histogram"})
+    return draft, style
 
 
 def take_limit(reading: Reading) -> int | None:
@@ -281,7 +285,7 @@ class _Composer:
             if span.kind == "table":
                 wanted = self.rank or reading.find("having") or span.tag == "each"
                 name = next(iter(self.shape.labels), span.column) if not span.options or self.shape.is_row_key(span.column) else span.column
-                if wanted and name and span is self.subject and not (self.rank and self.rank.key and self.rank.key.kind == "table" and len(loose) > 1) and not (reading.find("having") and len(loose) > 1):
+                if wanted and name and span is self.subject and not (self.rank and self.rank.key and self.rank.key.kind == "table" and len(loose) > 1) and not (reading.find("having") and (len(loose) > 1 or any(measured))):
                     draft.add_groups([Group(column=name)])
             elif not self._is_incidental(span, measured):
                 reading.use([span])
@@ -311,7 +315,7 @@ class _Composer:
         if span.column in measured or span.column in tested_columns(self.draft.filters) and not self.reading.find("ask.which"):
             return True
         before = [s for s in self.reading.spans if s.start < span.start and s.kind != "filler"]
-        governed = bool(before) and before[-1].is_a("of", "in", "all", "has", "measure") and any(s.is_a("measure", "column", "group") for s in before)
+        governed = bool(before) and before[-1].is_a("of", "in", "all", "has", "to", "measure") and any(s.is_a("measure", "column", "group") for s in before)
         many = self.shape.facts[span.column].distinct > 50 or self.shape.is_key(span.column)
         counting = any(amount.is_count for amount in self.draft.amounts) and not self.scope.draws
         return governed and (many or counting) and not self.shape.is_date(span.column) and (not self.scope.draws or len(self.columns) + len(self.reading.groups) > 1)
@@ -382,6 +386,10 @@ class _Composer:
             if key and key.kind not in ("column", "measure"):
                 raise UnclearError("of_what", self.rank_span)
             keys = [scope.pick(key)] if key and key.options else []
+            if keys and named == keys and self._asks_only_value():
+                reading.use([self.rank_span])
+                draft.add(Amount.of("max" if self.rank.descending else "min", keys[0]))
+                return
             self._limit(self.rank, keys[0] if keys else ROW if self.rank.descending else None, groups)
         elif reading.take("random"):
             draft.rest["sample"] = take_limit(reading) or 5
@@ -414,12 +422,20 @@ class _Composer:
             draft.windows.append(Window(kind="share", of=measures[0]))
             draft.select.append(draft.windows[-1].label)
 
+    def _asks_only_value(self) -> bool:
+        """As in "the age of the oldest dog"."""
+        rank, reading = self.rank, self.reading
+        single = rank is not None and not (rank.limit or rank.share or rank.place) and rank.scale != "top"
+        first = next(span for span in reading.spans if span.is_a("column", "table", "rank"))
+        return single and first.kind == "column" and not first.weak and not reading.groups and not self.scope.chinese
+
     def _asked_columns(self) -> list[str]:
         """A list may show every column that fits a word: "names" can be first and last names."""
         names = []
-        for span in self.columns:
+        vague = [s for s in self.columns if s.weak and (self.shape.is_key(s.column) or s.column in tested_columns(self.draft.filters) or (self.reading.find("table") and not self.pinned and not self.scope.is_measure(s) and self.scope.chinese and s.options[0].score >= 0.7))]
+        for span in (span for span in self.columns if span not in vague):
             rivals = span.rivals
-            names += rivals if len(rivals) <= 3 and not span.weak else [self.scope.pick(span)]
+            names += rivals if len(rivals) <= 3 and not self.reading.find("distinct") else [self.scope.pick(span)]
         return list(dict.fromkeys(names))
 
     def yes_or_no(self) -> None:

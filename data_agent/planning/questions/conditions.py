@@ -431,7 +431,7 @@ def _both(scope: Scope, m: Match) -> Span | None:
     return filter_span(m, AnyOf(any_of=[[one_of(condition.column, [v])] for v in condition.values]), "both")
 
 
-_SOUGHT = "x:quoted|unknown|value|number"
+_SOUGHT = "x:quoted|unknown|value|number|filler.neutral|filler.topic"
 TEST_RULES: list[Rule] = [
     (f"c:column? not:not? op:text text.contains? {_SOUGHT} text.contains?", lambda s, m: None if m.precedes("column") and not s.chinese and "c" not in m else _text(s, m)),
     (f"not:not? op:text text.contains? {_SOUGHT} after:column", _text),

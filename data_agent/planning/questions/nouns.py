@@ -30,13 +30,30 @@ def _modifier(scope: Scope, m: Match) -> Span | None:
     """In "product category" and "order quantity", the first noun only says whose the second is."""
     first, second = m["a"], m["b"]
     plural = first.text.lower().endswith("s")
-    if len(m.covered) > 2 or plural or second.weak:
+    if len(m.covered) > 2:
         return None
     if first.kind == "table":
-        return None if scope.chinese else second
+        return None if scope.chinese or plural or second.weak else second
+    if second.weak and scope.is_measure(first) == scope.is_measure(second) and first.tag != "things":
+        return first  # "profit amount"
+    if plural or (second.weak and scope.chinese):
+        return None
     meaning = scope.dataset.column(first.column).meaning
     is_thing = first.tag == "things" or meaning in _THINGS or first.weak
-    return second if is_thing and not scope.is_measure(first) and not scope.is_measure(second) else None
+    return replace(second, weak=first.weak and second.weak) if is_thing and not scope.is_measure(first) and not scope.is_measure(second) else None
+
+
+def _all_of_them(scope: Scope, m: Match) -> Span | None:
+    """ "the four regions" says no more than "the regions"."""
+    column = m["c"]
+    whole = not scope.is_measure(column) and m["n"].value == scope.shape.facts[column.column].distinct
+    return column if whole and not m.elsewhere("most", "top", "compare", "place", "random") else None
+
+
+def _best_chart(scope: Scope, m: Match) -> Span | None:
+    """ "the best chart" ranks nothing."""
+    about_chart = m["w"].value == "quality" and not m.precedes("column", "table", "number")
+    return m["chart"] if about_chart else None
 
 
 def _one_table(scope: Scope, m: Match) -> Span | None:
@@ -142,6 +159,10 @@ NOUN_RULES: list[Rule] = [
     ("a:column b:column", _repeated),
     ("a:table b:table", _one_table),
     ("a:table|column b:column", _modifier),
+    ("n:number c:column", _all_of_them),
+    ("chart:chart.any w:most", _best_chart),
+    ("w:most chart:chart.any", _best_chart),
+    ("d:details", lambda scope, m: m["d"].other if m["d"].other and m["d"].other.kind == "column" else None),
     ("money n:number", _with_money),
     ("n:number money", _with_money),
     ("n:number unit:unknown|unit", _with_unit),

@@ -8,7 +8,7 @@ from data_agent.core.errors import DataAgentError
 from data_agent.core.plan import Clarification
 from data_agent.language import Language, detect_language, join_words, say
 from data_agent.planning.linking import Span, link
-from data_agent.planning.questions.clarify import clarify
+from data_agent.planning.questions.clarify import clarify, joined
 from data_agent.planning.questions.compose import compose
 from data_agent.planning.questions.follow_up import is_follow_up, revise, without_corrections
 from data_agent.planning.questions.reading import read, second_meanings
@@ -41,7 +41,7 @@ def parse_question(
     language = language or detect_language(request[:2000], names)
     parsed = _parse(spans, dataset, previous)
     if isinstance(parsed, Question):
-        return replace(parsed, note=_passed_over(spans, language))
+        return replace(parsed, note=_passed_over(request, spans, language))
     asked = clarify(request, parsed, dataset, language)
     sound = (c for c in asked.choices if isinstance(_parse(link(c, dataset, terms), dataset, previous), Question))
     return asked.model_copy(update={"choices": [choice for choice, _ in zip(sound, range(_MOST_CHOICES), strict=False)]})
@@ -75,6 +75,7 @@ def _attempt(spans: list[Span], dataset: Dataset, previous: Question | None) -> 
     return reading.leftover or Question(draft.query(), style, wants_chart, follow_up=follow_up)
 
 
-def _passed_over(spans: Sequence[Span], language: Language) -> str:
-    words = [say("questions.quoted", language, text=span.text) for span in spans if span.is_a("aside.word")]
+def _passed_over(request: str, spans: Sequence[Span], language: Language) -> str:
+    asides = joined(request, [span for span in spans if span.is_a("aside.word")])
+    words = [say("questions.quoted", language, text=span.text) for span in asides]
     return say("questions.passed_over", language, words=join_words(words[:8], language)) if words else ""

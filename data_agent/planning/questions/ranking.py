@@ -84,6 +84,8 @@ def result_column(reading: Reading, draft: Draft, rank: Rank, key: Span) -> str:
     if key.kind == "unit":
         return group_for(scope, key).label
     if key.kind == "column":
+        if not rank.limit and rank.scale != "count" and not scope.ordered(key) and not reading.find("rank"):
+            draft.add_groups([group_for(scope, key)])
         for group in draft.groups:
             if group.column in key.rivals:
                 return group.label

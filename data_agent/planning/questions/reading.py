@@ -15,7 +15,7 @@ from data_agent.tables.query import AnyOf, Filter, Formula, Group, Measure
 
 # Words that only join others, or that shade a meaning which the rest already carries.
 _GLUE = (*SOFT, "and", "comma", "stop", "to", "than", "only", "by", "each", "grouped", "again", "named", "both")
-_SHADES = ("ask", "distinct", "details", "contrast", "versus", "between", "money", "meaning", "axis", "placed")
+_SHADES = ("ask", "distinct", "details", "contrast", "versus", "between", "money", "meaning", "axis", "placed", "relative.this")
 _PARTS = ("column", "table", "filter", "period", "group", "measure", "keyword", "chart", "channel", "function.sum")
 
 
