@@ -1,0 +1,342 @@
+"""Why a measure changed between two periods: where the change sits, and what it is made of."""
+
+import math
+from collections.abc import Sequence
+from functools import partial
+
+import pandas as pd
+
+from data_agent.analysis.contributions import (
+    Comparison,
+    Driver,
+    cube_columns,
+    item_column,
+    price_volume_mix,
+    segment_of,
+)
+from data_agent.analysis.evidence import table_of
+from data_agent.analysis.metric import (
+    Metric,
+    direction,
+    growth,
+    record_word,
+    rows_query,
+    segment_filters,
+    study_metric,
+)
+from data_agent.analysis.phrases import capitalised, segment_name, span_name, spoken
+from data_agent.analysis.request import AnalysisRequest
+from data_agent.analysis.review_periods import change_spans, like_span_notes, require_rows, review_spans
+from data_agent.analysis.subjects import chosen_method
+from data_agent.charts.fold import label_of
+from data_agent.charts.wording import sentences
+from data_agent.core.chart import Chart, Series
+from data_agent.core.errors import DataAgentError
+from data_agent.core.results import Finding, Outcome, Table
+from data_agent.language import Language, join_words, say
+from data_agent.language.formats import format_share
+from data_agent.tables.dataset import Dataset
+from data_agent.tables.spans import Span
+from data_agent.tables.timeline import timeline
+
+_LISTED = 20
+_DRAWN = 7
+
+
+def run(dataset: Dataset, request: AnalysisRequest, language: Language) -> Outcome:
+    return study_metric(dataset, request, language, partial(_study, request=request))
+
+
+def _study(metric: Metric, request: AnalysisRequest) -> Outcome:
+    dataset, language = metric.dataset, metric.language
+    by_parts = chosen_method(request, ["price_volume_mix"]) is not None
+    now, then = (review_spans if by_parts else change_spans)(metric, request)
+    require_rows(metric, now)
+    if now is None or then is None:
+        raise DataAgentError(
+            "change.no_baseline", span=timeline(dataset, metric.date).covered.dates(language)
+        )
+    asked = [name for name in request.by if dataset.column(name).type != "datetime"]
+    comparison = Comparison(metric, then, now, tuple(asked or cube_columns(dataset)))
+    if math.isnan(comparison.change):
+        empty = now if math.isnan(comparison.after) else then
+        raise DataAgentError("change.no_values", name=metric.name, span=span_name(empty, language))
+
+    way, words = direction(comparison.change), period_words(comparison)
+    headline = metric.say("change.moved", **words)
+    if request.expected and request.expected != way:
+        headline = metric.say(f"change.not_{request.expected}", **words)
+    # Where the question's premise is false, the segment that did move that way is what the asker saw.
+    driver = comparison.outlier({"up": 1, "down": -1}[request.expected or ("up" if way == "up" else "down")])
+    where = _where(comparison, driver)
+    parts = price_volume_mix(comparison)
+    made_of = parts_sentence(comparison, parts)
+    story = [made_of, where] if by_parts else [where, made_of]
+    answer = sentences([headline, *story, _same_last_year(comparison), _one_day(comparison)], language)
+
+    stands_out = driver is not None and _stands_out(comparison, driver)
+    lead = tuple(asked[:2]) or (tuple(driver.segment) if driver and stands_out else comparison.columns[:1])
+    groupings = list(dict.fromkeys(filter(None, [lead, *((name,) for name in comparison.columns)])))
+    tables = [contribution_table(comparison, columns) for columns in groupings]
+    charts = [_segment_chart(comparison, lead)] if lead else []
+    if parts:
+        at = 0 if by_parts else len(tables)
+        tables.insert(at, parts_table(comparison, parts))
+        charts.insert(at, _parts_chart(comparison, parts))
+    tables.append(_totals_table(comparison))
+    charts = charts or [
+        _waterfall(comparison, headline, {say("change.change", language): comparison.change}, [])
+    ]
+
+    segment = dict(driver.segment) if driver and stands_out else {}
+    facts = {"direction": way, "before": comparison.before, "after": comparison.after}
+    facts |= {
+        "change": comparison.change,
+        "growth": growth(comparison.before, comparison.after),
+        "segment": segment,
+    }
+    method = say("change.method_mean" if comparison.is_mean else "change.method", language)
+    finding = Finding(
+        kind="change",
+        title=metric.say("change.title", **words),
+        text=sentences([headline, where], language),
+        facts=facts,
+        weight=min(abs(comparison.change / (comparison.before or comparison.change or 1)), 1),
+        chart=charts[0],
+        evidence=tables[0],
+        method=method,
+        recommendation=_advice(comparison, driver) if driver and stands_out else "",
+        rows=rows_query([*segment_filters(segment), metric.during(now)]),
+    )
+    notes = like_span_notes(metric, now, then)
+    if lead and not comparison.adds_up(comparison.by(lead)):
+        notes.append(metric.say("change.not_additive"))
+    if metric.additive and not now.partial and abs(_days(now) / _days(then) - 1) > 0.05:
+        daily = metric.moved(comparison.before / _days(then), comparison.after / _days(now))
+        notes.append(
+            metric.say("change.lengths", **words | {"moved": daily}, new=_days(now), old=_days(then))
+        )
+    what = metric.say("change.what", **words)
+    return Outcome(
+        summary=what,
+        understood_as=what,
+        answer=answer,
+        table=tables[0],
+        details=tables[1:],
+        charts=charts,
+        findings=[finding],
+        notes=notes,
+        methods=[method, *([say("change.method_parts", language)] if parts else [])],
+        limits=[say("change.not_cause", language)],
+        facts=facts | {"parts": parts, "premise_holds": request.expected in (None, way)},
+    )
+
+
+def _days(span: Span) -> float:
+    return (span.end - span.start) / pd.Timedelta(days=1)
+
+
+def period_words(comparison: Comparison) -> dict[str, str]:
+    metric = comparison.metric
+    return {
+        "now": span_name(comparison.now, metric.language),
+        "then": span_name(comparison.then, metric.language),
+        "before": metric.show(comparison.before),
+        "after": metric.show(comparison.after),
+        "moved": metric.moved(comparison.before, comparison.after),
+    }
+
+
+def _stands_out(comparison: Comparison, driver: Driver) -> bool:
+    return driver.contribution * driver.excess > 0 and abs(driver.excess) >= 0.25 * abs(comparison.change)
+
+
+def _where(comparison: Comparison, driver: Driver | None) -> str:
+    if driver is None:
+        return ""
+    metric, language = comparison.metric, comparison.metric.language
+    if _stands_out(comparison, driver):
+        share = driver.contribution / comparison.change if comparison.change else -1
+        key = "against" if share < 0 else "more_than_all" if share > 1 + 1e-9 else "driver"
+        return metric.say(
+            f"change.{key}",
+            segment=segment_name(driver.segment, language),
+            before=metric.show(driver.before),
+            after=metric.show(driver.after),
+            contribution=metric.signed(driver.contribution),
+            share=format_share(share),
+        )
+    column = comparison.columns[0]
+    table = comparison.by([column])
+    largest = metric.say(
+        "change.largest",
+        segment=segment_name(segment_of([column], table.index[0]), language),
+        contribution=metric.signed(table["contribution"].iloc[0]),
+    )
+    columns = say("change.or", language).join(map(spoken, comparison.columns[:3]))
+    return metric.say("change.spread", columns=columns, largest=largest) if comparison.change else ""
+
+
+def _advice(comparison: Comparison, driver: Driver) -> str:
+    metric = comparison.metric
+    segment = segment_name(driver.segment, metric.language)
+    return metric.say("change.advice", segment=segment, gap=metric.signed(driver.excess))
+
+
+def _part_name(comparison: Comparison, part: str) -> str:
+    dataset, language = comparison.metric.dataset, comparison.metric.language
+    by_order = any(column.meaning == "order" for column in dataset.with_role("id"))
+    many, one = (
+        say(f"metric.order_{form}", language) if by_order else record_word(dataset, form, language)
+        for form in ("many", "one")
+    )
+    column = comparison.metric.column
+    if part == "price" and not (column and column.meaning in ("revenue", "amount", "spend")):
+        part = "per_unit"
+    return comparison.metric.say(
+        f"change.part_{part}", many=many, one=one, item=spoken(item_column(dataset) or "")
+    )
+
+
+def parts_sentence(comparison: Comparison, parts: dict[str, float]) -> str:
+    metric = comparison.metric
+    moving = sorted(
+        (part for part in parts if abs(parts[part]) > 1e-9 * abs(comparison.before)),
+        key=lambda p: -abs(parts[p]),
+    )
+    if len(moving) < 2 and "volume" not in moving:  # the same rows in each period, as in a monthly ledger
+        return ""
+    listed = [
+        metric.say("change.part", part=_part_name(comparison, p), size=metric.signed(parts[p]))
+        for p in moving
+    ]
+    return metric.say(
+        "change.parts", total=metric.signed(comparison.change), parts=join_words(listed, metric.language)
+    )
+
+
+def _same_last_year(comparison: Comparison) -> str:
+    """Says so if the same two periods moved much the same way a year before."""
+    metric, rate = comparison.metric, growth(comparison.before, comparison.after)
+    then, now = comparison.then.moved("year", -1), comparison.now.moved("year", -1)
+    first = timeline(metric.dataset, metric.date).reach.start
+    if not rate or abs(rate) < 0.1 or now.end > comparison.then.start or min(then.start, now.start) < first:
+        return ""
+    earlier = Comparison(metric, then, now)
+    if (growth(earlier.before, earlier.after) or 0) / rate < 0.6:
+        return ""
+    return metric.say("change.seasonal", **period_words(earlier))
+
+
+def _one_day(comparison: Comparison) -> str:
+    """Says so if one exceptional day, in the higher period, makes up much of the change."""
+    metric = comparison.metric
+    higher = comparison.now if comparison.change > 0 else comparison.then
+    daily = timeline(metric.dataset, metric.date).grain in ("day", "hour", "minute", "second")
+    if not (metric.additive and daily and comparison.change and _days(higher) >= 7):
+        return ""
+    days = metric.series("day").values
+    days = days[(days.index >= higher.start) & (days.index < higher.end)].dropna()
+    if len(days) < 7:
+        return ""
+    usual, (best, second) = days.median(), days.nlargest(2)
+    if usual <= 0 or best < 2 * second or best - usual < 0.3 * abs(comparison.change):
+        return ""
+    day = span_name(Span(days.idxmax(), days.idxmax() + pd.Timedelta(days=1)), metric.language)
+    return metric.say("change.one_day", day=day, value=metric.show(best), usual=metric.show(usual))
+
+
+def _period_headings(comparison: Comparison) -> list[tuple[str, str | None]]:
+    words, style = period_words(comparison), comparison.metric.style
+    return [(words["then"], style), (words["now"], style)]
+
+
+def _totals_table(comparison: Comparison) -> Table:
+    metric, language = comparison.metric, comparison.metric.language
+    headings = [(say("change.measure", language), None), *_period_headings(comparison)]
+    headings += [(say("change.change", language), metric.style), (say("trend.growth", language), "growth")]
+    row = (metric.heading, comparison.before, comparison.after, comparison.change)
+    return table_of(
+        headings, [(*row, growth(comparison.before, comparison.after))], say("change.totals", language)
+    )
+
+
+def _folded(comparison: Comparison, columns: Sequence[str], limit: int) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The segments that moved most, and the others."""
+    table = comparison.by(columns)
+    if len(table) <= limit + 1:
+        return table, table.iloc[:0]
+    kept = (table["contribution"].abs().rank(ascending=False, method="first") <= limit).to_numpy()
+    return table[kept], table[~kept]
+
+
+def contribution_table(comparison: Comparison, columns: Sequence[str], limit: int = _LISTED) -> Table:
+    metric, language = comparison.metric, comparison.metric.language
+    shown, rest = _folded(comparison, columns, limit)
+    adds_up = comparison.adds_up(pd.concat([shown, rest]))
+    rows = [
+        [*(label_of(value, language) for value in segment_of(columns, key).values()), before, after, part]
+        for key, before, after, part, _ in shown.itertuples()
+    ]
+    if len(rest) and adds_up:
+        sides = [math.nan if comparison.is_mean else rest[side].sum() for side in ("before", "after")]
+        rows.append([*[say("common.other", language)] * len(columns), *sides, rest["contribution"].sum()])
+    for row in rows:
+        before, after, part = row[-3:]
+        row += [growth(before, after), part / comparison.change if adds_up and comparison.change else None]
+    headings = [*((name, None) for name in columns), *_period_headings(comparison)]
+    headings += [
+        (say("change.contribution" if comparison.is_mean else "change.change", language), metric.style),
+        (say("trend.growth", language), "growth"),
+        (say("change.share", language), "share"),
+    ]
+    title = metric.say("change.by", columns=join_words(map(spoken, columns), language))
+    return table_of(headings, rows, title, columns)
+
+
+def parts_table(comparison: Comparison, parts: dict[str, float]) -> Table:
+    language = comparison.metric.language
+    headings = [(say(f"change.{name}", language), None) for name in ("factor", "change")]
+    rows = [
+        (
+            capitalised(_part_name(comparison, part)),
+            size,
+            size / comparison.change if comparison.change else None,
+        )
+        for part, size in parts.items()
+    ]
+    return table_of(
+        [*headings, (say("change.share", language), "share")], rows, comparison.metric.say("change.made_of")
+    )
+
+
+def _waterfall(comparison: Comparison, title: str, steps: dict[str, float], by: Sequence[str]) -> Chart:
+    words = period_words(comparison)
+    bars = Series(
+        x=[words["then"], *steps, words["now"]], y=[comparison.before, *steps.values(), comparison.after]
+    )
+    return comparison.metric.chart("waterfall", title, [bars], [comparison.metric.date, *by])
+
+
+def _parts_chart(comparison: Comparison, parts: dict[str, float]) -> Chart:
+    steps = {capitalised(_part_name(comparison, part)): size for part, size in parts.items()}
+    largest = _part_name(comparison, max(parts, key=lambda part: abs(parts[part])))
+    return _waterfall(comparison, comparison.metric.say("change.parts_chart", part=largest), steps, [])
+
+
+def _segment_chart(comparison: Comparison, columns: Sequence[str]) -> Chart:
+    metric, language = comparison.metric, comparison.metric.language
+    shown, rest = _folded(comparison, columns, _DRAWN)
+    names = [
+        " × ".join(label_of(v, language) for v in segment_of(columns, key).values()) for key in shown.index
+    ]
+    steps = dict(zip(names, shown["contribution"].tolist(), strict=True))
+    title = metric.say(
+        "change.chart", columns=join_words(map(spoken, columns), language), **period_words(comparison)
+    )
+    if not comparison.adds_up(pd.concat([shown, rest])):
+        return metric.chart("bar", title, [Series(x=[*steps], y=[*steps.values()])], columns)
+    if len(rest):
+        other = say("common.other", language)
+        steps[other] = steps.pop(other, 0) + float(rest["contribution"].sum())
+    return _waterfall(comparison, title, steps, columns)

@@ -1,0 +1,218 @@
+"""How much of a total comes from its largest few customers, products or other items."""
+
+import math
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from data_agent.analysis.evidence import Bar, table_of
+from data_agent.analysis.metric import Metric, record_word, rows_query, study_metric
+from data_agent.analysis.phrases import spoken
+from data_agent.analysis.request import AnalysisRequest
+from data_agent.analysis.subjects import date_column
+from data_agent.charts.fold import label_of
+from data_agent.core.chart import Series
+from data_agent.core.errors import DataAgentError
+from data_agent.core.results import Finding, Outcome
+from data_agent.language import Language, say
+from data_agent.language.formats import format_share
+from data_agent.tables.dataset import Dataset
+from data_agent.tables.evaluate import aggregate
+from data_agent.tables.output import plain
+from data_agent.tables.profile import profile, sample
+from data_agent.tables.query import Condition, Group, Measure
+from data_agent.tables.roles import segments
+from data_agent.tables.subset import subset
+
+_ITEMS = ("customer", "product", "supplier")
+_MOST_ITEMS = 2_000_000  # searched unasked
+_BULK = 0.8
+_LISTED = 20
+
+
+@dataclass(frozen=True)
+class Ranking:
+    metric: Metric
+    by: str
+    totals: pd.Series  # by label, largest first
+    unlabelled: float  # the total of the rows with no label
+
+    @property
+    def shares(self) -> np.ndarray:
+        """Of the largest one, two, three... items."""
+        return self.totals.cumsum().to_numpy() / self.totals.sum()
+
+    def top(self, fraction: float) -> int:
+        return min(max(math.ceil(round(fraction * len(self.totals), 9)), 1), len(self.totals))
+
+
+def run(dataset: Dataset, request: AnalysisRequest, language: Language) -> Outcome:
+    named = [name for name in request.columns if dataset.column(name).role != "measure"]
+    by = next(iter([*request.by, *named, *item_columns(dataset), *(c.name for c in segments(dataset))]), None)
+    if by is None:
+        raise DataAgentError("concentration.no_items", table=dataset.name)
+    if request.period:
+        during = Condition(column=date_column(dataset, request), op="during", period=request.period)
+        dataset = subset(dataset, [during])
+    request = request.model_copy(update={"columns": [name for name in request.columns if name not in named]})
+    fraction = request.threshold or 0.2
+    study = partial(_study, by=by, fraction=fraction if fraction <= 1 else fraction / 100, asked=request)
+    return study_metric(dataset, request, language, study, dated=False)
+
+
+def item_columns(dataset: Dataset) -> list[str]:
+    labelled = [column for column in dataset.columns if column.role != "measure"]
+    return [column.name for meaning in _ITEMS for column in labelled if column.meaning == meaning]
+
+
+def item_totals(metric: Metric, by: str) -> pd.DataFrame:
+    """Each label's `total` and `rows`, from a scan that retention shares."""
+    measures = [metric.measure.model_copy(update={"name": "__total"}), Measure(name="__rows")]
+    cells = aggregate(metric.dataset, [Group(column=by)], measures)
+    return cells.set_index(by).rename(columns={"__total": "total", "__rows": "rows"})
+
+
+def _rank(metric: Metric, by: str) -> Ranking:
+    totals = item_totals(metric, by)["total"].astype(float).fillna(0)
+    named = totals.index.notna()
+    return Ranking(
+        metric, by, totals[named].sort_values(ascending=False, kind="stable"), float(totals[~named].sum())
+    )
+
+
+def _study(metric: Metric, by: str, fraction: float, asked: AnalysisRequest) -> Outcome:
+    language = metric.language
+    if not metric.additive and metric.measure.function != "last":
+        # Averages have no shares: a named column is added up, and otherwise rows are counted.
+        metric = metric.of(
+            Measure(function="sum", column=metric.measure.column) if asked.columns else Measure()
+        )
+    ranking = _rank(metric, by)
+    if ranking.totals.sum() <= 0:
+        raise DataAgentError("concentration.no_total", name=metric.name, column=by)
+    finding, top = _finding(ranking, fraction), ranking.top(fraction)
+    notes = []
+    if ranking.unlabelled:
+        notes.append(metric.say("concentration.unlabelled", column=by, value=metric.show(ranking.unlabelled)))
+    if negative := int((ranking.totals < 0).sum()):
+        notes.append(metric.say("concentration.negative", count=f"{negative:,}"))
+    leaders = ranking.totals.iloc[:_LISTED]
+    shares = [(say(f"concentration.{key}", language), "share") for key in ("share", "running")]
+    listed = zip(leaders.index, leaders, leaders / ranking.totals.sum(), ranking.shares, strict=False)
+    what = metric.say("concentration.what", column=spoken(by), fraction=_percent(fraction))
+    counts = [(say(f"concentration.{key}", language), None) for key in ("top_count", "all_count")]
+    answer_row = (top, len(ranking.totals), ranking.totals.iloc[:top].sum(), ranking.shares[top - 1])
+    return Outcome(
+        summary=what,
+        understood_as=what,
+        answer=finding.text,
+        table=table_of([*counts, (metric.heading, None), shares[0]], [answer_row]),
+        details=[
+            table_of(
+                [(by, "label"), (metric.heading, None), *shares],
+                list(listed),
+                metric.say("concentration.top"),
+                [by],
+            )
+        ],
+        charts=list(filter(None, [finding.chart])),
+        findings=[finding],
+        notes=notes,
+        methods=[finding.method],
+        facts=finding.facts,
+    )
+
+
+def concentration_findings(metric: Metric, bar: Bar) -> list[Finding]:
+    """Where the top fifth holds over half, and by more than dealing rows out at random would give."""
+    dataset = metric.dataset
+    if metric.measure.function != "sum":
+        return []
+    facts = profile(dataset)
+    usable = [
+        name
+        for name in item_columns(dataset)
+        if 10 <= facts[name].distinct <= min(_MOST_ITEMS, dataset.rows / 1.5)
+    ]
+    one_each = {dataset.column(name).meaning: name for name in reversed(usable)}
+    needed, found = bar.tried(len(one_each)), []
+    squares = float((sample(dataset)[metric.measure.column].astype(float) ** 2).mean()) if one_each else 0
+    for by in one_each.values():
+        ranking = _rank(metric, by)
+        count = len(ranking.totals)
+        if ranking.totals.sum() <= 0 or ranking.totals.min() < -0.1 * ranking.totals.max():
+            continue
+        uneven = float(ranking.totals.var()) / (squares * facts[by].present / count)
+        beyond_chance = uneven > 1.5 and special.chdtrc(count - 1, uneven * (count - 1)) < needed
+        if beyond_chance and (ranking.shares[ranking.top(0.2) - 1] > 0.55 or ranking.shares[0] > 0.25):
+            found.append(_finding(ranking, 0.2))
+    return found
+
+
+def _percent(fraction: float) -> str:
+    return f"{round(fraction * 100, 6):g}%"
+
+
+def _finding(ranking: Ranking, fraction: float) -> Finding:
+    metric, by, shares, language = ranking.metric, ranking.by, ranking.shares, ranking.metric.language
+    count, top = len(shares), ranking.top(fraction)
+    bulk = int(np.argmax(shares >= _BULK - 1e-12)) + 1
+    meaning = metric.dataset.column(by).meaning
+    words = {
+        "items": say(
+            f"concentration.{meaning if meaning in _ITEMS else 'values'}", language, column=spoken(by)
+        ),
+        "fraction": _percent(fraction),
+        "top": f"{top:,}",
+        "all": f"{count:,}",
+        "share": format_share(shares[top - 1]),
+        "bulk": f"{bulk:,}",
+        "largest": label_of(ranking.totals.index[0], language),
+        "largest_share": format_share(shares[0]),
+        "largest_value": metric.show(ranking.totals.iloc[0]),
+        "tenth": metric.show(ranking.totals.iloc[:top].sum() / 10),
+    }
+    if metric.column is None:
+        metric = replace(metric, title=record_word(metric.dataset, "many", language))
+    title = metric.say("concentration.title", **words)
+    points = np.unique(np.linspace(1, count, min(count, 100)).round().astype(int))
+    curve = Series(
+        name=metric.heading, x=[0, *(points / count).tolist()], y=[0, *shares[points - 1].tolist()]
+    )
+    even = Series(name=say("concentration.even", language), x=[0, 1], y=[0, 1], role="estimate")
+    cuts = sorted({ranking.top(part) for part in (0.01, 0.05, 0.1, fraction, 0.5, 1)})
+    headings = [
+        (say("concentration.top_count", language), None),
+        (say("concentration.of_all", language), "share"),
+    ]
+    return Finding(
+        kind="concentration",
+        title=title,
+        text=metric.say("concentration.text", **words),
+        facts={"columns": [by, *metric.columns], "top": top, "count": count, "share": float(shares[top - 1])}
+        | {"count_for_80_percent": bulk},
+        # What is at stake is the loss of the largest.
+        weight=float(min(shares[0], 1)) / 4,
+        chart=metric.chart(
+            "line",
+            title,
+            [curve, even],
+            [by],
+            x_label=metric.say("concentration.x", **words),
+            y_label=metric.say("concentration.y"),
+            x_style="share",
+            y_style="share",
+        ),
+        evidence=table_of(
+            [*headings, (metric.heading, None), (say("concentration.share", language), "share")],
+            [(cut, cut / count, ranking.totals.iloc[:cut].sum(), shares[cut - 1]) for cut in cuts],
+        ),
+        method=say("concentration.method", language),
+        recommendation=metric.say("concentration.advice", **words),
+        rows=rows_query(
+            [Condition(column=by, op="in", values=plain(ranking.totals.index[: min(top, 50)].tolist()))]
+        ),
+    )

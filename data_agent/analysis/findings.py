@@ -1,0 +1,120 @@
+"""The open search: whatever stands out in a table, beyond chance and large enough to matter."""
+
+from collections.abc import Iterable, Sequence
+
+from data_agent.analysis.anomalies import anomaly_findings
+from data_agent.analysis.concentration import concentration_findings
+from data_agent.analysis.contrasts import answer_findings, contrast_findings
+from data_agent.analysis.divergence import divergence_findings
+from data_agent.analysis.evidence import Bar
+from data_agent.analysis.links import link_findings
+from data_agent.analysis.margins import margin_findings
+from data_agent.analysis.metric import Metric
+from data_agent.analysis.overview import limits, statistics, summarise
+from data_agent.analysis.portrait import answers_finding, leader_finding, spread_finding
+from data_agent.analysis.request import AnalysisRequest
+from data_agent.analysis.retention import repeat_findings
+from data_agent.analysis.scope import Scope, choose_scope
+from data_agent.analysis.scorecard import is_takings
+from data_agent.analysis.seasonality import season_findings
+from data_agent.analysis.significance import ALPHA
+from data_agent.analysis.trend import trend_findings
+from data_agent.charts.wording import sentences
+from data_agent.core.results import Finding, Outcome
+from data_agent.language import Language, say
+from data_agent.tables.dataset import Dataset
+
+_SEARCHES = (
+    8  # trends, cycles, breaks, contrasts, answers, margins, links, concentration: each has a share of ALPHA
+)
+_MOST_FINDINGS = 9
+_TOLD = 4
+_CHARTED = 4
+_DESCRIPTIVE = ("distribution", "retention")
+
+
+def run(dataset: Dataset, request: AnalysisRequest, language: Language) -> Outcome:
+    scope, bar = choose_scope(dataset, request, language), Bar(ALPHA / _SEARCHES)
+    main = scope.main
+    figures, details = statistics(scope)
+    found = [*_over_time(scope, bar), *_across_rows(scope, bar)]
+    found += filter(
+        None, [leader_finding(scope.total, scope.segments), answers_finding(main, scope.questions)]
+    )
+    found += filter(
+        None, [spread_finding(main, row) for row in figures if row["column"] == main.measure.column]
+    )
+    found = sorted(found, key=lambda finding: -finding.weight)[:_MOST_FINDINGS]
+    claims = [finding for finding in found if finding.kind not in _DESCRIPTIVE]
+    summary, kpis = summarise(scope, request, charted=not any(f.kind == "trend" for f in found))
+
+    verdict = ""
+    if not claims:
+        verdict = main.say("findings.nothing" if bar.comparisons else "findings.nothing_to_test")
+        summary = summary.model_copy(update={"text": sentences([summary.text, verdict], language)})
+    told = [say("findings.item", language, text=finding.text) for finding in found[:_TOLD]]
+    findings = [summary, *found]
+    return Outcome(
+        summary=say("findings.done" if claims else "findings.done_nothing", language, count=len(found)),
+        understood_as=main.say("findings.what"),
+        answer="\n".join([summary.text, *told]),
+        table=summary.evidence,
+        details=details,
+        charts=[finding.chart for finding in findings if finding.chart][:_CHARTED],
+        findings=findings,
+        kpis=kpis,
+        notes=scope.notes,
+        methods=[say("findings.method", language, count=f"{bar.comparisons:,}")] if bar.comparisons else [],
+        limits=limits(scope, bool(claims)),
+        facts={"findings": len(claims), "comparisons": bar.comparisons, "stands_out": bool(claims)},
+    )
+
+
+def _over_time(scope: Scope, bar: Bar) -> list[Finding]:
+    if not scope.followed:
+        return []
+    first, shared = scope.followed[0], Bar(bar.alpha / len(scope.followed))
+    breaks = divergence_findings(scope.followed[:3], bar, scope.asked_segments)
+    found = _weighted(scope, scope.followed, breaks)
+    trends = [trend_findings(metric, metric.series(metric.grain), shared) for metric in scope.followed]
+    found += _weighted(scope, scope.followed, trends)
+    cyclic = [metric for metric in scope.followed if metric is first or metric.column is None]
+    found += _weighted(scope, cyclic, [season_findings(metric, shared) for metric in cyclic])
+    bar.comparisons += shared.comparisons
+    return found + anomaly_findings(scope.dataset, first.date, first.measure, first.language)[:3]
+
+
+def _across_rows(scope: Scope, bar: Bar) -> list[Finding]:
+    main = scope.main
+    found = _weighted(scope, scope.averaged, contrast_findings(scope.averaged, scope.segments, bar))
+    outcomes = scope.questions or scope.statuses
+    answers = (
+        answer_findings(main, outcomes, list(dict.fromkeys([*outcomes, *scope.segments])), bar)
+        if outcomes
+        else []
+    )
+    links = link_findings(main, bar)
+    found += _scaled([*answers, *links], _aside(scope))
+    return [
+        *found,
+        *margin_findings(main, scope.segments, bar),
+        *concentration_findings(main, bar),
+        *repeat_findings(main),
+    ]
+
+
+def _aside(scope: Scope) -> float:
+    """What a move in another measure counts for, beside one in the main measure."""
+    return 0.2 if is_takings(scope.main) else 0.5 if scope.main.column else 1
+
+
+def _weighted(scope: Scope, metrics: Sequence[Metric], groups: Sequence[list[Finding]]) -> list[Finding]:
+    found = []
+    for metric, findings in zip(metrics, groups, strict=False):
+        leading = metric.measure == scope.main.measure or metric.is_flag
+        found += _scaled(findings, 1 if leading else _aside(scope))
+    return found
+
+
+def _scaled(findings: Iterable[Finding], factor: float) -> list[Finding]:
+    return [finding.model_copy(update={"weight": finding.weight * factor}) for finding in findings]

@@ -1,0 +1,108 @@
+"""The frame around the findings: a headline, summary statistics, and what the data cannot tell."""
+
+import math
+from typing import Any
+
+from data_agent.analysis.basic import _describe_labels as describe_labels
+from data_agent.analysis.basic import describe_numbers
+from data_agent.analysis.contributions import Comparison
+from data_agent.analysis.performance import history_chart, kpi_table, period_summary
+from data_agent.analysis.phrases import series_span
+from data_agent.analysis.presentation import result_table
+from data_agent.analysis.request import AnalysisRequest
+from data_agent.analysis.review_periods import require_rows, review_spans
+from data_agent.analysis.scope import Scope
+from data_agent.analysis.scorecard import is_takings, scorecard
+from data_agent.analysis.seasonality import testable_parts
+from data_agent.charts.wording import sentences
+from data_agent.core.results import Finding, Kpi, Table
+from data_agent.language import say
+from data_agent.tables.profile import profile
+from data_agent.tables.roles import ranked_measures
+
+_DESCRIBED = 12
+_FEW_ROWS = 100
+
+
+def summarise(scope: Scope, request: AnalysisRequest, *, charted: bool) -> tuple[Finding, list[Kpi]]:
+    """The latest period against a like one, or the whole table where time says nothing."""
+    main, language = scope.main, scope.main.language
+    size = {"count": f"{scope.dataset.rows:,}", "columns": len(scope.dataset.columns)}
+    lead = scope.followed[0] if scope.followed else None
+    extent = main.say("findings.extent", **size)
+    if lead:
+        extent = main.say(
+            "findings.extent_dated", span=series_span(lead.series(lead.grain), language), **size
+        )
+    value = main.value()
+    if main.column and math.isfinite(value):
+        key = "total" if main.additive else "latest" if main.measure.function == "last" else "overall"
+        extent = main.say(f"findings.extent_{key}", extent=extent, value=main.show(value))
+    extent = say("findings.sentence", language, text=extent)
+    chart = history_chart(lead) if lead and charted else None
+
+    now, then = review_spans(lead, request) if lead else (None, None)
+    if lead and now:
+        require_rows(lead, now)
+    comparison = Comparison(lead, then, now) if lead and now and then else None
+    if lead is None or comparison is None or math.isnan(comparison.change):
+        kpis = scorecard(scope.metrics)
+        title = main.say("findings.summary_title", **size)
+        evidence = kpi_table(kpis, language)
+        facts = {"rows": scope.dataset.rows}
+        return Finding(
+            kind="summary", title=title, text=extent, facts=facts, weight=1, chart=chart, evidence=evidence
+        ), kpis
+    if lead.measure == main.measure:
+        kpis = scorecard(scope.metrics, now, then)
+        summary = period_summary(comparison, kpis)
+    else:
+        kpis = scorecard([lead], now, then)
+        summary = period_summary(comparison, kpis)
+        kpis += scorecard(scope.metrics)[:4]
+    return summary.model_copy(
+        update={"text": sentences([summary.text, extent], language), "chart": chart}
+    ), kpis
+
+
+def statistics(scope: Scope) -> tuple[list[dict[str, Any]], list[Table]]:
+    """Each measure's summary statistics, and the tables that show them and the labels'."""
+    dataset, language, main = scope.dataset, scope.main.language, scope.main.column
+    facts = profile(dataset)
+    # Where the main measure's unit was fixed by a filter, it is fixed for the others that share it.
+    pooled = [c for c in ranked_measures(dataset) if not c.unit_column or facts[c.unit_column].distinct < 2]
+    names = [c.name for c in sorted(pooled, key=lambda c: c != main) if facts[c.name].present][:_DESCRIBED]
+    numbers = describe_numbers(dataset, names)
+    labelled = [describe_labels(dataset, name, language) for name in scope.segments]
+    tables = [
+        result_table(rows, language, title=say(f"statistics.{title}", language), sources=sources)
+        for rows, title, sources in (
+            (numbers, "basic_numbers", dict.fromkeys(("min", "max"), *names[:1])),
+            (labelled, "basic_labels", dict.fromkeys(["commonest"], *scope.segments[:1])),
+        )
+        if rows
+    ]
+    return numbers, tables
+
+
+def limits(scope: Scope, has_claims: bool) -> list[str]:
+    main, dataset = scope.main, scope.dataset
+    meanings = {column.meaning for column in dataset.columns}
+    lead = scope.followed[0] if scope.followed else None
+    is_sales = is_takings(main) and main.column is not None and main.column.meaning == "revenue"
+    applies = {
+        "cause": has_claims,
+        "no_date": lead is None,
+        "seasons": lead is not None
+        and lead.grain != "year"
+        and not {"month", "quarter"} & {*testable_parts(lead)},
+        "joined": lead is not None and lead.measure != main.measure,
+        "profit": is_sales and not meanings & {"profit", "cost"},
+        "target": is_sales and "target" not in meanings,
+        "few_rows": dataset.rows < _FEW_ROWS,
+        "respondents": bool(scope.questions) and main.column is None,
+        "columns": len(dataset.with_role("measure")) > _DESCRIBED,
+    }
+    return [
+        main.say(f"findings.limit_{name}", count=dataset.rows) for name, holds in applies.items() if holds
+    ]

@@ -1,0 +1,223 @@
+"""How a period went: its figures against a like period, and which segments gained and lost."""
+
+import math
+from collections.abc import Sequence
+from functools import partial
+
+from data_agent.analysis.change import contribution_table, parts_sentence, period_words
+from data_agent.analysis.contributions import Comparison, Driver, cube_columns, price_volume_mix, segment_of
+from data_agent.analysis.evidence import table_of
+from data_agent.analysis.metric import (
+    Metric,
+    direction,
+    growth,
+    plotted,
+    rows_query,
+    segment_filters,
+    study_metric,
+)
+from data_agent.analysis.phrases import segment_name, series_span, span_name, spoken
+from data_agent.analysis.request import AnalysisRequest
+from data_agent.analysis.review_periods import like_span_notes, require_rows, review_spans
+from data_agent.analysis.scorecard import scorecard, with_companions
+from data_agent.analysis.series import SECONDS
+from data_agent.charts.fold import label_of
+from data_agent.charts.wording import sentences
+from data_agent.core.chart import Chart, Series
+from data_agent.core.results import Finding, Kpi, Outcome, Table
+from data_agent.language import Language, say
+from data_agent.language.formats import format_share
+from data_agent.tables.dataset import Dataset
+from data_agent.tables.describe import describe_part
+from data_agent.tables.roles import main_date
+from data_agent.tables.spans import Span
+
+_DRAWN = 12
+
+
+def run(dataset: Dataset, request: AnalysisRequest, language: Language) -> Outcome:
+    has_dates = main_date(dataset) is not None or any(c.meaning == "year" for c in dataset.columns)
+    dated = has_dates or bool(request.period or request.date)
+    return study_metric(dataset, request, language, partial(_study, request=request), dated=dated)
+
+
+def _study(metric: Metric, request: AnalysisRequest) -> Outcome:
+    language = metric.language
+    now, then = review_spans(metric, request) if metric.date else (None, None)
+    if now:
+        require_rows(metric, now)
+    kpis = scorecard(with_companions(metric), now, then)
+    columns = [name for name in request.by if name != metric.date] or cube_columns(metric.dataset)
+    comparison = Comparison(metric, then, now, tuple(columns)) if now and then else None
+    notes = like_span_notes(metric, now, then) if now else []
+    if comparison is None or math.isnan(comparison.change):
+        when = span_name(now, language) if now else say("performance.all_rows", language)
+        what = metric.say("performance.what_alone", now=when)
+        text = metric.say("performance.alone", now=when, after=metric.show(metric.value(now)))
+        return Outcome(
+            summary=what,
+            understood_as=what,
+            answer=sentences([text, _against_whole(metric, now, None)], language),
+            table=kpi_table(kpis, language),
+            kpis=kpis,
+            charts=[history_chart(metric)] if metric.date else [],
+            findings=[Finding(kind="summary", title=what, text=text)],
+            notes=notes,
+        )
+
+    summary = period_summary(comparison, kpis)
+    movers = _movers(comparison)
+    parts = parts_sentence(comparison, price_volume_mix(comparison))
+    story = [summary.text, _against_whole(metric, now, then), parts, *(finding.text for finding in movers)]
+    what = metric.say("performance.what", **period_words(comparison))
+    return Outcome(
+        summary=what,
+        understood_as=what,
+        answer=sentences(story, language),
+        table=summary.evidence,
+        details=[contribution_table(comparison, [name]) for name in columns],
+        charts=[_periods_chart(comparison), *(finding.chart for finding in movers if finding.chart)],
+        findings=[summary.model_copy(update={"chart": _periods_chart(comparison)}), *movers],
+        kpis=kpis,
+        notes=notes,
+        methods=[say("performance.method", language)],
+        limits=[say("change.not_cause", language)],
+        facts=summary.facts,
+    )
+
+
+def period_summary(comparison: Comparison, kpis: Sequence[Kpi]) -> Finding:
+    metric, words = comparison.metric, period_words(comparison)
+    return Finding(
+        kind="summary",
+        title=metric.say("change.title", **words),
+        text=metric.say("change.moved", **words),
+        facts={
+            "direction": direction(comparison.change),
+            "before": comparison.before,
+            "after": comparison.after,
+        }
+        | {"growth": growth(comparison.before, comparison.after)},
+        weight=1,
+        evidence=kpi_table(kpis, metric.language),
+        method=say("performance.method", metric.language),
+        rows=rows_query([metric.during(comparison.now)]),
+    )
+
+
+def kpi_table(kpis: Sequence[Kpi], language: Language) -> Table:
+    """Rates share their columns with totals, so they are given in per cent."""
+    then = next((kpi.previous_period for kpi in kpis if kpi.previous_period), "")
+    now = (kpis[0].period if kpis else "") or say("performance.value", language)
+    rows = []
+    for kpi in kpis:
+        scale, label = (100, f"{kpi.label} (%)") if kpi.style == "share" else (1, kpi.label)
+        old = math.nan if kpi.previous is None else kpi.previous
+        rows.append((label, kpi.value * scale, old * scale, growth(old, kpi.value))[: 4 if then else 2])
+    headings = [(say("change.measure", language), None), (now, None), (then, None)]
+    headings_shown = [*headings, (say("trend.growth", language), "growth")][: 4 if then else 2]
+    return table_of(headings_shown, rows, say("performance.figures", language))
+
+
+def history_chart(metric: Metric) -> Chart:
+    series = metric.series(metric.grain)
+    unit, span = say(f"trend.{series.grain}", metric.language), series_span(series, metric.language)
+    return metric.time_chart(metric.say("performance.history", unit=unit, span=span), series)
+
+
+def _periods_chart(comparison: Comparison) -> Chart:
+    """The months of two like years laid over each other. Other periods are shown within the history."""
+    metric, now, then = comparison.metric, comparison.now, comparison.then
+    months = (now.end - now.start).total_seconds() / SECONDS["month"]
+    if metric.grain != "month" or not 2 < months < 12.5 or now.start.month != then.start.month:
+        return history_chart(metric)
+    complete, lines = metric.series("month").complete, []
+    for span in (then, now):
+        values = complete[(complete.index >= span.start) & (complete.index < span.end)]
+        names = [describe_part("month", start.month, metric.language) for start in values.index]
+        lines.append(plotted(values.set_axis(names), span_name(span, metric.language)))
+    title = metric.say("change.title", **period_words(comparison))
+    return metric.chart("line", title, lines, [metric.date], x_style="ordered")
+
+
+def _against_whole(metric: Metric, now: Span | None, then: Span | None) -> str:
+    """For a filtered part of a table: its share of the whole, and how the whole moved."""
+    whole = metric.dataset
+    while whole.calendar and set(metric.columns) <= set(whole.calendar.names):
+        whole = whole.calendar
+    if whole.rows == metric.dataset.rows or metric.sources or (metric.column and metric.column.unit_column):
+        return ""
+    everything = metric.on(whole)
+    total, part = everything.value(now), metric.value(now)
+    if metric.additive and 0 <= part <= total and total:
+        size = metric.say("performance.share_of_whole", share=format_share(part / total))
+    else:
+        size = metric.say("performance.whole_was", value=metric.show(total))
+    before = everything.value(then) if then else math.nan
+    if math.isnan(total - before):
+        return metric.say("performance.whole", size=size)
+    return metric.say("performance.whole_moved", size=size, moved=metric.moved(before, total))
+
+
+def _movers(comparison: Comparison) -> list[Finding]:
+    """The segments that gained most and lost most, or that lagged most where none lost."""
+    drivers = []
+    for name in comparison.columns[:4]:
+        table = comparison.by([name])
+        table = table.dropna() if comparison.is_mean else table.fillna(0)
+        labelled = (row for row in table.itertuples() if len(table) > 1)
+        drivers += [Driver(segment_of([name], key), *map(float, figures)) for key, *figures in labelled]
+    drivers = [driver for driver in drivers if None not in driver.segment.values()]
+    if not drivers:
+        return []
+    found = []
+    for sign, side in ((1, "ahead"), (-1, "behind")):
+        driver = (max if sign > 0 else min)(drivers, key=lambda found: found.excess)
+        narrower = comparison.outlier(sign)
+        if narrower and narrower.excess * sign > 0 and not math.isnan(narrower.after - narrower.before):
+            driver = narrower if None not in narrower.segment.values() else driver
+        if driver.excess * sign > 1e-9 * abs(comparison.before):
+            found.append(_mover_finding(comparison, driver, side))
+    return found
+
+
+def _mover_finding(comparison: Comparison, driver: Driver, side: str) -> Finding:
+    metric, language, columns = comparison.metric, comparison.metric.language, list(driver.segment)
+    words = {
+        "segment": segment_name(driver.segment, language),
+        "moved": metric.moved(driver.before, driver.after),
+        "before": metric.show(driver.before),
+        "after": metric.show(driver.after),
+        "gap": metric.show_gap(driver.excess),
+    }
+    table = comparison.by(columns)
+    changes = (table["after"] - table["before"]).dropna() if comparison.is_mean else table["contribution"]
+    changes = changes.sort_values(ascending=False)
+    changes = (
+        changes.iloc[[*range(_DRAWN // 2), *range(-_DRAWN // 2, 0)]] if len(changes) > _DRAWN else changes
+    )
+    names = [
+        " × ".join(label_of(v, language) for v in segment_of(columns, key).values()) for key in changes.index
+    ]
+    title = metric.say(f"performance.title_{side}", **words)
+    by = " × ".join(map(spoken, columns))
+    return Finding(
+        kind="change",
+        title=title,
+        text=metric.say(f"performance.{side}", **words),
+        facts={"direction": direction(driver.after - driver.before), "segment": dict(driver.segment)}
+        | {"before": driver.before, "after": driver.after},
+        weight=min(abs(driver.excess / (comparison.after or driver.excess)), 1),
+        chart=metric.chart(
+            "bar",
+            metric.say("change.chart", columns=by, **period_words(comparison)),
+            [Series(x=[*names], y=changes.tolist())],
+            columns,
+            y_label=say("change.change", language),
+            note=say("performance.extremes", language) if len(table) > len(changes) else "",
+        ),
+        evidence=contribution_table(comparison, columns, limit=6),
+        method=say("performance.method", language),
+        recommendation=metric.say(f"performance.advice_{side}", **words),
+        rows=rows_query([*segment_filters(driver.segment), metric.during(comparison.now)]),
+    )

@@ -1,0 +1,64 @@
+"""Columns, segments and periods as they read in a sentence."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+
+from data_agent.analysis.series import TimeSeries
+from data_agent.charts.fold import label_of
+from data_agent.language import Language, say, vocabulary
+from data_agent.tables.dates import floor, shift
+from data_agent.tables.describe import describe_part
+from data_agent.tables.spans import Span
+
+Segment = Mapping[str, Any]  # {column: value}, with None for a gap
+
+
+def spoken(column: str) -> str:
+    """A header as it reads in a sentence. One that is itself a sentence is quoted, and cut short."""
+    words = " ".join(column.replace("_", " ").split()) or column
+    if len(words) <= 40 and not words.endswith(("?", "？")):
+        return words
+    return f"“{words}”" if len(words) <= 80 else f"“{words[:36].rstrip()} … {words[-36:].lstrip()}”"
+
+
+def capitalised(text: str) -> str:
+    # "pH" and "iOS" keep their spelling.
+    return text[:1].upper() + text[1:] if text.split(" ")[0].islower() else text
+
+
+def segment_name(segment: Segment, language: Language) -> str:
+    """ "East × Furniture". A label that says little by itself comes with its column."""
+
+    def part(column: str, value: Any) -> str:
+        name = label_of(value, language)
+        telling = isinstance(value, str) and (not name.isascii() or sum(map(str.isalpha, name)) > 2)
+        if telling and name.casefold() not in vocabulary("findings")["vague_labels"]:
+            return name
+        return say("metric.labelled", language, column=spoken(column), value=name)
+
+    return " × ".join(part(column, value) for column, value in segment.items())
+
+
+def span_name(span: Span, language: Language) -> str:
+    """As short as is exact: "2024", "Q3 2024", "Jan–Aug 2024", "1–7 Dec 2024"."""
+    if span.unit or not span.whole_days:
+        return span.describe(language)
+    first, last = span.start, span.end - pd.Timedelta(days=1)
+    ends = {"first": first, "last": last}
+    names = {f"{end}_month": describe_part("month", time.month, language) for end, time in ends.items()}
+    if all(floor(end, "year") == end for end in (span.start, span.end)):
+        shape = "years"
+    elif first.day == span.end.day == 1:
+        shape = "months"
+    else:
+        shape = "month_days" if floor(first, "month") == floor(last, "month") else "days"
+    if shape != "years" and first.year != last.year:
+        shape += "_across"
+    return say(f"metric.span_{shape}", language, **ends, **names)
+
+
+def series_span(series: TimeSeries, language: Language) -> str:
+    starts = series.values.index
+    return span_name(Span(starts[0], shift(starts[-1], series.grain, 1)), language)

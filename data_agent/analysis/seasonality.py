@@ -1,0 +1,209 @@
+"""Patterns that repeat by month, quarter, weekday or hour."""
+
+from dataclasses import dataclass
+from functools import partial
+from itertools import groupby
+
+import numpy as np
+import pandas as pd
+
+from data_agent.analysis.evidence import Bar, table_of
+from data_agent.analysis.metric import Metric, plotted, rows_query, study_metric
+from data_agent.analysis.patterns import Cycle, fit_cycle
+from data_agent.analysis.phrases import capitalised
+from data_agent.analysis.request import AnalysisRequest
+from data_agent.analysis.series import MAX_PERIODS, SEASON, SECONDS, TimeSeries, count_periods
+from data_agent.analysis.subjects import chosen_method
+from data_agent.charts.wording import sentences
+from data_agent.core.chart import Chart
+from data_agent.core.errors import DataAgentError
+from data_agent.core.results import Finding, Outcome, Table
+from data_agent.language import Language, join_words, say
+from data_agent.language.formats import format_share
+from data_agent.tables.dataset import Dataset
+from data_agent.tables.describe import describe_part
+from data_agent.tables.periods import Grain
+from data_agent.tables.query import Condition, DatePart
+from data_agent.tables.timeline import timeline
+
+_GRAINS: dict[DatePart, Grain] = {"month": "month", "quarter": "quarter", "weekday": "day", "hour": "hour"}
+
+
+@dataclass(frozen=True)
+class Rhythm:
+    """A metric by one part of the calendar."""
+
+    metric: Metric
+    part: DatePart
+    values: pd.Series  # of each complete period
+    positions: np.ndarray  # each one's month, weekday or hour
+    cycle: Cycle
+
+    @property
+    def averages(self) -> pd.Series:
+        return self.values.groupby(self.positions).mean().reindex(self.cycle.effects.index)
+
+    def label(self, position: int) -> str:
+        language = self.metric.language
+        if self.part in ("month", "weekday"):
+            return str(describe_part(self.part, position, language))
+        return say(f"seasonality.{self.part}_label", language, at=position)
+
+    def listed(self, positions: list[int]) -> str:
+        """Neighbours are joined into ranges, also across the end of the cycle."""
+        first, length = (0 if self.part == "hour" else 1), SEASON[_GRAINS[self.part]]
+        gap = next(at for at in range(first, first + length) if at not in positions)
+        steps = sorted((at - gap) % length for at in positions)
+        names = []
+        for _, run in groupby(enumerate(steps), key=lambda pair: pair[1] - pair[0]):
+            places = [(step + gap - first) % length + first for _, step in run]
+            if self.part == "hour":
+                names.append(f"{self.label(places[0])}–{self.label(places[-1] + 1)}")
+            elif len(places) > 2:
+                names.append(f"{self.label(places[0])}–{self.label(places[-1])}")
+            else:
+                names += map(self.label, places)
+        return join_words(names, self.metric.language)
+
+
+def run(dataset: Dataset, request: AnalysisRequest, language: Language) -> Outcome:
+    by = [name for name in request.by if dataset.column(name).type != "datetime"]
+    by_grain = {grain: part for part, grain in _GRAINS.items()} | {"week": "weekday"}
+    part = "weekday" if request.part == "weekend" else request.part
+    asked = chosen_method(request, _GRAINS) or (
+        part if part in _GRAINS else by_grain.get(request.grain or "")
+    )
+    return study_metric(dataset, request, language, partial(_study, asked=asked), by=by)
+
+
+def _study(metric: Metric, asked: DatePart | None) -> Outcome:
+    language = metric.language
+    parts = [asked] if asked else testable_parts(metric)
+    rhythms = [rhythm for part in parts if (rhythm := _rhythm(metric, part))]
+    if not rhythms:
+        raise DataAgentError(f"seasonality.too_short_{asked or 'any'}", column=metric.date)
+    bar = Bar().tried(len(rhythms))
+    real = {r.part: _finding(r) for r in rhythms if r.cycle.p_value < bar}
+    texts = [finding.text for finding in sorted(real.values(), key=lambda finding: -finding.weight)]
+    if flat := [say(f"seasonality.by_{r.part}", language) for r in rhythms if r.part not in real]:
+        texts.append(metric.say("seasonality.none", parts=join_words(flat, language)))
+    rhythms.sort(key=lambda rhythm: -real[rhythm.part].weight if rhythm.part in real else 0)
+    studied = join_words([say(f"seasonality.by_{rhythm.part}", language) for rhythm in rhythms], language)
+    what = metric.say("seasonality.what", parts=studied)
+    untested = not asked and not {"month", "quarter"} & {rhythm.part for rhythm in rhythms}
+    return Outcome(
+        summary=what,
+        understood_as=what,
+        answer=sentences([*texts], language),
+        table=_table(rhythms[0]),
+        details=[_table(rhythm) for rhythm in rhythms[1:]],
+        charts=[real[r.part].chart or _chart(r) if r.part in real else _chart(r) for r in rhythms],
+        findings=list(real.values()),
+        notes=[say("seasonality.no_years", language)] if untested else [],
+        methods=[say("seasonality.method", language)],
+        facts={"significant": bool(real)},
+    )
+
+
+def testable_parts(metric: Metric) -> list[DatePart]:
+    """The cycles that the data is fine enough for, and runs through at least twice."""
+    own = timeline(metric.dataset, metric.date).grain
+    return [
+        part
+        for part, grain in _GRAINS.items()
+        if (own == "quarter" if part == "quarter" else SECONDS[own] <= SECONDS[grain])
+        and 2 * SEASON[grain] - 1 <= count_periods(metric.dataset, metric.date, grain) < MAX_PERIODS
+    ]
+
+
+def season_findings(metric: Metric, bar: Bar, least: float = 0.1) -> list[Finding]:
+    """Cycles beyond chance whose peak or trough is at least the share `least` away from the rest."""
+    rhythms = [rhythm for part in testable_parts(metric) if (rhythm := _rhythm(metric, part))]
+    needed = bar.tried(len(rhythms))
+    found = [_finding(rhythm) for rhythm in rhythms if rhythm.cycle.p_value < needed]
+    return [finding for finding in found if finding.facts["size"] >= least]
+
+
+def _rhythm(metric: Metric, part: DatePart) -> Rhythm | None:
+    grain = _GRAINS[part]
+    if SECONDS[timeline(metric.dataset, metric.date).grain] > SECONDS[grain]:
+        return None
+    series: TimeSeries = metric.series(grain)
+    values = metric.evened(series)
+    positions = np.asarray(values.index.weekday + 1 if part == "weekday" else getattr(values.index, part))
+    cycle = fit_cycle(values.to_numpy(float), positions, SEASON[grain], relative=True)
+    return Rhythm(metric, part, series.complete, positions, cycle) if cycle else None
+
+
+def _finding(rhythm: Rhythm) -> Finding:
+    metric, cycle, part = rhythm.metric, rhythm.cycle, rhythm.part
+    effects, typical = cycle.effects, cycle.effects.median()
+    # A trough is the news only where it is much the deeper, as with quiet weekends.
+    peaks = effects.max() - typical >= 0.6 * (typical - effects.min())
+    chosen, side = (cycle.high, "peak") if peaks else (cycle.low, "low")
+    inside = np.isin(rhythm.positions, chosen)
+    level, others = float(rhythm.values[inside].mean()), float(rhythm.values[~inside].mean())
+    effect, usual = effects[chosen].mean(), effects.drop(chosen).mean()
+    if cycle.relative:
+        size = abs(effect / usual - 1) if usual else 1.0
+    else:
+        size = abs(effect - usual) / (rhythm.values.max() - rhythm.values.min())
+    words = {
+        "when": rhythm.listed(chosen),
+        "prep": say(f"seasonality.prep_{part}", metric.language),
+        "unit": say(f"trend.{_GRAINS[part]}", metric.language),
+        "level": metric.show(level),
+        "others": metric.show(others),
+    }
+    text = metric.say(f"seasonality.{side}_{'total' if metric.additive else 'level'}", **words)
+    if cycle.relative and metric.additive and 0 < size < 1 + 2 * peaks and usual:
+        text = metric.say(f"seasonality.{side}_share", share=format_share(size), **words)
+    title = metric.say(f"seasonality.title_{side}", **words)
+    advice = f"seasonality.plan_{side}" if metric.additive else "seasonality.compare_alike"
+    excess = size * len(chosen) / len(effects) * (usual / effects.mean() if cycle.relative else 1)
+    return Finding(
+        kind="seasonality",
+        title=title,
+        text=text,
+        facts={f"{side}_{part}s": chosen, "size": float(size), "p_value": cycle.p_value}
+        | {"average": level, "average_otherwise": others, "columns": metric.columns},
+        # A pattern that comes every time is less news than a change of the same size.
+        weight=float(min(excess, 1)) / 2,
+        chart=_chart(rhythm, title, chosen),
+        evidence=_table(rhythm, chosen if len(effects) > 8 else None),
+        method=say("seasonality.method", metric.language),
+        recommendation=metric.say(advice, gap=metric.show_gap(level - others), **words),
+        rows=rows_query([Condition(column=metric.date, part=part, op="in", values=[*chosen])]),
+    )
+
+
+def _table(rhythm: Rhythm, only: list[int] | None = None) -> Table:
+    """Every position, or `only` these and one row for the rest."""
+    metric, cycle, language = rhythm.metric, rhythm.cycle, rhythm.metric.language
+    effects = cycle.effects / cycle.effects.mean() - 1 if cycle.relative else cycle.effects
+    averages = rhythm.averages
+    rows = [(rhythm.label(at), averages[at], effects[at]) for at in only or effects.index]
+    if only:
+        rest = rhythm.values[~np.isin(rhythm.positions, only)].mean()
+        rows.append((say("common.other", language), rest, effects.drop(only).mean()))
+    by = say(f"seasonality.by_{rhythm.part}", language)
+    headings = [
+        (capitalised(by), None),
+        (say("trend.typical", language, unit=say(f"trend.{_GRAINS[rhythm.part]}", language)), metric.style),
+        (say("seasonality.effect", language), "growth" if cycle.relative else None),
+    ]
+    return table_of(headings, rows, metric.say("seasonality.table", part=by))
+
+
+def _chart(rhythm: Rhythm, title: str = "", marked: list[int] | None = None) -> Chart:
+    metric, averages = rhythm.metric, rhythm.averages
+    bars = [plotted(averages.rename(rhythm.label), metric.heading)]
+    if marked:
+        bars.append(plotted(averages[marked].rename(rhythm.label), role="highlight"))
+    title = title or metric.say(
+        "seasonality.table", part=say(f"seasonality.by_{rhythm.part}", metric.language)
+    )
+    note = say(
+        "seasonality.note", metric.language, unit=say(f"trend.{_GRAINS[rhythm.part]}", metric.language)
+    )
+    return metric.chart("bar", title, bars, [metric.date], x_style="ordered", note=note)
