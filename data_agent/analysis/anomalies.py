@@ -20,7 +20,6 @@ from data_agent.core.errors import DataAgentError
 from data_agent.core.results import Finding, Outcome, Table
 from data_agent.language import Language, join_words, say
 from data_agent.language.formats import (
-    format_number,
     format_period,
     format_share,
 )
@@ -91,7 +90,7 @@ def _watch(
     language: Language,
     request: AnalysisRequest | None = None,
 ) -> list[_Watch]:
-    watches = []
+    watches: list[_Watch] = []
     for measure in measures:
         series = as_rate(watched_series(dataset, date, measure, request.grain if request else None))
         # With a row for each period, their number says nothing that the values do not.
@@ -238,9 +237,7 @@ def _figures(watch: _Watch, event: Event, language: Language) -> dict[str, str]:
 
     change = growth(event.expected, event.actual)
     if change is not None and change >= 1:
-        size = say(
-            "anomalies.times", language, times=format_number(round(change + 1, 1 if change < 19 else None))
-        )
+        size = say("anomalies.times", language, times=f"{change + 1:,.{int(change < 19)}f}")
     elif change is not None and event.actual >= 0:
         size = say(f"anomalies.share_{event.direction}", language, share=format_share(abs(change)))
     else:

@@ -171,7 +171,11 @@ def _study(
         findings=findings,
         notes=notes,
         methods=[
-            say("correlation.method", language, methods=join_words({r["method"]: 0 for r in rows}, language))
+            say(
+                "correlation.method",
+                language,
+                methods=join_words(dict.fromkeys(str(row["method"]) for row in rows), language),
+            )
         ],
         limits=[say("correlation.not_cause", language)],
         facts={"coefficient": links[0].coefficient, "p_value": links[0].p_value, "significant": bool(real)},

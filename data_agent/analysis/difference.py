@@ -40,6 +40,7 @@ from data_agent.tables.dataset import Dataset
 from data_agent.tables.describe import describe_filters, describe_measure
 from data_agent.tables.grouping import column_style
 from data_agent.tables.output import plain
+from data_agent.tables.periods import Grain
 from data_agent.tables.profile import labels
 from data_agent.tables.query import Measure
 from data_agent.tables.roles import make_dataset, segments
@@ -145,7 +146,7 @@ def _holds_labels(dataset: Dataset, column: str, method: str | None) -> bool:
 def _daily(dataset: Dataset, request: AnalysisRequest, language: Language) -> tuple[Dataset, str, str]:
     """Totals are compared day by day, since there are more weekdays than weekend days."""
     measure = studied_measure(dataset, request) if request.columns or request.aggregate else Measure()
-    grain = "hour" if request.part == "hour" else "day"
+    grain: Grain = "hour" if request.part == "hour" else "day"
     values = time_series(dataset, request.by[0], measure, grain).complete
     name = measure.column or measure.label
     days = make_dataset(
@@ -164,7 +165,12 @@ def _paired(dataset: Dataset, first: str, second: str, method: str | None, langu
 
 def _finding(comparison: Comparison, subject: Subject, language: Language) -> Finding:
     verdict = comparison.verdict
-    facts = {"column": subject.column, "by": subject.by, "test": verdict.test, "statistic": verdict.statistic}
+    facts: dict[str, Any] = {
+        "column": subject.column,
+        "by": subject.by,
+        "test": verdict.test,
+        "statistic": verdict.statistic,
+    }
     facts |= {
         "p_value": verdict.p_value,
         "effect": verdict.effect,

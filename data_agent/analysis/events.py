@@ -189,7 +189,8 @@ def _comes_yearly(event: Event, scores: pd.Series, bar: float) -> bool:
 
 def _shifts(baseline: Baseline, times: pd.Index, bar: float, taken: np.ndarray) -> list[Event]:
     """Sudden, lasting moves. The baseline follows these, so they leave no residual to find."""
-    width = max(baseline.window // 4, 7)
+    # Narrow enough that a few shifts do not fill so many stretches as to pass for routine.
+    width = max(min(baseline.window // 4, len(times) // (2 * _STRETCHES)), 7)
     levels = baseline.observed - baseline.pattern
     before, after = levels_either_side(baseline, width)
     jumps = after - before

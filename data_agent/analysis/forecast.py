@@ -19,7 +19,7 @@ from data_agent.charts.wording import sentences
 from data_agent.core.chart import Chart
 from data_agent.core.errors import DataAgentError
 from data_agent.core.results import Finding, Outcome, Table
-from data_agent.language import Language, say
+from data_agent.language import Language, in_both, say
 from data_agent.language.formats import format_period, format_share
 from data_agent.tables.dataset import Dataset
 from data_agent.tables.dates import shift
@@ -88,16 +88,16 @@ def _forecast(series: TimeSeries, end: pd.Timestamp) -> _Forecast:
         else set(range(7))
     )
     values = values[values.index.day_of_week.isin(open_days)]
-    known = int(values.count())
+    known, unit = int(values.count()), in_both(lambda language: say(f"query.grain_{series.grain}", language))
     if known < MIN_HISTORY:
-        raise DataAgentError("forecast.too_short", count=known, least=MIN_HISTORY)
+        raise DataAgentError("forecast.too_short", count=known, least=MIN_HISTORY, unit=unit)
     if known < (1 - _MOST_GAPS) * len(values):
         raise DataAgentError("forecast.too_gappy", count=len(values) - known, periods=len(values))
     furthest = min(int(known / _HISTORY_PER_STEP), _MOST_STEPS)
     reach = pd.date_range(values.index[-1], periods=2 * furthest + 8, freq=FREQUENCY[series.grain])[1:]
     future = reach[(reach < end) & reach.day_of_week.isin(open_days)]
     if len(future) > furthest:
-        raise DataAgentError("forecast.too_far", count=known, furthest=furthest)
+        raise DataAgentError("forecast.too_far", count=known, furthest=furthest, unit=unit)
     if future.empty:
         raise DataAgentError("forecast.closed")
     history = values.interpolate()
@@ -130,8 +130,8 @@ def _tell(dataset: Dataset, date: str, measure: Measure, horizon: Horizon, langu
     )
     summed = len(spans) == 1 or series.additive
     lead = estimate("lead", whole, name) if summed else estimate("lead", spans[-1], last)
-    parts = [lead, estimate("first", spans[0], first) if len(spans) > 1 else ""]
-    parts.append(_against_last_year(forecast, whole, metric) if summed else "")
+    parts = [lead, _against_last_year(forecast, whole, metric) if summed else ""]
+    parts.append(estimate("first", spans[0], first) if len(spans) > 1 else "")
     beaten = "record" if record.error < record.naive_error or not record.naive_error else "record_poor"
     errors = {
         "error": format_share(record.error),

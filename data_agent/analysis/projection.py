@@ -191,7 +191,7 @@ def _blend(values: np.ndarray, steps: int) -> np.ndarray:
 def _shocks(values: np.ndarray, horizon: int, half_slope: bool) -> tuple[np.ndarray, float]:
     """How much of each coming shock and of the slope's error reaches each period, and a shock's size."""
     _, weight, errors = _smooth(values - _line(values, 0) * (0.5 if half_slope else 1), 1)
-    weight = max(weight, 0.15)  # no level is known to be fixed for ever
+    weight = max(weight, min(0.15, 20 / len(values)))  # only a long history shows that a level holds
     carried = np.eye(horizon) + weight * np.tri(horizon, k=-1)
     slope = np.arange(1, horizon + 1) * weight / np.sqrt(len(values))
     return np.column_stack([carried, slope]), float(np.sqrt(np.sum(errors**2) / (len(values) - 3)))

@@ -83,6 +83,8 @@ def series_by(
         raise DataAgentError("statistics.no_values", column=date)
 
     span = timeline(dataset, date)
+    if dataset.column(date).type == "integer":  # years
+        cells[_TIME] = (cells[_TIME].to_numpy(int) - 1970).astype("datetime64[Y]").astype("datetime64[us]")
     starts = pd.DatetimeIndex(cells[_TIME].unique()).sort_values()
     first, last = (starts[max(starts.searchsorted(end, "right") - 1, 0)] for end in (span.first, span.last))
     if (last - first).total_seconds() / SECONDS[grain] > MAX_PERIODS:

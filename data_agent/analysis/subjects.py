@@ -1,7 +1,10 @@
 """The columns and rows that an analysis studies, chosen from their roles where the request is silent."""
 
+import math
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 
+import narwhals as nw
 import numpy as np
 import pandas as pd
 
@@ -9,7 +12,7 @@ from data_agent.analysis.request import AnalysisRequest
 from data_agent.core.errors import DataAgentError
 from data_agent.language import Language, say, vocabulary
 from data_agent.tables.dataset import Dataset
-from data_agent.tables.profile import labels
+from data_agent.tables.profile import labels, scan
 from data_agent.tables.query import Condition, Filter, Measure
 from data_agent.tables.roles import default_function, main_date, main_measure, ranked_measures
 from data_agent.tables.subset import bounded_rows
@@ -105,3 +108,22 @@ def chosen_method(request: AnalysisRequest, choices: Collection[str]) -> str | N
     if letters not in spelt:
         raise DataAgentError("statistics.no_method", method=request.method, choices=", ".join(choices))
     return spelt[letters]
+
+
+def without_infinities(dataset: Dataset, language: Language) -> tuple[Dataset, list[str]]:
+    """No statistic survives an infinite value, so each becomes a gap. Also gives the notes that say so."""
+    names = [column.name for column in dataset.columns if column.type == "number"]
+    infinite = {name: nw.col(name).abs() == math.inf for name in names}
+    counts = scan(
+        dataset.frame, {name: test.fill_null(False).cast(nw.Int64).sum() for name, test in infinite.items()}
+    )
+    found = {name: int(count) for name, count in counts.items() if count}
+    if not found:
+        return dataset, []
+    frame = dataset.frame.with_columns(
+        nw.when(~infinite[name]).then(nw.col(name)).alias(name) for name in found
+    )
+    notes = [
+        say("statistics.infinite", language, column=name, count=f"{count:,}") for name, count in found.items()
+    ]
+    return replace(dataset, frame=frame), notes

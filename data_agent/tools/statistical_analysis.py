@@ -4,7 +4,7 @@ from importlib import import_module
 
 from data_agent.analysis.groups import name_date_groups
 from data_agent.analysis.request import AnalysisRequest
-from data_agent.analysis.subjects import date_column
+from data_agent.analysis.subjects import date_column, without_infinities
 from data_agent.core.errors import DataAgentError
 from data_agent.core.results import Outcome
 from data_agent.language import say
@@ -40,6 +40,7 @@ def run(args: Arguments, context: ToolContext) -> Outcome:
         if not dataset.rows:
             raise DataAgentError("statistics.no_rows", scope=scope)
 
+    dataset, notes = without_infinities(dataset, language) if args.analysis in _TIMELESS else (dataset, [])
     request = args.model_copy(update={"derive": [], "filters": []})
     if args.analysis in _TIMELESS and args.analysis != "difference":  # which groups its own dates
         dataset, by = name_date_groups(dataset, request, language)
@@ -48,4 +49,4 @@ def run(args: Arguments, context: ToolContext) -> Outcome:
     parts = [outcome.understood_as or outcome.summary, scope]
     parts += [f"{formula.name} = {formula.expression}" for formula in args.derive]
     understood_as = say("statistics.separator", language).join(filter(None, parts))
-    return outcome.model_copy(update={"understood_as": understood_as})
+    return outcome.model_copy(update={"understood_as": understood_as, "notes": notes + outcome.notes})

@@ -75,3 +75,10 @@ def test_a_flat_line_has_no_events_until_it_moves():
     assert detect_events(readings(values)) == []
     values[77] = 9
     assert spans(detect_events(readings(values))) == [(DAYS[77], DAYS[77], "up")]
+
+
+def test_several_shifts_do_not_hide_each_other():
+    times = pd.date_range("2024-01-01", periods=4000, freq="5min")
+    values = np.repeat([10, 20, 14, 25], 1000) + noise(size=4000)
+    events = detect(readings(values, times, "minute"), shifts=True).events
+    assert sorted(times.get_loc(event.start) for event in events) == pytest.approx([1000, 2000, 3000], abs=3)

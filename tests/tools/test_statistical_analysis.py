@@ -67,6 +67,11 @@ class TestDescribing:
         assert revenue[["Count", "Missing", "Mean", "Median", "Total"]].tolist() == [3, 1, 4, 2.5, 12]
         assert pd.isna(price["Total"])
 
+    def test_an_infinite_value_is_a_gap_and_is_said(self):
+        outcome = analyse({"ratio": [0.5, 1.5, np.inf]}, "basic")
+        assert row(outcome)["Mean"] == 1
+        assert "infinite" in outcome.notes[0]
+
     def test_currencies_are_never_pooled(self):
         data = {"revenue": [10.5, 20.5, 1000.5, 3000.5], "currency": ["USD", "USD", "JPY", "JPY"]}
         found = table(analyse(data, "basic", columns=["revenue"]))
@@ -288,6 +293,13 @@ class TestForecast:
     def test_this_year_counts_the_months_already_known(self):
         outcome = analyse(months([50.0] * 33), "forecast", period={"unit": "year", "anchor": "this"})
         assert row(outcome)["forecast"] == pytest.approx(600)
+
+    def test_a_column_of_years_is_a_timeline(self):
+        data = {"year": range(2008, 2020), "revenue": 100.0 + 5 * np.arange(12)}
+        assert analyse(data, "forecast", horizon=1).table.rows[0][:2] == [
+            "2020-01-01",
+            pytest.approx(160, rel=0.01),
+        ]
 
     def test_prices_are_averaged_over_a_quarter(self, rng):
         data = {"date": months(range(36))["date"], "price": rng.normal(20, 0.1, 36)}
