@@ -1,30 +1,34 @@
 """Changes to whole columns: converting, adding, removing and renaming them."""
 
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
 
 import narwhals as nw
 import pandas as pd
+import pyarrow as pa
 
 from data_agent.cleaning.ledger import Ledger
 from data_agent.cleaning.options import Convert
 from data_agent.core.errors import DataAgentError
+from data_agent.reading.cells import Cells
+from data_agent.reading.column_types import decide_columns
+from data_agent.reading.options import ReadOptions
+from data_agent.reading.values import convert as read_cells
 from data_agent.tables.dataset import ROW, ColumnType, Dataset, Frame
 from data_agent.tables.profile import count_labels, scan
 from data_agent.tables.query import Formula
 from data_agent.tables.roles import infer_columns
 from data_agent.tables.subset import with_formulas
 
-_TYPES = {"integer": nw.Float64, "number": nw.Float64, "boolean": nw.Boolean, "datetime": nw.Datetime("us")}
+_TYPES: dict[ColumnType, Any] = {
+    "integer": nw.Float64,
+    "number": nw.Float64,
+    "boolean": nw.Boolean,
+    "datetime": nw.Datetime("us"),
+}
 # On a lazy engine, each distinct text becomes a part of the query.
 _MOST_LAZY_VALUES = 20_000
-
-
-def parse_texts(texts: pd.Series, kind: ColumnType) -> pd.Series:
-    return (
-        pd.to_datetime(texts, errors="coerce")
-        if kind == "datetime"
-        else pd.to_numeric(texts, errors="coerce")
-    )
 
 
 def convert(ledger: Ledger, request: Convert) -> None:
@@ -46,6 +50,9 @@ def convert(ledger: Ledger, request: Convert) -> None:
     frame = dataset.frame.with_columns(new.alias(name))
     if kind == "integer" and (dataset.engine != "pandas" or _is_whole_and_filled(frame, name)):
         frame = frame.with_columns(nw.col(name).cast(nw.Int64))
+    if kind == "boolean" and isinstance(frame, nw.DataFrame):
+        # With a gap in it, pandas would hold the column as plain objects.
+        frame = nw.from_native(frame.to_native().astype({name: "boolean"}))
     ledger.note("convert", name, to=kind, before=column.type, after=kind)
     ledger.edit("convert_value", {name: altered}, frame, {})
     if column.role != "measure" or kind not in ("integer", "number"):
@@ -76,14 +83,16 @@ def _parsed(dataset: Dataset, name: str, kind: ColumnType) -> nw.Expr:
     texts = pd.Series(list(count_labels(dataset.frame.select(text=text), "text")), dtype="str")
     if dataset.engine != "pandas" and len(texts) > _MOST_LAZY_VALUES:
         raise DataAgentError("cleaning.too_many_to_convert", name=name, limit=f"{_MOST_LAZY_VALUES:,}")
-    values = parse_texts(texts, kind)
+    cells = Cells(pa.array(texts.tolist(), pa.string()))
+    options = ReadOptions(types={name: "number" if kind == "integer" else kind})
+    with ThreadPoolExecutor(1) as pool:
+        (reading,), _ = decide_columns([name], [cells], None, options, pool)
+    values = read_cells(cells, reading)
     read = values.notna()
-    if not read.any():
+    if reading.type == "text" or not read.any():
         raise DataAgentError(
             f"cleaning.cannot_convert_to_{'number' if kind == 'integer' else kind}", name=name
         )
-    if kind == "datetime":
-        values = values.dt.tz_localize(None)
     mapping = dict(zip(texts[read].tolist(), values[read].tolist(), strict=True))
     return nw.when(text.is_in(list(mapping))).then(
         text.replace_strict(mapping, default=nw.lit(values[read].tolist()[0]), return_dtype=_TYPES[kind])

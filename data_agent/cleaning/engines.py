@@ -51,10 +51,17 @@ def sharing_values(frame: Frame, names: Sequence[str]) -> Frame:
             native = native[hashes.isin(ordered[1:][ordered[1:] == ordered[:-1]])]
         return nw.from_native(native[native.duplicated(list(names), keep=False)])
     # A window would sort whole rows; grouping holds only the columns compared.
-    shared = stored(frame.group_by(*names).agg(nw.len().alias(ROW)).filter(nw.col(ROW) > 1).drop(ROW))
+    keys = _as_keys(names)
+    shared = stored(frame.select(**keys).group_by(*keys).agg(nw.len()).filter(nw.col("len") > 1))
+    sharing = frame.with_columns(**keys).join(shared, on=list(keys), how="semi").drop(*keys)  # type: ignore[arg-type]
     # A join never matches gaps, so rows with one are all kept as possible repeats.
     gaps = frame.filter(nw.any_horizontal(nw.col(*names).is_null(), ignore_nulls=True))
-    return nw.concat([frame.join(shared, on=list(names), how="semi"), gaps])  # type: ignore[arg-type]
+    return nw.concat([sharing, gaps])
+
+
+def _as_keys(names: Sequence[str]) -> dict[str, Any]:
+    """Plain names to group by, since DuckDB reads a key such as "a.b" as column b of table a."""
+    return {f"__key{at}__": nw.col(name) for at, name in enumerate(names)}
 
 
 def first_rows(frame: Frame, names: Sequence[str]) -> Frame:
@@ -62,7 +69,8 @@ def first_rows(frame: Frame, names: Sequence[str]) -> Frame:
     if isinstance(frame, nw.DataFrame):
         native = frame.to_native()
         return nw.from_native(native.loc[~native.duplicated(list(names)), [ROW]])
-    return frame.group_by(*names).agg(nw.col(ROW).min()).select(ROW)
+    keys = _as_keys(names)
+    return frame.select(ROW, **keys).group_by(*keys).agg(nw.col(ROW).min()).select(ROW)
 
 
 def relabelled(frame: Frame, mappings: Mapping[str, Mapping[str, str]]) -> Frame:

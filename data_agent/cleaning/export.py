@@ -92,7 +92,7 @@ def _write_sheet(workbook: Any, title: str, frame: pd.DataFrame) -> None:
             if isinstance(value, bool | np.bool_):
                 sheet.write_boolean(row, at, bool(value))
             elif (isinstance(value, float | np.floating) and np.isfinite(value)) or (
-                isinstance(value, int | np.integer) and abs(value) < _LARGEST_EXACT
+                isinstance(value, int | np.integer) and abs(int(value)) < _LARGEST_EXACT
             ):
                 sheet.write_number(row, at, value)
             elif isinstance(value, datetime) and value.year > 1900:

@@ -11,12 +11,12 @@ from data_agent.cleaning.engines import only_rows, stored, without_rows
 from data_agent.core.errors import DataAgentError
 from data_agent.tables.dataset import ROW, Column, Dataset, Frame
 from data_agent.tables.profile import scan
-from data_agent.tables.roles import column_type
+from data_agent.tables.roles import column_type, compact
 
 Action = Literal[
-    "convert", "convert_value", "merge_spellings", "merge_labels", "missing_code", "drop_repeat", "drop_identical",
-    "drop_same_key", "drop_gap", "fill", "flag_outlier", "cap_outlier", "drop_outlier", "derive",
-    "drop_column", "rename",
+    "convert", "convert_value", "merge_spellings", "merge_labels", "missing_code", "drop_repeat",
+    "drop_identical", "drop_same_key", "drop_gap", "fill", "flag_outlier", "cap_outlier", "drop_outlier",
+    "derive", "drop_column", "rename",
 ]  # fmt: skip
 Details = Mapping[str, Any]
 
@@ -93,7 +93,9 @@ class Ledger:
             for column in (self.dataset.columns if columns is None else columns)
         )
         was = self.original
-        self.dataset = Dataset(was.name, frame, typed, rows or self.dataset.rows, was.source, parent=was)
+        self.dataset = Dataset(
+            was.name, compact(frame, typed), typed, rows or self.dataset.rows, was.source, parent=was
+        )
 
     def note(self, action: Action, column: str, **details: Any) -> None:
         """Record a change to a whole column."""

@@ -76,7 +76,7 @@ def _candidate_key(dataset: Dataset) -> Column | None:
 
 
 def _plainly_recurs(dataset: Dataset, key: str) -> bool:
-    """Whether a glance already shows differing rows under one id, which spares comparing most of the table."""
+    """Whether a glance shows differing rows under one id, which spares comparing most of the table."""
     glances = [collect(dataset.frame.head(2000)), sample(dataset.original)]
     for rows in (rows.drop(columns=ROW).dropna(subset=key) for rows in glances if key in rows):
         shared = rows[rows.duplicated(key, keep=False)].drop_duplicates()

@@ -39,7 +39,7 @@ class Rule(Spec):
 
 
 def implied_rules(dataset: Dataset) -> list[Rule]:
-    """What the columns themselves promise: a unique id, addresses that look like addresses, no negative prices."""
+    """What the columns themselves promise: a unique id, well-formed addresses, no negative prices."""
     key = find_repeats(dataset).key
     rules = [Rule(kind="unique", column=key), Rule(kind="required", column=key)] if key else []
     for column in dataset.columns:

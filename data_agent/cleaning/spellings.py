@@ -147,8 +147,9 @@ def near_identical(counts: Counts) -> dict[str, str]:
         if len(letters) > 2 and letters in kept:
             mapping[label] = kept[letters]
             continue
-        slips = 0 if len(letters) < 4 or not letters.isascii() else 1 if len(letters) < 10 else 2
-        close = process.extract(letters, list(kept), scorer=OSA.distance, score_cutoff=slips) if slips else []
+        wordlike = len(letters) >= 4 and letters.isascii() and letters.isalpha()
+        # One edit only: two would turn "North" into "South" and "Austria" into "Australia".
+        close = process.extract(letters, list(kept), scorer=OSA.distance, score_cutoff=1) if wordlike else []
         targets = [kept[other] for other, _, _ in close if _is_slip(label, kept[other], counts)]
         if targets:
             mapping[label] = targets[0]
@@ -158,9 +159,11 @@ def near_identical(counts: Counts) -> dict[str, str]:
 
 
 def _is_slip(label: str, other: str, counts: Counts) -> bool:
-    """Rare beside the other, and alike in what tells real labels apart: "Store 1", "Plan B", "Inactive"."""
+    """Rare beside the other, and alike in what tells real labels apart: "Plan B", "Class II", "Gambia"."""
 
     def marks(text: str) -> tuple[str, list[str]]:
-        return text.strip().lower()[:1], re.findall(r"\d+|\b[a-z]{1,3}\b|[+#]", text.lower())
+        return text.strip().lower()[:1], re.findall(r"\b[a-z]{1,3}\b", text.lower())
 
-    return counts[label] * 4 <= counts[other] and marks(label) == marks(other)
+    # Changing a letter of a short word often makes another real one: "Iran", "Iraq".
+    swapped = len(label) == len(other) < 8 and sorted(label.lower()) != sorted(other.lower())
+    return counts[label] * (50 if swapped else 4) <= counts[other] and marks(label) == marks(other)

@@ -112,7 +112,7 @@ def _number_role(header: Header, numbers: np.ndarray) -> Role:
 
 
 def _fits_label(header: Header, numbers: np.ndarray, distinct: int) -> bool:
-    """Whether the values bear out a header that could also head a figure: "level", "year 2024", "online store"."""
+    """Whether the values bear out a header that could also head a figure: "level", "online store"."""
     assert header.label
     label = header.label.concept
     if header.label.end < len(header.words) and label != "code":

@@ -11,6 +11,7 @@ Section = Literal["numbers", "labels", "dates", "marks"]
 
 _WORD = re.compile(r"[A-Z]{2,}s\b|[A-Z]+(?![a-z])|[A-Z]?[a-zà-ÿ]+|\d+|[\u3400-\u9fff]")
 _BRACKETS = re.compile(r"[(（\[][^)）\]]*[)）\]]")
+_COUNT_PREFIX = re.compile(r"#|(n|[Nn]um|[Nn]b|NUM)([_. ]+\w|[A-Z][a-z])")
 # What follows these qualifies the subject: "cost per order", "salary in usd".
 _PREPOSITIONS = frozenset({"per", "by", "in", "of", "to", "for", "from", "at", "since", "over", "with"})
 _LONGEST_PHRASE = 5
@@ -70,7 +71,7 @@ def read_header(name: str) -> Header:
         marks.add("id")
     if name.rstrip().endswith("#"):
         marks.add("id_ending")
-    elif name.startswith("#") or (len(words) > 1 and words[0] in ("n", "num", "nb")):
+    elif _COUNT_PREFIX.match(name):
         marks.add("counted")
     if {"year", "yr", "年"} & set(every_word):
         marks.add("yearly")

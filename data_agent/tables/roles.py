@@ -1,6 +1,6 @@
 """Make a Dataset from rows, and choose the columns that an analysis starts from."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, get_args
 
 import narwhals as nw
@@ -40,12 +40,18 @@ def make_dataset(
     numbered = _numbered(frame)
     rows = count_rows(numbered)
     columns = infer_columns(numbered, rows, units, roles)
-    if isinstance(numbered, nw.DataFrame):
-        schema = numbered.schema
-        repeated = [c.name for c in columns if c.role == "category" and schema[c.name] == nw.String]
-        if repeated:
-            numbered = nw.from_native(numbered.to_native().astype(dict.fromkeys(repeated, "category")))
-    return Dataset(name, numbered, columns, rows, source or Source(name=name))
+    return Dataset(name, compact(numbered, columns), columns, rows, source or Source(name=name))
+
+
+def compact(frame: Frame, columns: Sequence[Column]) -> Frame:
+    """On pandas, hold the text of categories as categoricals."""
+    if not isinstance(frame, nw.DataFrame):
+        return frame
+    schema = frame.schema
+    repeated = [c.name for c in columns if c.role == "category" and schema[c.name] == nw.String]
+    return (
+        nw.from_native(frame.to_native().astype(dict.fromkeys(repeated, "category"))) if repeated else frame
+    )
 
 
 def infer_columns(

@@ -9,6 +9,8 @@ from data_agent.tables.headers import concept, known_values, precedence, read_he
 from data_agent.tables.profile import count_labels
 
 _STEPS_TO_PROVE_A_COUNTER = 30
+_COUNTERS_IN_A_SNAPSHOT = 3
+_COUNTABLE = (None, "count", "quantity", "value")
 
 
 def best_date(dates: list[Column], sample: pd.DataFrame) -> Column | None:
@@ -27,6 +29,7 @@ def settle_natures(columns: list[Column], sample: pd.DataFrame) -> list[Column]:
     timed = date and date.meaning not in ("birth", "signup") and sample[date.name].nunique() > 1
     series = _Series(columns, date, sample) if date and timed and not listed else None
     periodic = any(column.meaning in ("year", "period") for column in columns) and not listed
+    counters = {c.name for c in columns if c.nature and series and series.proves_counter(c)}
     labelled = any(column.role == "category" for column in columns)
 
     def nature(column: Column) -> Nature | None:
@@ -39,8 +42,12 @@ def settle_natures(columns: list[Column], sample: pd.DataFrame) -> list[Column]:
                 running = cumulative and sample[column.name].dropna().is_monotonic_increasing
                 return "level" if periodic or running else "flow"
             return "counter" if column.nature != "balance" and series.rises(column, 0.85) else "balance"
-        if series and series.proves_counter(column):
+        if column.name in counters:
             return "counter"
+        if series and len(counters) >= _COUNTERS_IN_A_SNAPSHOT and column.meaning in _COUNTABLE:
+            # In such a table, counts that rise only rarely are counters too, and the rest are gauges.
+            steps = series.steps(column)
+            return "counter" if (steps >= 0).all() and (steps.any() or column.nature == "flow") else "level"
         tallied = column.meaning == "value" and not (sample[column.name].dropna() % 1).any()
         if tallied and labelled and not _has_readings(columns):
             return "flow"
@@ -96,7 +103,7 @@ class _Series:
 
     def proves_counter(self, column: Column) -> bool:
         """A flow can grow every month. Only a counter goes up, unevenly, reading after reading."""
-        if column.meaning not in (None, "count", "quantity", "value"):
+        if column.meaning not in _COUNTABLE:
             return False
         suspect = self.frequent or "total" in read_header(column.name).marks
         if not suspect:

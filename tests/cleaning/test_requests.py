@@ -75,7 +75,7 @@ def test_near_identical_labels_merge_but_different_things_do_not():
     common = dict.fromkeys(["Furniture", "New York", "Store 1", "Plan A", "Male", "Active", "C", "A"], 50)
     rare = dict.fromkeys(["Furnitrue", "New-York", "Store 2", "Plan B", "Female", "Inactive", "C++", "A-"], 1)
     assert near_identical(common | rare) == {"Furnitrue": "Furniture", "New-York": "New York"}
-    assert near_identical({"Iran": 20, "Iraq": 15}) == {}
+    assert near_identical({"Iran": 20, "Iraq": 1, "Australia": 90, "Austria": 1}) == {}
 
 
 def test_labels_merge_as_mapped(table):
@@ -110,6 +110,16 @@ def test_conversion_logs_what_it_loses(table):
     cleaned = clean(raw, CleaningOptions(**options))
     assert [column.role for column in cleaned.dataset.columns] == ["measure", "date", "measure", "category"]
     assert {"n.a.", "soon", 2.5} < set(change_log(cleaned, "en")["Before"])
+
+
+def test_other_columns_convert_too(table):
+    raw = table(paid=["yes", "no", "?"], day=[20240131, 20240229, 20240301], city=["Oslo", "n/k", "Oslo"])
+    convert = [{"column": "paid", "to": "boolean"}, {"column": "day", "to": "datetime"}]
+    assert after(raw, convert=convert, as_missing={"city": ["n/k"]}) == {
+        "paid": [True, False, None],
+        "day": list(pd.to_datetime(["2024-01-31", "2024-02-29", "2024-03-01"])),
+        "city": ["Oslo", None, "Oslo"],
+    }
 
 
 def test_derive_drop_and_rename(table):

@@ -77,6 +77,26 @@ def test_every_change_can_be_worded(call, table, language):
     assert len(outcome.table.rows) == outcome.facts["log_lines"] == 12
 
 
+def test_headers_are_never_taken_for_patterns_or_paths(call, table):
+    raw = table(
+        **{
+            "id": [1, 2, 2, 3],
+            "a.b": ["x y", "X  y", "X  y", None],
+            'net "sales"': [1, 2, 2, None],
+            "len": 1,
+            "moved": 2,
+            "old": 3,
+        }
+    )
+    outcome, _ = call("clean_data", raw, show="log", gaps=[{"action": "typical"}])
+    assert [row[2] for row in outcome.table.rows] == ["a.b"] * 3 + ["id", "a.b", 'net "sales"']
+    assert outcome.facts["reconciles"]
+    assert (
+        call("validate_data", raw, rules=[{"kind": "unique", "column": "a.b"}])[0].facts["failed_rows"] == 2
+    )
+    assert clean(table(**{"a.b": [1, 1, 2], "c d": "x"})).repeats.identical == 1
+
+
 def test_tables_with_almost_nothing_in_them(call, table):
     assert call("clean_data", table(revenue=[5]))[0].facts["score"] == 100
     assert (

@@ -18,12 +18,13 @@ def kind(column):
 
 
 HEADERS = {
-    "id": "order_id|CustomerID|customerid|Invoice No.|account number|Order #|订单编号|工号|phone|sales_rep_id",
-    "category": "zip|store|status_code|month|Sales Region|fiscal year|邮编|年份|week number",
-    "flow": "Revenue|units sold|No. of trades|number of customers|refund amount|discount_amount|store sales|"
-    "passengers|销售额|订单数|退款金额|total_price|tax paid|Sales 2024",
+    "id": "order_id|CustomerID|customerid|Invoice No.|account number|Order #|订单编号|工号|"
+    "phone|sales_rep_id|PLOTID",
+    "category": "zip|store|status_code|month|Sales Region|fiscal year|邮编|年份",
+    "flow": "Revenue|units sold|No. of trades|number of customers|refund amount|"
+    "discount_amount|store sales|passengers|销售额|订单数|退款金额|total_price|tax paid|Sales 2024",
     "level": "unitprice|Unit Cost|cost per order|avg_revenue|Age|rating|conversion rate|sales growth|tax (%)|"
-    "response_time_ms|years_at_company|number of days|x1|单价|毛利率|人均消费|评分|平均销售额|salary",
+    "response_time_ms|years_at_company|number of days|x1|NOx|单价|毛利率|人均消费|评分|平均销售额|salary",
     "balance": "closing balance|stock on hand|headcount|库存数量|余额",
 }
 
@@ -53,6 +54,12 @@ def test_a_counter_is_told_from_a_growing_flow():
     assert [default_function(c) for c in server.columns[1:]] == ["increase", "sum"]
     shop = table(day=DAYS, revenue=UNEVEN.cumsum(), orders=UNEVEN.cumsum(), cumulative_orders=UNEVEN.cumsum())
     assert [kind(c) for c in shop.columns[1:]] == ["flow", "flow", "counter"]
+
+
+def test_a_quiet_counter_is_known_by_its_company():
+    counters = dict.fromkeys(["requests", "sent", "received"], UNEVEN.cumsum())
+    server = table(time=pd.date_range("2024-01-01", periods=60, freq="s"), errors=[7] * 59 + [9], **counters)
+    assert kind(server.column("errors")) == "counter"
 
 
 def test_balances_add_up_across_accounts_but_not_over_time():
