@@ -5,9 +5,9 @@ from collections.abc import Iterable
 
 from data_agent.charts import spread
 from data_agent.charts.grouped import MOST_BARS, grouped_chart
-from data_agent.charts.wording import kind_name, sentences
+from data_agent.charts.wording import kind_name
 from data_agent.core.chart import Chart, ChartKind, ChartStyle
-from data_agent.language import Language, say
+from data_agent.language import Language, join_sentences, say
 from data_agent.tables.dataset import Dataset
 from data_agent.tables.describe import describe_filters
 from data_agent.tables.evaluate import run_query
@@ -51,7 +51,7 @@ def chart_for(
     if style.kind and style.kind != chart.kind:
         names = {"asked": kind_name(style.kind, language), "kind": kind_name(chart.kind, language)}
         notes.append(say("charts.instead", language, **names))
-    return chart.model_copy(update={"title": style.title or title, "note": sentences(notes, language)})
+    return chart.model_copy(update={"title": style.title or title, "note": join_sentences(notes, language)})
 
 
 def suited_kind(dataset: Dataset, query: Query) -> ChartKind:

@@ -8,9 +8,9 @@ import pandas as pd
 from data_agent.charts.fold import MOST_COLORS, MOST_LINE_POINTS, MOST_PANELS, Marks, label_of, thinned
 from data_agent.charts.switch import MOST_SLICES
 from data_agent.charts.values import Values, choose_values, source_columns
-from data_agent.charts.wording import capitalized, grouped_title, sentences
+from data_agent.charts.wording import capitalized, grouped_title
 from data_agent.core.chart import Chart, ChartKind, ChartStyle, Point, Series
-from data_agent.language import Language, join_words, say
+from data_agent.language import Language, join_sentences, join_words, say
 from data_agent.language.formats import format_period
 from data_agent.tables.dataset import Dataset
 from data_agent.tables.describe import describe_group
@@ -116,7 +116,7 @@ def grouped_chart(result: QueryResult, style: ChartStyle, language: Language, mo
         "stack": additive and kind in ("bar", "area") if style.stack is None else style.stack,
         "partial": partial,
         "separate_scales": len(values.names) > 1 and not values.comparable,
-        "note": sentences(marks.notes, language),
+        "note": join_sentences(marks.notes, language),
     }
     return chart.model_copy(update=changes)
 

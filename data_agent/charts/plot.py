@@ -28,6 +28,11 @@ def printable(text: str) -> str:
     return unicodedata.normalize("NFC", _LINE_BREAKS.sub(" ", _UNPRINTABLE.sub("", text)))
 
 
+def text_length(text: str) -> int:
+    """In the widths of a Latin letter: a Chinese character counts as two."""
+    return len(text) + sum(character >= "\u2e80" for character in text)
+
+
 def is_number(value: object) -> bool:
     return isinstance(value, int | float) and math.isfinite(value)
 
@@ -37,6 +42,7 @@ class Plot:
     chart: Chart
     language: Language
     theme: Theme = LIGHT
+    narrow: bool = False  # half the width of a page
 
     @cached_property
     def data(self) -> list[Series]:
@@ -87,8 +93,8 @@ class Plot:
             return False
         if len(self.categories) > 60:
             return False
-        longest = max(len(self.label(x).encode("gb18030")) for x in self.categories)  # Han counts double
-        return (longest + 1) * len(self.categories) * self.panel_columns > 84
+        longest = max(text_length(self.label(x)) for x in self.categories)
+        return (longest + 1) * len(self.categories) * self.panel_columns > (50 if self.narrow else 96)
 
     @cached_property
     def stacked(self) -> bool:
@@ -114,7 +120,9 @@ class Plot:
             return {}
         named = {series.name: series for series in reversed(self.chart.series)}
         order = dict.fromkeys(series.name for series in self.chart.series)
-        return {name: named[name] for name in order if name} if len(order) > 1 else {}
+        names = [name for name in order if name]
+        is_told = len(names) == 1 and (len(order) == 1 or names[0].casefold() in self.chart.title.casefold())
+        return {} if is_told else {name: named[name] for name in names}
 
     @cached_property
     def _slots(self) -> dict[Point, int]:

@@ -11,10 +11,10 @@ import pandas as pd
 
 from data_agent.charts.fold import MOST_COLORS, MOST_PANELS, label_of
 from data_agent.charts.ticks import round_step
-from data_agent.charts.wording import kind_name, sentences, split_title
+from data_agent.charts.wording import kind_name, split_title
 from data_agent.core.chart import Chart, ChartKind, Series
 from data_agent.core.errors import DataAgentError
-from data_agent.language import Language, say
+from data_agent.language import Language, join_sentences, say
 from data_agent.language.formats import format_number
 from data_agent.tables.dataset import Dataset, collect
 from data_agent.tables.evaluate import aggregate
@@ -78,7 +78,7 @@ def histogram(
     for name, panel, rows in _split(counts, color, facet, notes, language):
         heights = rows.groupby(_BIN)[_COUNT].sum().reindex(range(len(edges) - 1), fill_value=0)
         series.append(Series(name=name, facet=panel, x=list(edges), y=heights.tolist()))
-    return chart.model_copy(update={"series": series, "note": sentences(notes, language)})
+    return chart.model_copy(update={"series": series, "note": join_sentences(notes, language)})
 
 
 def _edges(dataset: Dataset, column: str, low: float, high: float, count: float, bins: Group) -> list[float]:
@@ -136,7 +136,7 @@ def box(dataset: Dataset, column: str, language: Language, by: str | None = None
         x_label=by or "",
         y_label=column,
         y_style=column_style(dataset, column),
-        note=sentences(notes, language),
+        note=join_sentences(notes, language),
     )
 
 
@@ -173,7 +173,7 @@ def scatter(
         x_style=column_style(dataset, x),
         y_style=column_style(dataset, y),
         legend_title=color or "",
-        note=sentences(notes, language),
+        note=join_sentences(notes, language),
     )
 
 

@@ -50,7 +50,7 @@ def number_ticks(low: float, high: float, count: int, style: str | None, languag
     if style == "label":
         return [(value, f"{value:.0f}") for value in values]
     unit, suffix = (0.01, "%") if style in ("share", "growth") else _unit(max(map(abs, values)), language)
-    if step < unit / 100 and unit > 1:
+    if unit > 1 and (step < unit / 100 or (step < unit and unit <= 10_000)):
         unit, suffix = 1, ""
     decimals = max(0, -math.floor(math.log10(step / unit) + 1e-9))
     zero = "0%" if suffix == "%" else "0"

@@ -1,10 +1,12 @@
 """Titles and notes for charts."""
 
 from collections.abc import Sequence
+from typing import get_args
 
-from data_agent.core.chart import ChartKind
-from data_agent.language import Language, join_words, say
+from data_agent.core.chart import Chart, ChartKind
+from data_agent.language import Language, join_sentences, join_words, say
 from data_agent.tables.describe import describe_group
+from data_agent.tables.periods import Grain
 from data_agent.tables.query import Group
 
 
@@ -18,15 +20,27 @@ def capitalized(text: str) -> str:
     return text[0].upper() + text[1:] if word.isascii() and word.isalpha() and word.islower() else text
 
 
-def sentences(parts: Sequence[str], language: Language) -> str:
-    return ("" if language == "zh" else " ").join(dict.fromkeys(filter(None, parts)))
-
-
 def split_title(title: str, columns: Sequence[str | None], language: Language) -> str:
     names = list(dict.fromkeys(filter(None, columns)))
     if names:
         title = say("charts.split", language, title=title, groups=join_words(names, language))
     return capitalized(title)
+
+
+def plain_title(chart: Chart, language: Language) -> str:
+    """What the axes show, for a chart whose own title is already the heading above it."""
+    names = list(dict.fromkeys(series.name for series in chart.series if series.role == "data"))
+    measure = chart.y_label or (names[0] if len(names) == 1 else "")
+    if chart.kind == "scatter" and measure and chart.x_label:
+        return capitalized(say("charts.against", language, x=chart.x_label, y=measure))
+    if chart.kind == "histogram" and chart.x_label:
+        return say("charts.distribution", language, column=chart.x_label)
+    if measure and chart.x_style in get_args(Grain):
+        grain = say(f"charts.grain_{chart.x_style}", language)
+        return capitalized(say("charts.over_time", language, measure=measure, grain=grain))
+    if measure and chart.x_label and chart.kind in ("bar", "box", "pie"):
+        return capitalized(say("charts.by", language, measure=measure, groups=chart.x_label))
+    return capitalized(measure)
 
 
 def grouped_title(measure: str, groups: Sequence[Group], language: Language) -> str:
@@ -37,3 +51,6 @@ def grouped_title(measure: str, groups: Sequence[Group], language: Language) -> 
         return split_title(title, [describe_group(group, language) for group in groups[1:]], language)
     names = join_words((describe_group(group, language) for group in groups), language)
     return capitalized(say("charts.by", language, measure=measure, groups=names) if groups else measure)
+
+
+sentences = join_sentences

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from data_agent.charts.plot import Plot, is_number
+from data_agent.charts.plot import Plot, is_number, text_length
 from data_agent.charts.wording import capitalized
 from data_agent.core.chart import Chart
 from data_agent.core.results import Kpi, Table
@@ -11,7 +11,7 @@ from data_agent.language import Language, say
 from data_agent.language.formats import format_cell, format_compact, format_share
 from data_agent.report.document import Block, Card, Cards, Figures, Grid, Heading, Item, Items
 
-_COLUMNS_ACROSS = 10
+_CHARACTERS_ACROSS = 124
 _MOST_COLUMNS = 37
 _LONGEST_CELL = 240
 _MOST_CARDS = 4
@@ -46,9 +46,7 @@ def grids(table: Table | None, language: Language, most_rows: int) -> list[Block
         )
         if shown < count
     ]
-    parts = -(-max(1, len(names) - 1) // (_COLUMNS_ACROSS - 1))
-    across = -(-max(1, len(names) - 1) // parts)
-    picks = [[0, *range(len(names))[1 + part * across :][:across]] for part in range(parts)]
+    picks = _column_runs(names, cells, numeric)
     return [
         Grid(
             header=[shorten(names[at], 80) for at in pick],
@@ -59,6 +57,20 @@ def grids(table: Table | None, language: Language, most_rows: int) -> list[Block
         )
         for pick in picks
     ]
+
+
+def _column_runs(names: list[str], cells: list[list[str]], numeric: list[bool]) -> list[list[int]]:
+    """As many columns as fit across a page, then the next. Text can wrap; a number cannot."""
+    widths = []
+    for at, name in enumerate(names):
+        longest = max(text_length(row[at]) for row in cells)
+        widths.append(3 + max(longest if numeric[at] else min(longest, 16), min(text_length(name), 9)))
+    runs = [[0]]
+    for at in range(1, len(names)):
+        if len(runs[-1]) > 1 and sum(widths[other] for other in (*runs[-1], at)) > _CHARACTERS_ACROSS:
+            runs.append([0])
+        runs[-1].append(at)
+    return runs
 
 
 def cards(kpis: list[Kpi], language: Language) -> list[Block]:
@@ -91,6 +103,17 @@ def listed(texts: Iterable[str], heading: str = "", small: bool = False) -> list
     return [] if not items.items else [Heading(heading), items] if heading else [items]
 
 
+def same_numbers(chart: Chart, other: Chart) -> bool:
+    """Whether two charts draw the same data, whatever their order, trend lines and highlights."""
+    first, second = (
+        sorted(
+            f"{y:.6g}" for series in drawn.series if series.role == "data" for y in series.y if y is not None
+        )
+        for drawn in (chart, other)
+    )
+    return first == second and (len(first) > 8 or set(chart.columns) == set(other.columns))
+
+
 @dataclass
 class Gallery:
     """The charts placed so far, so that a report shows none twice."""
@@ -116,16 +139,16 @@ class Gallery:
 
     @staticmethod
     def _repeats(chart: Chart, shown: Chart, by_subject: bool) -> bool:
-        if [(s.x, s.y) for s in chart.series] == [(s.x, s.y) for s in shown.series]:
+        if same_numbers(chart, shown):
             return True
         amounts = {chart.kind, shown.kind} <= {"bar", "pie"}
         same_view = amounts or (chart.kind, chart.x_style) == (shown.kind, shown.x_style)
         return by_subject and same_view and set(chart.columns) == set(shown.columns)
 
     def _is_small(self, chart: Chart) -> bool:
-        plot = Plot(chart, self.language)
+        plot = Plot(chart, self.language, narrow=True)
         if len(plot.panels) > 1 or chart.kind in ("heatmap", "line", "area", "waterfall"):
             return False
         return chart.kind in ("pie", "histogram", "scatter") or len(plot.categories) <= (
-            12 if plot.horizontal else 7
+            12 if plot.horizontal else 8
         )

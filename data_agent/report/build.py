@@ -40,7 +40,7 @@ def build_document(
     gallery, most = Gallery(language), _MOST_FINDINGS[length]
     parts: dict[str, list[Block]] = {}
     if material.review:
-        parts["summary"] = story.summary(material, gallery, language, with_advice=length == "brief")
+        parts["summary"] = story.summary(material, gallery, language)
     else:
         parts["answer"] = _answers(material, gallery, language) + story.verdict(material, language)
     if length != "brief":
@@ -74,7 +74,7 @@ def build_pinned(pins: Sequence[Pin], language: Language, title: str = "") -> Do
         blocks: list[Block] = (
             [Callout(say("report.comment", language), pin.annotation)] if pin.annotation.strip() else []
         )
-        blocks += story.summary(pin, gallery, language, with_advice=True)
+        blocks += story.summary(pin, gallery, language)
         blocks += _answers(pin, gallery, language) + story.more_charts(pin, gallery)
         heading = capitalized(pin.plan.request.strip()) or say("report.answer", language)
         sections.append(Section(shorten(heading, _LONGEST_TITLE), blocks))
@@ -109,4 +109,4 @@ def _title(material: Material, language: Language) -> str:
         return capitalized(material.plan.request.strip())
     if material.dataset is None:
         return say("report.title", language)
-    return capitalized(say("report.title_of", language, name=material.dataset.name.replace("_", " ")))
+    return say("report.title_of", language, name=capitalized(material.dataset.name.replace("_", " ")))

@@ -56,7 +56,7 @@ def _column_row(dataset: Dataset, column: Column, language: Language) -> list[st
     if column.role == "category" and 0 < facts.distinct <= _MOST_LABELS_TO_COUNT:
         commonest = list(labels(dataset, column.name).items())[:3]
         values = ("，" if language == "zh" else ", ").join(
-            f"{shorten(_value(label, column, language), 24)} ({format_share(count / dataset.rows)})"
+            f"{shorten(_value(label, column, language), 24)} ({format_share(count / facts.present)})"
             for label, count in commonest
         )
     return [shorten(column.name, 100), role, missing, distinct, values or NO_VALUE]
@@ -84,8 +84,7 @@ def quality(material: Material, language: Language) -> list[Block]:
         return []
     told = [*cleaning.answer.splitlines(), *cleaning.notes]
     findings = [f.text for f in (*cleaning.findings, *material.findings) if f.kind == "quality"]
-    blocks: list[Block] = [Paragraph(text) for text in dict.fromkeys(told) if text.strip()]
-    blocks += listed(text for text in findings if not any(text in said for said in told))
+    blocks = listed([*told, *(text for text in findings if not any(text in said for said in told))])
     tables: list[Table] = [*cleaning.details]
     if cleaning.table and cleaning.table not in tables:
         tables.append(cleaning.table)

@@ -1,13 +1,15 @@
 """The sections that say what the data shows, and what to do about it."""
 
-from data_agent.charts.wording import capitalized, sentences
+from data_agent.charts.wording import capitalized, plain_title
+from data_agent.core.chart import Chart
 from data_agent.core.results import Finding, Outcome
-from data_agent.language import Language, say
-from data_agent.report.blocks import Gallery, cards, grids, listed
+from data_agent.language import Language, join_sentences, say
+from data_agent.report.blocks import Gallery, cards, grids, listed, same_numbers
 from data_agent.report.document import Block, Callout, Heading, Item, Items, Paragraph
 from data_agent.report.material import Material
 
-_TOP_FINDINGS = 4
+_TOP_FINDINGS = 5
+_MOST_RECOMMENDATIONS = 6
 _EVIDENCE_ROWS = 8
 _DETAIL_ROWS = 20
 _ANSWER_ROWS = 200
@@ -15,23 +17,25 @@ _MOST_EXTRA_CHARTS = 6
 _LONGEST_LEAD = 320
 
 
-def summary(material: Material, gallery: Gallery, language: Language, *, with_advice: bool) -> list[Block]:
+def summary(material: Material, gallery: Gallery, language: Language) -> list[Block]:
     """Stands alone: the headline, the KPIs, one chart, the top findings, and whether to trust them."""
     review, headline = material.review, material.headline
     if review is None or headline is None:
         return []
     blocks: list[Block] = [Paragraph(headline.text, "lead"), *cards(review.kpis, language)]
-    charts = [headline.chart, *(chart for outcome in material.overviews for chart in outcome.charts)]
-    charts += [finding.chart for finding in material.findings]
-    blocks += gallery.place([next(filter(None, charts), None)])
-    top = [finding for finding in material.findings if finding.kind != "quality"][:_TOP_FINDINGS]
+    blocks += gallery.place([_lead_chart(material, headline)])
+    top = [Item(finding.text, note=finding.recommendation) for finding in _numbered(material)[:_TOP_FINDINGS]]
     if top:
-        items = [Item(finding.text, capitalized(finding.title)) for finding in top]
-        blocks += [Heading(say("report.top_findings", language)), Items(items, numbered=True)]
-    if with_advice:
-        advice = [finding.recommendation for finding in material.findings if finding.recommendation]
-        blocks += listed(advice[:2], say("report.next_steps", language))
+        blocks += [Heading(say("report.top_findings", language)), Items(top, numbered=True)]
     return [*blocks, *verdict(material, language), *_notes(review.notes, language)]
+
+
+def _lead_chart(material: Material, headline: Finding) -> Chart | None:
+    """The broadest view. Where a finding draws the same line and adds to it, that version."""
+    drawn = [finding.chart for finding in material.findings if finding.chart]
+    broad = [headline.chart, *(chart for outcome in material.overviews for chart in outcome.charts), *drawn]
+    lead = next(filter(None, broad), None)
+    return lead and next((chart for chart in drawn if same_numbers(chart, lead)), lead)
 
 
 def verdict(material: Material, language: Language) -> list[Block]:
@@ -49,7 +53,10 @@ def key_findings(material: Material, gallery: Gallery, language: Language, most:
             Heading(say("report.numbered", language, number=number, title=title)),
             Paragraph(finding.text),
         ]
-        figures = gallery.place([finding.chart])
+        chart = finding.chart
+        if chart and chart.title.casefold() == title.casefold():
+            chart = chart.model_copy(update={"title": plain_title(chart, language)})
+        figures = gallery.place([chart])
         # A chart and a table of the same numbers say one thing twice; the top findings earn both.
         blocks += figures
         if not figures or number <= 2:
@@ -102,7 +109,7 @@ def recommendations(material: Material, language: Language, most: int) -> list[B
         else:
             basis = say("report.from_text", language, text=finding.text)
         items.setdefault(finding.recommendation, Item(finding.recommendation, note=basis))
-    advice = [item for item in items.values() if item.text]
+    advice = [item for item in items.values() if item.text][:_MOST_RECOMMENDATIONS]
     blocks: list[Block] = [Items(advice, numbered=True)] if advice else []
     if material.review and not advice:
         blocks.append(Paragraph(say("report.no_advice", language)))
@@ -111,4 +118,4 @@ def recommendations(material: Material, language: Language, most: int) -> list[B
 
 
 def _notes(notes: list[str], language: Language) -> list[Block]:
-    return [Paragraph(sentences(notes, language), "note")] if notes else []
+    return [Paragraph(join_sentences(notes, language), "note")] if notes else []

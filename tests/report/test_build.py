@@ -68,7 +68,7 @@ def test_no_chart_is_shown_twice(analysis, dataset):
 def test_a_recommendation_names_its_finding_and_the_file_can_be_traced(analysis, dataset):
     document = build_document(analysis, dataset, Plan())
     notes = {item.text: item.note for items in blocks_of(document, Items) for item in items.items}
-    assert notes["Ask."] == "From finding 1: North fell"
+    assert notes["Ask."] == "From finding 1 · North fell"
     assert ["SHA-256", "ab12"] in blocks_of(document, Grid)[-1].rows
 
 

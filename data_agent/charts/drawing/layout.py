@@ -22,7 +22,7 @@ class ChartLayout:
     """A chart at one width. `stretch` scales the height that suits it, so that it can fill or fit a page."""
 
     def __init__(self, chart: Chart, language: Language, width: float) -> None:
-        self._plot = plot = Plot(chart, language)
+        self._plot = plot = Plot(chart, language, narrow=width < 300)
         self._is_empty = not any(series.y for series in chart.series)
         self._columns = min(plot.panel_columns, 2 if chart.kind == "pie" or plot.horizontal else 3)
         self._rows = 0 if self._is_empty else math.ceil(len(plot.panels) / self._columns)

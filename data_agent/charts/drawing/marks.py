@@ -10,7 +10,7 @@ from data_agent.charts.drawing.axes import Frame
 from data_agent.charts.drawing.shapes import XY, Dots, Line, Polygon, Rect, Shape
 from data_agent.charts.drawing.text import LABEL, VALUE
 from data_agent.charts.plot import Plot, is_number, waterfall_spans
-from data_agent.charts.theme import blend
+from data_agent.charts.theme import LIGHT, blend
 from data_agent.core.chart import Point, Series
 
 _WIDEST_BAR = 46
@@ -144,11 +144,9 @@ def _bar_label(label: str, bar: Rect, frame: Frame, falls: bool, inside: bool, l
     elif frame.horizontal:
         if bar.height >= VALUE.size - 1:
             leftward = falls and frame.values[0] < 0
-            yield (
-                VALUE.at(bar.x - 3, y, label, "right")
-                if leftward
-                else VALUE.at(bar.x + bar.width + 3, y, label)
-            )
+            left = bar.x - 3 - width if leftward else bar.x + bar.width + 3
+            yield Rect(left - 1, y - 3.5, width + 2, 7, LIGHT.paper)  # no gridline through the figure
+            yield VALUE.at(left, y, label)
     elif width < (frame.slot if lanes == 1 else bar.width + 1):
         below = falls and frame.values[0] < 0
         yield VALUE.at(x, bar.y + bar.height + 6 if below else bar.y - 5.5, label, "center")

@@ -13,12 +13,13 @@ Align = Literal["left", "center", "right"]
 _WIDE = "\u2e80-\u9fff\uf900-\ufaff\uff00-\uffef"
 _OPENING = "（《「【“‘"
 _CLOSING = "，。、；：！？）》」】”’％…"
-# A line may break after a space, a slash or an underscore, and around any Chinese character,
+# A line may break after a space and around any Chinese character,
 # but never after an opening bracket or before closing punctuation.
 _PIECE = re.compile(
-    rf"[{_OPENING}]*(?:[{_WIDE}]|[^ {_WIDE}{_OPENING}_/]+[_/万亿年月日]?|.)[{_CLOSING}]* *",
+    rf"[{_OPENING}]*(?:[{_WIDE}]|[^ {_WIDE}{_OPENING}]+[万亿年月日]?|.)[{_CLOSING}]* *",
     re.DOTALL,
 )
+_JOINT = re.compile(r"(?<=[-_/.,])|(?<=[a-z])(?=[A-Z])")
 _SHIFT = {"left": 0, "center": 0.5, "right": 1}
 
 
@@ -64,7 +65,7 @@ class Type:
             return [text] if text else []
         lines, used = [""], 0.0
         for piece in _PIECE.findall(text):
-            for part in [piece] if self._fits(piece.rstrip(), width) else piece:
+            for part in self._parts(piece, width):
                 if lines[-1] and not self._fits(part.rstrip(), width - used):
                     if len(lines) == most_lines:
                         return [*map(str.rstrip, lines[:-1]), self._cut(lines[-1] + part, width)]
@@ -73,6 +74,13 @@ class Type:
                 lines[-1] += part
                 used += width_of(part, self.size, self.bold)
         return [line.rstrip() for line in lines]
+
+    def _parts(self, word: str, width: float) -> list[str]:
+        """A word too long for a line breaks at its own joints, and failing that anywhere."""
+        if self._fits(word.rstrip(), width):
+            return [word]
+        joints = _JOINT.split(word)
+        return [part for joint in joints for part in ([joint] if self._fits(joint, width) else list(joint))]
 
     def _fits(self, text: str, width: float) -> bool:
         return width_of(text, self.size, self.bold) <= width + 0.01

@@ -1,6 +1,7 @@
 """Tables whose cells wrap, and whose header repeats on each page."""
 
 from dataclasses import replace
+from itertools import pairwise
 
 from data_agent.charts.drawing.shapes import Drawing, Line, Rect, Shape, moved
 from data_agent.charts.drawing.text import NOTE, TITLE, Type
@@ -47,14 +48,19 @@ def _needs(grid: Grid, style: Type) -> tuple[list[float], list[float]]:
     """By column: the width below which words break, and the width at which nothing wraps."""
     bold = replace(style, bold=True)
     least, most = [], []
-    for at in range(len(grid.numeric)):
+    for at, inset in enumerate(_insets(grid.numeric)):
         cells, name = {row[at] for row in grid.rows}, grid.header[at] if grid.header else ""
         widest = max(map(style.width, cells), default=0)
         word = widest if grid.numeric[at] else max(map(style.narrowest, cells), default=0)
         word = max(word, bold.narrowest(name), min(widest, 5 * style.size))
-        least.append(min(word, _LONGEST_WORD) + 2 * _PADDING + 0.1)
-        most.append(max(widest, bold.width(name)) + 2 * _PADDING + 0.1)
+        least.append(min(word, _LONGEST_WORD) + inset + _PADDING + 0.1)
+        most.append(max(widest, bold.width(name)) + inset + _PADDING + 0.1)
     return least, most
+
+
+def _insets(numeric: list[bool]) -> list[float]:
+    """Text that follows a column of numbers stands further off, or the two would read as one."""
+    return [_PADDING * (3 if before and not own else 1) for before, own in pairwise([False, *numeric])]
 
 
 def _share_out(least: list[float], most: list[float], numeric: list[bool]) -> list[float]:
@@ -78,9 +84,9 @@ def _share_out(least: list[float], most: list[float], numeric: list[bool]) -> li
 def _row(cells: list[str], numeric: list[bool], widths: list[float], style: Type, rule: str) -> Drawing:
     shapes: list[Shape] = []
     left, height = 0.0, style.line_height
-    for cell, is_number, width in zip(cells, numeric, widths, strict=True):
-        text = style.block(cell, width - 2 * _PADDING, _MOST_LINES, "right" if is_number else "left")
-        shapes += moved(text.shapes, left + _PADDING, 2.6)
+    for cell, is_number, width, inset in zip(cells, numeric, widths, _insets(numeric), strict=True):
+        text = style.block(cell, width - inset - _PADDING, _MOST_LINES, "right" if is_number else "left")
+        shapes += moved(text.shapes, left + inset, 2.6)
         left, height = left + width, max(height, text.height)
     height += 5.2
     return Drawing(height, [*shapes, Line([(0, height), (WIDTH, height)], rule)])

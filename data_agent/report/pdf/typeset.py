@@ -101,7 +101,9 @@ def _items(items: Items) -> list[Slab]:
     slabs = []
     for number, item in enumerate(items.items, 1):
         title = replace(style, bold=True).block(item.title, width, 2)
-        text = stacked([title, style.block(item.text, width, _MOST_LINES), NOTE.block(item.note, width, 3)])
+        text = stacked(
+            [title, style.block(item.text, width, _MOST_LINES), _TONES["note"].block(item.note, width, 4)]
+        )
         marker: Shape = Dots([(3, middle + 0.5)], 1.3, LIGHT.accent)
         if items.numbered:
             marker = replace(style, color=LIGHT.accent, bold=True).at(0, middle, f"{number}.")
