@@ -7,7 +7,7 @@ import narwhals as nw
 
 from data_agent.cleaning.engines import first_rows, only_rows, sharing_values, stored, without_rows
 from data_agent.tables.dataset import ROW, Column, Dataset, Frame, collect, count_rows
-from data_agent.tables.headers import concept
+from data_agent.tables.headers import concept, read_header
 from data_agent.tables.profile import sample, scan
 
 # An id is still "otherwise unique" when so few of its values are on rows that differ.
@@ -71,8 +71,16 @@ def _candidate_key(dataset: Dataset) -> Column | None:
     """The most varied id of the record itself or, if there is none, of the thing that it is about."""
     ids = dataset.with_role("id")
     own = [column for column in ids if not _names_an_entity(column)]
+    if any(column.meaning == "order" for column in own):
+        # Beside an order's id, an unfamiliar one is most likely that of the thing ordered.
+        own = [column for column in own if column.meaning == "order" or _numbers_lines(column)]
     rows = sample(dataset.original)
     return max(own or ids[:1], key=lambda c: rows[c.name].nunique() if c.name in rows else 0, default=None)
+
+
+def _numbers_lines(column: Column) -> bool:
+    words = read_header(column.name).words
+    return len(words) < 2 or bool({"line", "row", "record", "行", "序"} & set(words))
 
 
 def _plainly_recurs(dataset: Dataset, key: str) -> bool:

@@ -62,10 +62,17 @@ def test_a_file_pasted_twice_is_halved(table):
             "product": ["tea", "jam", "tea", "tea", "jam"],
             "revenue": [5, 6, 5, 5, 6],
         },
+        {"order_id": [1, 1, 2, 2, 3], "track_id": [7, 8, 9, 9, 6], "price": 1},
         {"product_id": [1, 1, 2, 3], "price": [5, 5, 6, 7]},
         {"order_id": [None, None, "A1", "A2"], "revenue": [5, 5, 6, 7]},
     ],
-    ids=["no id", "order lines", "a product sold twice", "no id on these rows"],
+    ids=[
+        "no id",
+        "order lines",
+        "order lines of an unfamiliar thing",
+        "a product sold twice",
+        "no id on these rows",
+    ],
 )
 def test_identical_rows_stay_without_proof(table, columns):
     raw = table(**columns)
