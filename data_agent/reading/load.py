@@ -1,27 +1,176 @@
 """Sources to Datasets."""
 
+import io
+import os
+import time
+import uuid
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import narwhals as nw
 import pandas as pd
+import pyarrow as pa
+from pydantic import ValidationError
 
-from data_agent.tables.dataset import Dataset, Source
+from data_agent.core.errors import DataAgentError
+from data_agent.reading.decide import unique_names
+from data_agent.reading.explain import listing
+from data_agent.reading.files import Upload, read_file, table_name
+from data_agent.reading.frames import read_arrow, read_frame
+from data_agent.reading.options import ReadOptions
+from data_agent.reading.pasted import tidy_pasted
+from data_agent.reading.stack import Part, stack_alike
+from data_agent.reading.table import read_table
+from data_agent.reading.unpivot import unpivot
+from data_agent.tables.dataset import ROW, Dataset, Source
 from data_agent.tables.roles import make_dataset
 
-
-def load_tables(sources: Any, **overrides: Any) -> list[Dataset]:
-    if isinstance(sources, list):
-        return [load(source) for source in sources]
-    return [load(sources)]
+OneSource = str | os.PathLike[str] | Upload | pd.DataFrame | Dataset
+Sources = OneSource | Sequence[OneSource]
 
 
-def load(source: Any, **overrides: Any) -> Dataset:
-    if isinstance(source, Dataset):
+@dataclass(frozen=True)
+class _Origin:
+    """What a Dataset was read from, so that it can be read again another way."""
+
+    sources: list[Path | Upload]
+    overrides: dict[str, Any]
+    index: int
+
+
+def load(sources: Sources, **overrides: Any) -> Dataset:
+    """One table. `overrides` are the fields of `ReadOptions`; given a Dataset, they read its file again."""
+    tables = load_tables(sources, **overrides)
+    if len(tables) > 1:
+        raise DataAgentError("reading.several_tables", names=listing((table.name for table in tables), 10))
+    return tables[0]
+
+
+def load_tables(sources: Sources, **overrides: Any) -> list[Dataset]:
+    """Every table in the sources, each under its own name. Files with the same columns are stacked."""
+    options = _options(overrides)
+    listed = list(sources) if isinstance(sources, list | tuple) else [sources]
+    if not listed:
+        raise DataAgentError("common.no_data")
+    given = [_revise(source, overrides) for source in listed if isinstance(source, Dataset)]
+    others = [_resolve(source) for source in listed if not isinstance(source, Dataset)]
+    read = _read(others, options)
+    files = [source for source in others if isinstance(source, Path | Upload)]
+    for index, table in enumerate(read if len(files) == len(others) else []):
+        table.memo("origin", lambda index=index: _Origin(files, overrides, index))  # type: ignore[misc]
+    tables = given + read if isinstance(listed[0], Dataset) else read + given
+    names = unique_names([table.name for table in tables])
+    return [
+        table if table.name == name else relabel(table, name)
+        for table, name in zip(tables, names, strict=True)
+    ]
+
+
+def relabel(dataset: Dataset, name: str, **source: Any) -> Dataset:
+    """The same rows under another name, or with other facts about their source."""
+    copy = replace(dataset, name=name, source=dataset.source.model_copy(update=source), id=uuid.uuid4().hex)
+    copy.memo("origin", lambda: dataset.memo("origin", lambda: None))
+    return copy
+
+
+def load_pasted(text: str) -> Dataset:
+    """Rows typed or pasted into a message: CSV, cells from a spreadsheet, a Markdown table or JSON."""
+    return load(Upload("pasted", tidy_pasted(text).encode(errors="replace")))
+
+
+def _options(overrides: dict[str, Any]) -> ReadOptions:
+    try:
+        return ReadOptions(**overrides)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        name = problem["loc"][0]
+        if problem["type"] == "extra_forbidden":
+            raise DataAgentError(
+                "reading.no_option", name=name, choices=", ".join(ReadOptions.model_fields)
+            ) from error
+        raise DataAgentError("reading.bad_option", name=name, cause=problem["msg"]) from error
+
+
+def _resolve(source: Any) -> Path | Upload | pd.DataFrame | pa.Table:
+    if isinstance(source, Upload | pd.DataFrame | pa.Table):
         return source
-    if isinstance(source, pd.DataFrame):
-        return make_dataset(source, "data")
-    from pyarrow import csv
+    if isinstance(source, str | os.PathLike):
+        return Path(source)
+    if isinstance(source, pd.Series):
+        return source.to_frame()
+    if isinstance(source, io.IOBase):
+        content = source.getvalue() if isinstance(source, io.BytesIO | io.StringIO) else source.read()
+        name = Path(str(getattr(source, "name", "data"))).name
+        return Upload(name, content.encode() if isinstance(content, str) else content)
+    if isinstance(frame := nw.from_native(source, pass_through=True), nw.DataFrame):
+        return frame.to_arrow()
+    raise DataAgentError("reading.bad_source", kind=type(source).__name__)
 
-    options = csv.ConvertOptions(auto_dict_encode=True, auto_dict_max_cardinality=5000, strings_can_be_null=True)
-    frame = csv.read_csv(source, convert_options=options).to_pandas(date_as_object=False)
-    return make_dataset(frame, Path(source).stem, Source(name=Path(source).name))
+
+def _read(sources: list[Path | Upload | pd.DataFrame | pa.Table], options: ReadOptions) -> list[Dataset]:
+    started = time.perf_counter()
+    parts = []
+    for source in sources:
+        if isinstance(source, Path | Upload):
+            grids, digest = read_file(source, options)
+            for grid in grids:
+                is_sheet = len(grids) > 1 and grid.sheet and grid.sheet != grid.name
+                name = (
+                    str(grid.sheet) if is_sheet else table_name(grid.name if len(grids) > 1 else source.name)
+                )
+                parts.append(Part(grid, name, Source(name=source.name, sha256=digest)))
+        else:
+            grid = (
+                read_frame("data", source) if isinstance(source, pd.DataFrame) else read_arrow("data", source)
+            )
+            parts.append(Part(grid, "data", Source(name="data")))
+    tables = stack_alike(parts, options) if len(parts) > 1 else [read_table(*part, options) for part in parts]
+    if options.unpivot:
+        tables = [unpivot(table) for table in tables]
+    seconds = time.perf_counter() - started
+    return [replace(table, source=table.source.model_copy(update={"seconds": seconds})) for table in tables]
+
+
+def _revise(dataset: Dataset, overrides: dict[str, Any]) -> Dataset:
+    if not overrides:
+        return dataset
+    origin: _Origin | None = dataset.memo("origin", lambda: None)
+    if origin and all(isinstance(source, Upload) or source.is_file() for source in origin.sources):
+        merged = origin.overrides | overrides
+        for by_column in ("types", "roles"):
+            merged[by_column] = origin.overrides.get(by_column, {}) | overrides.get(by_column, {})
+        tables = load_tables(origin.sources, **merged)
+        table = tables[min(origin.index, len(tables) - 1)]
+        if table.source.sha256 != dataset.source.sha256:
+            raise DataAgentError("reading.file_changed", name=dataset.source.name)
+        return relabel(table, dataset.name, sample=dataset.source.sample)
+    return _retype(dataset, _options(overrides))
+
+
+def _retype(dataset: Dataset, options: ReadOptions) -> Dataset:
+    """With no file to go back to, only the columns' types and roles can change."""
+    if options.model_dump(exclude_defaults=True).keys() - {"types", "roles", "unpivot"}:
+        raise DataAgentError("reading.needs_file", name=dataset.name)
+    units = {column.name: column.unit for column in dataset.columns if column.unit}
+    frame = dataset.frame
+    if options.types:
+        for name in options.types:
+            dataset.column(name)
+        if not isinstance(frame, nw.DataFrame):
+            raise DataAgentError("reading.types_need_memory", name=dataset.name)
+        native = frame.to_native()
+        grid = read_frame(dataset.name, native[list(options.types)])
+        typed = read_table(grid, dataset.name, Source(), ReadOptions(types=options.types))
+        frame = native.assign(
+            **dict(typed.frame.to_native().drop(columns=ROW).set_axis(native.index).items())
+        )
+        dataset = replace(
+            dataset,
+            source=dataset.source.model_copy(
+                update={"assumptions": [*dataset.source.assumptions, *typed.source.assumptions]}
+            ),
+        )
+    revised = make_dataset(frame, dataset.name, dataset.source, units, options.roles)
+    return unpivot(revised) if options.unpivot else revised

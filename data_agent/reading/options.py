@@ -1,8 +1,10 @@
 """Every assumption made in reading can be overridden here."""
 
+import re
 from typing import Literal
+from zoneinfo import ZoneInfo
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from data_agent.core.spec import Spec
 from data_agent.tables.dataset import ColumnType, Role
@@ -16,17 +18,39 @@ class ReadOptions(Spec):
 
     sheet: str | None = Field(None, description="The worksheet, zipped file or JSON list to read; * for all.")
     encoding: str | None = Field(None, description="The text encoding, such as utf-8, gb18030 or cp1252.")
-    separator: str | None = Field(None, description="The character between cells; 'tab' or 'space' for those.")
+    separator: str | None = Field(
+        None, description="The character between cells; 'tab' or 'space' for those."
+    )
     header_row: int | None = Field(None, ge=1, description="The row where the table starts, counted from 1.")
-    header_rows: int | None = Field(None, ge=0, le=20, description="How many rows name the columns; 0 for none.")
+    header_rows: int | None = Field(
+        None, ge=0, le=20, description="How many rows name the columns; 0 for none."
+    )
     keep_totals: bool = Field(False, description="Keep total and subtotal rows as records.")
     keep_notes: bool = Field(False, description="Keep notes and headings among or below the records.")
-    decimal: DecimalMark | None = Field(None, description="The decimal mark: '.' for 1,234.5, ',' for 1.234,5.")
+    decimal: DecimalMark | None = Field(
+        None, description="The decimal mark: '.' for 1,234.5, ',' for 1.234,5."
+    )
     date_order: DateOrder | None = Field(None, description="The order of day, month and year in 01/02/03.")
-    time_zone: str | None = Field(None, description="The clock for zoned and epoch times, such as Asia/Shanghai.")
+    time_zone: str | None = Field(
+        None, description="The clock for zoned and epoch times, such as Asia/Shanghai."
+    )
     join_date_time: bool = Field(True, description="Add a time-of-day column to the date column beside it.")
-    missing: list[str] | None = Field(None, description="The texts that mean 'no value', replacing the usual ones.")
-    types: dict[str, ColumnType] = Field({}, description="Column types by name; 'text' keeps cells as written.")
+    missing: list[str] | None = Field(
+        None, description="The texts that mean 'no value', replacing the usual ones."
+    )
+    types: dict[str, ColumnType] = Field(
+        {}, description="Column types by name; 'text' keeps cells as written."
+    )
     roles: dict[str, Role] = Field({}, description="Column roles by name.")
     unpivot: bool = Field(False, description="Turn periods laid out as columns into rows.")
     stack: bool = Field(True, description="Put files or sheets with the same columns into one table.")
+
+    @field_validator("time_zone")
+    @classmethod
+    def _is_a_zone(cls, zone: str | None) -> str | None:
+        if zone is not None and not re.fullmatch(r"[-+](0\d|1[0-4]):[0-5]\d", zone):
+            try:
+                ZoneInfo(zone)
+            except (KeyError, ValueError, OSError) as error:
+                raise ValueError("use a name such as Europe/Paris or an offset such as +08:00") from error
+        return zone

@@ -1,12 +1,11 @@
 """The bundled sample tables."""
 
-from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Literal, get_args
 
 from data_agent.core.errors import DataAgentError
-from data_agent.reading.load import load
+from data_agent.reading.load import load, relabel
 from data_agent.tables.dataset import Dataset
 
 Sample = Literal["sales", "users", "logs"]
@@ -24,4 +23,4 @@ def sample_path(name: str) -> Path:
 @cache
 def load_sample(name: str) -> Dataset:
     dataset = load(sample_path(name))
-    return replace(dataset, source=dataset.source.model_copy(update={"sample": name}))
+    return relabel(dataset, dataset.name, sample=name)

@@ -1,12 +1,24 @@
-"""Pick the table to work on."""
+"""Open the table to work on. No argument names a path, since recipes come from anywhere."""
+
+from collections.abc import Iterator
+from functools import lru_cache
 
 from pydantic import Field
 
-from data_agent.core.results import Outcome
+from data_agent.core.errors import DataAgentError
+from data_agent.core.results import Outcome, Table
 from data_agent.core.spec import Spec
+from data_agent.language import Language, say
+from data_agent.reading.decisions import Reading
+from data_agent.reading.explain import losses
+from data_agent.reading.load import load, load_pasted
 from data_agent.reading.samples import Sample, load_sample
-from data_agent.tables.dataset import ColumnType, Role
+from data_agent.reading.unpivot import unpivot
+from data_agent.tables.dataset import ColumnType, Dataset, Role
+from data_agent.tables.profile import profile
 from data_agent.tools.context import ToolContext
+
+_MOST_NOTES_ON_STRAYS = 3
 
 
 class Arguments(Spec):
@@ -21,5 +33,93 @@ class Arguments(Spec):
 
 
 def run(args: Arguments, context: ToolContext) -> Outcome:
-    dataset = load_sample(args.sample) if args.sample else context.workspace.source(args.table)
-    return Outcome(summary=dataset.name, dataset=context.workspace.keep(dataset))
+    dataset, language = _open(args, context), context.language
+    source, reading = dataset.source, Reading.of(dataset)
+    size = {"name": dataset.name, "count": f"{dataset.rows:,}", "columns": f"{len(dataset.columns):,}"}
+    notes = [say("reading.sample", language, name=source.sample)] if source.sample else []
+    lost = list(losses(reading))
+    notes += [message.render(language) for message in (*source.doubts, *lost[:_MOST_NOTES_ON_STRAYS])]
+    if len(lost) > _MOST_NOTES_ON_STRAYS:
+        notes.append(say("reading.more_strays", language, count=len(lost) - _MOST_NOTES_ON_STRAYS))
+    return Outcome(
+        summary=say("reading.summary", language, **size),
+        answer=say("reading.answer", language, **size),
+        table=_overview(dataset, language),
+        details=list(_details(reading, language)),
+        notes=notes,
+        methods=[message.render(language) for message in source.assumptions],
+        facts={
+            "name": dataset.name,
+            "rows": dataset.rows,
+            "columns": len(dataset.columns),
+            "sample": source.sample,
+        },
+        dataset=context.workspace.keep(dataset),
+    )
+
+
+def _open(args: Arguments, context: ToolContext) -> Dataset:
+    if sum(choice is not None for choice in (args.table, args.sample, args.rows)) > 1:
+        raise DataAgentError("reading.one_source")
+    if args.rows is not None:
+        dataset = _pasted(args.rows)
+    else:
+        dataset = load_sample(args.sample) if args.sample else context.workspace.source(args.table)
+    if args.types or args.roles:
+        as_read, overrides = dataset, args.model_dump(include={"types", "roles"})
+        dataset = as_read.memo(("overridden", repr(overrides)), lambda: load(as_read, **overrides))
+    return unpivot(dataset) if args.unpivot else dataset
+
+
+@lru_cache(maxsize=8)
+def _pasted(rows: str) -> Dataset:
+    """The same table for each follow-up, so that its cleaning is not repeated."""
+    return load_pasted(rows)
+
+
+def _headings(language: Language, *keys: str) -> list[str]:
+    return [say(f"reading.heading_{key}", language) for key in keys]
+
+
+def _overview(dataset: Dataset, language: Language) -> Table:
+    facts = profile(dataset)
+    return Table(
+        title=say("reading.title_columns", language),
+        columns=_headings(language, "column", "type", "role", "missing", "distinct"),
+        rows=[
+            [
+                column.name,
+                say(f"reading.type_{column.type}", language),
+                say(f"reading.role_{column.role}", language),
+                facts[column.name].missing,
+                facts[column.name].distinct,
+            ]
+            for column in dataset.columns
+        ],
+    )
+
+
+def _details(reading: Reading, language: Language) -> Iterator[Table]:
+    """These quote the file, so they count as row-level for privacy."""
+    aside = [
+        [row, say(f"reading.kind_{rows.kind}", language), text]
+        for rows in reading.set_aside
+        for row, text in zip(rows.rows, rows.texts, strict=False)
+    ]
+    if aside:
+        columns = _headings(language, "row", "kind", "text")
+        title = say("reading.title_aside", language)
+        yield Table(
+            title=title, columns=columns, rows=sorted(aside), styles={columns[0]: "label"}, row_level=True
+        )
+    strays = [
+        [column.name, text, count]
+        for column in reading.columns
+        if column.strays
+        for text, count in column.strays.texts.items()
+    ]
+    if strays:
+        title = say("reading.title_strays", language)
+        yield Table(
+            title=title, columns=_headings(language, "column", "text", "cells"), rows=strays, row_level=True
+        )

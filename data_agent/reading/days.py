@@ -1,0 +1,80 @@
+"""One written date, such as 3 Mar 2024, 03/04/24, 2024年3月 or Q1 2024, to a day."""
+
+import re
+import unicodedata
+from datetime import date
+from functools import cache, lru_cache
+
+from data_agent.language import vocabulary
+from data_agent.reading.options import DateOrder
+
+_CENTURY_BREAK = 50  # 49 is 2049 and 50 is 1950
+_WEEKDAY = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? +|\(?(星期|周)[一二三四五六日天]\)?$")
+_YEAR = r"(?P<year>[12]\d{3})"
+_ANY_YEAR = r"(?P<year>[12]\d{3}|\d\d)"
+_MONTH = r"(?P<month>\d\d?)"
+_NAME = r"(?P<month>[^\W\d_]{3,10})\.?"
+_DAY = r"(?P<day>\d\d?)"
+_ORDINAL = _DAY + r"(?:st|nd|rd|th|\.)?"
+_FORMS = [
+    re.compile(form)
+    for form in (
+        rf"(?P<year>\d{{4}})(?P<mark>[-/.]){_MONTH}(?P=mark){_DAY}",
+        rf"{_YEAR}[-/m](?P<month>\d\d?)",
+        rf"{_YEAR}(?P<month>\d\d)(?P<day>\d\d)",
+        rf"{_MONTH}[-/]{_YEAR}",
+        rf"{_ANY_YEAR} ?年 ?{_MONTH} ?月份?(?: ?{_DAY} ?[日号]?)?",
+        rf"{_ORDINAL}(?: of |[-/ ])?{_NAME}[-/, ]*{_ANY_YEAR}",
+        rf"{_NAME}[-/ ]{_ORDINAL}[-/, ]+{_ANY_YEAR}",
+        rf"{_NAME}[-/, ]*{_YEAR}",
+        rf"{_NAME}(?:-| ?')(?P<year>\d\d)",
+        rf"{_YEAR}[-/ ]{_NAME}(?:[-/ ]{_DAY})?",
+        rf"{_YEAR}[-/ 年]?q(?P<quarter>[1-4])",
+        rf"q(?P<quarter>[1-4])[-/ ]?{_YEAR}",
+        rf"{_YEAR}年第?(?P<quarter>[1-4一二三四])季度",
+        rf"{_YEAR}-?w(?P<week>\d\d)",
+    )
+]
+# With points and a short year, only 01.02.24 is a date: 1.2.24 is a version.
+IN_FIGURES = re.compile(
+    r"(\d\d?)([-/]|\.(?=\d\d\.|\d\d?\.\d{4})(?<=\d\d\.)|\.(?=\d\d?\.\d{4}))(\d\d?)[-/.]([12]\d{3}|\d\d)"
+)
+
+
+@cache
+def month_numbers() -> dict[str, int]:
+    words = vocabulary("reading")
+    numbers = {numeral: number for number, numeral in enumerate(words["chinese_numerals"], 1)}
+    for number, names in enumerate(words["months"], 1):
+        numbers |= dict.fromkeys([*names, names[0][:3]], number)
+    return numbers
+
+
+@lru_cache(maxsize=1 << 14)
+def read_day(text: str, order: DateOrder | None) -> date | None:
+    """A month or a quarter gives its first day. `order` is for dates written all in figures."""
+    if not 5 <= len(text) <= 40:
+        return None
+    text = _WEEKDAY.sub("", " ".join(unicodedata.normalize("NFKC", text).lower().split())).strip()
+    try:
+        if figures := IN_FIGURES.fullmatch(text):
+            return _day(dict(zip(_FIELDS[order or "dmy"], figures.group(1, 3, 4), strict=True)))
+        return next((_day(found.groupdict()) for form in _FORMS if (found := form.fullmatch(text))), None)
+    except (ValueError, KeyError):  # the 30th of February, a word that is no month
+        return None
+
+
+_FIELDS = {"dmy": ("day", "month", "year"), "mdy": ("month", "day", "year"), "ymd": ("year", "month", "day")}
+
+
+def _day(parts: dict[str, str]) -> date:
+    def number(field: str) -> int:
+        text = parts.get(field) or "1"
+        return int(text) if text.isdecimal() else month_numbers()[text]
+
+    year = number("year")
+    if len(parts["year"]) <= 2:
+        year += 2000 if year < _CENTURY_BREAK else 1900
+    if "week" in parts:
+        return date.fromisocalendar(year, number("week"), 1)
+    return date(year, 3 * number("quarter") - 2 if "quarter" in parts else number("month"), number("day"))

@@ -1,0 +1,95 @@
+"""What was decided in reading a table, as plain data that another engine can apply."""
+
+from typing import Any, Literal
+
+from data_agent.core.spec import Spec
+from data_agent.language import Message
+from data_agent.reading.options import DateOrder, DecimalMark
+from data_agent.tables.dataset import ColumnType, Dataset
+
+Serial = Literal["s", "ms", "us", "ns", "spreadsheet", "digits"]
+RowKind = Literal["title", "metadata", "blank", "header", "note", "total"]
+
+
+class Dialect(Spec):
+    encoding: str = "utf-8"
+    separator: str = ","  # a space stands for any run of spaces
+    quote: str = '"'
+    escape: str | None = None
+    padded: bool = False  # spaces come between a separator and an opening quote
+
+
+class Layout(Spec):
+    """Where the table is. Rows are counted from 0, blank ones included."""
+
+    header: list[int] = []
+    first_record: int = 0
+    names: list[str] = []  # by position; "" where the file gives none
+    units: list[str] = []  # by position, from a row of units
+
+
+class NumberFormat(Spec):
+    decimal: DecimalMark = "."
+    units: list[str] = []  # currencies, "%" or a unit written beside the digits; anything else is stray
+    abbreviated: bool = False  # K, M and B multiply
+    bare_percent: bool = False  # 12 among 11% and 13% is 12%
+
+
+class TimeFormat(Spec):
+    order: DateOrder | None = None  # of dates like 01/02/03
+    serial: Serial | None = None  # times written as numbers
+    zone: str | None = None  # the clock that zoned and epoch times are put on
+    mixed_zones: bool = False  # no one zone gives all the offsets
+
+
+class Strays(Spec):
+    """Cells that do not fit their column's type and so are read as missing."""
+
+    count: int
+    texts: dict[str, int]  # the commonest, with their counts
+    records: list[int]  # the first few, counted from 1
+
+
+class ColumnReading(Spec):
+    """`values.convert` applies one of these to any batch of the column's cells."""
+
+    name: str
+    position: int
+    type: ColumnType
+    number: NumberFormat | None = None
+    time: TimeFormat | None = None
+    missing: list[str] = []  # texts that mean no value
+    trim: bool = False  # every cell is padded with spaces
+    exact: bool = False  # digits kept as text: leading zeros, long ids
+    clock_column: str | None = None  # its time of day is added to this date
+    unit_column: str | None = None  # a new column for this one's currencies, where they vary
+    strays: Strays | None = None
+    infinite: int = 0
+
+
+class SetAside(Spec):
+    kind: RowKind
+    count: int
+    rows: list[int] = []  # counted from 1, as a spreadsheet shows them; blank rows are only counted
+    texts: list[str] = []  # of the first few
+
+
+class Doubt(Spec):
+    message: Message
+    override: dict[str, Any] = {}  # the `ReadOptions` that give the other reading
+
+
+class Reading(Spec):
+    sheet: str | None = None
+    sheets: list[str] = []  # all that can be chosen
+    dialect: Dialect | None = None
+    layout: Layout = Layout()
+    columns: list[ColumnReading] = []
+    set_aside: list[SetAside] = []
+    doubts: list[Doubt] = []
+    zones: dict[str, str] = {}  # by column: the zone whose clock its times are on
+
+    @classmethod
+    def of(cls, dataset: Dataset) -> "Reading":
+        decisions = dataset.source.decisions
+        return cls.model_validate({key: decisions[key] for key in cls.model_fields if key in decisions})

@@ -1,0 +1,116 @@
+"""A Reading in words: what was assumed, and what was set aside."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+from data_agent.language import Message
+from data_agent.reading.decisions import ColumnReading, Reading
+
+_SEPARATOR_KEYS = {"\t": "tabs", " ": "spaces"}
+
+
+def listing(items: Iterable[object], most: int = 5) -> str:
+    texts = [text if len(text) <= 60 else text[:59] + "…" for text in map(str, items)]
+    return ", ".join(texts[:most] + ["…"] * (len(texts) > most))
+
+
+def assumptions(reading: Reading) -> list[Message]:
+    return [*_about_file(reading), *_about_rows(reading), *_about_values(reading), *losses(reading)]
+
+
+def rows_set_aside(reading: Reading, part: str) -> list[Message]:
+    """For one of several stacked files."""
+    return [
+        Message.of("reading.aside_in_part", part=part, count=f"{rows.count:,}", texts=_quoted(rows.texts))
+        for rows in reading.set_aside
+        if rows.texts
+    ]
+
+
+def _quoted(texts: Iterable[str]) -> str:
+    return listing((f"“{text[:57]}…”" if len(text) > 58 else f"“{text}”" for text in texts), 3)
+
+
+def _about_file(reading: Reading) -> Iterator[Message]:
+    if len(reading.sheets) > 1:
+        others = listing((sheet for sheet in reading.sheets if sheet != reading.sheet), 10)
+        yield Message.of("reading.sheet", sheet=reading.sheet, others=others)
+    if dialect := reading.dialect:
+        if dialect.encoding != "utf-8":
+            yield Message.of("reading.encoding", encoding=dialect.encoding.upper())
+        if dialect.separator != "," and len(reading.columns) > 1:
+            yield Message.of(
+                f"reading.{_SEPARATOR_KEYS.get(dialect.separator, 'separator')}", mark=dialect.separator
+            )
+    layout = reading.layout
+    if not layout.names:
+        yield Message.of("reading.no_header")
+    elif len(layout.header) > 1:
+        yield Message.of("reading.joined_header", first=layout.header[0] + 1, last=layout.header[-1] + 1)
+    given = dict(enumerate(layout.names))
+    if layout.names and (
+        renamed := [column.name for column in reading.columns if column.name != given.get(column.position)]
+    ):
+        yield Message.of("reading.renamed", columns=listing(renamed))
+
+
+def _about_rows(reading: Reading) -> Iterator[Message]:
+    for rows in reading.set_aside:
+        yield Message.of(
+            f"reading.aside_{rows.kind}",
+            count=f"{rows.count:,}",
+            rows=listing(rows.rows[:6]),
+            texts=_quoted(rows.texts),
+        )
+
+
+def _about_values(reading: Reading) -> Iterator[Message]:
+    """Columns that were read alike share a sentence."""
+    alike: dict[tuple[str, str], list[str]] = defaultdict(list)
+    for column in reading.columns:
+        for decision in _decisions(column):
+            alike[decision].append(column.name)
+    for (key, detail), names in alike.items():
+        yield Message.of(f"reading.{key}", columns=listing(names), detail=detail)
+
+
+def _decisions(column: ColumnReading) -> Iterator[tuple[str, str]]:
+    if number := column.number:
+        if number.decimal == ",":
+            yield "decimal_comma", ""
+        if number.units == ["%"]:
+            yield "percent", ""
+        if column.unit_column:
+            yield "currencies", column.unit_column
+        if number.abbreviated:
+            yield "abbreviated", ""
+    if time := column.time:
+        if time.order:
+            yield f"order_{time.order}", ""
+        if time.serial in ("digits", "spreadsheet"):
+            yield f"serial_{time.serial}", ""
+        elif time.serial:
+            yield "serial_epoch", time.zone or "UTC"
+        elif time.zone and (time.mixed_zones or time.zone != "UTC"):
+            yield "mixed_zones" if time.mixed_zones else "zone", time.zone
+    if column.clock_column:
+        yield "joined_clock", column.clock_column
+    if column.exact:
+        yield "exact", ""
+    if column.missing:
+        yield "missing", _quoted(column.missing)
+
+
+def losses(reading: Reading) -> Iterator[Message]:
+    """Cells that hold something, and that statistics leave out."""
+    for column in reading.columns:
+        if strays := column.strays:
+            kind = column.type if column.type in ("datetime", "boolean") else "number"
+            yield Message.of(
+                f"reading.strays_{kind}",
+                column=column.name,
+                count=f"{strays.count:,}",
+                texts=_quoted(strays.texts),
+            )
+        if column.infinite:
+            yield Message.of("reading.infinite", column=column.name, count=f"{column.infinite:,}")

@@ -1,0 +1,53 @@
+"""A Grid to a Dataset: decide, apply, and say what was done."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import pandas as pd
+import pyarrow as pa
+
+from data_agent.reading.cells import Cells
+from data_agent.reading.decide import decide
+from data_agent.reading.decisions import ColumnReading, Reading
+from data_agent.reading.explain import assumptions
+from data_agent.reading.grid import Grid
+from data_agent.reading.options import ReadOptions
+from data_agent.reading.values import convert, convert_units
+from data_agent.tables.dataset import Dataset, Source
+from data_agent.tables.roles import make_dataset
+
+
+def read_table(grid: Grid, name: str, source: Source, options: ReadOptions) -> Dataset:
+    # Arrow and NumPy release the interpreter's lock, which pays for threads only on long columns.
+    is_long = bool(grid.columns) and len(grid.columns[0]) > 20_000
+    with ThreadPoolExecutor(min(pa.cpu_count(), 8) if is_long else 1) as pool:
+        reading, columns = decide(grid, options, pool)
+        frame = apply(reading, columns)
+    del columns
+    described = {
+        "assumptions": [*source.assumptions, *assumptions(reading)],
+        "doubts": [*source.doubts, *(doubt.message for doubt in reading.doubts)],
+        "decisions": reading.model_dump(mode="json"),
+    }
+    return make_dataset(frame, name, source.model_copy(update=described), units_of(reading), options.roles)
+
+
+def apply(reading: Reading, columns: list[Cells]) -> pd.DataFrame:
+    """The records in `columns`, which match `reading.columns`: the whole table or any batch of it."""
+    cells = {column.name: own for column, own in zip(reading.columns, columns, strict=True)}
+    converted = {}
+    for column in reading.columns:
+        converted[column.name] = convert(cells[column.name], column, cells.get(column.clock_column or ""))
+        if column.unit_column:
+            converted[column.unit_column] = convert_units(cells[column.name])
+    return pd.DataFrame(converted, copy=False)
+
+
+def units_of(reading: Reading) -> dict[str, str]:
+    stated = dict(enumerate(reading.layout.units))
+
+    def unit(column: ColumnReading) -> str | None:
+        if not column.number or column.time or column.unit_column:
+            return None
+        return next(iter(column.number.units), stated.get(column.position))
+
+    return {column.name: found for column in reading.columns if (found := unit(column))}

@@ -1,0 +1,34 @@
+"""What a column's name, or one cell, hints at."""
+
+import re
+from functools import cache
+
+from data_agent.language import vocabulary
+
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+
+
+@cache
+def listed(entry: str) -> frozenset[str]:
+    return frozenset(vocabulary("reading")[entry])
+
+
+def name_words(name: str) -> list[str]:
+    """orderDate, order_date and "Order date" all give order and date."""
+    return [word.lower() for word in _WORD.findall(name)]
+
+
+def is_named(name: str, entry: str) -> bool:
+    """Whether a column's name has a word from this entry of the vocabulary."""
+    known = listed(entry)
+    return not known.isdisjoint(name_words(name)) or any(word in name for word in known if not word.isascii())
+
+
+def is_id_name(name: str) -> bool:
+    return is_named(name, "id_names") and not is_named(name, "quantity_names")
+
+
+def is_placeholder(cell: str) -> bool:
+    """Stands where a number or a date would be."""
+    key = cell.lower()
+    return key in listed("missing") or key in listed("errors")

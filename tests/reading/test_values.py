@@ -1,0 +1,184 @@
+import pandas as pd
+import pyarrow as pa
+import pytest
+
+from data_agent.core.errors import DataAgentError
+from data_agent.reading.cells import Cells
+from data_agent.reading.decisions import Reading
+from data_agent.reading.load import load
+from data_agent.reading.table import apply
+
+
+def table(values, name="x", separator=","):
+    rows = (f'r{number}{separator}"{value}"\n' for number, value in enumerate(values.split("|")))
+    return f"key{separator}{name}\n" + "".join(rows)
+
+
+@pytest.mark.parametrize(
+    ("written", "values", "unit"),
+    [
+        ("1,234.5|12|-3", [1234.5, 12, -3], None),
+        ("1.234,5|12,25|1.000", [1234.5, 12.25, 1000], None),
+        ("1\u00a0234,5|1'000|７", [1234.5, 1000, 7], None),
+        ("12,34,567|1,00,000", [1234567, 100000], None),
+        ("$1,200.50|($300)|-$4|$-5|$ -", [1200.5, -300, -4, -5, None], "$"),
+        ("12,50 €|3 €", [12.5, 3], "€"),
+        ("5-|−6|+7|.5|1e3|1.5E-2", [-5, -6, 7, 0.5, 1000, 0.015], None),
+        ("7%|-4.5%|0", [0.07, -0.045, 0], "%"),
+        ("11%|12|13%", [0.11, 0.12, 0.13], "%"),
+        ("1.2万|8500|1.05亿|3万元", [12000, 8500, 105000000, 30000], "¥"),
+        ("$1.5M|$20k|$3", [1500000, 20000, 3], "$"),
+        ("12 kg|3.5kg", [12, 3.5], "kg"),
+        ("1|NA|n/a|-|NaN|2", [1, None, None, None, None, 2], None),
+    ],
+)
+def test_numbers(read, cells, written, values, unit):
+    dataset = read(table(written))
+    assert (cells(dataset)["x"], dataset.column("x").unit) == (values, unit)
+    assert not dataset.source.doubts
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        "02134|10001",
+        "9007199254740993123|9007199254740993777",
+        "+4712345678901|+4712345678902",
+        "NA|EMEA|APAC",
+        "None|Basic|Full",
+        "1|2|3|4|5+",
+        "4B|12B|7B",
+        "2 kg|500 g|3 kg|20 g",
+        "1.2.10|1.3.11|2.1.12",
+        "2010-11|2011-12",
+        "10.0.0.1|10.0.0.2",
+        "18-29|30-44",
+        "NO|NO",
+        "M|F",
+        "536365|536366|536367|C536379",
+        "10:30|11:45",
+    ],
+)
+def test_text_that_only_resembles_something_else_stays(read, cells, written):
+    assert cells(read(table(written)))["x"] == written.split("|")
+
+
+@pytest.mark.parametrize(
+    ("written", "first"),
+    [
+        ("01/03/2024|13/03/2024", "2024-03-01"),
+        ("01/03/2024|3/13/2024", "2024-01-03"),
+        ("01.03.24|02.03.24", "2024-03-01"),
+        ("2024/3/1 9:05|2024/3/2", "2024-03-01 09:05:00"),
+        ("1/13/24 12:05 AM|1/14/24 1:05 PM", "2024-01-13 00:05:00"),
+        ("2024年3月1日 下午2:30|2024年3月2日", "2024-03-01 14:30:00"),
+        ("2024年3月1日14时30分|2024年3月2日", "2024-03-01 14:30:00"),
+        ("2024年3月|2024年12月", "2024-03-01"),
+        ("1-Mar-24|2-Mar-24", "2024-03-01"),
+        ("Friday, March 1st, 2024|March 2, 2024", "2024-03-01"),
+        ("Mar-24|Apr-24", "2024-03-01"),
+        ("2024-03|2024-04", "2024-03-01"),
+        ("Q2 2024|Q3 2024", "2024-04-01"),
+        ("[10/Oct/2023:13:55:36 -0700]|[11/Oct/2023:13:55:36 -0700]", "2023-10-10 13:55:36"),
+        ("Sun Dec 04 04:47:44 2005|Mon Dec  5 04:47:44 2005", "2005-12-04 04:47:44"),
+        ("Wed Oct 10 20:19:24 +0000 2018|Wed Oct 10 20:19:25 +0000 2018", "2018-10-10 20:19:24"),
+        ("2015-10-18 18:01:47,978|2015-10-18 18:01:48,001", "2015-10-18 18:01:47.978000"),
+        ("1700000000|1700000060", "2023-11-14 22:13:20"),
+        ("1700000000123456789|1700000060123456789", "2023-11-14 22:13:20.123457"),
+        ("45292|45293", "2024-01-01"),
+        ("20240131|20240201", "2024-01-31"),
+    ],
+)
+def test_times(read, cells, written, first):
+    dataset = read(table(written, "date"))
+    assert cells(dataset)["date"][0] == first
+    assert None not in cells(dataset)["date"]
+    assert not dataset.source.doubts
+
+
+@pytest.mark.parametrize("name", ["revenue", "sales_to_date", "response_time"])
+def test_a_number_is_no_date_without_a_name_that_says_so(read, name):
+    assert read(table("45292|45293", name)).column(name).type == "integer"
+
+
+def test_zoned_times_keep_their_clock_and_their_instant(read, cells):
+    text = table("2024-03-30T23:30:00+01:00|2024-03-31T23:30:00+02:00")
+    dataset = read(text)
+    assert cells(dataset)["x"] == ["2024-03-30 23:30:00", "2024-03-31 23:30:00"]
+    assert dataset.to_pandas()["x"][1] == pd.Timestamp("2024-03-31T21:30Z")
+    assert cells(read(text, time_zone="Asia/Shanghai"))["x"][0] == "2024-03-31 06:30:00"
+
+
+def test_times_from_several_zones_are_put_in_utc(read, cells):
+    dataset = read(table("2024-03-01T12:00+08:00|2024-03-01T12:00-05:00"))
+    assert cells(dataset)["x"] == ["2024-03-01 04:00:00", "2024-03-01 17:00:00"]
+
+
+def test_a_date_takes_the_time_beside_it(read, cells):
+    text = "Date;Time;n\n13/03/2004;18.00.00;1\n13/03/2004;19.00.00;2\n"
+    assert cells(read(text))["Date"] == ["2004-03-13 18:00:00", "2004-03-13 19:00:00"]
+    assert cells(read(text, join_date_time=False))["Date"] == ["2004-03-13"] * 2
+
+
+@pytest.mark.parametrize(
+    ("written", "chosen", "other"),
+    [("01/02/2024|05/03/2023", "2024-02-01", "2024-01-02"), ("1,234|5,678", 1234, 1.234)],
+)
+def test_a_doubt_offers_the_other_reading(read, cells, written, chosen, other):
+    dataset = read(table(written))
+    (doubt,) = Reading.of(dataset).doubts
+    again = load(dataset, **doubt.override)
+    assert (cells(dataset)["x"][0], cells(again)["x"][0]) == (chosen, other)
+    assert dataset.source.doubts == [doubt.message]
+    assert not again.source.doubts
+
+
+def test_other_columns_settle_an_ambiguous_one(read, cells):
+    dataset = read("a;b;c;d\n1.234;2,5;01/02/2024;02/13/2024\n5.678;3;03/04/2024;02/14/2024\n")
+    assert (cells(dataset)["a"][0], cells(dataset)["c"][0]) == (1234, "2024-01-02")
+    assert not dataset.source.doubts
+
+
+def test_the_whole_column_decides(read, cells):
+    assert cells(read(table("01/02/2024|" * 2000 + "01/13/2024")))["x"][0] == "2024-01-02"
+    assert cells(read(table("|".join(map(str, range(9000))) + "|007")))["x"][5] == "5"
+
+
+def test_stray_text_and_infinity_are_counted_and_recoverable(read, cells):
+    dataset = read(table("1.5|pending|2|inf|3|4|#DIV/0!|5|pending|6"))
+    column = Reading.of(dataset).columns[1]
+    assert cells(dataset)["x"] == [1.5, None, 2, None, 3, 4, None, 5, None, 6]
+    assert column.strays.texts == {"pending": 2, "#DIV/0!": 1}
+    assert (column.strays.records, column.infinite) == ([2, 7, 9], 1)
+    assert cells(load(dataset, types={"x": "text"}))["x"][:2] == ["1.5", "pending"]
+
+
+def test_na_is_a_gap_in_text_where_the_numbers_use_it_so(read, cells):
+    found = cells(read("sex,region,mass\nmale,NA,1\nNA,Europe,NA\nfemale,Asia,3\n"))
+    assert (found["sex"][1], found["region"][0]) == (None, "NA")
+
+
+def test_yes_and_no(read, cells):
+    assert cells(read(table("Yes|no||YES")))["x"] == [True, False, None, True]
+    assert cells(read(table("是|否")))["x"] == [True, False]
+
+
+def test_mixed_currencies_get_a_column(read, cells):
+    found = cells(read(table("$5|€7|$1", "price")))
+    assert (found["price"], found["price currency"]) == ([5, 7, 1], ["$", "€", "$"])
+
+
+def test_types_can_be_forced_or_refused(read, cells):
+    assert cells(read(table("007|010"), types={"x": "integer"}))["x"] == [7, 10]
+    assert cells(read(table("1|0"), types={"x": "boolean"}))["x"] == [True, False]
+    assert cells(read(table("1|-999"), missing=["-999"]))["x"] == [1, None]
+    for types in ({"key": "number"}, {"x": "integer"}, {"y": "text"}, {"key": "datetime"}):
+        with pytest.raises(DataAgentError, match=next(iter(types))):
+            read(table("1.5|2"), types=types)
+
+
+def test_a_saved_reading_converts_a_batch_as_it_did_the_whole(read):
+    dataset = read("day;amount\n01/02/2024;1.234\n02/13/2024;2,5\n")
+    reading = Reading.model_validate_json(Reading.of(dataset).model_dump_json())
+    batch = apply(reading, [Cells(pa.array(["01/02/2024"])), Cells(pa.array(["1.234"]))])
+    assert batch.iloc[0].tolist() == [pd.Timestamp("2024-01-02"), 1234]
