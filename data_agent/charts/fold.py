@@ -17,6 +17,8 @@ from data_agent.tables.result import QueryResult
 MOST_COLORS = 8
 MOST_PANELS = 9
 MOST_LINE_POINTS = 1500
+_MOST_BANDS = 30
+_BAND = r"^(?=.*[-–:+<>≥≤~至上下])[^\w]{0,3}(\d[\d,]*(?:\.\d+)?)"
 _ROLES = ["facet", "color", "x"]
 
 
@@ -60,11 +62,18 @@ class Marks:
     def rename(self, role: str, name: Callable[[Any], str]) -> None:
         self.rows[role] = [name(value) for value in self.rows[role]]
 
-    def rank(self, role: str) -> None:
-        """Largest first."""
-        totals = self.rows.groupby(role, sort=False)[self._ranked_by].transform(self._combine)
-        totals = totals.mask(self.rows[f"raw_{role}"].isna())  # "(missing)" goes last
+    def rank(self, by_number: bool) -> bool:
+        """Largest first. Bands such as "18-29" or "09:00" may go by their own numbers instead; says if so."""
+        named = self.rows["x"][self.rows["raw_x"].notna()]
+        bands = named.astype(str).str.extract(_BAND)[0] if named.nunique() <= _MOST_BANDS else None
+        if by_number and bands is not None and named.nunique() > 2 and bands.notna().all():
+            numbers = bands.str.replace(",", "").astype(float) - named.astype(str).str.startswith("<") / 1000
+            self.rows = self.rows.loc[numbers.reindex(self.rows.index).sort_values(kind="stable").index]
+            return True
+        totals = self.rows.groupby("x", sort=False)[self._ranked_by].transform(self._combine)
+        totals = totals.mask(self.rows["raw_x"].isna())  # "(missing)" goes last
         self.rows = self.rows.loc[totals.sort_values(ascending=False, kind="stable").index]
+        return False
 
     def place_in_order(self, group: Group, numeric: bool) -> None:
         """A line runs from left to right, and has no place for a missing date."""
@@ -129,6 +138,8 @@ class Marks:
             self.result.dataset,
             whole.model_copy(update={"groups": [], "filters": [*query.filters, *filters]}),
         )
+        if len(rest.frame) != 1:  # split by currency or unit
+            return None
         return (
             rest.frame[list(self.values.names)].set_axis(numbers, axis=1).assign(**dict.fromkeys(others, ""))
         )

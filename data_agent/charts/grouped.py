@@ -7,7 +7,7 @@ import pandas as pd
 
 from data_agent.charts.fold import MOST_COLORS, MOST_LINE_POINTS, MOST_PANELS, Marks, label_of, thinned
 from data_agent.charts.switch import MOST_SLICES
-from data_agent.charts.values import Values, choose_values, source_columns
+from data_agent.charts.values import Values, choose_values, source_columns, unit_group
 from data_agent.charts.wording import capitalized, grouped_title
 from data_agent.core.chart import Chart, ChartKind, ChartStyle, Point, Series
 from data_agent.language import Language, join_sentences, join_words, say
@@ -64,12 +64,15 @@ def grouped_chart(result: QueryResult, style: ChartStyle, language: Language, mo
     if style.kind == "scatter" and len(values.names) > 1:
         return _one_point_each(chart, result, groups, values, language)
 
-    roles = _assign(dataset, query, result.frame, groups, style)
+    unit = unit_group(result)
+    placed = style.model_copy(update={"facet": unit.label}) if unit and not style.facet else style
+    roles = _assign(dataset, query, result.frame, groups, placed)
     x = roles.x[0]
     order = _order(dataset, result.frame, x) if len(roles.x) == 1 else None
     ranked = bool(query.sort) and query.sort[0].column not in [group.label for group in groups]
+    fitting = style.model_copy(update={"kind": None}) if style.kind == "pie" and x == unit else style
     kind: ChartKind = _kind(
-        style, result.frame, roles, values, order == "time" and not (ranked and query.limit)
+        fitting, result.frame, roles, values, order == "time" and not (ranked and query.limit)
     )
     if order and kind == "bar" and ranked and len(result.frame) <= _MOST_ASKED_BARS:
         order = None
@@ -91,7 +94,7 @@ def grouped_chart(result: QueryResult, style: ChartStyle, language: Language, mo
     if order is None or kind == "pie":
         bars = _MOST_ASKED_BARS if query.limit else most_bars
         if not query.sort and kind in ("bar", "pie", "waterfall") and order is None:
-            marks.rank("x")
+            bars = MOST_BARS if marks.rank(by_number=kind == "bar") else bars
         marks.fold(
             "x", x if len(roles.x) == 1 else None, MOST_SLICES if kind == "pie" else bars, not query.sort
         )
@@ -115,7 +118,7 @@ def grouped_chart(result: QueryResult, style: ChartStyle, language: Language, mo
         "legend_title": describe_group(roles.color, language) if roles.color else "",
         "stack": additive and kind in ("bar", "area") if style.stack is None else style.stack,
         "partial": partial,
-        "separate_scales": len(values.names) > 1 and not values.comparable,
+        "separate_scales": not values.comparable or (unit is not None and roles.facet == unit),
         "note": join_sentences(marks.notes, language),
     }
     return chart.model_copy(update=changes)

@@ -11,6 +11,7 @@ from data_agent.charts.plot import Plot, is_number, printable, waterfall_spans
 from data_agent.charts.theme import DARK, LIGHT
 from data_agent.charts.ticks import number_ticks, time_at, time_ticks
 from data_agent.charts.traces import escape, traces_of
+from data_agent.charts.wording import shorten
 from data_agent.core.chart import Chart, Series
 from data_agent.language import Language, say
 
@@ -226,4 +227,4 @@ def _number_axis(plot: Plot, values: list[float | None], style: str | None) -> d
 
 
 def _short(text: str) -> str:
-    return escape(text if len(text) <= _LONGEST_LABEL else text[: _LONGEST_LABEL - 1] + "…")
+    return escape(shorten(text, _LONGEST_LABEL))

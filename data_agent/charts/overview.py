@@ -30,6 +30,8 @@ def overview(dataset: Dataset, language: Language, style: ChartStyle, columns: l
     named = [dataset.column(name) for name in columns]
     measures = [c for c in named if c.role == "measure"] or ranked_measures(dataset)
     measures = [column for column in measures if profile(dataset)[column.name].distinct > 1]
+    if not named:  # the spread of a running counter, or of mixed currencies, means nothing
+        measures = [column for column in measures if column.nature != "counter" and not column.unit_column]
     date = next((c for c in named if c.type == "datetime"), None) if named else main_date(dataset)
     labels = (
         [c for c in named if c.role != "measure" and c.type != "datetime"] if named else segments(dataset)
@@ -44,7 +46,9 @@ def overview(dataset: Dataset, language: Language, style: ChartStyle, columns: l
     charts: list[Chart | None] = []
     if date and wanted("line", "area"):
         by_time = Group(column=date.name, grain=_grain(dataset, date.name))
-        charts.append(_grouped(dataset, measure, by_time, style, language))
+        # What members have spent, set against the day they joined, would read as a trend in spending.
+        over_time = None if date.meaning in ("signup", "birth") and not named else measure
+        charts.append(_grouped(dataset, over_time, by_time, style, language))
     if wanted("bar", "pie", "waterfall"):
         charts += _by_segment(dataset, measure, labels[:3], style, language)
     if wanted("histogram"):

@@ -3,6 +3,7 @@
 import math
 import re
 import unicodedata
+from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
@@ -11,7 +12,7 @@ from typing import Literal
 from data_agent.charts.theme import LIGHT, Theme
 from data_agent.charts.ticks import GRAIN_SECONDS, seconds_of
 from data_agent.core.chart import Chart, Point, Series
-from data_agent.language import Language, say
+from data_agent.language import Language, join_sentences, say
 from data_agent.language.formats import format_cell, format_compact, format_share
 
 _ISO_TIME = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d.*)?$")
@@ -20,7 +21,9 @@ _UNPRINTABLE = re.compile(
     r"[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\ud800-\udfff\ufffe\uffff\ufeff\u200b\u200e\u200f\u202a-\u202e\u2066-\u2069]"
 )
 _LINE_BREAKS = re.compile(r"[\t-\r\u2028\u2029]+")
-_MOST_VALUE_LABELS = 30
+_MOST_LABELS_LYING, _MOST_LABELS_STANDING = 40, 18
+
+Medium = Literal["screen", "page", "column"]  # a column is half a page wide
 
 
 def printable(text: str) -> str:
@@ -42,7 +45,7 @@ class Plot:
     chart: Chart
     language: Language
     theme: Theme = LIGHT
-    narrow: bool = False  # half the width of a page
+    medium: Medium = "screen"
 
     @cached_property
     def data(self) -> list[Series]:
@@ -88,13 +91,17 @@ class Plot:
 
     @cached_property
     def horizontal(self) -> bool:
-        """Bars lie down when their labels would not fit side by side."""
+        """Bars lie down when their labels would not fit side by side, or a few would leave a page bare."""
         if self.chart.kind not in ("bar", "box", "waterfall") or self.is_sequence:
             return False
         if len(self.categories) > 60:
             return False
+        if self.medium == "page" and self.chart.kind == "bar" and sum(len(s.x) for s in self.data) <= 6:
+            return True
         longest = max(text_length(self.label(x)) for x in self.categories)
-        return (longest + 1) * len(self.categories) * self.panel_columns > (50 if self.narrow else 96)
+        return (longest + 1) * len(self.categories) * self.panel_columns > (
+            50 if self.medium == "column" else 96
+        )
 
     @cached_property
     def stacked(self) -> bool:
@@ -107,7 +114,9 @@ class Plot:
     @cached_property
     def shows_values(self) -> bool:
         marks = sum(len(series.y) for series in self.data)
-        return self.chart.kind in ("bar", "waterfall") and marks <= _MOST_VALUE_LABELS
+        return self.chart.kind in ("bar", "waterfall") and marks <= (
+            _MOST_LABELS_LYING if self.horizontal else _MOST_LABELS_STANDING
+        )
 
     @cached_property
     def names(self) -> list[str]:
@@ -145,8 +154,8 @@ class Plot:
         """A value written beside its mark."""
         if self.chart.y_style in ("share", "growth"):
             return format_share(y, signed=signed or self.chart.y_style == "growth")
-        if y is not None and 100 <= abs(y) < 1000:
-            y = round(y)
+        if y is not None and 10 <= abs(y) < 1000:
+            return f"{y:{'+' * signed}.{0 if abs(y) >= 100 or y == int(y) else 1}f}"
         return ("+" if signed and y and y > 0 else "") + format_compact(y, self.language)
 
     def cell(self, y: float | None) -> str:
@@ -164,11 +173,20 @@ class Plot:
             return [format_share((y or 0) / total) for y in series.y]
         return [self.value(y) for y in series.y]
 
+    def overlaps(self, series: Series) -> list[float] | None:
+        """For a scatter whose points mostly coincide: each one's size, from 0 to 1, by how many it hides."""
+        counts = Counter(zip(series.x, series.y, strict=False))
+        if len(counts) * 4 > len(series.x) or not counts:
+            return None
+        most = max(counts.values())
+        return [math.sqrt(counts[point] / most) for point in zip(series.x, series.y, strict=False)]
+
     def color(self, series: Series) -> str:
         if series.role == "highlight":
             return self.theme.fall
         if series.role == "estimate" and series.name not in self.names:
-            return self.theme.fall if len(self.names) <= 1 else self.theme.ink
+            is_taken = len(self.names) > 1 or any(other.role == "highlight" for other in self.chart.series)
+            return self.theme.ink if is_taken else self.theme.fall
         return self.color_of(series.name, 0 if self.chart.kind == "box" else self.names.index(series.name))
 
     def color_of(self, name: Point, index: int) -> str:
@@ -204,7 +222,9 @@ class Plot:
     @property
     def note(self) -> str:
         cut = say("charts.cut_axis", self.language) if self.floor else ""
-        return printable(f"{self.chart.note} {cut}".strip())
+        sized = self.chart.kind == "scatter" and any(map(self.overlaps, self.data))
+        notes = [self.chart.note, cut, say("charts.sized", self.language) * sized]
+        return printable(join_sentences(notes, self.language))
 
     @cached_property
     def heat_range(self) -> tuple[float, float]:

@@ -44,6 +44,7 @@ def histogram(
 ) -> Chart:
     """Counts over all rows. A far tail that would squeeze the rest into one bar is named in the note."""
     _require_numbers(dataset, column, "histogram", language)
+    facet = facet or dataset.column(column).unit_column  # amounts in different units are never pooled
     splits = list(dict.fromkeys(filter(None, (color, facet))))
     chart = Chart(
         kind="histogram",
@@ -118,21 +119,25 @@ def box(dataset: Dataset, column: str, language: Language, by: str | None = None
     _require_numbers(dataset, column, "box", language)
     marks = [Measure(function="percentile", column=column, percentile=at) for at in (5, 25, 50, 75, 95)]
     size = Measure(column=column, name=_COUNT)
-    boxes = aggregate(dataset, [Group(column=by)] if by else [], [*marks, size])
+    splits = list(dict.fromkeys(filter(None, (by, dataset.column(column).unit_column))))
+    boxes = aggregate(dataset, [Group(column=name) for name in splits], [*marks, size])
     boxes = boxes[boxes[_COUNT] > 0]
     shown = boxes.sort_values(_COUNT, ascending=False, kind="stable").head(_MOST_BOXES)
     in_order = by is not None and dataset.column(by).type != "text"
     shown = shown.sort_values(by if in_order else marks[2].label, ascending=in_order)
     notes = [say("charts.whiskers", language)]
     if len(shown) < len(boxes):
-        notes.append(say("charts.first", language, shown=len(shown), count=f"{len(boxes):,}", column=by))
-    names = [label_of(value, language) for value in shown[by]] if by else [column] * len(shown)
+        notes.append(
+            say("charts.first", language, shown=len(shown), count=f"{len(boxes):,}", column=splits[0])
+        )
+    keys = shown[splits].astype(object).to_numpy()
+    names = [" · ".join(label_of(value, language) for value in key) or column for key in keys]
     values = shown[[mark.label for mark in marks]].to_numpy(float).tolist()
     return Chart(
         kind="box",
-        title=split_title(say("charts.spread", language, column=column), [by], language),
+        title=split_title(say("charts.spread", language, column=column), splits, language),
         series=[Series(name=name, x=[name], y=five) for name, five in zip(names, values, strict=True)],
-        columns=[column, by] if by else [column],
+        columns=[column, *splits],
         x_label=by or "",
         y_label=column,
         y_style=column_style(dataset, column),
@@ -150,6 +155,7 @@ def scatter(
     facet: str | None = None,
 ) -> Chart:
     _require_numbers(dataset, y, "scatter", language)
+    facet = facet or dataset.column(y).unit_column or dataset.column(x).unit_column
     columns = list(dict.fromkeys(filter(None, (x, y, color, facet))))
     rows = bounded_rows(dataset, columns, MOST_POINTS)
     notes = []

@@ -8,22 +8,25 @@ from PIL import Image, ImageDraw
 
 from data_agent.charts.drawing.fonts import runs, sized_font, width_of
 from data_agent.charts.drawing.layout import ChartLayout
-from data_agent.charts.drawing.shapes import DASH, XY, Dots, Line, Polygon, Rect, Shape, Text, moved
+from data_agent.charts.drawing.shapes import DASH, XY, Dots, Drawing, Line, Polygon, Rect, Shape, Text, moved
 from data_agent.charts.theme import LIGHT, channels
 from data_agent.core.chart import Chart
 from data_agent.language import Language
 
+_WIDTH = 480
 _PIXELS_PER_POINT = 3
 _OVERSAMPLE = 2  # Pillow does not smooth edges, so shapes are painted large and then reduced
 _SCALE = _PIXELS_PER_POINT * _OVERSAMPLE
 
 
-def to_png(
-    chart: Chart, language: Language, width: float = 480, margin: float = 14, stretch: float = 1.5
-) -> bytes:
-    """`width` and `margin` are in points; the picture has 216 dots to the inch."""
-    drawing = ChartLayout(chart, language, width - 2 * margin).draw(stretch)
-    size = math.ceil(width) * _SCALE, math.ceil(drawing.height + 2 * margin) * _SCALE
+def to_png(chart: Chart, language: Language) -> bytes:
+    """A picture to stand alone, with the chart's title and note."""
+    return paint(ChartLayout(chart, language, _WIDTH, on_page=False).draw(1.5), _WIDTH, margin=16)
+
+
+def paint(drawing: Drawing, width: float, margin: float) -> bytes:
+    """`width` and `margin` are in points; the PNG has 216 dots to the inch."""
+    size = math.ceil(width + 2 * margin) * _SCALE, math.ceil(drawing.height + 2 * margin) * _SCALE
     image = Image.new("RGB", size, LIGHT.paper)
     canvas = ImageDraw.Draw(image, "RGBA")
     for shape in moved(drawing.shapes, margin, margin):

@@ -115,11 +115,12 @@ def _line(plot: Plot, series: Series) -> Trace:
     if series.role == "highlight":
         return trace | {"mode": "markers", "marker": {"color": color, "size": 9}}
     if series.role == "estimate":
-        return trace | {"mode": "lines", "line": {"color": color, "dash": "dash", "width": 2}}
+        return trace | {"mode": "lines", "line": {"color": color, "dash": "dash", "width": 1.5}}
     if chart.kind == "scatter":
         crowded = len(series.x) > 150
         marker = {"color": color, "size": 5 if crowded else 8, "opacity": 0.55 if crowded else 0.85}
-        return trace | {"mode": "markers", "marker": marker}
+        sized = {"size": [4 + 20 * size for size in sizes]} if (sizes := plot.overlaps(series)) else {}
+        return trace | {"mode": "markers", "marker": marker | sized | {"line": {"width": 0}}}
     partial = [x in chart.partial for x in series.x]
     dot = 6 if len(series.x) <= 40 and chart.kind == "line" else 0
     dots = {

@@ -31,6 +31,7 @@ def choose_values(result: QueryResult, groups: list[str], language: Language) ->
     first = query.measures[0] if query.measures else None
     aggregate = None if first is None else "count" if first.function == "distinct" else first.function
     adds_up = bool(measures) and all(m.function in ("sum", "count") for m in query.measures)
+    adds_up = adds_up and unit_group(result) is None
 
     windows = [window for window in query.windows if window.label in numeric and window.kind != "rank"]
     if windows:
@@ -68,6 +69,16 @@ def choose_values(result: QueryResult, groups: list[str], language: Language) ->
     return Values(
         names, title, aggregate, styles.pop() if len(styles) == 1 else None, adds_up, bool(comparable)
     )
+
+
+def unit_group(result: QueryResult) -> Group | None:
+    """The group that keeps currencies or units apart. Nothing may be added up or stacked across it."""
+    measured = (
+        m.column for m in result.query.measures if m.column and m.function not in ("count", "distinct")
+    )
+    units = {result.dataset.column(name).unit_column for name in measured}
+    split = (group for group in result.query.groups if group.column in units and group.label in result.frame)
+    return next((group for group in split if result.frame[group.label].nunique(dropna=False) > 1), None)
 
 
 def source_columns(query: Query, groups: list[Group], values: Values) -> list[str]:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import get_args
 
 from data_agent.core.chart import Chart, ChartKind
-from data_agent.language import Language, join_sentences, join_words, say
+from data_agent.language import Language, join_words, say
 from data_agent.tables.describe import describe_group
 from data_agent.tables.periods import Grain
 from data_agent.tables.query import Group
@@ -12,6 +12,10 @@ from data_agent.tables.query import Group
 
 def kind_name(kind: ChartKind, language: Language) -> str:
     return say(f"charts.kind_{kind}", language)
+
+
+def shorten(text: str, longest: int) -> str:
+    return text if len(text) <= longest else text[: longest - 1] + "…"
 
 
 def capitalized(text: str) -> str:
@@ -49,8 +53,5 @@ def grouped_title(measure: str, groups: Sequence[Group], language: Language) -> 
         grain = say(f"charts.grain_{groups[0].grain}", language)
         title = say("charts.over_time", language, measure=measure, grain=grain)
         return split_title(title, [describe_group(group, language) for group in groups[1:]], language)
-    names = join_words((describe_group(group, language) for group in groups), language)
+    names = join_words((shorten(describe_group(group, language), 70) for group in groups), language)
     return capitalized(say("charts.by", language, measure=measure, groups=names) if groups else measure)
-
-
-sentences = join_sentences

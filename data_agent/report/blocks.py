@@ -2,23 +2,20 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import Any
 
 from data_agent.charts.plot import Plot, is_number, text_length
-from data_agent.charts.wording import capitalized
+from data_agent.charts.wording import capitalized, shorten
 from data_agent.core.chart import Chart
 from data_agent.core.results import Kpi, Table
 from data_agent.language import Language, say
-from data_agent.language.formats import format_cell, format_compact, format_share
+from data_agent.language.formats import format_cell, format_compact, format_number, format_share
 from data_agent.report.document import Block, Card, Cards, Figures, Grid, Heading, Item, Items
 
-_CHARACTERS_ACROSS = 124
+_CHARACTERS_ACROSS = 136
 _MOST_COLUMNS = 37
 _LONGEST_CELL = 240
 _MOST_CARDS = 4
-
-
-def shorten(text: str, longest: int) -> str:
-    return text if len(text) <= longest else text[: longest - 1] + "…"
 
 
 def grids(table: Table | None, language: Language, most_rows: int) -> list[Block]:
@@ -38,6 +35,8 @@ def grids(table: Table | None, language: Language, most_rows: int) -> list[Block
         style != "label" and any(is_number(row[at]) and not isinstance(row[at], bool) for row in rows)
         for at, style in enumerate(styles)
     ]
+    if len(names) > 2:  # with only two, the rows are often different kinds of number
+        _match_decimals(cells, [at for at, style in enumerate(styles) if numeric[at] and not style])
     notes = [
         say(f"report.first_{part}", language, shown=f"{shown:,}", count=f"{count:,}")
         for part, shown, count in (
@@ -46,6 +45,8 @@ def grids(table: Table | None, language: Language, most_rows: int) -> list[Block
         )
         if shown < count
     ]
+    if len(_column_runs(names, cells, numeric)) > 1 and not table.row_level:
+        _drop_decimals(cells, rows, styles)
     picks = _column_runs(names, cells, numeric)
     return [
         Grid(
@@ -59,15 +60,34 @@ def grids(table: Table | None, language: Language, most_rows: int) -> list[Block
     ]
 
 
+def _match_decimals(cells: list[list[str]], columns: list[int]) -> None:
+    """Where most of a column has cents, a whole amount gets them too, so that the digits line up."""
+    for at in columns:
+        if 2 * sum(row[at][-3:-2] == "." for row in cells) > len(cells):
+            for row in cells:
+                row[at] += ".00" * row[at].lstrip("-").replace(",", "").isdigit()
+
+
+def _drop_decimals(cells: list[list[str]], rows: list[list[Any]], styles: list[str | None]) -> None:
+    """Large figures give up their decimals before a table is split."""
+    for texts, row in zip(cells, rows, strict=True):
+        for at, style in enumerate(styles):
+            if not style and is_number(row[at]) and abs(row[at]) >= 10_000:
+                texts[at] = format_number(round(row[at]))
+
+
 def _column_runs(names: list[str], cells: list[list[str]], numeric: list[bool]) -> list[list[int]]:
     """As many columns as fit across a page, then the next. Text can wrap; a number cannot."""
     widths = []
     for at, name in enumerate(names):
         longest = max(text_length(row[at]) for row in cells)
         widths.append(3 + max(longest if numeric[at] else min(longest, 16), min(text_length(name), 9)))
+    room = max(_CHARACTERS_ACROSS - widths[0], 1)
+    even = sum(widths[1:]) / -(-sum(widths[1:]) // room) if widths[1:] else 0
     runs = [[0]]
     for at in range(1, len(names)):
-        if len(runs[-1]) > 1 and sum(widths[other] for other in (*runs[-1], at)) > _CHARACTERS_ACROSS:
+        used = sum(widths[other] for other in runs[-1][1:])
+        if used and (used >= even or used + widths[at] > room):
             runs.append([0])
         runs[-1].append(at)
     return runs
@@ -142,11 +162,11 @@ class Gallery:
         if same_numbers(chart, shown):
             return True
         amounts = {chart.kind, shown.kind} <= {"bar", "pie"}
-        same_view = amounts or (chart.kind, chart.x_style) == (shown.kind, shown.x_style)
+        same_view = amounts or chart.kind == shown.kind
         return by_subject and same_view and set(chart.columns) == set(shown.columns)
 
     def _is_small(self, chart: Chart) -> bool:
-        plot = Plot(chart, self.language, narrow=True)
+        plot = Plot(chart, self.language, medium="column")
         if len(plot.panels) > 1 or chart.kind in ("heatmap", "line", "area", "waterfall"):
             return False
         return chart.kind in ("pie", "histogram", "scatter") or len(plot.categories) <= (

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from data_agent.charts.wording import capitalized
+from data_agent.charts.wording import capitalized, shorten
 from data_agent.core.plan import Plan
 from data_agent.core.results import StepResult
 from data_agent.language import Language, say
 from data_agent.report import provenance, story
-from data_agent.report.blocks import Gallery, listed, shorten
+from data_agent.report.blocks import Gallery, listed
 from data_agent.report.document import Block, Callout, Document, Heading, Paragraph, Section
 from data_agent.report.material import Material
 from data_agent.tables.dataset import Dataset

@@ -4,18 +4,21 @@ from datetime import date
 from typing import Any
 
 from data_agent.charts.fold import label_of
+from data_agent.charts.wording import shorten
 from data_agent.core.results import StepResult, Table
 from data_agent.language import Language, say
 from data_agent.language.formats import NO_VALUE, format_compact, format_period, format_share
-from data_agent.report.blocks import grids, listed, shorten
+from data_agent.report.blocks import grids, listed
 from data_agent.report.document import Block, Grid, Heading, Paragraph
 from data_agent.report.material import Material
 from data_agent.tables.dataset import Column, Dataset
 from data_agent.tables.profile import labels, profile
 from data_agent.tables.roles import main_date
+from data_agent.tables.timeline import timeline
 
 _MOST_COLUMNS = 40
-_QUALITY_ROWS = 12
+_QUALITY_ROWS = 15
+_COARSE_GRAINS = ("year", "quarter", "month")
 _MOST_LABELS_TO_COUNT = 10_000
 _NAMED_TOOLS = ("load_dataset", "clean_data", "query", "statistical_analysis", "generate_visualization")
 
@@ -67,6 +70,8 @@ def _span(dataset: Dataset, column: Column, language: Language) -> str:
     if facts.min is None or column.role == "id":
         return ""
     start, end = (_value(value, column, language) for value in (facts.min, facts.max))
+    if column.type == "datetime" and (grain := timeline(dataset, column.name).grain) in _COARSE_GRAINS:
+        start, end = (format_period(value, grain, language) for value in (facts.min, facts.max))
     return start if start == end else say("common.span", language, start=start, end=end)
 
 
@@ -110,11 +115,12 @@ def appendix(materials: list[Material], language: Language) -> list[Block]:
     methods = [
         method for o in outcomes for method in (*o.methods, *(finding.method for finding in o.findings))
     ]
-    blocks += listed(methods, say("report.methods", language), small=True)
     sources = list({m.dataset.source.name: m.dataset.source for m in materials if m.dataset}.values())
     assumed = [
         message.render(language) for source in sources for message in (*source.doubts, *source.assumptions)
     ]
+    methods = [method for method in methods if method not in assumed]
+    blocks += listed(methods, say("report.methods", language), small=True)
     blocks += listed(assumed, say("report.assumptions", language), small=True)
     facts = [("request", material.plan.request) for material in materials if len(materials) == 1]
     facts += [fact for source in sources for fact in (("file", source.name), ("hash", source.sha256))]

@@ -22,7 +22,8 @@ def summary(material: Material, gallery: Gallery, language: Language) -> list[Bl
     review, headline = material.review, material.headline
     if review is None or headline is None:
         return []
-    blocks: list[Block] = [Paragraph(headline.text, "lead"), *cards(review.kpis, language)]
+    blocks: list[Block] = [Paragraph(headline.text, "lead")]
+    blocks += cards(review.kpis, language) if len(review.kpis) > 1 else []  # a lone one is in the headline
     blocks += gallery.place([_lead_chart(material, headline)])
     top = [Item(finding.text, note=finding.recommendation) for finding in _numbered(material)[:_TOP_FINDINGS]]
     if top:
@@ -33,7 +34,9 @@ def summary(material: Material, gallery: Gallery, language: Language) -> list[Bl
 def _lead_chart(material: Material, headline: Finding) -> Chart | None:
     """The broadest view. Where a finding draws the same line and adds to it, that version."""
     drawn = [finding.chart for finding in material.findings if finding.chart]
-    broad = [headline.chart, *(chart for outcome in material.overviews for chart in outcome.charts), *drawn]
+    trends = [finding.chart for finding in material.findings[:3] if finding.kind == "trend"]
+    general = [chart for outcome in material.overviews for chart in outcome.charts]
+    broad = [headline.chart, *trends, *(chart for chart in general if chart.kind == "line"), *drawn, *general]
     lead = next(filter(None, broad), None)
     return lead and next((chart for chart in drawn if same_numbers(chart, lead)), lead)
 
@@ -57,9 +60,9 @@ def key_findings(material: Material, gallery: Gallery, language: Language, most:
         if chart and chart.title.casefold() == title.casefold():
             chart = chart.model_copy(update={"title": plain_title(chart, language)})
         figures = gallery.place([chart])
-        # A chart and a table of the same numbers say one thing twice; the top findings earn both.
         blocks += figures
-        if not figures or number <= 2:
+        # Bars already carry their numbers. The top findings' other charts get a table of them.
+        if not figures or (number <= 2 and chart and chart.kind not in ("bar", "pie", "waterfall")):
             blocks += grids(finding.evidence, language, _EVIDENCE_ROWS)
     return blocks
 

@@ -10,8 +10,9 @@ from docx.oxml import OxmlElement
 from docx.oxml.ns import qn
 from docx.shared import Pt, RGBColor
 
+from data_agent.charts.drawing.layout import ChartLayout
 from data_agent.charts.plot import printable
-from data_agent.charts.static import to_png
+from data_agent.charts.static import paint
 from data_agent.charts.theme import LIGHT, channels
 from data_agent.core.chart import Chart
 from data_agent.language import Language
@@ -171,8 +172,10 @@ class _Writer:
     def _figures(self, charts: list[Chart]) -> None:
         width = (WIDTH - COLUMN_GAP * (len(charts) - 1)) / len(charts)
         paragraph = self.paragraph("", "Normal")
-        for at, chart in enumerate(charts):
-            picture = BytesIO(to_png(chart, self._language, width, margin=2, stretch=1))
+        layouts = [ChartLayout(chart, self._language, width) for chart in charts]
+        tallest = max(layout.height(1) for layout in layouts)
+        for at, (chart, layout) in enumerate(zip(charts, layouts, strict=True)):
+            picture = BytesIO(paint(layout.draw(1, beside=tallest), width, margin=2))
             shape = paragraph.add_run("     " * at).add_picture(picture, width=Pt(width))
             shape._inline.docPr.set("descr", printable(chart.title))
 

@@ -119,3 +119,19 @@ def test_switching_offers_only_truthful_kinds(shop, draw):
     assert "pie" not in kinds_for(averages)
     with pytest.raises(DataAgentError, match="cannot become a pie"):
         switch(averages, "pie")
+
+
+def test_bands_keep_their_own_order(draw):
+    frame = pd.DataFrame({"age": ["> 60", "18-29", "45-60", "45-60", "30-44", "45-60", "< 18"] * 3})
+    assert draw(make_dataset(frame, "t"), groups=by("age"), measures=[{}]).series[0].x == [
+        "< 18", "18-29", "30-44", "45-60", "> 60",
+    ]  # fmt: skip
+
+
+def test_currencies_get_a_panel_each_and_are_never_stacked(draw):
+    frame = pd.DataFrame(
+        {"region": ["A", "B"] * 10, "currency": ["USD"] * 10 + ["JPY"] * 10, "revenue": np.arange(20) + 0.5}
+    )
+    chart = draw(make_dataset(frame, "t"), groups=by("region"), measures=REVENUE)
+    assert {series.facet for series in chart.series} == {"USD", "JPY"}
+    assert chart.separate_scales and not chart.stack

@@ -23,7 +23,11 @@ def chart_of(kind="bar", x=("A", "B"), y=(10, 30), **fields):
 
 
 def bars_of(chart):
-    return [shape for shape in ChartLayout(chart, "en", 400).draw(1).shapes if isinstance(shape, Rect)]
+    return [
+        shape
+        for shape in ChartLayout(chart, "en", 400, on_page=False).draw(1).shapes
+        if isinstance(shape, Rect)
+    ]
 
 
 def test_bars_stand_on_zero_in_proportion():

@@ -43,7 +43,7 @@ def test_a_long_table_repeats_its_header_and_loses_no_row():
 
 
 def test_a_wide_table_goes_on_below_with_its_first_column():
-    parts = table([["row", *range(14)]], ["name", *(f"c{n}" for n in range(14))])
+    parts = table([["row", *range(10**6, 10**6 + 14)]], ["name", *(f"c{n}" for n in range(14))])
     assert [part.header[0] for part in parts] == ["name", "name"]
     assert [name for part in parts for name in part.header[1:]] == [f"c{n}" for n in range(14)]
 

@@ -106,7 +106,8 @@ def side_labels(names: list[str], width: float, slot: float) -> list[Shape]:
     shapes: list[Shape] = []
     for at in range(0, len(names), math.ceil(LABEL.size / slot)):
         lines = 2 if slot >= 2 * LABEL.line_height else 1
-        block = LABEL.block(names[at], width - _GAP, lines, "right")
+        name = names[at] if lines > 1 else LABEL.squeeze(names[at], width - _GAP)
+        block = LABEL.block(name, width - _GAP, lines, "right")
         shapes += moved(block.shapes, 0, (at + 0.5) * slot - block.height / 2)
     return shapes
 

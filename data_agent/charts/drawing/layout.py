@@ -8,7 +8,7 @@ from data_agent.charts.drawing.marks import draw_marks, extent_of
 from data_agent.charts.drawing.panels import draw_heatmap, draw_pie, heat_key
 from data_agent.charts.drawing.shapes import Dots, Drawing, Line, Rect, Shape, moved, stacked
 from data_agent.charts.drawing.text import LABEL, NOTE, TITLE, VALUE
-from data_agent.charts.plot import Plot
+from data_agent.charts.plot import Medium, Plot
 from data_agent.core.chart import Chart, Series
 from data_agent.language import Language, say
 
@@ -21,8 +21,9 @@ _LEGEND_LINE = 12
 class ChartLayout:
     """A chart at one width. `stretch` scales the height that suits it, so that it can fill or fit a page."""
 
-    def __init__(self, chart: Chart, language: Language, width: float) -> None:
-        self._plot = plot = Plot(chart, language, narrow=width < 300)
+    def __init__(self, chart: Chart, language: Language, width: float, on_page: bool = True) -> None:
+        medium: Medium = "column" if width < 300 else "page" if on_page else "screen"
+        self._plot = plot = Plot(chart, language, medium=medium)
         self._is_empty = not any(series.y for series in chart.series)
         self._columns = min(plot.panel_columns, 2 if chart.kind == "pie" or plot.horizontal else 3)
         self._rows = 0 if self._is_empty else math.ceil(len(plot.panels) / self._columns)
@@ -101,7 +102,7 @@ def _axis_titles(plot: Plot) -> tuple[str, str]:
     )
     if chart.kind == "heatmap":
         return "", along
-    return ("", value) if plot.horizontal else (value, chart.x_label if plot.scale == "number" else along)
+    return ("", value) if plot.horizontal else (value, along)
 
 
 def _legend(plot: Plot, width: float) -> Drawing:
@@ -110,7 +111,7 @@ def _legend(plot: Plot, width: float) -> Drawing:
     shapes: list[Shape] = []
     x, y = 0.0, _LEGEND_LINE / 2
     for name, series in list(plot.legend.items())[:16]:
-        label = VALUE.at(0, 0, name, room=min(170, width - 16))
+        label = VALUE.at(0, 0, VALUE.squeeze(name, min(220, width - 16)))
         needed = 16 + VALUE.width(label.text)
         if x and x + needed > width:
             x, y = 0, y + _LEGEND_LINE

@@ -13,6 +13,7 @@ from data_agent.charts.plot import Plot, is_number, waterfall_spans
 from data_agent.charts.theme import LIGHT, blend
 from data_agent.core.chart import Point, Series
 
+_LAYERS = ("data", "estimate", "highlight")
 _WIDEST_BAR = 46
 _MOST_NAMED_POINTS = 25
 
@@ -63,7 +64,7 @@ def extent_of(plot: Plot, panel: list[Series]) -> tuple[float, float]:
     low, high = min(values, default=0), max(values, default=0)
     if plot.floor:
         return plot.floor, high
-    if plot.chart.kind in ("line", "scatter", "box") and not 0 < low < high * 0.4:
+    if plot.chart.kind in ("line", "scatter", "box") and not 0 < low < high * 0.5:
         return low, high
     return min(low, 0), max(high, 0)
 
@@ -71,13 +72,16 @@ def extent_of(plot: Plot, panel: list[Series]) -> tuple[float, float]:
 def draw_marks(plot: Plot, panel: list[Series], frame: Frame) -> Iterator[Shape]:
     kind = plot.chart.kind
     pairs = list(zip(panel, spans_of(plot, panel), strict=True))
-    for series, spans in sorted(pairs, key=lambda pair: pair[0].role != "data"):
+    for series, spans in sorted(pairs, key=lambda pair: _LAYERS.index(pair[0].role)):
         points = [frame.at(span.place, span.end) for span in spans]
         if series.role == "highlight":
             if kind != "bar":
                 yield from (Dots(points, 3.6, plot.theme.paper), Dots(points, 2.7, plot.color(series)))
         elif series.role == "estimate" or kind in ("line", "area"):
             yield from _line(plot, series, spans, frame)
+        elif kind == "scatter" and (sizes := plot.overlaps(series)):
+            dots = {point: sizes[span.at] for point, span in zip(points, spans, strict=True)}
+            yield from (Dots([point], 1 + 6 * size, plot.color(series), 0.6) for point, size in dots.items())
         elif kind == "scatter":
             crowded = sum(len(other.x) for other in panel) > 150
             yield Dots(points, 1.4 if crowded else 2.6, plot.color(series), 0.5 if crowded else 0.85)
@@ -195,7 +199,7 @@ def _line(plot: Plot, series: Series, spans: list[Span], frame: Frame) -> Iterat
         )
     weight = 1.6 if len(spans) <= 120 else 1 if len(spans) <= 400 else 0.7
     if series.role == "estimate":
-        weight = min(weight, 1.2)
+        weight = min(weight * 0.8, 1.2)
     for _, stretch in groupby(enumerate(spans), lambda item: item[1].at - item[0]):  # a gap breaks the line
         run = [span for _, span in stretch]
         points = [frame.at(span.place, span.end) for span in run]
@@ -203,7 +207,7 @@ def _line(plot: Plot, series: Series, spans: list[Span], frame: Frame) -> Iterat
             yield Polygon(points + [frame.at(span.place, span.start) for span in reversed(run)], color, 0.45)
         partial = [series.x[span.at] in plot.chart.partial for span in run]
         first, last = int(partial[0]), len(points) - int(partial[-1])
-        yield Line(points[first:last], color, weight, series.role == "estimate")
+        yield Line(points[first:last], color, weight, series.role == "estimate" and len(spans) <= 400)
         yield from (Line(end, color, weight, True) for end in (points[:2] * first, points[-2:] * partial[-1]))
         if len(run) == 1 or (len(spans) <= 16 and series.role == "data"):
             yield Dots(points, 2 if len(spans) <= 120 else 0.9, color)

@@ -57,6 +57,14 @@ class Type:
         shapes = [self.at(x, (at + 0.5) * self.line_height, line, align) for at, line in enumerate(lines)]
         return Drawing(len(lines) * self.line_height, [*shapes])
 
+    def squeeze(self, text: str, room: float) -> str:
+        """Cut from the middle, since long names that begin alike differ at the end."""
+        text = drawable(text if len(text) < 400 else text[:200] + text[-200:])
+        if self._fits(text, room):
+            return text
+        start, end = self._cut(text[:60], room * 0.35), self._cut(text[:-90:-1], room * 0.65)
+        return start + end[-2::-1].lstrip()
+
     def wrap(self, text: str, width: float, most_lines: int = 40) -> list[str]:
         """At most `most_lines` lines, the last ending in "…" if there was more."""
         longest = int(most_lines * max(width, self.size) / self.size * 6)

@@ -15,7 +15,10 @@ _ROOM = BOTTOM - TOP
 _STRETCHES = [step / 20 for step in range(32, 15, -1)]  # from 1.6 down to 0.8
 _LEAST_STRETCH = _STRETCHES[-1]
 _LAST_PAGE_STRETCH = 1.2
+# As shares of a page.
 _FULL_ENOUGH = 0.72
+_TOO_LITTLE = 0.3
+_LEAST_LEFT = 0.6
 
 
 @dataclass
@@ -25,21 +28,43 @@ class Page:
 
 
 def lay_out(document: Document) -> list[Page]:
-    pages: list[list[Slab]] = [[set_title(document)]]
-    for section, heading in zip(document.sections, document.headings, strict=True):
-        title = [set_section_title(heading)]
-        if section.one_page:
-            pages[-1] += title
-            pages[-1] += _cut_to_fit(section.blocks, pages[-1], document.language)
-            if _height(pages[-1], _STRETCHES[0]) > _ROOM * _FULL_ENOUGH:
-                pages.append([])
-            continue
-        for group in _groups(title + set_blocks(section.blocks, document.language)):
-            if _height(pages[-1] + group, _LEAST_STRETCH) > _ROOM and len(pages[-1]) > (len(pages) == 1):
-                pages.append([group[0].header] if group[0].header else [])
-            pages[-1] += group
-    pages = [slabs for slabs in pages if slabs]
+    first, flowing = [set_title(document)], []
+    for at, (section, heading) in enumerate(zip(document.sections, document.headings, strict=True)):
+        title = set_section_title(heading)
+        if section.one_page and at == 0:
+            first += [title, *_cut_to_fit(section.blocks, [*first, title], document.language)]
+        else:
+            flowing += [title, *set_blocks(section.blocks, document.language)]
+    pages = _fill(first, flowing)
+    if len(pages) > 1 and _height(pages[-1], 1) < _ROOM * _TOO_LITTLE:
+        tighter = _fill(first, [replace(slab, space=slab.space * 0.7) for slab in flowing])
+        pages = tighter if len(tighter) < len(pages) else _evened(pages)
     return [_place(slabs, number, len(pages), document) for number, slabs in enumerate(pages, 1)]
+
+
+def _fill(first: list[Slab], flowing: list[Slab]) -> list[list[Slab]]:
+    """A summary keeps the first page to itself, unless it is too short to fill it."""
+    pages = [list(first)]
+    if flowing and _height(first, _STRETCHES[0]) > _ROOM * _FULL_ENOUGH:
+        pages.append([])
+    for group in _groups(flowing):
+        if pages[-1] and _height(pages[-1] + group, _LEAST_STRETCH) > _ROOM:
+            pages.append([group[0].header] if group[0].header else [])
+        pages[-1] += group
+    return pages
+
+
+def _evened(pages: list[list[Slab]]) -> list[list[Slab]]:
+    """A few lines do not get a page to themselves: the section or heading that they belong to joins them."""
+    *earlier, before, last = pages
+    starts = [
+        at for at, slab in enumerate(before) if at and slab.bookmark and not before[at - 1].keep_with_next
+    ]
+    for at in starts:
+        moving = before[at:] + [slab for slab in last if slab is not before[-1].header]
+        if _height(before[:at], 1) > _ROOM * _LEAST_LEFT and _height(moving, 1) < _ROOM:
+            return [*earlier, before[:at], moving]
+    return pages
 
 
 def _height(slabs: list[Slab], stretch: float) -> float:

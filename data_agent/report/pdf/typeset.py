@@ -14,6 +14,7 @@ from data_agent.report.document import (
     Cards,
     Document,
     Figures,
+    Grid,
     Heading,
     Items,
     Paragraph,
@@ -48,8 +49,8 @@ def set_section_title(title: str) -> Slab:
 def set_blocks(blocks: list[Block], language: Language) -> list[Slab]:
     slabs: list[Slab] = []
     for block in blocks:
-        if isinstance(block, Figures) and len(slabs) > 1 and slabs[-2].bookmark:
-            slabs[-1] = replace(slabs[-1], keep_with_next=True)  # a finding stays with its chart
+        if isinstance(block, Figures | Grid) and len(slabs) > 1 and slabs[-2].bookmark:
+            slabs[-1] = replace(slabs[-1], keep_with_next=True)  # a finding stays with its evidence
         slabs += _set_block(block, language)
     return slabs
 
@@ -108,7 +109,8 @@ def _items(items: Items) -> list[Slab]:
         if items.numbered:
             marker = replace(style, color=LIGHT.accent, bold=True).at(0, middle, f"{number}.")
         space = 6 if items.numbered else 3.5 if number > 1 and not items.small else 5 if number == 1 else 2
-        slabs.append(Slab(Drawing(text.height, [marker, *moved(text.shapes, indent, 0)]), space))
+        held = number < len(items.items) and number in (1, len(items.items) - 1)  # no item alone on a page
+        slabs.append(Slab(Drawing(text.height, [marker, *moved(text.shapes, indent, 0)]), space, held))
     return slabs
 
 
@@ -117,7 +119,7 @@ def _cards(cards: list[Card]) -> Drawing:
     width = (WIDTH - _CARD_GAP * (across - 1)) / across
     inner = width - 2 * _PADDING
     small = replace(NOTE, size=7.6, leading=1.25)
-    labels = [Type(8.6, bold=True, leading=1.2).block(card.label, inner, 2) for card in cards]
+    labels = [Type(8.6, bold=True, leading=1.2).block(card.label, inner, 3) for card in cards]
     periods = [small.block(card.period, inner, 2) for card in cards]
     faces = []
     for card, label, period in zip(cards, labels, periods, strict=True):
