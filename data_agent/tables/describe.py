@@ -6,10 +6,10 @@ from typing import Any
 from data_agent.language import Language, join_words, say
 from data_agent.language.formats import format_cell, format_number, format_share
 from data_agent.tables.conditions import benchmark_value
-from data_agent.tables.dataset import Dataset
+from data_agent.tables.dataset import ROW, Dataset
 from data_agent.tables.grouping import column_style
 from data_agent.tables.output import plain
-from data_agent.tables.query import AnyOf, DatePart, Filter, Group, Measure, Query, Test, Window
+from data_agent.tables.query import AnyOf, DatePart, Filter, Group, Measure, Query, Sort, Test, Window
 from data_agent.tables.spans import Span
 from data_agent.tables.subset import with_formulas
 from data_agent.tables.timeline import timeline
@@ -18,15 +18,18 @@ _OPERATOR_KEYS = {"==": "is", "!=": "is", ">": "above", ">=": "at_least", "<": "
 _DATE_KEYS = {"above": "after", "at_least": "from", "below": "before", "at_most": "until"}
 _MAX_LISTED = 12
 
+_SAID = {"sum": ("total", "总"), "mean": ("average", "avg", "平均")}
+
 
 def describe_measure(measure: Measure, language: Language) -> str:
     if measure.name:
         return measure.name
     if measure.column is None:
         return say("query.measure_rows", language)
-    return say(
-        f"query.measure_{measure.function}", language, column=measure.column, p=measure.percentile or 0
-    )
+    key = f"query.measure_{measure.function}"
+    if measure.function in ("sum", "mean") and measure.column.lower().startswith(_SAID[measure.function]):
+        return measure.column  # not "total total_spend"
+    return say(key, language, column=measure.column, p=measure.percentile or 0)
 
 
 def describe_group(group: Group, language: Language) -> str:
@@ -165,20 +168,19 @@ def describe_query(dataset: Dataset, query: Query, language: Language) -> str:
 
 
 def _describe_order(query: Query, titles: dict[str, str], language: Language) -> list[str]:
-    parts = [
-        say(
-            "query.descending" if s.descending else "query.ascending",
-            language,
-            column=titles.get(s.column, s.column),
-        )
-        for s in query.sort
-    ]
+    def sorted_by(sort: Sort) -> str:
+        column = say("questions.file_order", language) if sort.column == ROW else sort.column
+        direction = "query.descending" if sort.descending else "query.ascending"
+        return say(direction, language, column=titles.get(column, column))
+
+    parts = [sorted_by(sort) for sort in query.sort]
     if query.limit or query.limit_share:
         count = format_number(query.limit) if query.limit else format_share(query.limit_share)
         limit = say("query.first_with_ties" if query.ties else "query.first", language, count=count)
         if query.per:
             limit = say("query.within", language, subject=limit, groups=join_words(query.per, language))
         parts.append(limit)
+    parts += map(sorted_by, query.arrange)
     if query.sample:
         parts.append(say("query.random", language, count=format_number(query.sample)))
     return parts

@@ -56,7 +56,7 @@ def run_query(dataset: Dataset, query: Query, max_rows: int | None = MAX_ROWS) -
     if query.windows:
         frame = _with_windows(dataset, query, frame, order)
     result = plain_dataset(frame)
-    for name in (*query.select, *query.per, *(sort.column for sort in query.sort)):
+    for name in (*query.select, *query.per, *(sort.column for sort in (*query.sort, *query.arrange))):
         if not (query.summarize and name in query.select):
             result.column(name)
     if query.having:
@@ -65,10 +65,11 @@ def run_query(dataset: Dataset, query: Query, max_rows: int | None = MAX_ROWS) -
         frame, order = _distinct(frame, query.select or result.names, order)
     frame, order, unranked = _limited(query, frame, order)
     notes += unranked
+    order = [*query.arrange, *order]
 
     groups = query.groups
     if query.summarize:
-        groups = [Group(column=name) for name in query.per if split]
+        groups = [Group(column=name) for name in query.per]
         frame = grouped(plain_dataset(_numbered(frame)), groups, query.summarize)
         order = [Sort(column=group.label) for group in groups]
     total = count_rows(frame)
@@ -124,7 +125,8 @@ def _rows(dataset: Dataset, query: Query) -> tuple[Frame, int, list[Message]]:
     if query.filters:
         frame = frame.with_columns(__keep__=passes(dataset, query.filters))
     if query.select and not (query.formulas or query.windows or query.having or query.summarize):
-        needed = dict.fromkeys([*query.select, *query.per, *(sort.column for sort in query.sort)])
+        keys = [sort.column for sort in (*query.sort, *query.arrange)]
+        needed = dict.fromkeys([*query.select, *query.per, *keys])
         kept = [*(dataset.column(name).name for name in needed), ROW, *["__keep__"] * bool(query.filters)]
         frame = frame.select(*map(nw.col, kept))
     if not query.filters:

@@ -129,9 +129,12 @@ class _Calendar:
         if period.start or period.end:
             return period
         try:
-            return timeline(self.dataset, self.date).resolve(period).as_period() if self.dataset and self.date else None
+            span = timeline(self.dataset, self.date).resolve(period) if self.dataset and self.date else None
         except DataAgentError:
             return None
+        if span is None or span.start != span.start.normalize() or span.end != span.end.normalize():
+            return span and span.as_period()
+        return Period(start=span.start.date().isoformat(), end=_shifted(span.end.date().isoformat(), -1))
 
     def year_of(self, span: Span) -> int | None:
         whole_year = span.tag == "year" or (span.value.unit == "year" and span.value.count == 1)
@@ -190,6 +193,12 @@ class _Calendar:
             return None
         return [replace(m["a"], value=first), m["joint"], replace(m["b"], value=second)]
 
+    def both_edges(self, m: Match) -> Span | None:
+        """ "after 2020 and before 2023"."""
+        ends = (m["a"].value, m["b"].value)
+        starts, stops = [p.start for p in ends if p.start and not p.end], [p.end for p in ends if p.end and not p.start]
+        return m.make("period", Period(start=starts[0], end=stops[0])) if starts and stops and starts[0] <= stops[0] else None
+
     def edge(self, m: Match) -> Span | None:
         period, side = self.fixed(m["period"].value), m["edge"].tag
         if not period or not period.start or not period.end:
@@ -247,6 +256,7 @@ def join_periods(spans: list[Span], dataset: Dataset | None) -> None:
         ("a:period joint:and|or|comma|versus|than b:period", calendar.pair),
         ("edge:edge period:period", calendar.edge),
         ("period:period edge:since", calendar.edge),
+        ("a:period comma? and? b:period", calendar.both_edges),
     ]
     for pattern, build in rules:
         rewrite(spans, pattern, build)

@@ -29,6 +29,7 @@ from data_agent.tables.dataset import Dataset
 TABLE = ""  # the table's own name is indexed as one more header
 _BRACKETS = re.compile(r"[(（\[【][^)）\]】]*[)）\]】]")
 _FILE_WORDS = re.compile(r"(?i)([\W\d_]|(?<![a-z])(?:data|dataset|table|list|info|csv|xlsx)|信息|数据|明细|表)+$")
+_DERIVED = ("ed", "ing", "ion", "ent", "al", "ive", "nce", "ly", "er", "ous")
 _LONGEST = 7  # atoms in one hit
 _MOST_ATOMS = 80
 _MOST_HITS = 60  # for one word: any more and it tells no column from another
@@ -142,7 +143,7 @@ class HeaderIndex:
                 forms = ["".join(word[0] for word in words)] * (len(words) > 2)
             else:
                 forms = [word for word in self._shortened if joined.startswith(word)]
-                forms += [word for word in self.words if len(key) > 3 and word.startswith(key)]
+                forms += [word for word in self.words if _related(joined, word)]
             loose = [(hit, _ABBREVIATION) for form in forms for hit in self._written.get(stem(form), [])]
             loose += [(hit, _TRANSLATION) for hit in self._translated.get(key, [])]
         return hits + [Hit(hit.header, hit.atoms, quality) for hit, quality in loose]
@@ -191,8 +192,11 @@ class HeaderIndex:
             return Mention(start, end, Option(name, score), names_rows)
         coverage = header.coverage(atoms)
         score = quality * (0.6 + 0.4 * coverage)
+        # A synonym for part of a header must be for its last word, and of its kind: "cost" is not unit_price.
         english = tokens[0].kind == "word" and header.atoms[0].isascii()
-        if not coverage or score < (0.7 if english and quality < 1 else 0.58):
+        kinds = {measure_words().get(stem(word)) for word in (tokens[-1].text, header.atoms[max(atoms)])}
+        close = max(atoms) == len(header.atoms) - 1 and len(kinds - {None, "amount"}) < 2
+        if not coverage or score < (0.7 if english and quality == _SYNONYM and not close else 0.58):
             return None
         if lone and coverage < 0.95 and quality == 1:
             if tokens[0].kind == "number":
@@ -223,6 +227,14 @@ class HeaderIndex:
                 scores[hit.header] = max(score, scores.get(hit.header, 0))
         ranked = sorted(scores.items(), key=lambda pair: -pair[1])
         return [Option(name, score) for name, score in ranked if score > least]
+
+
+def _related(word: str, in_header: str) -> bool:
+    """ "accel" and acceleration, "town" and hometown, "ascended" and ascent."""
+    root = stem(word)
+    if len(root) > 3 and (in_header.startswith(root) or stem(in_header).endswith(root) and len(in_header) > len(root) + 3):
+        return True
+    return len(root) > 5 and word.endswith(_DERIVED) and in_header.startswith(root[:-1])
 
 
 def _word_runs(tokens: Sequence[Token]) -> Iterator[tuple[int, int, list[str]]]:

@@ -90,9 +90,10 @@ def generic(*kinds: str) -> frozenset[str]:
 
 
 @cache
-def measure_words() -> frozenset[str]:
-    concepts = vocabulary("columns")["numbers"].values()
-    return frozenset(stem(word) for concept in concepts for word in concept.get("en", []) + concept.get("zh", []))
+def measure_words() -> dict[str, str]:
+    """The kind of measure that each word names, such as "cost" or "price"."""
+    concepts = vocabulary("columns")["numbers"].items()
+    return {stem(word): name for name, words in concepts for word in words.get("en", []) + words.get("zh", [])}
 
 
 @cache

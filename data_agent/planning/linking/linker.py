@@ -15,6 +15,7 @@ from data_agent.planning.linking.lexicon import (
     prose,
     spelling,
     spelling_of,
+    synonyms,
 )
 from data_agent.planning.linking.numerals import find_numbers
 from data_agent.planning.linking.residue import set_aside_chatter, unlinked
@@ -219,6 +220,7 @@ class _Linker:
             operation = spelling(token.text for token in self.tokens[start:end]) in operations()
             score = min(best.score, 0.94) if operation and best.score < 0.985 else best.score
             ragged = any(self.tokens[at].kind == "word" and is_small(self.tokens[at].text) for at in (start, end - 1))
+            ragged = ragged and key_of(token.text for token in self.tokens[start:end]) not in synonyms()
             if (small or ragged) and best.score < 0.999:
                 continue
             if ranked[0].names_rows and shape.names_rows(best.column):

@@ -73,5 +73,6 @@ def mend(tokens: Sequence[Token], doubtful: frozenset[int], dataset: Dataset | N
         if tokens[at].kind == "word":
             texts[at] = _mend_english(texts[at], dataset, keywords)
         elif tokens[at].kind == "han" and dataset:
-            _mend_chinese(texts, at, dataset)
+            for near in range(at, min(at + 2, len(texts))):  # the slip may have been cut off as a word
+                _mend_chinese(texts, near, dataset)
     return [replace(token, text=text) for token, text in zip(tokens, texts, strict=True)]

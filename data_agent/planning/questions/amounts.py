@@ -5,8 +5,9 @@ from typing import cast
 
 from data_agent.planning.linking import Span
 from data_agent.planning.linking.spans import Match
-from data_agent.planning.questions.scope import Amount, Rule, Scope
-from data_agent.tables.query import Function
+from data_agent.planning.questions.arrangement import group_for
+from data_agent.planning.questions.scope import Amount, Rule, Scope, UnclearError
+from data_agent.tables.query import Condition, Function
 
 _EXTREMES = {"high": "max", "low": "min"}
 
@@ -53,6 +54,10 @@ def _aggregate(scope: Scope, m: Match) -> Span | list[Span] | None:
         Amount.of("count") if each == "count" else Amount.of(cast(Function, each), name, percentile)
         for each in functions
     ]
+    described = scope.dataset.column(name) if name in scope.shape.position else None
+    if functions == ["sum"] and described and described.nature == "level" and described.meaning in ("discount", "rate"):
+        if (scope.shape.facts[name].max or 0) <= 1 and not scope.shape.is_register:
+            raise UnclearError("rate_total", m.make("unknown"), column=name)
     # 总 and "total" say only that a ratio is over all the rows.
     if functions == ["sum"] and name in scope.derived:
         amounts = [scope.usual(name)]
@@ -81,12 +86,19 @@ def _count(scope: Scope, m: Match) -> Span | list[Span] | None:
     if postfix and not scope.chinese and len(m.covered) > 2:
         return None
     kept = [m[slot] for slot in ("v", "w") if slot in m]
+    truth = things.kind == "column" and scope.shape.is_flag(things.column) and scope.shape.truth(things.column)
+    if truth and "distinct" not in m and not scope.draws:
+        flagged = replace(things, kind="filter", tag="", value=Condition(column=things.column, value=truth[0]), other=None)
+        return [*kept, replace(counter, kind="measure", tag="asked", value=scope.count(), other=None), flagged]
     if scope.is_measure(things) and "distinct" not in m:
         if postfix and counter.kind == "ask":
             return None
         return [*kept, replace(things, tag="counted", weak=False, other=None, start=m.covered[0].start)]
     asked = counter.kind == "ask" or counter.text.lower().startswith(("how", "多少", "几"))
-    return [*kept, m.make("measure", scope.count(things), "asked" if asked else "", options=things.options)]
+    # "count of region" tallies each region, while "number of regions" says how many there are.
+    tally = counter.text.lower() in ("count", "count of", "counts", "frequency") and "distinct" not in m
+    tag = "asked" if asked else "tally" if tally and not things.text.lower().endswith("s") else ""
+    return [*kept, m.make("measure", scope.count(things), tag, options=things.options)]
 
 
 
@@ -112,15 +124,10 @@ def _rows_counted(scope: Scope, m: Match) -> Span | None:
 
 def _per_thing(scope: Scope, m: Match) -> Span | None:
     """ "average revenue per order" is a mean over orders, not a list of them."""
-    things, of = m["x"], m["m"]
+    things, of = m["per"], m["x"]
     averaged = of.kind == "measure" and of.value.measures[0].function == "mean" and not of.value.formula
     name = of.column if averaged or scope.is_measure(of) else None
-    if of.kind == "measure" and of.value.is_count and "mean" in m and scope.is_subject(things):
-        return m.make("measure", of.value.over(scope.count(things), m.make("").text))
-    many = things.kind == "column" and things.tag == "things" and scope.shape.facts[things.column].distinct > 50
-    if not name or not (things.kind == "table" or (averaged and many and scope.shape.is_flow(name))):
-        return None
-    if scope.shape.is_register and not averaged:
+    if not name or (scope.shape.is_register and not averaged and "f" not in m):
         return None
     count = scope.count(things)
     if count.measures[0].column is None or not scope.shape.is_flow(name):
@@ -129,8 +136,30 @@ def _per_thing(scope: Scope, m: Match) -> Span | None:
     return m.make("measure", Amount.of("sum", name).over(count, label), options=of.options)
 
 
+def _of_totals(scope: Scope, m: Match) -> Span | list[Span] | None:
+    """ "average daily revenue" and "average orders per customer" are averages of totals."""
+    per, what = m["per"], m["x"]
+    function = _functions(m["f"])[0]
+    if scope.draws or m.elsewhere("time") or function not in ("mean", "median", "min", "max"):
+        return None
+    if what.kind == "column" and not (scope.is_measure(what) and scope.shape.is_flow(what.column)):
+        return None
+    if per.kind == "table":
+        return _per_thing(scope, m) if function == "mean" and what.kind == "column" else None
+    if per.kind == "column":
+        many = scope.is_subject(per) and scope.shape.facts[per.column].distinct > 50
+        if not many or function != "mean":
+            return None
+    elif not scope.shape.date or m["f"].kind == "most" and m.elsewhere("ask.which", "ask.when"):
+        return None
+    amount = what.value if what.kind == "measure" else scope.count(what) if what.kind == "table" else scope.usual(scope.pick(what))
+    return m.make("nested", (function, amount, group_for(scope, per)))
+
+
 def _range_of(scope: Scope, m: Match) -> list[Span] | None:
     column = scope.ordered(m["c"])
+    if column and m.follows("each", "by"):
+        return [column, m.make("bins")]
     if not column:
         return None
     name = scope.pick(column)
@@ -148,6 +177,10 @@ FUNCTION_RULES: list[Rule] = [
     ("a:function b:function", _stacked),
 ]
 AMOUNT_RULES: list[Rule] = [
+    ("f:function|most per:every function.count? x:column|table", _of_totals),
+    ("per:every f:function.mean function.count? x:column|table function.count?", lambda scope, m: _of_totals(scope, m) if scope.chinese else None),
+    ("f:function.mean each per:unit|table|column function.count|ask.amount? x:column|table function.count?", _of_totals),
+    ("f:function.mean function.count? x:column|table each.per per:unit|column", _of_totals),
     ("f:function.max|function.min", _as_superlative),
     ("f:function between:table|value|period|every? c:column", _aggregate),
     ("c:column f:function", _aggregate),
@@ -157,7 +190,7 @@ AMOUNT_RULES: list[Rule] = [
     ("f:function.count|ask.amount distinct:distinct? v:value? w:value? x:table|column", lambda scope, m: None if m.within("in", "is", "has") else _count(scope, m)),
     ("distinct:distinct? x:table|column f:function.count|ask.amount", _count),
     ("function.sum x:table|column", _total_things),
-    ("mean:function.mean? m:measure|column each.per x:table|column", _per_thing),
+    ("x:measure|column each.per per:table", _per_thing),
 ]
 # These wait until filters are read: the words between may have been a condition.
 LATE_AMOUNT_RULES: list[Rule] = [

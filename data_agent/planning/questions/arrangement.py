@@ -58,10 +58,9 @@ def _grouped(scope: Scope, m: Match) -> Span | list[Span] | None:
     marker, target = m["by"], m["x"]
     if marker.is_a("compare", "operator") and marker.text.lower() not in ("over", "divided by"):
         return None
-    if target.kind == "table" and marker.kind == "by" and not scope.chinese and not m.within("all"):
-        ranked = m.elsewhere("rank", "sort")
-        if ranked or target.weak or not target.text.lower().endswith("s") and scope.shape.is_register:
-            return replace(target, tag="key") if ranked else target
+    if target.kind == "table" and marker.kind != "each" and not scope.chinese:
+        if m.within("all") or target.weak or target.text.lower().endswith("s") and m.elsewhere("measure"):
+            return target
     tag = "split" if marker.is_a("by.split") else "each" if marker.kind == "each" else "by"
     return _group_span(scope, target, tag)
 
@@ -298,7 +297,7 @@ EARLY_RULES: list[Rule] = [
 ]
 # Before amounts are read, so that "count of each region" does not count regions.
 GROUP_RULES: list[Rule] = [
-    ("channel:channel by|each|meaning? distinct? x:column", _channel),
+    ("channel:channel by|each|meaning|compare.==? distinct? x:column", _channel),
     ("by? x:column channel:channel.color|channel.facet", _channel),
     ("chart:chart each x:column", _one_chart_each),
 ]

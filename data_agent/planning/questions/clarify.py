@@ -16,7 +16,7 @@ from data_agent.tables.roles import main_measure, ranked_measures, segments
 
 _MOST_NAMES = 15
 _MOST_CHOICES = 8
-_WITH_OWN_MESSAGE = ("no_value", "no_dates", "no_column", "rank_by", "of_what", "two_periods", "two_orders", "share_of_total", "date")
+_WITH_OWN_MESSAGE = ("no_value", "no_dates", "no_column", "rank_by", "of_what", "two_periods", "rate_total", "share_of_total", "date")
 
 
 def clarify(request: str, leftover: Sequence[Span], dataset: Dataset, language: Language) -> Clarification:

@@ -207,7 +207,7 @@ def _column_then_test(scope: Scope, m: Match) -> Span | None:
     by_unit = {option.column for option in test.options}
     by_scale = {option.column for option in scope.shape.on_scale(test.value.scale)[0]} if test.value.scale else set()
     own = {option.column for option in column.options}
-    if (by_scale and not by_scale & own) or (m.within("in", "has") and by_unit and not by_unit & own):
+    if (by_scale and not by_scale & own and not m.within("is")) or (m.within("in", "has") and by_unit and not by_unit & own):
         return None
     again = m.get("again")
     if again and not own & {option.column for option in again.options}:
@@ -223,7 +223,7 @@ def _measure_then_test(scope: Scope, m: Match) -> Span | list[Span] | None:
     amount, check = m["m"].value, m["t"].value
     grouped = any(scope.is_subject(span) or span.kind == "group" for span in m.before + m.after * scope.chinese)
     priced = any(number.tag == "money" for number in check.numbers)
-    if m["m"].tag == "asked" or (amount.is_count and priced) or check.scale:
+    if m["m"].tag == "asked" or (amount.is_count and (priced or check.scale)):
         return None
     if grouped and not m.follows("of") or (m.within("is") and not amount.is_count) or m.follows("in.where", "has"):
         return _having(m, amount)
@@ -268,6 +268,8 @@ def _lone_test(scope: Scope, m: Match) -> Span | list[Span] | None:
         ages = scope.shape.on_scale("age")
         priced = scope.money() if not scope.shape.is_register else ()
         options = priced or (ages[0] if not ages[1] and all(n.value < 120 for n in check.numbers) else ())
+    if not options and check.fields.get("against") and scope.shape.is_register:
+        options = scope.shape.on_scale("height" if "high" in test.text or "高" in test.text else "size")[0]
     return _tested(scope, m, replace(test, kind="column", options=options)) if options else None
 
 
@@ -351,7 +353,7 @@ def _possessed(scope: Scope, m: Match) -> Span | None:
     return filter_span(m, _present(scope, scope.pick(m["c"])))
 
 
-def _flag(scope: Scope, m: Match) -> Span | None:
+def _flag(scope: Scope, m: Match) -> Span | list[Span] | None:
     """A yes-or-no column used as an adjective: "churned users", "how many were returned"."""
     column = m["c"]
     truth = scope.shape.truth(column.column)
@@ -362,6 +364,8 @@ def _flag(scope: Scope, m: Match) -> Span | None:
         return None
     before = m.before[:1]
     predicate = bool(before) and before[0].is_a("is", "table", "function.count", "only", "not", "ask.amount")
+    if before and before[0].is_a("most") and before[0].value == "count":
+        return [replace(column, kind="table", tag="row", options=()), filter_span(m, Condition(column=column.column, value=truth[0]))]
     if not (participle or predicate or m.precedes("table")) or m.precedes("by", "each") and not m.elsewhere("table"):
         return None
     return filter_span(m, Condition(column=scope.pick(column), value=truth[0]))
@@ -390,7 +394,8 @@ def _not(scope: Scope, m: Match) -> Span | list[Span] | None:
         amount, check = span.value
         flipped = replace(check, fields={**check.fields, "negate": not check.fields["negate"]})
         return [*kept, replace(span, value=(amount, flipped))]
-    return [*kept, *(filter_span(m, item) for item in negated(span.value))]
+    tag = "never" if m.within("not.ever") and isinstance(span.value, Condition) else ""
+    return [*kept, *(filter_span(m, item, tag) for item in negated(span.value))]
 
 
 def _branches(item: Filter) -> list[list[Condition]]:
@@ -433,6 +438,7 @@ def _both(scope: Scope, m: Match) -> Span | None:
 
 _SOUGHT = "x:quoted|unknown|value|number|filler.neutral|filler.topic"
 TEST_RULES: list[Rule] = [
+    ("c:column? not:not? op:text text.contains x:filler", lambda scope, m: _text(scope, m) if len(m["x"].text) == 1 else None),
     (f"c:column? not:not? op:text text.contains? {_SOUGHT} text.contains?", lambda s, m: None if m.precedes("column") and not s.chinese and "c" not in m else _text(s, m)),
     (f"not:not? op:text text.contains? {_SOUGHT} after:column", _text),
     (f"c:column? not:not? by? {_SOUGHT} op:text", _text),

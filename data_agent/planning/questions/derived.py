@@ -1,6 +1,8 @@
 """Columns that are worked out from a grouped result: growth, shares, running totals, differences."""
 
+from data_agent.language import say
 from data_agent.planning.linking import Span
+from data_agent.planning.linking.spans import SOFT
 from data_agent.planning.questions.conditions import one_of
 from data_agent.planning.questions.draft import Draft
 from data_agent.planning.questions.reading import Reading
@@ -12,7 +14,8 @@ from data_agent.tables.timeline import timeline
 
 def asks_growth(reading: Reading) -> bool:
     """ "How did it change over time" asks only for the series."""
-    if reading.find("group") and any(span.weak for span in reading.find("group")) or reading.scope.draws:
+    year = reading.scope.shape.year
+    if reading.scope.draws or any(span.weak or span.column == year for span in reading.find("group")):
         reading.take("growth.change")
         return bool(reading.find("growth.up", "growth.down", "prior"))
     return bool(reading.find("growth", "prior"))
@@ -20,35 +23,69 @@ def asks_growth(reading: Reading) -> bool:
 
 def add_periods(reading: Reading, draft: Draft, standing: Period | None = None) -> None:
     """Filter by the periods, or compare them. `standing` is the period of the question before."""
-    spans, periods = reading.find("period"), reading.periods
+    spans = reading.find("period")
     growth = asks_growth(reading) and bool(draft.amounts)
     against = bool(reading.find("versus", "contrast", "than", "difference", "or.which"))
-    if len(spans) > 1:
-        reading.take("or")
-    if growth:
-        reading.take("growth", "prior", "share", "degree")
-    if standing and len(periods) == 1 and (against or growth) and reading.find("versus", "contrast", "than"):
-        periods = [standing, *periods]
-    elif standing and not periods:
-        periods = [standing]
-    if growth and len(spans) == 1 and spans[0].other and spans[0].other.kind == "ends" and not draft.time_group:
-        periods = list(spans[0].other.value)
-    timed = draft.time_group or next((g for g in draft.groups if g.column == reading.scope.shape.year), None)
+    reading.take(*["or"] * (len(spans) > 1), *["growth", "prior", "share", "degree"] * growth)
+    timed = draft.time_group or any(group.column == reading.scope.shape.year for group in draft.groups)
+    periods = _periods_meant(reading, standing, growth and not timed)
+    additive = draft.amounts and draft.amounts[0].measures[0].function in ("count", "distinct", "sum")
+    pooled = reading.find("or") or (additive and reading.find("measure") and not reading.find("filler.respectively"))
     if timed:
         _along_time(reading, draft, periods, growth, against)
     elif len(periods) == 2 and draft.amounts and (growth or against) and reading.date:
         reading.take("difference", "degree")
-        earlier, later = sorted(periods, key=lambda period: timeline(reading.scope.dataset, reading.date or "").resolve(period).start)
-        if {periods[0].anchor, periods[1].anchor} == {"this", "last"} and periods[0].unit and periods[1].unit:
-            earlier, later = sorted(periods, key=lambda period: period.anchor == "this")
-        draft.compare = Comparison(column=reading.date, current=later, previous=earlier)
+        draft.compare = _comparison(reading, reading.date, periods)
     elif growth:
         _since_before(reading, draft, periods)
-    elif len(spans) > 1 and draft.amounts and not reading.find("or", "function.sum") and not draft.amounts[0].is_count or (against and len(spans) > 2):
-        draft.filters += reading.during(periods)
-        draft.amounts = [a.where(reading.during([s.value]), s.text) for a in draft.amounts for s in spans]
     else:
         draft.filters += reading.during(periods)
+        if len(spans) > 1 and (against or not pooled):
+            part = reading.scope.part
+            draft.amounts = [part(a, reading.during([s.value]), s.text) for a in draft.amounts for s in spans]
+    if draft.compare and any(amount.formula for amount in draft.amounts):
+        _compare_ratios(reading, draft, draft.compare)
+
+
+def _periods_meant(reading: Reading, standing: Period | None, growth: bool) -> list[Period]:
+    spans, periods = reading.find("period"), reading.periods
+    if len(spans) != 1:
+        return periods or ([standing] if standing else [])
+    if growth and spans[0].other and spans[0].other.kind == "ends":
+        return list(spans[0].other.value)
+    earlier = [span for span in reading.spans if span.start < spans[0].start and span.kind not in SOFT]
+    if earlier and earlier[-1].is_a("versus", "than", "contrast"):  # the period is what to compare with
+        unit = periods[0].unit or ("year" if spans[0].tag == "year" else None)
+        current = standing or (Period(unit=unit, anchor="this", count=periods[0].count) if unit else None)
+        if not current:
+            raise UnclearError("two_periods", spans[0])
+        return [current, *periods]
+    return periods
+
+
+def _comparison(reading: Reading, date: str, periods: list[Period]) -> Comparison:
+    first, second = periods
+    # In "YTD vs last year", last year means the same span a year before.
+    if second == Period(unit="year") and (first.to_date or first.unit not in ("year", None)):
+        return Comparison(column=date, current=first, previous="year_before")
+    if first.unit and second.unit and {first.anchor, second.anchor} == {"this", "last"}:
+        earlier, later = sorted(periods, key=lambda period: period.anchor == "this")
+    else:
+        earlier, later = sorted(periods, key=lambda p: timeline(reading.scope.dataset, date).resolve(p).start)
+    return Comparison(column=date, current=later, previous=earlier)
+
+
+def _compare_ratios(reading: Reading, draft: Draft, comparison: Comparison) -> None:
+    """A Comparison is of measures, so a ratio is worked out for each period here."""
+    scope = reading.scope
+    now, before = timeline(scope.dataset, comparison.column).compare(comparison.current, comparison.previous)
+    amounts, draft.amounts, draft.compare = draft.amounts, [], None
+    for amount in amounts:
+        old, new = (
+            scope.part(amount, reading.during([span.as_period()]), span.describe(scope.language)) for span in (before, now)
+        )
+        draft.amounts += [old, new, new.minus(old, "").over(old, f"{amount.label} (growth)")]
+    draft.select = [*(group.label for group in draft.groups), *(amount.label for amount in draft.amounts)]
 
 
 def _along_time(reading: Reading, draft: Draft, periods: list[Period], growth: bool, against: bool) -> None:
@@ -109,8 +146,8 @@ def add_share(reading: Reading, draft: Draft, parts: list[Span]) -> None:
     if parts:
         filters = [s.value for s in parts if s.kind == "filter"] or reading.during([s.value for s in parts])
         draft.filters = [item for item in draft.filters if item not in filters]
-        name = "share of rows" if total.label == "count" else f"share of {total.measures[0].column}"
-        draft.amounts[0] = total.where(filters, "part").over(total, name)
+        name = say("questions.share", reading.scope.language)
+        draft.amounts[0] = reading.scope.part(total, filters).over(total, name)
         if not draft.groups and len(draft.amounts) == 1:
             draft.select = [name]
     elif draft.groups:
@@ -140,7 +177,13 @@ def add_difference(reading: Reading, draft: Draft) -> None:
         return
     reading.take("difference")
     pair, amount = pairs[0], draft.amounts[0]
-    first, second = (amount.where([one_of(pair.column, [value])], str(value)) for value in pair.values)
+    first, second = (reading.scope.part(amount, [one_of(pair.column, [value])], str(value)) for value in pair.values)
     draft.groups = [group for group in draft.groups if group.column != pair.column]
-    draft.amounts = [first, second, first.minus(second, "difference")]
+    draft.amounts = [first, second, first.minus(second, say("questions.difference", reading.scope.language))]
     draft.select = [*(group.label for group in draft.groups), *(amount.label for amount in draft.amounts)]
+
+
+def add_pivot(reading: Reading, draft: Draft) -> None:
+    if reading.take("pivot") and len(draft.groups) > 1:
+        top = [span.value.label for span in reading.find("group.top")]
+        draft.rest["pivot"] = next(iter(top), (draft.time_group or draft.groups[-1]).label)

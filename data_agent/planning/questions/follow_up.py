@@ -8,9 +8,8 @@ from data_agent.planning.linking import Span
 from data_agent.planning.linking.spans import Match, rewrite
 from data_agent.planning.questions import derived
 from data_agent.planning.questions.arrangement import Rank, group_for
-from data_agent.planning.questions.compose import sort_groups, sort_rows, take_limit
 from data_agent.planning.questions.draft import Draft
-from data_agent.planning.questions.ranking import limit_to, result_column, with_key
+from data_agent.planning.questions.ranking import keep_top, result_column, sort_groups, sort_rows, take_limit, with_key
 from data_agent.planning.questions.reading import Reading
 from data_agent.planning.questions.scope import Amount, UnclearError
 from data_agent.tables.conditions import tests_in
@@ -41,7 +40,7 @@ def is_follow_up(reading: Reading) -> bool:
         return False
     marks = [s for s in reading.find("again") if s.text != "呢" or not reading.find("ask")]
     marked = bool(marks) or (reading.spans[0].is_a("and", "only", "not") and not reading.find("ask"))
-    measured = any(span.kind == "measure" or scope.is_measure(span) for span in reading.spans)
+    measured = any(span.is_a("measure", "nested") or scope.is_measure(span) for span in reading.spans)
     keyed = any(span.value.key for span in reading.find("rank"))
     subjects = [span for span in reading.spans if scope.is_subject(span) or span.kind == "unit"]
     if reading.find("again.those"):
@@ -81,8 +80,7 @@ def revise(reading: Reading, previous: Query, style: ChartStyle) -> tuple[Draft,
         derived.add_running(reading, draft)
     _order(reading, draft)
     reading.take("table")
-    if reading.take("pivot") and len(draft.groups) > 1:
-        draft.rest["pivot"] = (draft.time_group or draft.groups[-1]).label
+    derived.add_pivot(reading, draft)
     labels = [group.label for group in draft.groups]
     if labels != before:
         style = ChartStyle(kind=style.kind if len(labels) == len(before) and not draft.time_group and style.kind in ("bar", "pie") else None)
@@ -115,6 +113,7 @@ def _rename(draft: Draft, old: str, new: str) -> None:
     draft.windows = [w.model_copy(update={"of": renamed(w.of), "within": list(map(renamed, w.within))}) for w in draft.windows]
     draft.sort = [sort.model_copy(update={"column": renamed(sort.column)}) for sort in draft.sort]
     draft.select = list(map(renamed, draft.select))
+    draft.rest["arrange"] = [sort.model_copy(update={"column": renamed(sort.column)}) for sort in draft.rest["arrange"]]
     draft.rest["per"] = list(map(renamed, draft.rest["per"]))
     draft.rest["pivot"] = draft.rest["pivot"] and renamed(draft.rest["pivot"])
 
@@ -162,6 +161,7 @@ def _groups(reading: Reading, draft: Draft) -> None:
         return
     adding = reading.find("again.also", "group.split", "group.color", "group.facet", "filter.versus") or (reading.find("group.each") and draft.rest["limit"])
     timed = next((group for group in new if group.grain), None)
+    adding = adding or (timed and len(draft.groups) == 1 and not draft.rest["limit"] and not draft.compare)
     if timed and draft.time_group:
         draft.groups[draft.groups.index(draft.time_group)] = timed
     elif (adding and not reading.find("again.instead")) or not draft.groups:
@@ -188,6 +188,16 @@ def _periods(reading: Reading, draft: Draft) -> None:
         dated = []
     draft.filters = [item for item in draft.filters if item not in dated]
     compared, draft.compare = draft.compare, None
+    steps_back = [span for span in reading.find("prior") if span.text.lower().endswith("before")]
+    if steps_back and standing and not compared and not reading.find("versus", "contrast", "than", "growth"):
+        # "And the month before?"
+        earlier = standing.model_copy(update={"back": standing.back + standing.count})
+        if steps_back[0].tag == "year" and standing.unit != "year":
+            earlier = standing.model_copy(update={"years_back": standing.years_back + 1})
+        if steps_back[0].tag in ("year", standing.unit):
+            reading.use(steps_back)
+            draft.filters += reading.during([earlier])
+            return
     derived.add_periods(reading, draft, standing)
     if compared and not draft.compare and len(reading.periods) == 1:
         draft.filters = draft.filters[:-1]
@@ -219,7 +229,8 @@ def _order(reading: Reading, draft: Draft) -> None:
         if rank.scale == "place":
             rank, column = replace(rank, descending=bool(draft.sort and draft.sort[0].descending) != rank.descending), draft.sort[0].column if draft.sort else None
         limit = rank.limit or take_limit(reading) or (None if reading.find("ask.which") else draft.rest["limit"])
-        limit_to(draft, replace(rank, limit=limit), column, False, draft.rest["per"])
+        keep_top(reading, draft, replace(rank, limit=limit), column, draft.rest["per"])
+        draft.rest["arrange"] = []
     numbers = [span for span in reading.find("number") if isinstance(span.value, int) and span.value > 0 and span.tag in ("", "count")]
     if draft.rest["limit"] and len(numbers) == 1 and not reading.find("rank"):
         draft.rest |= {"limit": reading.use(numbers)[0].value, "ties": False}

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from data_agent.planning.linking import Option, Span
 from data_agent.planning.linking.headers import header_index
-from data_agent.planning.linking.lexicon import prose, section
+from data_agent.planning.linking.lexicon import generic, prose, section
 from data_agent.planning.linking.spans import SOFT, Match
 from data_agent.planning.linking.text import header_words, phrase_key
 from data_agent.planning.questions.scope import Rule, Scope, is_chinese
@@ -33,7 +33,8 @@ def _modifier(scope: Scope, m: Match) -> Span | None:
     if len(m.covered) > 2:
         return None
     if first.kind == "table":
-        return None if scope.chinese or plural or second.weak else second
+        acts = m.follows("ask.which") and scope.is_measure(second)  # "which pilot earns most"
+        return None if scope.chinese or plural or second.weak or acts else second
     if second.weak and scope.is_measure(first) == scope.is_measure(second) and first.tag != "things":
         return first  # "profit amount"
     if plural or (second.weak and scope.chinese):
@@ -41,6 +42,24 @@ def _modifier(scope: Scope, m: Match) -> Span | None:
     meaning = scope.dataset.column(first.column).meaning
     is_thing = first.tag == "things" or meaning in _THINGS or first.weak
     return replace(second, weak=first.weak and second.weak) if is_thing and not scope.is_measure(first) and not scope.is_measure(second) else None
+
+
+def _name_of(scope: Scope, m: Match) -> Span | None:
+    """ "the name of the country" is the country, even where the table has a Name of its own."""
+    name, thing = m["name"], m["thing"]
+    if phrase_key(name.text) not in generic("naming") or not scope.shape.is_text(thing.column) or thing.weak:
+        return None
+    fits = m.within("of") and not scope.chinese if name.start < thing.start else not m.within("in", "is", "has")
+    return thing if fits and not scope.shape.is_key(thing.column) else None
+
+
+def _goes_with(scope: Scope, m: Match) -> list[Span] | None:
+    """ "do heavier parcels have a higher price" asks how two numbers are related."""
+    scale = scope.shape.on_scale(m["a"].value)[0] if m["a"].value else ()
+    first = m.get("x") or (replace(m["a"], kind="column", tag="", options=scale) if scale else None)
+    if not first or m.elsewhere("than", "number") or not scope.is_measure(first) or not scope.is_measure(m["y"]):
+        return None
+    return [first, replace(m["b"], kind="relation"), m["y"]]
 
 
 def _all_of_them(scope: Scope, m: Match) -> Span | None:
@@ -157,6 +176,9 @@ def join_formulas(scope: Scope, spans: list[Span]) -> None:
 
 NOUN_RULES: list[Rule] = [
     ("a:column b:column", _repeated),
+    ("name:column thing:column", _name_of),
+    ("thing:column name:column", _name_of),
+    ("a:degree|compare x:column? table? b:degree|compare y:column", _goes_with),
     ("a:table b:table", _one_table),
     ("a:table|column b:column", _modifier),
     ("n:number c:column", _all_of_them),

@@ -17,7 +17,7 @@ from data_agent.tables.dataset import Dataset
 from data_agent.tables.query import Query
 
 _MOST_CHOICES = 4
-_CONTENT = ("column", "table", "filter", "measure", "rank", "having")
+_CONTENT = ("column", "table", "filter", "measure", "nested", "rank", "having")
 
 
 @dataclass(frozen=True)

@@ -3,11 +3,11 @@
 from dataclasses import replace
 
 from data_agent.planning.linking import Option, Span
-from data_agent.planning.linking.spans import Match
+from data_agent.planning.linking.spans import SOFT, Match
 from data_agent.planning.questions.conditions import filter_span, negated
 from data_agent.planning.questions.scope import Rule, Scope
 from data_agent.tables.periods import Period
-from data_agent.tables.query import Condition
+from data_agent.tables.query import AnyOf, Condition
 
 
 def during(scope: Scope, name: str, period: Period) -> Condition:
@@ -65,23 +65,61 @@ def _not_during(scope: Scope, m: Match) -> Span | None:
     name = m["p"].column or scope.shape.date or scope.shape.year
     if not name or any(span.is_a("again.instead") for span in m.before):
         return None
-    return filter_span(m, negated(during(scope, name, m["p"].value))[0])
+    return filter_span(m, negated(during(scope, name, m["p"].value))[0], "never" if m.within("not.ever", "table") else "")
 
 
-def _year_on_year(scope: Scope, m: Match) -> list[Span] | None:
-    """In "YTD vs last year", "last year" means the same span a year before."""
-    current, other = m["a"].value, m["b"].value
-    if other != Period(unit="year") or m["a"].tag == "year" or (current.unit == "year" and not current.to_date):
+def _as_filter(scope: Scope, span: Span) -> Span:
+    name = span.column or scope.shape.date or scope.shape.year
+    if span.kind != "period" or not name:
+        return span
+    return replace(span, kind="filter", tag="", value=during(scope, name, span.value), options=(Option(name),), other=None)
+
+
+def _two_periods(scope: Scope, m: Match) -> list[Span] | None:
+    """Periods are alternatives, unless they are of different columns or must both hold."""
+    a, b = m["a"], m["b"]
+    if not b.options:
+        b = replace(b, options=a.options)
+    open_ended = all(bool(span.value.start) != bool(span.value.end) for span in (a, b))
+    if m["joint"].kind == "and" and open_ended and a.column == b.column:
+        first, second = _as_filter(scope, a), _as_filter(scope, b)
+        if first.kind == "filter":
+            return [filter_span(m, AnyOf(any_of=[[first.value], [second.value]]), "both")]
+    return [a, *(span for span in m.covered[1:-1]), b]
+
+
+def _other_column(scope: Scope, m: Match) -> Span | None:
+    others = {span.column for span in m.before + m.after if span.kind == "period"}
+    return _as_filter(scope, m["p"]) if m["p"].options and others - {m["p"].column} else None
+
+
+def _or_period(scope: Scope, m: Match) -> Span | None:
+    """ "started after 2008 or older than 45"."""
+    for side in (m.before, m.after):
+        near = [span for span in side if span.kind not in SOFT and span.kind != "comma"][:2]
+        if len(near) == 2 and near[0].is_a("or") and near[1].kind != "period":
+            return _as_filter(scope, m["p"])
+    return None
+
+
+def _moving(scope: Scope, m: Match) -> list[Span] | None:
+    """ "7 day moving average"."""
+    if not isinstance(m["n"].value, int) or not 2 <= m["n"].value <= 1000:
         return None
-    return [m["a"], replace(m["b"], kind="prior", tag="year")]
+    return [replace(m["unit"], kind="every"), replace(m["window"], value=m["n"].value)]
 
 
 PERIOD_RULES: list[Rule] = [
+    ("n:number unit:unit window:window.moving_average", _moving),
+    ("days.67 versus|or|and part.weekday", lambda scope, m: m.make("part", tag="weekend")),
+    ("part.weekday versus|or|and days.67", lambda scope, m: m.make("part", tag="weekend")),
     ("c:column p:period.years", _amount_range),
     ("c:column compare.==? p:period", _of_column),
     ("p:period c:column", _of_column),
     ("unit p:period", lambda scope, m: m["p"] if not m.follows("by", "each", "ask.which", "most", "top", "number", "all") and m.covered[0].tag == "year" else None),
     ("p:period.year", _only_a_number),
-    ("not p:period besides?", _not_during),
-    ("a:period versus|than b:period", _year_on_year),
+    ("a:period joint:and|or|comma|versus|than b:period", _two_periods),
+    ("p:period", _other_column),
+    ("p:period", _or_period),
+    ("not table? p:period besides?", _not_during),
 ]

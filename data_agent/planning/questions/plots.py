@@ -35,7 +35,7 @@ def _kind(reading: Reading, numbers: list[Span]) -> str | None:
         binned = grouped and bool(numbers[0].value.bins or numbers[0].value.width)
         tallied = counts or reading.find("table", "distribution")
         drawn = reading.scope.draws and alone and not reading.find("filter.versus", "filter.and", "period", "table")
-        if binned and (tallied or reading.scope.draws) or spread and (grouped and tallied and reading.scope.draws or alone and counts or drawn or reading.find("distribution") and alone):
+        if binned and (tallied or reading.scope.draws) or spread and (grouped and tallied and reading.scope.draws or alone and counts and not reading.find("ask", "filter") or drawn or reading.find("distribution") and alone):
             return "histogram"
     if asked or len(numbers) < 2 or len(aggregates) == 1 or (aggregates and not reading.find("placed")):
         return None
@@ -43,6 +43,11 @@ def _kind(reading: Reading, numbers: list[Span]) -> str | None:
     if reading.find("relation", "placed") or (len(spread) > 1 and (reading.find("versus") or len(bare) < len(spread))):
         return "scatter"
     split = any(span.tag not in ("color", "facet") for span in reading.find("group"))
+    # Two numbers of many named things, with nothing to add up or to list, are best seen against each other.
+    listing = reading.find("ask.list", "ask.which", "filter", "order", "table.each", "number")
+    named = any(span.column in shape.labels or span.column == shape.year for span in reading.find("column", "group"))
+    if shape.is_register and shape.dataset.rows > _MOST_COLOURS and len(spread) == len(numbers) == 2 and not (listing or named or counts):
+        return "scatter"
     return "scatter" if len(spread) > 1 and not split and (reading.scope.draws or reading.find("contrast", "distribution")) else None
 
 

@@ -3,10 +3,12 @@
 from dataclasses import replace
 
 from data_agent.planning.linking import Option, Span
+from data_agent.planning.linking.spans import SOFT
 from data_agent.planning.questions.arrangement import Rank, group_for
 from data_agent.planning.questions.draft import Draft
 from data_agent.planning.questions.reading import Reading
 from data_agent.planning.questions.scope import Amount, UnclearError
+from data_agent.tables.dataset import ROW
 from data_agent.tables.query import Condition, Sort, Window
 
 _NO_COLUMN = ("top", "place", "count", "common", "letters", "time", "reverse", "size", "quality", None)
@@ -15,39 +17,49 @@ _PLURAL_LIMIT = 10
 
 def with_key(reading: Reading, span: Span) -> Rank:
     """Give a rank the key that its adjective or the rest of the request implies, if there is one."""
-    scope, rank = reading.scope, span.value
-    on_scale, reverse = scope.shape.on_scale(rank.scale) if rank.scale not in _NO_COLUMN else ((), False)
+    shape, rank = reading.scope.shape, span.value
     if rank.key:
-        placed = rank.key.kind == "column" and rank.key.column in scope.shape.position
-        # The best rank is the lowest number, and the oldest date is the earliest.
-        if placed and rank.descending is not None:
-            is_rank = scope.dataset.column(rank.key.column).meaning == "rank" and span.kind == "rank"
-            is_birth = rank.scale == "age" and not scope.is_measure(rank.key)
-            if (is_rank and rank.scale not in ("size", "count", "place")) or is_birth:
-                return replace(rank, descending=not rank.descending)
-        return rank
-    named = [s for s in reading.find("column") if scope.ordered(s) and not scope.shape.is_key(s.column)]
-    if rank.scale in ("place", "recency", "time"):
-        timely = [s for s in named if not scope.is_measure(s) or s.column == scope.shape.year]
-        if timely:
-            return replace(rank, key=timely[-1])
-        on_scale, reverse = ((), False) if rank.scale == "place" and (rank.limit or 1) > 1 and not scope.shape.date else scope.shape.on_scale("recency")
-    elif rank.scale == "common":
+        return replace(rank, descending=not rank.descending) if _runs_backwards(reading, span) else rank
+    if rank.scale == "common":
         return replace(rank, key=Span("table"))
-    elif rank.scale not in ("letters", "reverse"):
-        fitting = [s for s in named if scope.is_measure(s) and (not on_scale or s.column in [o.column for o in on_scale] or rank.scale == "selling")]
-        measures = reading.find("measure") if not on_scale or rank.scale == "selling" else []
-        if rank.scale in _NO_COLUMN or on_scale:
-            for key in (*reading.find("growth", "share"), *measures, *(s for s in fitting if not s.weak), *fitting):
-                return replace(rank, key=key, descending=rank.descending != reverse if on_scale else rank.descending)
-        if rank.scale in ("size", "quality") and scope.shape.is_register:
-            on_scale, reverse = scope.shape.on_scale(rank.scale)
-    if on_scale:
-        key = replace(span, kind="column", tag="", options=on_scale, other=None)
+    if rank.scale in ("letters", "reverse"):
+        return rank
+    scale = rank.scale
+    if scale in ("place", "time"):
+        # With no dates, "the first 10" are the file's first.
+        scale = None if scale == "place" and (rank.limit or 1) > 1 and not shape.date else "recency"
+    options, reverse = shape.on_scale(scale) if scale and scale not in _NO_COLUMN else ((), False)
+    if named := _named_key(reading, scale, options) if scale or rank.scale is None else None:
+        return replace(rank, key=named, descending=not rank.descending if reverse and scale != "recency" else rank.descending)
+    if rank.scale in ("size", "quality", None) and shape.is_register and span.kind == "rank":
+        options, reverse = shape.on_scale(rank.scale or "height")
+    if options:
+        key = replace(span, kind="column", tag="", options=options, other=None)
         return replace(rank, key=key, descending=bool(rank.descending) != reverse)
     if rank.scale not in _NO_COLUMN:
         raise UnclearError("no_column", span)
     return rank
+
+
+def _runs_backwards(reading: Reading, span: Span) -> bool:
+    """The best rank is the lowest number, and the oldest date is the earliest."""
+    rank, scope = span.value, reading.scope
+    if rank.key.kind != "column" or rank.key.column not in scope.shape.position or rank.descending is None:
+        return False
+    is_rank = scope.dataset.column(rank.key.column).meaning == "rank" and span.kind == "rank"
+    return (is_rank and rank.scale in ("top", "quality", None)) or (rank.scale == "age" and not scope.is_measure(rank.key))
+
+
+def _named_key(reading: Reading, scale: str | None, on_scale: tuple[Option, ...]) -> Span | None:
+    """A number named elsewhere in the request: "which pilot earns the least"."""
+    scope = reading.scope
+    named = [span for span in reading.find("column") if scope.ordered(span) and not scope.shape.is_key(span.column)]
+    if scale == "recency":
+        return next((span for span in reversed(named) if not scope.is_measure(span)), None)
+    numbers = sorted(filter(scope.is_measure, named), key=lambda span: span.weak)
+    if scale in (*_NO_COLUMN, "selling"):
+        return next(iter([*reading.find("growth", "share"), *reading.find("measure"), *numbers]), None)
+    return next((span for span in numbers if any(span.column == option.column for option in on_scale)), None)
 
 
 def default_key(reading: Reading, span: Span, rank: Rank) -> Span:
@@ -100,17 +112,78 @@ def result_column(reading: Reading, draft: Draft, rank: Rank, key: Span) -> str:
     return draft.add(scope.usual(name))
 
 
-def limit_to(draft: Draft, rank: Rank, column: str | None, plural: bool, per: list[str]) -> None:
+def take_limit(reading: Reading) -> int | None:
+    """The 3 of "the 3 cities with..." and "show 3 orders"."""
+    spans = [span for span in reading.spans if not span.is_a(*SOFT, "filter", "random", "distinct")]
+    for number, following in zip(spans, [*spans[1:], Span("stop")], strict=False):
+        counts = number.tag == "count" or (not number.tag and following.is_a("table", "column", "unit", "rank"))
+        if number.kind == "number" and counts and isinstance(number.value, int) and number.value > 0:
+            return reading.use([number])[0].value
+    return None
+
+
+def keep_top(
+    reading: Reading, draft: Draft, rank: Rank, column: str | None, per: list[str], subject: Span | None = None
+) -> None:
+    """Keep the first rows by `column`. One row comes with those that tie with it."""
+    reading.use(reading.find("rank")[:1])
     if column:
         draft.sort = [Sort(column=column, descending=bool(rank.descending))]
     draft.rest |= {"limit": None, "limit_share": rank.share, "ties": False, "per": per}
-    if rank.place and column:
-        if not rank.descending:
+    if rank.place:
+        if not rank.descending or not column or column == ROW:
             raise UnclearError("unsupported")
         window = Window(kind="rank", of=column, within=per)
         draft.windows.append(window)
         draft.having.append(Condition(column=window.label, value=rank.place))
         draft.rest["per"] = []
     elif not rank.share:
-        limit = rank.limit or (_PLURAL_LIMIT if plural and rank.scale in ("top", "selling", "quality") else 1)
+        several = subject and subject.text.lower().endswith("s") and rank.scale in ("top", "selling", "quality")
+        limit = rank.limit or take_limit(reading) or (_PLURAL_LIMIT if several and not per else 1)
         draft.rest |= {"limit": limit, "ties": limit == 1 and column is not None}
+
+
+def sort_groups(reading: Reading, draft: Draft) -> None:
+    sorts = []
+    for span in reading.take("order") if draft.groups else []:
+        rank = span.value if span.value.scale in _NO_COLUMN else with_key(reading, span)
+        if rank.key:
+            column = result_column(reading, draft, rank, rank.key)
+        elif rank.scale in ("letters", "time"):
+            column = draft.groups[0].label
+        elif draft.sort:
+            column = draft.sort[0].column
+        else:
+            column = draft.time_group.label if draft.time_group and rank.descending is False else draft.amounts[0].label
+        sorts.append(_sort(draft, rank, column, all(group.label != column for group in draft.groups)))
+    _set_sort(draft, sorts)
+
+
+def sort_rows(reading: Reading, draft: Draft, shown: list[str]) -> None:
+    scope, sorts = reading.scope, []
+    for span in reading.take("order"):
+        rank = with_key(reading, span)
+        texts = [name for name in shown if scope.shape.is_text(name) and rank.scale == "letters"]
+        candidates = texts or [sort.column for sort in draft.sort] or shown
+        if rank.key and rank.key.options:
+            candidates = [scope.pick(rank.key)]
+        if not candidates:
+            raise UnclearError("rank_by", replace(span, options=tuple(map(Option, scope.dataset.names))))
+        sorts.append(_sort(draft, rank, candidates[0], rank.scale == "top" and scope.shape.is_measure(candidates[0])))
+    _set_sort(draft, sorts)
+
+
+def _sort(draft: Draft, rank: Rank, column: str, usually_down: bool) -> Sort:
+    if rank.descending is not None:
+        return Sort(column=column, descending=rank.descending)
+    if rank.scale == "reverse":
+        return Sort(column=column, descending=not (draft.sort[0].descending if draft.sort else usually_down))
+    return Sort(column=column, descending=usually_down)
+
+
+def _set_sort(draft: Draft, sorts: list[Sort]) -> None:
+    """Sorting the top ten must not change which ten they are."""
+    if sorts and draft.sort and (draft.rest.get("limit") or draft.rest.get("limit_share")):
+        draft.rest["arrange"] = sorts if sorts != draft.sort else []
+    elif sorts:
+        draft.sort = sorts

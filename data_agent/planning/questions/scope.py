@@ -5,14 +5,17 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
+from data_agent.language import Language
 from data_agent.planning.linking import Option, Span
 from data_agent.planning.linking.shape import shape_of
 from data_agent.planning.linking.spans import Match, rewrite
 from data_agent.planning.linking.text import HAN
 from data_agent.tables.column_roles import is_money
 from data_agent.tables.dataset import Dataset
-from data_agent.tables.query import Formula, Function, Measure
+from data_agent.tables.describe import describe_filters, describe_measure
+from data_agent.tables.query import Filter, Formula, Function, Measure
 from data_agent.tables.roles import default_function, main_measure
+from data_agent.tables.subset import with_formulas
 
 Rule = tuple[str, Callable[["Scope", Match], Span | list[Span] | None]]
 _QUOTED_NAME = re.compile(r"`([^`]+)`")
@@ -54,9 +57,9 @@ class Amount:
         expression = f"{self._expression} - {other._expression}"
         return Amount(self.measures + other.measures, Formula(name=name, expression=expression))
 
-    def where(self, filters: Sequence, note: str) -> "Amount":
+    def where(self, filters: Sequence[Filter], note: str, language: Language) -> "Amount":
         """The same amount over some of the rows, with `note` in its name."""
-        names = {measure.label: f"{measure.label} ({note})" for measure in self.measures}
+        names = {m.label: f"{describe_measure(m, language)} ({note})".replace("`", "'") for m in self.measures}
         measures = tuple(
             measure.model_copy(update={"where": [*measure.where, *filters], "name": names[measure.label]})
             for measure in self.measures
@@ -84,7 +87,9 @@ class Scope:
         self.dataset, self.shape = dataset, shape_of(dataset)
         self.derived: dict[str, Formula] = {}
         self.doubts: list[Span] = []  # each could mean any of its rival columns
-        self.chinese = any(is_chinese(span) for span in spans if span.kind not in ("column", "value", "quoted"))
+        grammar = [span for span in spans if span.kind not in ("column", "value", "quoted", "table", "number", "stop")]
+        self.chinese = any(map(is_chinese, grammar or spans))
+        self.language: Language = "zh" if self.chinese else "en"
         self.draws = any(span.is_a("chart", "channel", "axis") for span in spans)
         self._named = {span.column for span in spans if span.kind == "column" and len(span.rivals) == 1}
 
@@ -145,6 +150,10 @@ class Scope:
             return Amount.of("count")
         return Amount.of("distinct", name)
 
+    def part(self, amount: Amount, filters: Sequence[Filter], note: str = "") -> Amount:
+        note = note or describe_filters(with_formulas(self.dataset, list(self.derived.values())), filters, self.language)
+        return amount.where(filters, note, self.language)
+
     def usual(self, name: str) -> Amount:
         """A column aggregated as its nature calls for. A ratio is a ratio of totals."""
         if name not in self.derived:
@@ -155,6 +164,8 @@ class Scope:
         operands = _QUOTED_NAME.findall(formula.expression)
         if "/" in _QUOTED_NAME.sub("", formula.expression) and "` * `" not in formula.expression:
             parts = {operand: self.usual(operand).measures[0] for operand in operands}
+            if any(measure.function == "sum" for measure in parts.values()):
+                parts = {operand: Measure(function="sum", column=operand) for operand in operands}
             labels = {operand: measure.label for operand, measure in parts.items()}
             ratio = formula.model_copy(update={"expression": renamed(formula.expression, labels)})
             return Amount(tuple(parts.values()), ratio)

@@ -1,0 +1,233 @@
+"""Build the Query for an answer that aggregates."""
+
+from dataclasses import replace
+
+from data_agent.planning.linking import Span
+from data_agent.planning.questions import derived
+from data_agent.planning.questions.arrangement import Rank, group_for, time_group
+from data_agent.planning.questions.conditions import negated
+from data_agent.planning.questions.draft import Draft
+from data_agent.planning.questions.focus import Focus
+from data_agent.planning.questions.ranking import default_key, keep_top, result_column, sort_groups
+from data_agent.planning.questions.scope import Amount, UnclearError
+from data_agent.tables.conditions import tested_columns
+from data_agent.tables.query import Condition, Group, Measure
+
+_MOST_RAW_GROUPS = 100  # a number with more values than this is grouped in ranges
+_MANY = 50
+
+
+def grouped(focus: Focus) -> Draft:
+    return _Builder(focus).build()
+
+
+class _Builder:
+    def __init__(self, focus: Focus) -> None:
+        self.focus, self.reading, self.scope, self.shape = focus, focus.reading, focus.scope, focus.shape
+        self.draft = Draft(derive=self.reading.derive, filters=self.reading.filters)
+        self.explicit = self.reading.find("measure")
+        self.unsplit = not self.reading.groups and not focus.subject
+        key = focus.rank.key if focus.rank else None
+        numbers = [span for span in focus.numbers if span is not focus.subject]
+        strong = [span for span in numbers if not span.weak]
+        other_key = key and key.kind not in ("growth", "share") and key not in numbers
+        # The "sold" of "sold the most units" is revenue only when nothing else is measured.
+        self.numbers = strong if strong or self.explicit or other_key or self.reading.find("nested") else numbers
+        self.axes = self._axes()
+
+    def build(self) -> Draft:
+        reading, draft, rank = self.reading, self.draft, self.focus.rank
+        parts = derived.share_parts(reading)
+        self._add_amounts()
+        self._add_groups(parts)
+        self._add_having()
+        self._add_nested()
+        key = rank.key if rank else None
+        if rank and self.focus.rank_span and not key and not draft.amounts:
+            key = default_key(reading, self.focus.rank_span, rank)
+        if rank and key and key.kind not in ("growth", "share"):
+            result_column(reading, draft, rank, key)
+        if not draft.amounts:
+            self._add_default_amount()
+        derived.add_difference(reading, draft)
+        derived.add_periods(reading, draft)
+        derived.add_share(reading, draft, parts)
+        derived.add_running(reading, draft)
+        if rank and draft.groups:
+            self._keep_top(rank, key)
+        sort_groups(reading, draft)
+        reading.take("distribution", "relation", "common", *["degree"] * bool(reading.find("filter.versus")))
+        derived.add_pivot(reading, draft)
+        return draft
+
+    def _axes(self) -> list[Span]:
+        """Numbers that are grouped by, not added up: the floors of "average rent vs floors"."""
+        reading, numbers = self.reading, self.numbers
+        discrete = [span for span in numbers if not self.shape.is_continuous(span.column)]
+        drawn = self.scope.draws or reading.find("versus", "relation", "distribution")
+        if any(group.grain for group in reading.groups):
+            return []
+        if not drawn:
+            first = self.explicit[0].start if self.explicit and self.unsplit else -1
+            return [span for span in discrete if span.start < first and span.tag != "counted"]
+        if self.explicit:
+            measured = {measure.column for measure in reading.measures}
+            return [span for span in (numbers if self.unsplit else discrete) if span.column not in measured]
+        if len(numbers) > 1:
+            return [] if reading.groups else discrete[-1:]
+        if self.focus.subject and self.focus.subject.kind != "table" or reading.find("filter.versus", "filter.and", "period"):
+            return []
+        tallied = reading.find("table", "distribution") or not reading.groups
+        return [span for span in numbers if (tallied and span in discrete) or (span.tag == "counted" and self.unsplit)]
+
+    def _add_amounts(self) -> None:
+        reading, scope, draft = self.reading, self.scope, self.draft
+        measured = {measure.column for measure in reading.measures}
+        for span in reading.spans:
+            if span in self.explicit and self._is_tally(span):
+                draft.add_groups([Group(column=span.column)])
+                draft.add(scope.count())
+            elif span in self.explicit:
+                draft.add(span.value)
+            elif span in self.numbers and span not in self.axes and span.column not in measured:
+                totalled = self.shape.is_register and reading.find("function.sum", "altogether")
+                name = scope.pick(span)
+                draft.add(self._counted(name) if span.tag == "counted" or totalled else scope.usual(name))
+        if self.axes and not draft.amounts:
+            draft.add(scope.count())
+
+    def _is_tally(self, span: Span) -> bool:
+        """A chart of the "number of regions" can only be of the rows in each."""
+        if span.value.formula or span.value.measures[0].function != "distinct" or self.shape.is_key(span.column):
+            return False
+        shown = self.scope.draws or span.tag == "tally" or self.reading.find("order", "distribution")
+        return bool(shown) and (self.unsplit or (span.tag == "tally" and self.shape.facts[span.column].distinct < _MANY))
+
+    def _counted(self, name: str) -> Amount:
+        """ "number of units" adds them up, but "number of ratings" and "number of sales" count rows."""
+        meaning = self.scope.dataset.column(name).meaning if name in self.shape.position else None
+        if meaning in ("rating", "price", "salary", "age"):
+            return Amount.of("count", name)
+        events = meaning == "revenue" and not self.scope.draws and not self.shape.is_register
+        return Amount.of("count") if events else Amount.of("sum", name)
+
+    def _add_default_amount(self) -> None:
+        reading, main = self.reading, self.scope.main_measure()
+        for key in (span.value.key for span in reading.find("order")):
+            if key and (key.kind == "measure" or self.scope.is_measure(key)):
+                result_column(reading, self.draft, Rank(), key)
+                return
+        tables = [span for span in reading.find("table") if span.tag != "each"]
+        counts = tables or reading.find("distribution", "common", "chart.histogram") or self.shape.is_register
+        if counts or not main or not self.shape.is_flow(main) or any(g.column == main for g in self.draft.groups):
+            self.draft.add(self.scope.count(next(iter(tables), None)))
+        else:
+            self.draft.add(self.scope.usual(main))
+
+    def _add_groups(self, parts: list[Span]) -> None:
+        reading, scope, draft, subject = self.reading, self.scope, self.draft, self.focus.subject
+        nouns = [s for s in reading.find("unit", "column") if s.kind == "unit" or scope.is_subject(s) or s in self.axes or s is subject]
+        for span in reading.use([span for span in nouns if not self._is_incidental(span)]):
+            group = group_for(scope, span)
+            if not (group.grain and span.kind == "column" and any(g.grain for g in reading.groups)):
+                draft.add_groups([group])
+        for span in reading.find("table"):
+            if span.tag == "each" or (span is subject and self._groups_by_table(bool(nouns))):
+                own_rows = not span.options or self.shape.is_row_key(span.column)
+                name = next(iter(self.shape.labels), span.column) if own_rows else span.column
+                draft.add_groups([Group(column=name)] if name else [])
+        draft.add_groups(reading.groups)
+        pooled = any(span.value.measures[0].function in ("count", "distinct", "sum") for span in self.explicit)
+        apart = scope.draws or draft.time_group or reading.find("contrast", "filler.respectively") or not pooled
+        for span in reading.find("filter.versus", *["filter.and"] * bool(apart)):
+            if span not in parts and not span.value.negate and span.value.op == "in":
+                draft.add_groups([Group(column=span.column, part=span.value.part)])
+        if self._needs_time_axis():
+            draft.groups.insert(0, time_group(scope, reading.spans[0], None))
+        draft.groups = [self._in_ranges(group) for group in draft.groups]
+
+    def _groups_by_table(self, other_nouns: bool) -> bool:
+        """ "top orders" groups by order, but not "customers with the most orders"."""
+        rank = self.focus.rank
+        if self.reading.find("having"):
+            return not other_nouns and not any(measure.column for measure in self.reading.measures)
+        return rank is not None and not (other_nouns and rank.key and rank.key.kind == "table")
+
+    def _is_incidental(self, span: Span) -> bool:
+        """The customers of "total revenue from customers" are no grouping."""
+        reading, draft = self.reading, self.draft
+        if span.kind != "column" or span in self.axes:
+            return False
+        if any(span.column == measure.column for amount in draft.amounts for measure in amount.measures):
+            return True
+        judged = self.focus.rank or reading.find("having", "filter.both", "filter.never")
+        if span is self.focus.subject and judged:
+            return False
+        if span.column in tested_columns(draft.filters) and not reading.find("ask.which"):
+            return True
+        before = [other for other in reading.spans if other.start < span.start and other.kind != "filler"]
+        governed = before and before[-1].is_a("of", "in", "all", "has", "to", "measure")
+        if not governed or not any(other.is_a("measure", "column", "group") for other in before):
+            return False
+        many = self.shape.facts[span.column].distinct > _MANY or self.shape.is_key(span.column)
+        if self.scope.draws:
+            return many and len(self.focus.columns) + len(reading.groups) > 1 and not self.shape.is_date(span.column)
+        return (many or any(other.is_a("measure.asked") for other in before)) and not self.shape.is_date(span.column)
+
+    def _needs_time_axis(self) -> bool:
+        reading, groups = self.reading, self.draft.groups
+        running = reading.find("window") and not groups and not self.scope.chinese
+        wanted = running or reading.find("chart.line", "chart.area", "window.moving_average")
+        ordered = any(group.grain or group.part or self.shape.is_number(group.column) for group in groups)
+        return bool(wanted and (self.shape.date or self.shape.year)) and not ordered
+
+    def _in_ranges(self, group: Group) -> Group:
+        facts = self.shape.facts.get(group.column)
+        too_fine = self.shape.is_measure(group.column) and (not facts or facts.distinct > _MOST_RAW_GROUPS)
+        return group.model_copy(update={"bins": 10}) if too_fine and not (group.bins or group.width) else group
+
+    def _add_having(self) -> None:
+        reading, scope, draft = self.reading, self.scope, self.draft
+        totals, never = self.focus.tested_totals, self.focus.never
+        if not (totals or never or reading.find("having", "filter.both")):
+            return
+        # "How many customers ordered twice" counts the groups that pass.
+        counted = [m.column for m in reading.measures if m.function == "distinct" and m.column]
+        if counted and not draft.groups:
+            draft.groups, draft.amounts = [Group(column=counted[0])], []
+            draft.rest["summarize"] = [Measure()]
+        if not draft.groups:
+            if reading.find("having"):
+                raise UnclearError("of_what", reading.find("having")[0])
+            return
+        tests = [check.on(scope, draft.add(amount)) for amount, check in (s.value for s in reading.take("having"))]
+        for span in totals:
+            draft.filters.remove(span.value)
+            tests.append(span.value.model_copy(update={"column": draft.add(scope.usual(span.column))}))
+        for test in tests:  # among groups, "above average" is above the groups' average
+            against = test.against and test.against.model_copy(update={"column": None})
+            draft.having.append(test.model_copy(update={"against": against}))
+        for span in never:
+            draft.filters.remove(span.value)
+            draft.having.append(Condition(column=draft.add(scope.part(scope.count(), negated(span.value))), value=0))
+        for branch in (branch for span in reading.find("filter.both") for branch in span.value.any_of):
+            draft.having.append(Condition(column=draft.add(scope.part(scope.count(), branch)), op=">", value=0))
+
+    def _add_nested(self) -> None:
+        """ "average daily revenue" totals each day, and then averages the days."""
+        for span in self.reading.take("nested"):
+            function, amount, group = span.value
+            if self.draft.amounts or self.focus.rank:
+                raise UnclearError("unsupported", span)
+            self.draft.rest["per"] = [outer.label for outer in self.draft.groups]
+            self.draft.add_groups([group])
+            self.draft.rest["summarize"] = [Measure(function=function, column=self.draft.add(amount), name=span.text)]
+
+    def _keep_top(self, rank: Rank, key: Span | None) -> None:
+        reading, draft = self.reading, self.draft
+        column = result_column(reading, draft, rank, key) if key else draft.amounts[0].label
+        if key and key.is_a("growth.down"):
+            rank = replace(rank, descending=not rank.descending)
+        within = self.focus.subject and len(draft.groups) > len(reading.groups)
+        per = [group.label for group in reading.groups] if within else []
+        keep_top(reading, draft, rank, column, per, self.focus.subject)

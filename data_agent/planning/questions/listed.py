@@ -1,0 +1,99 @@
+"""Build the Query for an answer that lists rows, or the distinct values in them."""
+
+from data_agent.planning.linking import Span
+from data_agent.planning.questions import derived
+from data_agent.planning.questions.draft import Draft
+from data_agent.planning.questions.focus import Focus
+from data_agent.planning.questions.ranking import default_key, keep_top, sort_rows, take_limit
+from data_agent.planning.questions.scope import Amount, UnclearError
+from data_agent.tables.conditions import tested_columns
+from data_agent.tables.dataset import ROW
+from data_agent.tables.query import Window
+
+_SAMPLE = 5
+_MOST_EXTRA_COLUMNS = 2
+
+
+def listed(focus: Focus) -> Draft:
+    reading = focus.reading
+    draft = Draft(derive=reading.derive, filters=reading.filters)
+    derived.add_periods(reading, draft)
+    named = _named_columns(focus)
+    if focus.rank:
+        key = _rank_key(focus)
+        if key and named == [key] and _asks_only_value(focus):
+            reading.take("rank")
+            draft.add(Amount.of("max" if focus.rank.descending else "min", key))
+            return draft
+        per = [group.column for group in reading.groups]
+        keep_top(reading, draft, focus.rank, key or (ROW if focus.rank.descending else None), per, focus.subject)
+    elif reading.take("random"):
+        draft.rest["sample"] = take_limit(reading) or _SAMPLE
+    else:
+        draft.rest["limit"] = take_limit(reading)
+    sort_rows(reading, draft, named or focus.shape.labels)
+    _select(focus, draft, named)
+    flows = [name for name in named if focus.shape.is_flow(name)]
+    if flows and draft.select and reading.take("share"):
+        draft.windows.append(Window(kind="share", of=flows[0]))
+        draft.select.append(draft.windows[-1].label)
+    return draft
+
+
+def _named_columns(focus: Focus) -> list[str]:
+    """A list may show every column that fits a word: "names" can be first and last names."""
+    names = []
+    for span in focus.columns:
+        if not (span.weak and _is_only_a_verb(focus, span)):
+            several = len(span.rivals) <= 3 and not focus.reading.find("distinct")
+            names += span.rivals if several else [focus.scope.pick(span)]
+    return list(dict.fromkeys(names))
+
+
+def _is_only_a_verb(focus: Focus, span: Span) -> bool:
+    """Like the "released" of "films released by Ghibli", which happens to be in a header too."""
+    if focus.shape.is_key(span.column) and span.tag == "things" or span.column in tested_columns(focus.reading.filters):
+        return True
+    about_rows = focus.reading.find("table") and not focus.is_pinned
+    return bool(about_rows) and focus.scope.chinese and not focus.scope.is_measure(span) and span.options[0].score >= 0.7
+
+
+def _rank_key(focus: Focus) -> str | None:
+    assert focus.rank and focus.rank_span
+    if focus.rank.scale == "place" and (not focus.rank.key or (focus.subject and focus.subject.tag == "row")):
+        return None
+    key = focus.rank.key or default_key(focus.reading, focus.rank_span, focus.rank)
+    if key.kind not in ("column", "measure") or not key.options:
+        raise UnclearError("of_what", focus.rank_span)
+    return focus.scope.pick(key)
+
+
+def _asks_only_value(focus: Focus) -> bool:
+    """As in "the age of the oldest dog"."""
+    rank, reading = focus.rank, focus.reading
+    single = rank is not None and not (rank.limit or rank.share or rank.place) and rank.scale != "top"
+    first = reading.find("column", "table", "rank")[0]
+    return single and first.kind == "column" and not (first.weak or reading.groups or focus.scope.chinese or reading.find("number"))
+
+
+def _select(focus: Focus, draft: Draft, named: list[str]) -> None:
+    """What was asked for, with what says which row it is and why it is there."""
+    reading, shape = focus.reading, focus.shape
+    if not named and (not shape.is_register or not shape.labels or reading.find("details") or focus.is_pinned):
+        draft.select = [*shape.position, *focus.scope.derived] if draft.derive else []
+        return
+    draft.select = list(dict.fromkeys([*(group.column for group in reading.groups), *named]))
+    keys = [sort.column for sort in draft.sort if sort.column != ROW]
+    if named and reading.find("distinct") and not focus.rank:
+        draft.rest["distinct"] = True
+        return
+    # 所有作者的国籍 is one line for each author, while 作者有哪些国籍 is one for each country.
+    owned = focus.scope.chinese and reading.find("all") and reading.find("table") and reading.find("of")
+    if named and not (keys or focus.rank or owned or reading.find("table.each") or any(map(shape.is_measure, named))):
+        draft.rest["distinct"] = not any(map(shape.is_unique, draft.select)) and not focus.is_pinned
+        return
+    labels = shape.labels or ([shape.key] if shape.key else [])
+    tested = [s.column for s in reading.find("filter") if s.options and (s.tag == "compared" or s.value.op != "==")]
+    extras = [name for name in dict.fromkeys([*keys, *tested]) if name not in draft.select]
+    unnamed = [] if set(labels) & set(draft.select) else labels
+    draft.select = [*unnamed, *draft.select, *extras[:_MOST_EXTRA_COLUMNS]]
