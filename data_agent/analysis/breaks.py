@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from scipy import special
 
 from data_agent.analysis.contributions import singles_and_pairs
 from data_agent.analysis.evidence import Bar
@@ -16,6 +17,7 @@ FEWEST_PERIODS = 6
 _MOST_BREAKS = 3
 _SMALLEST_SHARE = 0.005
 _BORROWED_DEGREES = 20  # how far the other segments' noise is trusted as a guide to one segment's
+_LEDGER = 0.15
 _PAIR_HANDICAP = 0.93  # a pair must explain clearly more than a single segment does
 
 
@@ -88,7 +90,15 @@ def find_breaks(cube: Cube, bar: Bar, share: int = 1) -> list[Break]:
             Break(segment, int(starts[window[best]]), int(stops[window[best]]), t[best], p_value, inside)
         )
         live &= ~inside
-    return found
+    # A product found first is old news once its whole category is found too.
+    return [one for one in found if not any(_holds(other, one, cube) for other in found if other is not one)]
+
+
+def _holds(wide: Break, narrow: Break, cube: Cube) -> bool:
+    inside = cube.rows[narrow.inside & wide.inside].sum() > 0.9 * cube.rows[narrow.inside].sum()
+    return bool(
+        inside and wide.t * narrow.t > 0 and cube.rows[wide.inside].sum() > cube.rows[narrow.inside].sum()
+    )
 
 
 def _sizeable(cube: Cube, member: np.ndarray) -> np.ndarray:
@@ -147,16 +157,18 @@ def _scores(
         explained, sign = explained[each, window], np.sign(pull[each, window])
 
         # Noise is at least what chance gives for rows of this size, and at least what the segment shows.
-        chance = np.fmax(_row_noise(grid, True, is_mean), _row_noise(grid, during, is_mean))
+        overall = _row_noise(grid, True, is_mean)
+        chance = np.fmax(overall, _row_noise(grid, during, is_mean))
         chance = np.fmax(chance, _row_noise(whole, True, is_mean)) if is_mean else chance
         degrees = np.maximum((weight > 0).sum(axis=1) - 2, 1)
         shown = np.maximum((weight * standing**2).sum(axis=1) - explained, 0) / degrees
-        ratios = (shown / chance)[np.isfinite(shown / chance)]
+        ratios = (shown / overall)[np.isfinite(shown / overall)]
         usual = max(float(np.median(ratios)), 1e-4) if len(ratios) else 1
-        noise = np.fmax(
-            shown, (shown * degrees + usual * chance * _BORROWED_DEGREES) / (degrees + _BORROWED_DEGREES)
-        )
-        t = np.nan_to_num(sign * np.sqrt(explained / noise), posinf=0, neginf=0)
+        # Only a ledger, with the same rows each period, is really far steadier than chance.
+        usual = usual if usual < _LEDGER else max(usual, 1)
+        t = np.nan_to_num(sign * np.sqrt(explained / np.fmax(shown, usual * chance)), posinf=0, neginf=0)
+        if is_mean and np.allclose(whole.total, whole.squares):  # every value is 0 or 1
+            t = np.sign(t) * np.fmin(np.abs(t), _binomial_score(grid, during))
 
         # One wild period inside a window is an anomaly, not a break.
         offset = (standing * weight * ~during).sum(axis=1) / (weight * ~during).sum(axis=1)
@@ -167,6 +179,14 @@ def _scores(
         rest = _Grid(whole.total - grid.total, whole.rows - grid.rows, whole.squares - grid.squares)
         own_move = ~(_movement(grid, during, is_mean) < _movement(rest, during, is_mean))
     return window, t, own_move
+
+
+def _binomial_score(grid: _Grid, during: np.ndarray) -> np.ndarray:
+    """For a yes-or-no measure, where three hits in three rows look far more certain than they are."""
+    hits, rows = ((values * during).sum(axis=1) for values in (grid.total, grid.rows))
+    rate, usual = np.clip(hits / rows, 0, 1), grid.total.sum(axis=1) / grid.rows.sum(axis=1)
+    deviance = 2 * rows * (special.rel_entr(rate, usual) + special.rel_entr(1 - rate, 1 - usual))
+    return np.nan_to_num(np.sqrt(np.maximum(deviance, 0) / (1 - rows / grid.rows.sum(axis=1))), posinf=0)
 
 
 def _window_sums(values: np.ndarray, starts: np.ndarray, stops: np.ndarray) -> np.ndarray:

@@ -29,11 +29,10 @@ from data_agent.analysis.request import AnalysisRequest
 from data_agent.analysis.review_periods import change_spans, like_span_notes, require_rows, review_spans
 from data_agent.analysis.subjects import chosen_method
 from data_agent.charts.fold import label_of
-from data_agent.charts.wording import sentences
 from data_agent.core.chart import Chart, Series
 from data_agent.core.errors import DataAgentError
 from data_agent.core.results import Finding, Outcome, Table
-from data_agent.language import Language, join_words, say
+from data_agent.language import Language, join_sentences, join_words, say
 from data_agent.language.formats import format_share
 from data_agent.tables.dataset import Dataset
 from data_agent.tables.spans import Span
@@ -41,6 +40,7 @@ from data_agent.tables.timeline import timeline
 
 _LISTED = 20
 _DRAWN = 7
+_SWAMPED = 4  # a part this many times the net change shows only that larger moves cancel out
 
 
 def run(dataset: Dataset, request: AnalysisRequest, language: Language) -> Outcome:
@@ -72,7 +72,7 @@ def _study(metric: Metric, request: AnalysisRequest) -> Outcome:
     parts = price_volume_mix(comparison)
     made_of = parts_sentence(comparison, parts)
     story = [made_of, where] if by_parts else [where, made_of]
-    answer = sentences([headline, *story, _same_last_year(comparison), _one_day(comparison)], language)
+    answer = join_sentences([headline, *story, _same_last_year(comparison), _one_day(comparison)], language)
 
     stands_out = driver is not None and _stands_out(comparison, driver)
     lead = tuple(asked[:2]) or (tuple(driver.segment) if driver and stands_out else comparison.columns[:1])
@@ -99,7 +99,7 @@ def _study(metric: Metric, request: AnalysisRequest) -> Outcome:
     finding = Finding(
         kind="change",
         title=metric.say("change.title", **words),
-        text=sentences([headline, where], language),
+        text=join_sentences([headline, where], language),
         facts=facts,
         weight=min(abs(comparison.change / (comparison.before or comparison.change or 1)), 1),
         chart=charts[0],
@@ -137,14 +137,7 @@ def _days(span: Span) -> float:
 
 
 def period_words(comparison: Comparison) -> dict[str, str]:
-    metric = comparison.metric
-    return {
-        "now": span_name(comparison.now, metric.language),
-        "then": span_name(comparison.then, metric.language),
-        "before": metric.show(comparison.before),
-        "after": metric.show(comparison.after),
-        "moved": metric.moved(comparison.before, comparison.after),
-    }
+    return comparison.metric.between(comparison.then, comparison.before, comparison.now, comparison.after)
 
 
 def _stands_out(comparison: Comparison, driver: Driver) -> bool:
@@ -158,13 +151,14 @@ def _where(comparison: Comparison, driver: Driver | None) -> str:
     if _stands_out(comparison, driver):
         share = driver.contribution / comparison.change if comparison.change else -1
         key = "against" if share < 0 else "more_than_all" if share > 1 + 1e-9 else "driver"
+        if abs(share) > _SWAMPED or not comparison.change:
+            key = "offsetting"
         return metric.say(
             f"change.{key}",
             segment=segment_name(driver.segment, language),
-            before=metric.show(driver.before),
-            after=metric.show(driver.after),
             contribution=metric.signed(driver.contribution),
             share=format_share(share),
+            **metric.pair(driver.before, driver.after),
         )
     column = comparison.columns[0]
     table = comparison.by([column])
@@ -173,7 +167,9 @@ def _where(comparison: Comparison, driver: Driver | None) -> str:
         segment=segment_name(segment_of([column], table.index[0]), language),
         contribution=metric.signed(table["contribution"].iloc[0]),
     )
-    columns = say("change.or", language).join(map(spoken, comparison.columns[:3]))
+    *others, last = map(spoken, comparison.columns[:3])
+    listed = say("change.comma", language).join(others)
+    columns = say("change.either", language, first=listed, last=last) if others else last
     return metric.say("change.spread", columns=columns, largest=largest) if comparison.change else ""
 
 

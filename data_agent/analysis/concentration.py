@@ -135,7 +135,7 @@ def concentration_findings(metric: Metric, bar: Bar) -> list[Finding]:
     usable = [
         name
         for name in item_columns(dataset)
-        if 10 <= facts[name].distinct <= min(_MOST_ITEMS, dataset.rows / 1.5)
+        if 5 <= facts[name].distinct <= min(_MOST_ITEMS, dataset.rows / 1.5)
     ]
     one_each = {dataset.column(name).meaning: name for name in reversed(usable)}
     needed, found = bar.tried(len(one_each)), []
@@ -147,7 +147,8 @@ def concentration_findings(metric: Metric, bar: Bar) -> list[Finding]:
             continue
         uneven = float(ranking.totals.var()) / (squares * facts[by].present / count)
         beyond_chance = uneven > 1.5 and special.chdtrc(count - 1, uneven * (count - 1)) < needed
-        if beyond_chance and (ranking.shares[ranking.top(0.2) - 1] > 0.55 or ranking.shares[0] > 0.25):
+        top_heavy = count >= 20 and ranking.shares[ranking.top(0.2) - 1] > 0.55
+        if beyond_chance and (top_heavy or ranking.shares[0] > max(0.25, 3 / count)):
             found.append(_finding(ranking, 0.2))
     return found
 
@@ -165,7 +166,7 @@ def _finding(ranking: Ranking, fraction: float) -> Finding:
         "items": say(
             f"concentration.{meaning if meaning in _ITEMS else 'values'}", language, column=spoken(by)
         ),
-        "fraction": _percent(fraction),
+        "fraction": _percent(fraction if top / count - fraction < 0.005 else round(top / count, 2)),
         "top": f"{top:,}",
         "all": f"{count:,}",
         "share": format_share(shares[top - 1]),

@@ -3,6 +3,7 @@
 Candidates are picked on the table's sample. Each is then tested and worded from all the rows.
 """
 
+from collections import Counter
 from collections.abc import Sequence
 from itertools import combinations
 
@@ -13,7 +14,7 @@ from data_agent.analysis.divergence import defines
 from data_agent.analysis.evidence import Bar, table_of
 from data_agent.analysis.groups import cross_table, summarize_groups
 from data_agent.analysis.metric import Metric, plotted, record_word, rows_query, segment_filters
-from data_agent.analysis.phrases import capitalised, segment_name, spoken
+from data_agent.analysis.phrases import capitalised, condition_name, spoken
 from data_agent.analysis.significance import (
     Summary,
     expected_counts,
@@ -22,10 +23,9 @@ from data_agent.analysis.significance import (
     two_proportions,
 )
 from data_agent.charts.fold import label_of
-from data_agent.charts.wording import sentences
 from data_agent.core.chart import Chart
 from data_agent.core.results import Finding, Table
-from data_agent.language import say
+from data_agent.language import join_sentences, say
 from data_agent.language.formats import format_share
 from data_agent.tables.output import plain
 from data_agent.tables.profile import sample
@@ -35,6 +35,7 @@ _FEWEST_ROWS = 8
 _LEAST_EFFECT = 0.2  # standard deviations, or Cohen's h for shares
 _RESTATES = 0.9  # a label that explains this much of a measure is that measure in other words
 _PER_METRIC = 2
+_PER_COLUMN = 2
 _MOST_LINKS = 3
 _DRAWN = 12
 
@@ -69,14 +70,19 @@ def contrast_findings(metrics: Sequence[Metric], columns: Sequence[str], bar: Ba
     codes = _codes(rows, columns)
     needed = bar.tried(len(metrics) * sum(int(code.max()) + 1 for code in codes.values()))
 
+    uses: Counter[str] = Counter()
+
     def search(metric: Metric) -> list[Finding]:
         values = rows[metric.measure.column].astype(float).to_numpy()
         promise = {name: _promise(values, code) for name, code in codes.items() if not defines(name, metric)}
+        # Measures that go together would tell of the same groups again and again.
+        promise = {name: size for name, size in promise.items() if uses[name] < _PER_COLUMN}
         found: dict[str, Finding] = {}
         for name in sorted(filter(promise.get, promise), key=lambda name: -promise[name])[: 2 * _PER_METRIC]:
             repeats = any(_overlap(_cross(codes[name], codes[told])) > 0.3 for told in found)
             if len(found) < _PER_METRIC and not repeats and (finding := _contrast(metric, name, needed)):
                 found[name] = finding
+        uses.update(list(found))
         return list(found.values())
 
     return [search(metric) for metric in metrics]
@@ -90,7 +96,7 @@ def _promise(values: np.ndarray, code: np.ndarray) -> float:
     scores = (values[known] - values[known].mean()) / values[known].std()
     counts = np.bincount(code[known])
     between = np.bincount(code[known], scores) ** 2 / np.maximum(counts, 1)
-    apart = (between > 5) & (between > counts * (_LEAST_EFFECT / 4) ** 2)
+    apart = (between > 9) & (between > counts * (_LEAST_EFFECT / 4) ** 2)
     return max(float(between.sum() - len(counts) + 1), 1) / known.sum() if apart.any() else 0
 
 
@@ -118,7 +124,15 @@ def _apart(
             high >= 1.3 * low if is_flag else abs(pooled.effect) >= _LEAST_EFFECT and high >= 1.02 * low
         )
         if p_value < needed and sizeable:
-            found.append((round(abs(pooled.statistic), 6), group.mean > rest.mean, group, rest, p_value))
+            found.append(
+                (
+                    round(abs(pooled.statistic), 6),
+                    group.mean > rest.mean if is_flag else group.count < rest.count,
+                    group,
+                    rest,
+                    p_value,
+                )
+            )
     return max(found, key=lambda entry: entry[:2])[2:] if found else None
 
 
@@ -136,7 +150,7 @@ def _contrast(metric: Metric, by: str, needed: float) -> Finding | None:
     gap, segment = group.mean - rest.mean, {by: group.label}
     side = "higher" if gap > 0 else "lower"
     words = {
-        "segment": segment_name(segment, language),
+        "where": condition_name(by, group.label, language),
         "value": metric.show(group.mean),
         "rest": metric.show(rest.mean),
         "count": f"{group.count:,}",
@@ -150,11 +164,18 @@ def _contrast(metric: Metric, by: str, needed: float) -> Finding | None:
     ]
     far = sizeable[-1 if gap > 0 else 0] if sizeable else group
     middle = [other for other in groups if other is not group and other is not far]
-    if middle and far is not group and t_test(far, _pooled(middle), pooled=True).p_value < needed:
-        end = {"segment": segment_name({by: far.label}, language), "value": metric.show(far.mean)}
-        text = sentences([text, metric.say(f"findings.contrast_end_{side}", **end)], language)
+    near = sizeable[0 if gap > 0 else -1] if sizeable else group
+    if (near.mean - group.mean) * gap > 0:
+        end = {"where": condition_name(by, near.label, language), "value": metric.show(near.mean)}
+        text = join_sentences(
+            [text, metric.say(f"findings.contrast_beyond_{side}", count=f"{near.count:,}", **end)], language
+        )
+    elif middle and far is not group and t_test(far, _pooled(middle), pooled=True).p_value < needed:
+        end = {"where": condition_name(by, far.label, language), "value": metric.show(far.mean)}
+        text = join_sentences([text, metric.say(f"findings.contrast_end_{side}", **end)], language)
     title = metric.say(f"findings.contrast_title_{side}", **words)
-    overall = _pooled(groups)
+    overall, meaning = _pooled(groups), metric.column.meaning if metric.column else None
+    advice = "cases" if metric.is_flag else "quality" if meaning in ("rating", "latency") else "advice"
     shown = _with_largest(groups, group)
     means = pd.Series({label_of(other.label, language): other.mean for other in shown})
     counts = [other.count for other in shown]
@@ -170,9 +191,7 @@ def _contrast(metric: Metric, by: str, needed: float) -> Finding | None:
         chart=_bars(metric, title, means, label_of(group.label, language), by, len(groups)),
         evidence=_group_table(metric, by, means, counts),
         method=say("findings.contrast_method", language),
-        recommendation=metric.say(
-            "findings.contrast_cases" if metric.is_flag else "findings.contrast_advice", **words
-        ),
+        recommendation=metric.say(f"findings.contrast_{advice}", **words),
         rows=rows_query(segment_filters(segment)),
     )
 
@@ -231,8 +250,9 @@ def _residuals(counts: np.ndarray) -> np.ndarray:
 def _answer_link(main: Metric, by: str, outcome: str, needed: float) -> Finding | None:
     table, language = cross_table(main.dataset, by, outcome), main.language
     counts = table.to_numpy()
-    # Of two mirrored cells, the rarer answer is the one that says something.
-    scores = _residuals(counts).round(6) - 1e-7 * counts.sum(axis=0) / counts.sum()
+    # Of two mirrored cells, a yes reads better than a no, and a rare answer says more than a common one.
+    liked = [plain(label) is True for label in table.columns] - counts.sum(axis=0) / counts.sum()
+    scores = _residuals(counts).round(6) + 1e-7 * liked
     row, column = np.unravel_index(scores.argmax(), counts.shape)
     hits, sizes = counts[:, column], counts.sum(axis=1)
     both = [hits[row], hits.sum() - hits[row]], [sizes[row], sizes.sum() - sizes[row]]
@@ -241,7 +261,8 @@ def _answer_link(main: Metric, by: str, outcome: str, needed: float) -> Finding 
         return None
     segment, answer = {by: plain(table.index[row])}, plain(table.columns[column])
     words = {
-        "segment": segment_name(segment, language),
+        "where": condition_name(by, segment[by], language),
+        "label": label_of(segment[by], language),
         "question": spoken(outcome),
         "answer": label_of(answer, language),
         "share": format_share(both[0][0] / both[1][0]),
@@ -249,7 +270,9 @@ def _answer_link(main: Metric, by: str, outcome: str, needed: float) -> Finding 
         "count": f"{sizes[row]:,.0f}",
         "column": spoken(by),
     }
-    title = main.say("findings.link_title", **words)
+    asked = [spoken(name).startswith("“") for name in (by, outcome)]
+    shape = "_answers" if all(asked) else "_answer" if asked[1] else ""
+    title = main.say(f"findings.link_title{'_answer' * asked[1]}", **words)
     metric = main.of(Measure(), say("findings.link_share", language, **words), [outcome])
     order = np.argsort(-np.where(np.arange(len(sizes)) == row, np.inf, sizes), kind="stable")[:_DRAWN]
     order = order[np.argsort(-(hits / sizes)[order], kind="stable")]
@@ -259,7 +282,7 @@ def _answer_link(main: Metric, by: str, outcome: str, needed: float) -> Finding 
     return Finding(
         kind="difference",
         title=title,
-        text=main.say("findings.link", **words),
+        text=main.say(f"findings.link{shape}", **words),
         facts={"segment": segment, "columns": [outcome], "answer": answer, "p_value": verdict.p_value}
         | {"share": float(hits[row] / sizes[row]), "share_otherwise": float(both[0][1] / both[1][1])},
         weight=float((verdict.gap or 0) * sizes[row] / sizes.sum()),

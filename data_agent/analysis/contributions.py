@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
 
+import numpy as np
 import pandas as pd
 
 from data_agent.analysis.metric import Metric
@@ -13,21 +14,46 @@ from data_agent.analysis.phrases import Segment
 from data_agent.tables.dataset import Dataset
 from data_agent.tables.evaluate import aggregate
 from data_agent.tables.output import plain
-from data_agent.tables.profile import profile
+from data_agent.tables.profile import profile, sample
 from data_agent.tables.query import Group, Measure
-from data_agent.tables.roles import segments
+from data_agent.tables.roles import main_date, segments
 from data_agent.tables.spans import Span
 
+_MOST_CANDIDATES = 40
 _MOST_SEGMENTS = 6
 _MOST_CELLS = 5_000
 _FEW_ROWS = 50_000  # so few that no combination of labels can be too many
 SIDES = ("before", "after")
 
 
+def timeless_segments(dataset: Dataset) -> list[str]:
+    """The segments, best first, less those that only restate the date, such as a month's name."""
+
+    def choose() -> list[str]:
+        names, date = [column.name for column in segments(dataset)[:_MOST_CANDIDATES]], main_date(dataset)
+        if date is None or not names:
+            return names
+        rows = sample(dataset).dropna(subset=date.name)
+        times = rows[date.name].dt
+        parts = [
+            part.to_numpy(int)
+            for part in (times.year * 12 + times.month, times.weekday, times.hour, times.day)
+        ]
+        recurring = [(part, count) for part in parts if 1 < (count := len(np.unique(part))) <= len(rows) / 3]
+
+        def restates(name: str) -> bool:
+            codes = pd.factorize(rows[name])[0] + 1
+            return any(len(pd.unique(part * (codes.max() + 1) + codes)) == count for part, count in recurring)
+
+        return [name for name in names if not restates(name)]
+
+    return dataset.memo("timeless segments", choose)
+
+
 def cube_columns(dataset: Dataset) -> list[str]:
     """The best segments whose combinations stay few enough to aggregate together."""
     chosen, cells = [], 1
-    for column in segments(dataset):
+    for column in map(dataset.column, timeless_segments(dataset)):
         labels = profile(dataset)[column.name].distinct + 1
         fits = cells * labels <= _MOST_CELLS or dataset.rows <= _FEW_ROWS
         if fits and column.meaning not in ("year", "period"):

@@ -10,7 +10,7 @@ from data_agent.analysis.breaks import FEWEST_PERIODS, Break, Cube, find_breaks
 from data_agent.analysis.contributions import cube_columns
 from data_agent.analysis.evidence import Bar, table_of
 from data_agent.analysis.metric import Metric, direction, growth, plotted, rows_query, segment_filters
-from data_agent.analysis.phrases import segment_name, span_name
+from data_agent.analysis.phrases import segment_name
 from data_agent.analysis.series import SEASON
 from data_agent.core.results import Finding
 from data_agent.language import say
@@ -47,7 +47,9 @@ def divergence_findings(metrics: Sequence[Metric], bar: Bar, by: Sequence[str] =
         *(Group(column=name) for name in columns),
     ]
     cells = aggregate(first.dataset, groups, [*measures, Measure(name="__rows")])
-    cells = cells[cells[_TIME].isin(periods)]
+    keys = periods.year if first.dataset.column(first.date).type == "integer" else periods
+    cells[_TIME] = keys.get_indexer(cells[_TIME])
+    cells = cells[cells[_TIME] >= 0]
 
     def search(metric: Metric) -> list[Finding]:
         cube = _cube(metric, cells, [name for name in columns if not defines(name, metric)], periods)
@@ -72,7 +74,7 @@ def _cube(metric: Metric, cells: pd.DataFrame, columns: list[str], periods: pd.I
             cells[f"__{part} {name}"].astype(float).fillna(0).to_numpy() for part in ("sum", "var")
         )
         squares = variance * np.maximum(rows - 1, 0) + total**2 / np.maximum(rows, 1)
-    at = periods.get_indexer(cells[_TIME])
+    at = cells[_TIME].to_numpy()
     return Cube(cells[columns], at, len(periods), total, rows, squares, metric.measure.function == "mean")
 
 
@@ -119,12 +121,8 @@ def _finding(metric: Metric, cube: Cube, split: Break, periods: pd.Index) -> Fin
     way, ongoing = direction(gap), split.stop == cube.periods
     words = {
         "segment": segment_name(split.segment, language),
-        "moved": metric.moved(before, after),
+        **metric.between(spans[0], before, spans[1], after),
         "rest_moved": metric.moved(rest_before, rest_after),
-        "before": metric.show(before),
-        "after": metric.show(after),
-        "then": span_name(spans[0], language),
-        "now": span_name(spans[1], language),
         "since": format_period(periods[split.start], grain, language),
         "gap": metric.show_gap(gap),
     }

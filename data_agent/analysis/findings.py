@@ -11,7 +11,7 @@ from data_agent.analysis.links import link_findings
 from data_agent.analysis.margins import margin_findings
 from data_agent.analysis.metric import Metric
 from data_agent.analysis.overview import limits, statistics, summarise
-from data_agent.analysis.portrait import answers_finding, leader_finding, spread_finding
+from data_agent.analysis.portrait import BACKGROUND, answers_finding, leader_finding, spread_finding
 from data_agent.analysis.request import AnalysisRequest
 from data_agent.analysis.retention import repeat_findings
 from data_agent.analysis.scope import Scope, choose_scope
@@ -19,9 +19,8 @@ from data_agent.analysis.scorecard import is_takings
 from data_agent.analysis.seasonality import season_findings
 from data_agent.analysis.significance import ALPHA
 from data_agent.analysis.trend import trend_findings
-from data_agent.charts.wording import sentences
 from data_agent.core.results import Finding, Outcome
-from data_agent.language import Language, say
+from data_agent.language import Language, join_sentences, say
 from data_agent.tables.dataset import Dataset
 
 _SEARCHES = (
@@ -39,19 +38,24 @@ def run(dataset: Dataset, request: AnalysisRequest, language: Language) -> Outco
     figures, details = statistics(scope)
     found = [*_over_time(scope, bar), *_across_rows(scope, bar)]
     found += filter(
-        None, [leader_finding(scope.total, scope.segments), answers_finding(main, scope.questions)]
+        None,
+        [
+            leader_finding(scope.total, [] if scope.questions and not scope.total.column else scope.segments),
+            answers_finding(main, scope.questions),
+        ],
     )
     found += filter(
         None, [spread_finding(main, row) for row in figures if row["column"] == main.measure.column]
     )
     found = sorted(found, key=lambda finding: -finding.weight)[:_MOST_FINDINGS]
-    claims = [finding for finding in found if finding.kind not in _DESCRIPTIVE]
+    claims = [finding for finding in found if finding.kind not in _DESCRIPTIVE or finding.weight > BACKGROUND]
     summary, kpis = summarise(scope, request, charted=not any(f.kind == "trend" for f in found))
 
-    verdict = ""
+    if claims and "direction" not in summary.facts:
+        summary = summary.model_copy(update={"title": claims[0].title})
     if not claims:
         verdict = main.say("findings.nothing" if bar.comparisons else "findings.nothing_to_test")
-        summary = summary.model_copy(update={"text": sentences([summary.text, verdict], language)})
+        summary = summary.model_copy(update={"text": join_sentences([summary.text, verdict], language)})
     told = [say("findings.item", language, text=finding.text) for finding in found[:_TOLD]]
     findings = [summary, *found]
     return Outcome(
@@ -77,11 +81,31 @@ def _over_time(scope: Scope, bar: Bar) -> list[Finding]:
     breaks = divergence_findings(scope.followed[:3], bar, scope.asked_segments)
     found = _weighted(scope, scope.followed, breaks)
     trends = [trend_findings(metric, metric.series(metric.grain), shared) for metric in scope.followed]
+    trends[0] = [shift for shift in trends[0] if not any(_explains(found, shift) for found in breaks[0])]
     found += _weighted(scope, scope.followed, trends)
     cyclic = [metric for metric in scope.followed if metric is first or metric.column is None]
     found += _weighted(scope, cyclic, [season_findings(metric, shared) for metric in cyclic])
     bar.comparisons += shared.comparisons
-    return found + anomaly_findings(scope.dataset, first.date, first.measure, first.language)[:3]
+    events = anomaly_findings(scope.dataset, first.date, first.measure, first.language)
+    return found + [event for event in events if not any(_within(event, other) for other in found)]
+
+
+def _explains(segment: Finding, shift: Finding) -> bool:
+    """Whether one segment's break is most of a step in the whole."""
+    same = all(segment.facts[name] == shift.facts.get(name) for name in ("start", "direction"))
+    return same and segment.weight > 0.6 * shift.weight
+
+
+def _within(event: Finding, other: Finding) -> bool:
+    """Whether an anomaly is part of a spell that is already told."""
+    facts = other.facts
+    if (
+        facts.get("ongoing") is not False
+        or "end" not in facts
+        or facts["direction"] != event.facts["direction"]
+    ):
+        return False
+    return bool(facts["start"] <= event.facts["start"][: len(facts["start"])] <= facts["end"])
 
 
 def _across_rows(scope: Scope, bar: Bar) -> list[Finding]:
@@ -111,7 +135,7 @@ def _aside(scope: Scope) -> float:
 def _weighted(scope: Scope, metrics: Sequence[Metric], groups: Sequence[list[Finding]]) -> list[Finding]:
     found = []
     for metric, findings in zip(metrics, groups, strict=False):
-        leading = metric.measure == scope.main.measure or metric.is_flag
+        leading = metric.is_flag or metric.measure in (m.measure for m in [scope.main, *scope.followed[:1]])
         found += _scaled(findings, 1 if leading else _aside(scope))
     return found
 

@@ -9,11 +9,10 @@ import pandas as pd
 from data_agent.analysis.correlation import Association, association_finding, associations
 from data_agent.analysis.evidence import Bar
 from data_agent.analysis.metric import Metric
-from data_agent.analysis.phrases import spoken
+from data_agent.analysis.phrases import capitalised, spoken
 from data_agent.analysis.significance import correlation_p_value
-from data_agent.charts.wording import sentences
 from data_agent.core.results import Finding
-from data_agent.language import say
+from data_agent.language import join_sentences, say
 from data_agent.tables.column_roles import is_money
 from data_agent.tables.dataset import Column
 from data_agent.tables.profile import sample
@@ -53,11 +52,20 @@ def link_findings(main: Metric, bar: Bar) -> list[Finding]:
             continue
         finding = association_finding(seen, link, language)
         sampled = say("findings.sampled", language, rows=f"{len(rows):,}") if len(rows) < dataset.rows else ""
-        advice = say(
-            "findings.correlation_advice", language, first=spoken(link.first), second=spoken(link.second)
-        )
-        update = {"text": sentences([finding.text, sampled], language), "weight": link.coefficient**2 / 20}
-        found.append(finding.model_copy(update={**update, "recommendation": advice}))
+        words = {
+            "First": capitalised(spoken(link.first)),
+            "first": spoken(link.first),
+            "second": spoken(link.second),
+        }
+        update = {
+            "text": join_sentences([finding.text, sampled], language),
+            "title": main.say(
+                f"findings.correlation_{'together' if link.coefficient > 0 else 'opposite'}", **words
+            ),
+            "recommendation": main.say("findings.correlation_advice", **words),
+            "weight": link.coefficient**2 / 100,
+        }
+        found.append(finding.model_copy(update=update))
         told.update(pair)
     return found
 
@@ -67,6 +75,9 @@ def _by_nature(first: Column, second: Column) -> bool:
     for amount, other in ((first, second), (second, first)):
         if amount.nature == "flow" and is_money(amount) and other.meaning in _INGREDIENTS:
             return not (amount.meaning == "profit" and other.meaning == "discount")
+    names = sorted((first.name.casefold(), second.name.casefold()), key=len)
+    if len(names[0]) > 8 and names[1].startswith(names[0]):  # a total and one of its parts
+        return True
     if is_money(first) and is_money(second):
         return {first.meaning, second.meaning} != {"spend", "revenue"}
     return False

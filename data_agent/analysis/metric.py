@@ -1,24 +1,27 @@
 """A Metric: one measure of one table, with the words, charts and queries that describe it."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+import re
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import narwhals as nw
 import pandas as pd
 
 from data_agent.analysis.groups import for_each_group, splits
-from data_agent.analysis.phrases import Segment, capitalised, spoken
+from data_agent.analysis.phrases import Segment, capitalised, rounded, span_name, spoken
 from data_agent.analysis.request import AnalysisRequest
 from data_agent.analysis.series import SECONDS, TimeSeries, choose_grain, is_additive, time_series
 from data_agent.analysis.subjects import date_column, studied_measure
 from data_agent.core.chart import Chart, ChartKind, Series
 from data_agent.core.results import Outcome
-from data_agent.language import Language, say
-from data_agent.language.formats import format_compact, format_share
+from data_agent.language import Language, join_words, say
+from data_agent.language.formats import format_number, format_period, format_share
 from data_agent.tables.conditions import passes, tested_columns
 from data_agent.tables.dataset import Column, Dataset
+from data_agent.tables.dates import floor, shift
 from data_agent.tables.describe import describe_filters
 from data_agent.tables.evaluate import aggregate
 from data_agent.tables.output import plain
@@ -72,9 +75,17 @@ class Metric:
         if self.column is None:
             return record_word(self.dataset, "count", self.language)
         function = "flag" if self.is_flag else self.measure.function
+        if function == "mean" and self.column.nature == "flow" and record_kind(self.dataset) != "row":
+            one = record_word(self.dataset, "one", self.language)
+            return say("metric.mean_per", self.language, column=spoken(self.column.name), one=one)
         if function == "last" and self.column.nature == "balance":
             function = "sum"
-        return say(f"metric.{function}", self.language, column=spoken(self.column.name))
+        words = spoken(self.column.name)
+        if self.is_flag:
+            # "share churned" and "share active", but "fraud rate".
+            function = "state" if re.search(r"^is |ed$", words, re.IGNORECASE) else function
+            words = re.sub(r"^(?:is |has |是否)(?=.)", "", words, flags=re.IGNORECASE)
+        return say(f"metric.{function}", self.language, column=words)
 
     @property
     def heading(self) -> str:
@@ -88,7 +99,7 @@ class Metric:
     def show(self, value: float | None) -> str:
         if self.style == "share":
             return format_share(value)
-        text = format_compact(value, self.language)
+        text = rounded(value, self.language)
         unit = (
             self.column.unit if self.column and self.measure.function not in ("count", "distinct") else None
         )
@@ -99,7 +110,7 @@ class Metric:
     def show_gap(self, gap: float) -> str:
         """The size of a difference, with no sign."""
         if self.style == "share":
-            return say("metric.points", self.language, points=format_compact(abs(gap) * 100, self.language))
+            return say("metric.points", self.language, points=rounded(abs(gap) * 100, self.language))
         return self.show(abs(gap))
 
     def signed(self, gap: float) -> str:
@@ -110,15 +121,38 @@ class Metric:
         if math.isclose(before, after):
             return say("metric.held", self.language)
         rate = growth(before, after)
-        if rate is None or self.style == "share" or after < 0 or abs(rate) < 0.0005:
+        if rate is not None and abs(rate) < 0.0005:
+            return say("metric.flat", self.language)
+        if rate is None or self.style == "share" or after < 0:
             return say(
                 f"metric.{direction(after - before)}_by", self.language, size=self.show_gap(after - before)
             )
         if rate >= 4:
-            return say(
-                "metric.multiplied", self.language, times=format_compact(round(rate + 1, 1), self.language)
-            )
+            return say("metric.multiplied", self.language, times=rounded(round(rate + 1, 1), self.language))
         return say(f"metric.{direction(rate)}", self.language, size=format_share(abs(rate)))
+
+    def pair(self, before: float, after: float) -> dict[str, str]:
+        """Both values, with more digits if they differ but would look the same."""
+        shown = [self.show(value) for value in (before, after)]
+        if shown[0] == shown[1] and not math.isclose(before, after) and not self.style:
+            shown = [
+                f"{value:.3f}" if abs(value) < 100 else format_number(value) for value in (before, after)
+            ]
+        return {"before": shown[0], "after": shown[1]}
+
+    def between(self, then: Span, before: float, now: Span, after: float) -> dict[str, str]:
+        """The words for a comparison of two periods."""
+        periods = {"then": span_name(then, self.language), "now": span_name(now, self.language)}
+        return {**periods, **self.pair(before, after), "moved": self.moved(before, after)}
+
+    @property
+    def extent(self) -> str:
+        """The dates that the data covers."""
+        line = timeline(self.dataset, self.date)
+        brief = line.last - line.first < pd.Timedelta(days=1)
+        unit = max(line.grain, "minute" if brief else "day", key=SECONDS.__getitem__)
+        unit = "day" if unit == "week" else unit
+        return span_name(Span(floor(line.first, unit), shift(floor(line.last, unit), unit, 1)), self.language)
 
     @property
     def grain(self) -> Grain:
@@ -147,7 +181,7 @@ class Metric:
         return Condition(column=self.date, op="during", period=span.as_period())
 
     def value(self, span: Span | None = None) -> float:
-        return values_of([self], span)[0]
+        return self.dataset.memo(_value_key(self, span), lambda: values_of([self], span)[0])
 
     def chart(
         self, kind: ChartKind, title: str, series: list[Series], by: Sequence[str], **fields: Any
@@ -160,15 +194,29 @@ class Metric:
 
     def time_chart(self, title: str, series: TimeSeries, *extra: Series) -> Chart:
         lines = [plotted(series.values, self.heading), *extra]
-        partial = [plain(start) for start in series.partial]
-        return self.chart("line", title, lines, [self.date], x_style=series.grain, partial=partial)
+        unfinished = [plain(start) for start in series.partial]
+        names = join_words(
+            (format_period(start, series.grain, self.language) for start in series.partial), self.language
+        )
+        note = say("metric.unfinished", self.language, periods=names) if unfinished else ""
+        return self.chart(
+            "line", title, lines, [self.date], x_style=series.grain, partial=unfinished, note=note
+        )
 
 
 def values_of(metrics: Sequence[Metric], span: Span | None = None) -> list[float]:
     """Several metrics of one table, from one scan. NaN where there is no value."""
     measures = [metric.measure.model_copy(update={"name": f"m{at}"}) for at, metric in enumerate(metrics)]
     cells = aggregate(metrics[0].dataset, [], measures, [metrics[0].during(span)] if span else [])
-    return [math.nan if pd.isna(value := cells[m.label].iloc[0]) else float(value) for m in measures]
+    found = [math.nan if pd.isna(value := cells[m.label].iloc[0]) else float(value) for m in measures]
+    # Kept one by one, so that asking for any of them again costs no scan.
+    return [
+        m.dataset.memo(_value_key(m, span), partial(float, v)) for m, v in zip(metrics, found, strict=True)
+    ]
+
+
+def _value_key(metric: Metric, span: Span | None) -> Hashable:
+    return "value", metric.measure.model_dump_json(), span and (metric.date, span.start, span.end)
 
 
 def with_flag(dataset: Dataset, name: str, filters: Sequence[Filter]) -> Dataset:

@@ -3,25 +3,27 @@
 import math
 from typing import Any
 
-from data_agent.analysis.basic import _describe_labels as describe_labels
+from data_agent.analysis.basic import describe_labels as describe_labels
 from data_agent.analysis.basic import describe_numbers
 from data_agent.analysis.contributions import Comparison
+from data_agent.analysis.metric import Metric
 from data_agent.analysis.performance import history_chart, kpi_table, period_summary
-from data_agent.analysis.phrases import series_span
 from data_agent.analysis.presentation import result_table
 from data_agent.analysis.request import AnalysisRequest
 from data_agent.analysis.review_periods import require_rows, review_spans
 from data_agent.analysis.scope import Scope
-from data_agent.analysis.scorecard import is_takings, scorecard
+from data_agent.analysis.scorecard import is_log_of_readings, is_takings, scorecard
 from data_agent.analysis.seasonality import testable_parts
-from data_agent.charts.wording import sentences
 from data_agent.core.results import Finding, Kpi, Table
-from data_agent.language import say
+from data_agent.language import join_sentences, say
 from data_agent.tables.profile import profile
+from data_agent.tables.query import Measure
 from data_agent.tables.roles import ranked_measures
+from data_agent.tables.spans import Span
 
 _DESCRIBED = 12
 _FEW_ROWS = 100
+_FEWEST_COMPARED = 10
 
 
 def summarise(scope: Scope, request: AnalysisRequest, *, charted: bool) -> tuple[Finding, list[Kpi]]:
@@ -31,9 +33,7 @@ def summarise(scope: Scope, request: AnalysisRequest, *, charted: bool) -> tuple
     lead = scope.followed[0] if scope.followed else None
     extent = main.say("findings.extent", **size)
     if lead:
-        extent = main.say(
-            "findings.extent_dated", span=series_span(lead.series(lead.grain), language), **size
-        )
+        extent = main.say("findings.extent_dated", span=lead.extent, **size)
     value = main.value()
     if main.column and math.isfinite(value):
         key = "total" if main.additive else "latest" if main.measure.function == "last" else "overall"
@@ -44,6 +44,10 @@ def summarise(scope: Scope, request: AnalysisRequest, *, charted: bool) -> tuple
     now, then = review_spans(lead, request) if lead else (None, None)
     if lead and now:
         require_rows(lead, now)
+    timed = scope.metrics if lead and lead.measure == main.measure else scope.followed[:1]
+    kpis = scorecard(timed, now, then) if now and then else []
+    if lead and now and then and _too_thin(lead, now, then):
+        now = then = None
     comparison = Comparison(lead, then, now) if lead and now and then else None
     if lead is None or comparison is None or math.isnan(comparison.change):
         kpis = scorecard(scope.metrics)
@@ -53,36 +57,31 @@ def summarise(scope: Scope, request: AnalysisRequest, *, charted: bool) -> tuple
         return Finding(
             kind="summary", title=title, text=extent, facts=facts, weight=1, chart=chart, evidence=evidence
         ), kpis
-    if lead.measure == main.measure:
-        kpis = scorecard(scope.metrics, now, then)
-        summary = period_summary(comparison, kpis)
-    else:
-        kpis = scorecard([lead], now, then)
-        summary = period_summary(comparison, kpis)
-        kpis += scorecard(scope.metrics)[:4]
+    summary = period_summary(comparison, kpis)
+    if lead.measure != main.measure:
+        kpis += [kpi for kpi in scorecard(scope.metrics) if kpi.label != main.of(Measure()).heading][:4]
     return summary.model_copy(
-        update={"text": sentences([summary.text, extent], language), "chart": chart}
+        update={"text": join_sentences([summary.text, extent], language), "chart": chart}
     ), kpis
 
 
+def _too_thin(metric: Metric, now: Span, then: Span) -> bool:
+    """Whether the comparison would rest on a handful of records. A ledger's few rows are whole figures."""
+    counts = [metric.of(Measure()).value(span) for span in (now, then)]
+    return min(counts) < _FEWEST_COMPARED and not (counts[0] == counts[1] or is_log_of_readings(metric))
+
+
 def statistics(scope: Scope) -> tuple[list[dict[str, Any]], list[Table]]:
-    """Each measure's summary statistics, and the tables that show them and the labels'."""
+    """Each measure's summary statistics, and the table that shows them."""
     dataset, language, main = scope.dataset, scope.main.language, scope.main.column
     facts = profile(dataset)
     # Where the main measure's unit was fixed by a filter, it is fixed for the others that share it.
     pooled = [c for c in ranked_measures(dataset) if not c.unit_column or facts[c.unit_column].distinct < 2]
     names = [c.name for c in sorted(pooled, key=lambda c: c != main) if facts[c.name].present][:_DESCRIBED]
     numbers = describe_numbers(dataset, names)
-    labelled = [describe_labels(dataset, name, language) for name in scope.segments]
-    tables = [
-        result_table(rows, language, title=say(f"statistics.{title}", language), sources=sources)
-        for rows, title, sources in (
-            (numbers, "basic_numbers", dict.fromkeys(("min", "max"), *names[:1])),
-            (labelled, "basic_labels", dict.fromkeys(["commonest"], *scope.segments[:1])),
-        )
-        if rows
-    ]
-    return numbers, tables
+    sources = dict.fromkeys(("min", "max"), *names[:1])
+    table = result_table(numbers, language, title=say("statistics.basic_numbers", language), sources=sources)
+    return numbers, [table] if numbers else []
 
 
 def limits(scope: Scope, has_claims: bool) -> list[str]:

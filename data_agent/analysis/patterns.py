@@ -10,6 +10,8 @@ from data_agent.analysis.significance import ALPHA, Summary, anova, t_p_value
 
 FEWEST_PERIODS = 4
 _SHORTEST_LEVEL = 2  # periods on each side of a step; one alone is an anomaly
+_SHORTEST_SPELL = 3
+_MOST_SPELL_PERIODS = 400  # every pair of them is tried
 _EXACT = 1e-9  # variation below this share of the values is rounding
 
 
@@ -19,6 +21,10 @@ class Step:
     size: float  # on the scale of the fit
     p_value: float  # before correcting for the `places` tried
     places: int
+    until: int | None = None  # the first period back on the old level
+
+    def covers(self, times: np.ndarray) -> np.ndarray:
+        return (times >= self.at) & (times < (self.until or np.inf))
 
 
 @dataclass(frozen=True)
@@ -42,12 +48,14 @@ class Cycle:
 class Course:
     """A series prepared for regression: on a log scale if it can be, with its season if it has one."""
 
-    def __init__(self, values: np.ndarray, season: int | None = None) -> None:
+    def __init__(self, values: np.ndarray, season: int | None = None, *, logs: bool = True) -> None:
         self.length = len(values)
         self.times = np.flatnonzero(~np.isnan(values))
-        known = values[self.times]
-        self.logged = bool(known.min() > 0)
-        self.y = np.log(known) if self.logged else known
+        self.known = known = values[self.times]
+        # An odd empty period should not cost a series of totals its log scale.
+        self.offset = 0 if known.min() else float(known.mean()) / 50
+        self.logged = bool(logs and known.min() >= 0 and np.mean(known > 0) > 0.8)
+        self.y = np.log(known + self.offset) if self.logged else known
         self.floor = (_EXACT * max(np.abs(self.y).max(), _EXACT)) ** 2
         self.base = np.ones((len(known), 1))
         if season and len(known) >= 2 * season:
@@ -55,19 +63,54 @@ class Course:
             seasonal = (positions[:, None] == np.unique(positions)).astype(float)
             if self._improves(seasonal):
                 self.base = seasonal
+        if len(known) >= 2 * FEWEST_PERIODS:
+            self.y = self.y - self._freaks()
+
+    @property
+    def seasonal(self) -> bool:
+        return self.base.shape[1] > 1
+
+    def _freaks(self) -> np.ndarray:
+        """How far each lone wild period lies from its neighbours. Left in, one would hide any trend."""
+        left = _residuals(self.y, np.column_stack([self.base, self.times]))
+        padded = np.pad(left, 1, mode="reflect")
+        excess = left - np.median([padded[:-2], left, padded[2:]], axis=0)
+        noise = np.median(np.abs(np.diff(left)))
+        return np.where(np.abs(excess) > 4 * noise, excess, 0) if noise**2 > self.floor else 0 * left
 
     def line(self, step: Step | None = None) -> Line:
         """The trend that is left after allowing for the season and for `step`."""
-        others = self.base if step is None else np.column_stack([self.base, self.times >= step.at])
+        others = self.base if step is None else np.column_stack([self.base, step.covers(self.times)])
         slope, p_value, _ = self._test(self.times, others)
         level = np.mean(self.y - slope * self.times) + slope * np.arange(self.length)
-        return Line(slope, p_value, np.exp(level) if self.logged else level)
+        return Line(slope, p_value, np.exp(level) - self.offset if self.logged else level)
 
     def step(self) -> Step | None:
-        """The likeliest sudden, lasting change of level, tested against a gradual trend."""
-        count = len(self.y)
-        if count < 2 * FEWEST_PERIODS:
+        """The likeliest sudden change of level, for good or for a spell, tested against a gradual trend."""
+        if len(self.y) < 2 * FEWEST_PERIODS:
             return None
+        found = filter(None, [self._lasting(), self._spell()])
+        return min(found, key=lambda step: step.p_value * step.places, default=None)
+
+    def leap(self) -> Step | None:
+        """A point after which every value is over twice, or under half, every value before it.
+
+        It needs no model, so it holds for series too wild to fit one. The p-value is that of the ordering.
+        """
+        count, leaps = len(self.known), []
+        for sign in (1, -1) if self.known.min() >= 0 else ():
+            values = self.known[::sign]
+            highest, lowest = (
+                np.maximum.accumulate(values)[:-1],
+                np.minimum.accumulate(values[::-1])[::-1][1:],
+            )
+            for low in np.flatnonzero(lowest > 2 * highest) + 1:
+                at = int(self.times[low if sign > 0 else count - low])
+                leaps.append(Step(at, sign, 2 / special.comb(count, low), count - 1))
+        return min(leaps, key=lambda leap: leap.p_value, default=None)
+
+    def _lasting(self) -> Step | None:
+        count = len(self.y)
         sloped = np.column_stack([self.base, self.times])
         beside_trend, level_only = self._best_split(sloped), self._best_split(self.base)
         size, p_value, _ = self._test(self.times >= self.times[beside_trend], sloped)
@@ -76,11 +119,34 @@ class Course:
         # With few periods a slope soaks up a true step, so two flat levels may win by fitting far better.
         if flat_error < 0.5 * self._test(self.times, self.base)[2] and flat_p_value < p_value:
             split, size, p_value = level_only, flat_size, flat_p_value
-        adjusted = _residuals(self.y - size * (np.arange(count) >= split), self.base)
-        drift = adjusted[split : split + 2].mean() - adjusted[split - 2 : split].mean()
-        if not size or abs(drift / size) > 0.5:  # the change did not happen at that point
+        step = Step(int(self.times[split]), size, p_value, count - 2 * _SHORTEST_LEVEL + 1)
+        return step if self._is_sudden(step, [split]) else None
+
+    def _spell(self) -> Step | None:
+        count = len(self.y)
+        if not 3 * FEWEST_PERIODS <= count <= _MOST_SPELL_PERIODS:
             return None
-        return Step(int(self.times[split]), size, p_value, count - 2 * _SHORTEST_LEVEL + 1)
+        sloped = np.column_stack([self.base, self.times])
+        starts, stops = np.triu_indices(count - _SHORTEST_LEVEL + 1, _SHORTEST_SPELL)
+        kept = (starts >= _SHORTEST_LEVEL) & (stops - starts <= count // 2)
+        starts, stops = starts[kept], stops[kept]
+        terms = np.column_stack([_residuals(self.y, sloped), np.linalg.qr(sloped)[0]])
+        running = np.pad(terms.cumsum(axis=0), ((1, 0), (0, 0)))
+        sums = running[stops] - running[starts]
+        best = (
+            sums[:, 0] ** 2 / np.maximum(stops - starts - (sums[:, 1:] ** 2).sum(axis=1), _EXACT)
+        ).argmax()
+        edges = [int(starts[best]), int(stops[best])]
+        at, until = self.times[edges].tolist()
+        size, p_value, _ = self._test((self.times >= at) & (self.times < until), sloped)
+        step = Step(at, size, p_value, len(starts), until)
+        return step if self._is_sudden(step, edges) else None
+
+    def _is_sudden(self, step: Step, edges: list[int]) -> bool:
+        """Whether most of the change happens right at its edges."""
+        adjusted = _residuals(self.y - step.size * step.covers(self.times), self.base)
+        drifts = [adjusted[edge : edge + 2].mean() - adjusted[edge - 2 : edge].mean() for edge in edges]
+        return all(abs(drift) < 0.5 * abs(step.size) for drift in drifts)
 
     def _best_split(self, design: np.ndarray) -> int:
         basis = np.linalg.qr(design)[0]
@@ -127,7 +193,9 @@ def fit_cycle(values: np.ndarray, positions: np.ndarray, season: int, *, relativ
         return None
     level = _local_level(pd.Series(values).interpolate(limit_direction="both").to_numpy(), season)
     relative = relative and bool(values[known].min() >= 0)
-    detrended = values / np.where(level > 0, level, np.nan) if relative else values - level
+    # In a lull, ratios to a level near zero are all noise.
+    busy = np.where(level > 0.15 * abs(np.median(level)), level, np.nan)
+    detrended = values / busy if relative else values - level
     usable = ~np.isnan(detrended)
     if usable.sum() < season + 2:
         return None

@@ -16,16 +16,15 @@ from data_agent.analysis.metric import (
     segment_filters,
     study_metric,
 )
-from data_agent.analysis.phrases import segment_name, series_span, span_name, spoken
+from data_agent.analysis.phrases import segment_name, span_name, spoken
 from data_agent.analysis.request import AnalysisRequest
 from data_agent.analysis.review_periods import like_span_notes, require_rows, review_spans
 from data_agent.analysis.scorecard import scorecard, with_companions
 from data_agent.analysis.series import SECONDS
 from data_agent.charts.fold import label_of
-from data_agent.charts.wording import sentences
 from data_agent.core.chart import Chart, Series
 from data_agent.core.results import Finding, Kpi, Outcome, Table
-from data_agent.language import Language, say
+from data_agent.language import Language, join_sentences, say
 from data_agent.language.formats import format_share
 from data_agent.tables.dataset import Dataset
 from data_agent.tables.describe import describe_part
@@ -33,6 +32,7 @@ from data_agent.tables.roles import main_date
 from data_agent.tables.spans import Span
 
 _DRAWN = 12
+_PAIR_MARGIN = 1.3  # among so many pairs, one will beat the best single segment a little by chance
 
 
 def run(dataset: Dataset, request: AnalysisRequest, language: Language) -> Outcome:
@@ -57,7 +57,7 @@ def _study(metric: Metric, request: AnalysisRequest) -> Outcome:
         return Outcome(
             summary=what,
             understood_as=what,
-            answer=sentences([text, _against_whole(metric, now, None)], language),
+            answer=join_sentences([text, _against_whole(metric, now, None)], language),
             table=kpi_table(kpis, language),
             kpis=kpis,
             charts=[history_chart(metric)] if metric.date else [],
@@ -73,7 +73,7 @@ def _study(metric: Metric, request: AnalysisRequest) -> Outcome:
     return Outcome(
         summary=what,
         understood_as=what,
-        answer=sentences(story, language),
+        answer=join_sentences(story, language),
         table=summary.evidence,
         details=[contribution_table(comparison, [name]) for name in columns],
         charts=[_periods_chart(comparison), *(finding.chart for finding in movers if finding.chart)],
@@ -121,7 +121,7 @@ def kpi_table(kpis: Sequence[Kpi], language: Language) -> Table:
 
 def history_chart(metric: Metric) -> Chart:
     series = metric.series(metric.grain)
-    unit, span = say(f"trend.{series.grain}", metric.language), series_span(series, metric.language)
+    unit, span = say(f"trend.{series.grain}", metric.language), metric.extent
     return metric.time_chart(metric.say("performance.history", unit=unit, span=span), series)
 
 
@@ -174,7 +174,11 @@ def _movers(comparison: Comparison) -> list[Finding]:
     for sign, side in ((1, "ahead"), (-1, "behind")):
         driver = (max if sign > 0 else min)(drivers, key=lambda found: found.excess)
         narrower = comparison.outlier(sign)
-        if narrower and narrower.excess * sign > 0 and not math.isnan(narrower.after - narrower.before):
+        if (
+            narrower
+            and narrower.excess * sign > _PAIR_MARGIN * abs(driver.excess)
+            and not math.isnan(narrower.after - narrower.before)
+        ):
             driver = narrower if None not in narrower.segment.values() else driver
         if driver.excess * sign > 1e-9 * abs(comparison.before):
             found.append(_mover_finding(comparison, driver, side))
@@ -186,8 +190,7 @@ def _mover_finding(comparison: Comparison, driver: Driver, side: str) -> Finding
     words = {
         "segment": segment_name(driver.segment, language),
         "moved": metric.moved(driver.before, driver.after),
-        "before": metric.show(driver.before),
-        "after": metric.show(driver.after),
+        **metric.pair(driver.before, driver.after),
         "gap": metric.show_gap(driver.excess),
     }
     table = comparison.by(columns)

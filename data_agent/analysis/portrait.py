@@ -25,14 +25,15 @@ _DRAWN = 8
 
 def leader_finding(metric: Metric, columns: Sequence[str]) -> Finding | None:
     """The largest segment of a total, by the column that divides it most unevenly."""
-    if metric.measure.function not in ("sum", "count") or not columns:
+    if metric.measure.function not in ("sum", "count", "last") or not columns:
         return None
     rows, language = sample(metric.dataset), metric.language
     values = rows[metric.measure.column].astype(float) if metric.column else pd.Series(1.0, rows.index)
 
     def lead(column: str) -> float:
         totals = values.groupby(rows[column], observed=True).sum()
-        return totals.max() / totals.sum() - 1 / len(totals) if totals.sum() > 0 else 0
+        share = totals.max() / totals.sum() if totals.sum() > 0 else 1
+        return share - 1 / len(totals) if share < 0.9 else 0  # nearly all is no news
 
     # A later column must be far more telling to displace an earlier, more natural one.
     by = max(columns[:4], key=lambda column: min(lead(column), 0.3) * 0.7 ** columns.index(column))
@@ -45,6 +46,7 @@ def leader_finding(metric: Metric, columns: Sequence[str]) -> Finding | None:
     words = {
         "segment": segment_name({by: label}, language),
         "column": spoken(by),
+        "label": label_of(label, language),
         "share": format_share(share),
         "value": metric.show(totals.iloc[0]),
         "row_share": format_share(row_share),

@@ -16,11 +16,10 @@ from data_agent.analysis.request import AnalysisRequest
 from data_agent.analysis.scorecard import is_takings, order_measure
 from data_agent.analysis.series import FREQUENCY, count_periods
 from data_agent.analysis.subjects import chosen_method
-from data_agent.charts.wording import sentences
 from data_agent.core.chart import Chart, Series
 from data_agent.core.errors import DataAgentError
 from data_agent.core.results import Finding, Kpi, Outcome, Table
-from data_agent.language import Language, say
+from data_agent.language import Language, join_sentences, say
 from data_agent.language.formats import format_period, format_share
 from data_agent.tables.dataset import Column, Dataset
 from data_agent.tables.dates import local_time
@@ -168,7 +167,7 @@ def _study(metric: Metric, customer: str, request: AnalysisRequest) -> Outcome:
     return Outcome(
         summary=what,
         understood_as=what,
-        answer=sentences(texts, language),
+        answer=join_sentences(texts, language),
         table=tables[0],
         details=[*tables[1:], *filter(None, [finding.evidence])],
         charts=charts,

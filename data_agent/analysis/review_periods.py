@@ -8,12 +8,13 @@ from data_agent.analysis.request import AnalysisRequest
 from data_agent.analysis.series import SECONDS
 from data_agent.core.errors import DataAgentError
 from data_agent.language import say
+from data_agent.tables.dates import floor
 from data_agent.tables.periods import Grain, Period
 from data_agent.tables.spans import Span
 from data_agent.tables.timeline import Timeline, timeline
 
 _SHORTEST_YEAR_TO_DATE = pd.Timedelta(days=89)
-_UNITS: tuple[Grain, ...] = ("year", "quarter", "month", "week", "day", "hour", "minute")
+_UNITS: tuple[Grain, ...] = ("year", "quarter", "month", "week", "day", "hour")
 
 
 def _covered(line: Timeline, span: Span) -> bool:
@@ -25,13 +26,14 @@ def _latest(line: Timeline, units: tuple[Grain, ...]) -> tuple[Span, Span] | Non
     for unit in units:
         if SECONDS[unit] < SECONDS[line.grain]:
             continue
-        periods = [Period(unit=unit)]
-        if unit == "week":
-            periods.append(Period(unit="day", anchor="trailing", count=7))
-        for period in periods:
-            now = line.resolve(period)
-            if not now.partial and _covered(line, now.before()):
-                return now, now.before()
+        period = Period(unit=unit)
+        if unit == "week" and SECONDS[line.grain] <= SECONDS["day"]:
+            # A short history cannot spare the days since its last whole week.
+            back = int(not line.is_complete(floor(line.last, "day"), "day"))
+            period = Period(unit="day", anchor="trailing", count=7, back=back)
+        now = line.resolve(period)
+        if not now.partial and _covered(line, now.before()):
+            return now, now.before()
     return None
 
 
@@ -47,7 +49,9 @@ def review_spans(metric: Metric, request: AnalysisRequest) -> tuple[Span | None,
         within_a_year = asked.moved("year", -1).end <= asked.start
         return _asked(line, period, request.baseline or ("year_before" if yearly and within_a_year else None))
     if request.grain is None:
-        for period in (Period(unit="year", anchor="this"), Period(unit="month", count=12)):
+        # A balance belongs to one moment, not to a year.
+        stock = metric.measure.function == "last" and SECONDS[line.grain] <= SECONDS["month"]
+        for period in () if stock else (Period(unit="year", anchor="this"), Period(unit="month", count=12)):
             if SECONDS[line.grain] <= SECONDS[period.unit or "year"]:
                 whole = line.resolve(period)
                 now, then = line.compare(period, "year_before")

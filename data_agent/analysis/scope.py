@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass, replace
 
-from data_agent.analysis.metric import Metric, segment_filters
+from data_agent.analysis.contributions import timeless_segments
+from data_agent.analysis.metric import Metric, record_word, segment_filters
 from data_agent.analysis.request import AnalysisRequest
 from data_agent.analysis.scorecard import is_log_of_readings, is_takings, measure_of, with_companions
 from data_agent.analysis.subjects import date_column
@@ -10,7 +11,8 @@ from data_agent.language import Language, say
 from data_agent.tables.dataset import Column, Dataset
 from data_agent.tables.profile import labels, profile
 from data_agent.tables.query import Measure
-from data_agent.tables.roles import main_date, ranked_measures, segments
+from data_agent.tables.roles import main_date, ranked_measures
+from data_agent.tables.snapshots import panel_keys
 from data_agent.tables.subset import subset
 
 _MOST_SEGMENTS = 12
@@ -38,7 +40,8 @@ class Scope:
     @property
     def total(self) -> Metric:
         """What segments have shares of."""
-        return self.main if self.main.additive else self.main.of(Measure())
+        balances = self.main.measure.function == "last" and bool(panel_keys(self.dataset))
+        return self.main if self.main.additive or balances else self.main.of(Measure())
 
     @property
     def averaged(self) -> list[Metric]:
@@ -46,9 +49,7 @@ class Scope:
 
     @property
     def statuses(self) -> list[str]:
-        """Outcomes such as "returned" or "won". A log's are covered by its error rate."""
-        if any(metric.sources for metric in self.metrics):
-            return []
+        """Outcomes such as "returned" or "won"."""
         return [name for name in self.segments if self.dataset.column(name).meaning == "status"]
 
 
@@ -68,29 +69,29 @@ def choose_scope(dataset: Dataset, request: AnalysisRequest, language: Language)
         measure = Measure(function=request.aggregate, column=column.name)
     date = _date(dataset, request)
     metrics = with_companions(Metric(dataset, measure, language, date.name if date else ""))
-    asked = [
-        name for name in [*request.by, *(c.name for c in named if c != column)] if name in _groupable(dataset)
-    ]
-    grouping = asked or _groupable(dataset)[:_MOST_SEGMENTS]
-    answers = [name for name in _groupable(dataset) if profile(dataset)[name].distinct <= _MOST_ANSWERS]
+    groupable = timeless_segments(dataset)
+    asked = [name for name in [*request.by, *(c.name for c in named if c != column)] if name in groupable]
+    is_log = any(metric.sources for metric in metrics)
+    # A log's level and status are its outcome, which the error rate stands for.
+    traits = [n for n in groupable if not (is_log and dataset.column(n).meaning in ("level", "status"))]
+    grouping = asked or traits[:_MOST_SEGMENTS]
+    answers = [name for name in groupable if profile(dataset)[name].distinct <= _MOST_ANSWERS]
     mostly_labels = len(answers) >= max(2, 3 * len(dataset.with_role("measure"))) and not is_takings(
         metrics[0]
     )
-    is_log = any(metric.sources for metric in metrics)
     questions = answers[:_MOST_QUESTIONS] if mostly_labels and not is_log else []
     if questions and column is None:  # its yes-or-no columns are questions like the others
         metrics = [metric for metric in metrics if not metric.is_flag]
     return Scope(dataset, metrics, _followed(metrics, date), grouping, asked, questions, notes)
 
 
-def _groupable(dataset: Dataset) -> list[str]:
-    return dataset.memo("groupable", lambda: [column.name for column in segments(dataset)])
-
-
 def _main_column(dataset: Dataset) -> Column | None:
     """The main measure, or its twin in one currency if it is in several."""
     facts = profile(dataset)
     measures = [c for c in ranked_measures(dataset) if facts[c.name].present and c.meaning not in _NEVER_MAIN]
+    if measures and (measures[0].meaning, measures[0].nature) == ("count", "level"):
+        # A count that neither adds up nor keeps rising is a poor guide, if there is one that does.
+        measures.sort(key=lambda column: column.nature != "counter")
     twins = (c for c in measures if c.meaning == measures[0].meaning and not c.unit_column)
     return next(twins, measures[0]) if measures else None
 
@@ -113,7 +114,15 @@ def _followed(metrics: list[Metric], date: Column | None) -> list[Metric]:
     counted = main.of(Measure())
     # Later joiners have had less time to spend or to leave, so only their number is followed.
     if date.meaning == "signup":
-        return [replace(counted, title=counted.say("metric.joined"))]
+        return [
+            replace(
+                counted,
+                title=counted.say("metric.joined", one=record_word(main.dataset, "one", main.language)),
+            )
+        ]
+    # A list of films or companies has a year too, but its totals by year only count the entries.
+    if date.type == "integer" and main.additive and not (is_takings(main) or is_log_of_readings(main)):
+        return []
     others = [metric for metric in metrics[1:] if not (is_takings(main) and metric.additive)]
     events = main.column is not None and not is_takings(main) and date.type == "datetime"
     return [main, *([counted] if events and not is_log_of_readings(main) else []), *others][:_MOST_FOLLOWED]

@@ -14,11 +14,10 @@ from data_agent.analysis.phrases import capitalised
 from data_agent.analysis.request import AnalysisRequest
 from data_agent.analysis.series import MAX_PERIODS, SEASON, SECONDS, TimeSeries, count_periods
 from data_agent.analysis.subjects import chosen_method
-from data_agent.charts.wording import sentences
 from data_agent.core.chart import Chart
 from data_agent.core.errors import DataAgentError
 from data_agent.core.results import Finding, Outcome, Table
-from data_agent.language import Language, join_words, say
+from data_agent.language import Language, join_sentences, join_words, say
 from data_agent.language.formats import format_share
 from data_agent.tables.dataset import Dataset
 from data_agent.tables.describe import describe_part
@@ -54,9 +53,11 @@ class Rhythm:
         first, length = (0 if self.part == "hour" else 1), SEASON[_GRAINS[self.part]]
         gap = next(at for at in range(first, first + length) if at not in positions)
         steps = sorted((at - gap) % length for at in positions)
-        names = []
+        runs = []
         for _, run in groupby(enumerate(steps), key=lambda pair: pair[1] - pair[0]):
-            places = [(step + gap - first) % length + first for _, step in run]
+            runs.append([(step + gap - first) % length + first for _, step in run])
+        names = []
+        for places in sorted(runs):
             if self.part == "hour":
                 names.append(f"{self.label(places[0])}–{self.label(places[-1] + 1)}")
             elif len(places) > 2:
@@ -94,7 +95,7 @@ def _study(metric: Metric, asked: DatePart | None) -> Outcome:
     return Outcome(
         summary=what,
         understood_as=what,
-        answer=sentences([*texts], language),
+        answer=join_sentences([*texts], language),
         table=_table(rhythms[0]),
         details=[_table(rhythm) for rhythm in rhythms[1:]],
         charts=[real[r.part].chart or _chart(r) if r.part in real else _chart(r) for r in rhythms],
@@ -159,7 +160,13 @@ def _finding(rhythm: Rhythm) -> Finding:
     if cycle.relative and metric.additive and 0 < size < 1 + 2 * peaks and usual:
         text = metric.say(f"seasonality.{side}_share", share=format_share(size), **words)
     title = metric.say(f"seasonality.title_{side}", **words)
-    advice = f"seasonality.plan_{side}" if metric.additive else "seasonality.compare_alike"
+    advice = metric.say(
+        f"seasonality.plan_{side}" if metric.additive else "seasonality.compare_alike",
+        gap=metric.show_gap(level - others),
+        **words,
+    )
+    if not peaks and part in ("weekday", "hour"):  # quiet nights and weekends call for nothing
+        advice = ""
     excess = size * len(chosen) / len(effects) * (usual / effects.mean() if cycle.relative else 1)
     return Finding(
         kind="seasonality",
@@ -172,7 +179,7 @@ def _finding(rhythm: Rhythm) -> Finding:
         chart=_chart(rhythm, title, chosen),
         evidence=_table(rhythm, chosen if len(effects) > 8 else None),
         method=say("seasonality.method", metric.language),
-        recommendation=metric.say(advice, gap=metric.show_gap(level - others), **words),
+        recommendation=advice,
         rows=rows_query([Condition(column=metric.date, part=part, op="in", values=[*chosen])]),
     )
 
@@ -200,10 +207,11 @@ def _chart(rhythm: Rhythm, title: str = "", marked: list[int] | None = None) -> 
     bars = [plotted(averages.rename(rhythm.label), metric.heading)]
     if marked:
         bars.append(plotted(averages[marked].rename(rhythm.label), role="highlight"))
-    title = title or metric.say(
-        "seasonality.table", part=say(f"seasonality.by_{rhythm.part}", metric.language)
-    )
+    part = say(f"seasonality.by_{rhythm.part}", metric.language)
+    title = title or metric.say("seasonality.table", part=part)
     note = say(
         "seasonality.note", metric.language, unit=say(f"trend.{_GRAINS[rhythm.part]}", metric.language)
     )
-    return metric.chart("bar", title, bars, [metric.date], x_style="ordered", note=note)
+    return metric.chart(
+        "bar", title, bars, [metric.date], x_label=capitalised(part), x_style="ordered", note=note
+    )

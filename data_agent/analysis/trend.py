@@ -9,18 +9,17 @@ import pandas as pd
 
 from data_agent.analysis.evidence import Bar, table_of
 from data_agent.analysis.metric import Metric, direction, growth, plotted, rows_query, study_metric
-from data_agent.analysis.patterns import FEWEST_PERIODS, Course, Line, Step
-from data_agent.analysis.phrases import series_span, span_name
+from data_agent.analysis.patterns import FEWEST_PERIODS, Course, Line
+from data_agent.analysis.phrases import span_name
 from data_agent.analysis.request import AnalysisRequest
 from data_agent.analysis.series import SEASON, TimeSeries
-from data_agent.charts.wording import sentences
+from data_agent.analysis.shifts import relative_size, shift_finding, span_of
+from data_agent.analysis.significance import ALPHA
 from data_agent.core.errors import DataAgentError
 from data_agent.core.results import Finding, Outcome, Table
-from data_agent.language import Language, say
+from data_agent.language import Language, join_sentences, say
 from data_agent.language.formats import format_period, format_share
 from data_agent.tables.dataset import Dataset
-from data_agent.tables.dates import shift
-from data_agent.tables.output import plain
 from data_agent.tables.periods import Grain
 from data_agent.tables.query import Condition
 from data_agent.tables.spans import Span
@@ -28,6 +27,7 @@ from data_agent.tables.subset import subset
 
 _PER_YEAR: dict[Grain, int] = {"year": 1, "quarter": 4, "month": 12}
 _MOST_BLOCKS = 8
+_FEWEST_CASES = 10
 
 
 @dataclass(frozen=True)
@@ -45,22 +45,24 @@ def _study(metric: Metric, request: AnalysisRequest) -> Outcome:
     if request.period:
         during = Condition(column=metric.date, op="during", period=request.period)
         metric = metric.on(subset(metric.dataset, [during]))
-    series = metric.series(request.grain or metric.grain)
-    known, language = series.complete.dropna(), metric.language
-    unit = say(f"trend.{series.grain}", language)
-    if len(known) < 2:
+    series, language = metric.series(request.grain or metric.grain), metric.language
+    # Three years are too few to test, and a thousand days too noisy, so the test has its own step.
+    tested = metric.series(metric.grain)
+    count, unit = int(tested.complete.count()), say(f"trend.{tested.grain}", language)
+    if count < 2:
         raise DataAgentError("trend.too_short", name=metric.name, column=metric.date)
-    found = trend_findings(metric, series, Bar(), least=0)
-    if found:
-        answer = sentences([*(finding.text for finding in found)], language)
-    else:
-        verdict = "trend.none" if len(known) >= FEWEST_PERIODS else "trend.few"
-        first, last = _ends(metric, series)
-        answer = metric.say(verdict, count=len(known), unit=unit, **_from_to(metric, series, first, last))
+    found = trend_findings(metric, tested, Bar(), least=0)
+    texts = [finding.text for finding in found]
+    if not found:
+        verdict = "trend.none" if count >= FEWEST_PERIODS else "trend.few"
+        texts = [metric.say(verdict, count=count, unit=unit, **_from_to(metric, *_ends(metric, tested)))]
     if metric.measure.function == "mean":
-        answer = sentences([metric.say("trend.overall", value=metric.show(metric.value())), answer], language)
-    what = metric.say("trend.what", unit=unit, span=series_span(series, language))
-    chart = found[0].chart if found else metric.time_chart(metric.say("trend.chart_flat"), series)
+        texts.insert(0, metric.say("trend.overall", value=metric.show(metric.value())))
+    answer = join_sentences(texts, language)
+    what = metric.say("trend.what", unit=say(f"trend.{series.grain}", language), span=metric.extent)
+    chart = metric.time_chart(found[0].title if found else metric.say("trend.chart_flat"), series)
+    if found and series.grain == tested.grain:
+        chart = found[0].chart or chart
     headings = [(metric.date, series.grain), (metric.heading, metric.style)]
     return Outcome(
         summary=what,
@@ -68,7 +70,7 @@ def _study(metric: Metric, request: AnalysisRequest) -> Outcome:
         answer=answer,
         table=table_of(headings, list(series.values.items())),
         details=[finding.evidence for finding in found if finding.evidence],
-        charts=list(filter(None, [chart])),
+        charts=[chart],
         findings=found,
         notes=[
             say("trend.partial", language, period=format_period(start, series.grain, language))
@@ -84,20 +86,31 @@ def trend_findings(metric: Metric, series: TimeSeries, bar: Bar, least: float = 
     values = metric.evened(series)
     if values.count() < FEWEST_PERIODS or values.min() == values.max():
         return []
-    course = Course(values.to_numpy(float), SEASON.get(series.grain))
-    step = course.step()
+    # A rate from a handful of cases a period jumps about too much for a step to mean anything.
+    cases = (np.minimum(values, 1 - values) * series.rows).mean() if metric.is_flag else math.inf
+    thin = cases < _FEWEST_CASES
+    if cases * len(values) < 2 * _FEWEST_CASES:
+        return []
+    course = Course(values.to_numpy(float), SEASON.get(series.grain), logs=not thin)
+    step = None if thin else course.step()
     if step and step.p_value >= bar.tried(2 * step.places):
         step = None
     line = course.line(step)
-    found = [_step_finding(metric, series, step) if step else None]
+    found = []
+    if step:
+        found.append(
+            shift_finding(metric, series, step, seasonal=course.seasonal, nearby=line.p_value < ALPHA)
+        )
     if line.p_value < bar.tried(2):
         found.append(_trend_finding(metric, series, line, charted=step is None))
+    if not any(found) and (leap := course.leap()) and leap.p_value < bar.tried(2 * leap.places):
+        found.append(shift_finding(metric, series, leap, seasonal=False, nearby=False))
     return [finding for finding in found if finding and finding.facts["size"] >= least]
 
 
 def _stretch(metric: Metric, series: TimeSeries, start: int, stop: int) -> Stretch:
     part = series.complete.iloc[start:stop]
-    span = Span(part.index[0], shift(part.index[-1], series.grain, 1))
+    span = span_of(part.index, series)
     if series.additive:  # a period with no reading is unknown, so it counts as a typical one
         return Stretch(span, float(part.mean() * len(part)))
     if (series.rows[part.index] <= 1).all() and metric.measure.function == "mean":
@@ -110,7 +123,8 @@ def _block_size(series: TimeSeries) -> int:
     count, season = len(series.complete), SEASON.get(series.grain, math.inf)
     if count >= season + 3:
         return int(min(season, count - season))
-    return 1 if series.grain == "year" else max(count // 4, 1)
+    solid = series.additive or series.rows.median() >= 30
+    return 1 if series.grain == "year" and solid else max(count // 4, 1)
 
 
 def _ends(metric: Metric, series: TimeSeries) -> tuple[Stretch, Stretch]:
@@ -126,23 +140,8 @@ def _ends(metric: Metric, series: TimeSeries) -> tuple[Stretch, Stretch]:
     return _stretch(metric, series, start, start + size), _stretch(metric, series, stop - size, stop)
 
 
-def _from_to(metric: Metric, series: TimeSeries, first: Stretch, last: Stretch) -> dict[str, str]:
-    return {
-        "moved": metric.moved(first.value, last.value),
-        "before": metric.show(first.value),
-        "after": metric.show(last.value),
-        "then": span_name(first.span, metric.language),
-        "now": span_name(last.span, metric.language),
-    }
-
-
-def _size(metric: Metric, series: TimeSeries, before: float, after: float) -> float:
-    """The move as a share of the measure. Where zero is not its floor, as a share of its range."""
-    values = series.complete
-    scale = (
-        max(abs(before), abs(after)) if values.min() >= 0 else max(values.max() - values.min(), abs(before))
-    )
-    return abs(after - before) / scale if scale else 0
+def _from_to(metric: Metric, first: Stretch, last: Stretch) -> dict[str, str]:
+    return metric.between(first.span, first.value, last.span, last.value)
 
 
 def _trend_finding(metric: Metric, series: TimeSeries, line: Line, *, charted: bool) -> Finding | None:
@@ -150,8 +149,8 @@ def _trend_finding(metric: Metric, series: TimeSeries, line: Line, *, charted: b
     change, language = last.value - first.value, metric.language
     if not change * line.slope > 0:
         return None
-    way, words = direction(change), _from_to(metric, series, first, last)
-    size = weight = _size(metric, series, first.value, last.value)
+    way, words = direction(change), _from_to(metric, first, last)
+    size = weight = relative_size(series, first.value, last.value)
     facts = {
         "direction": way,
         "before": first.value,
@@ -159,21 +158,30 @@ def _trend_finding(metric: Metric, series: TimeSeries, line: Line, *, charted: b
         "p_value": line.p_value,
         "size": size,
     }
-    text, title = metric.say("trend.moved", **words), metric.say(f"trend.title_{way}")
-    advice = metric.say(f"trend.watch_{way}", gap=metric.show_gap(change), **words)
+    text, title = metric.say(f"trend.moved_{way}", **words), metric.say(f"trend.title_{way}")
+    advice = metric.say(
+        f"trend.{'carry' if metric.additive else 'watch'}_{way}", gap=metric.show_gap(change), **words
+    )
     months = (
         12 * (last.span.start.year - first.span.start.year) + last.span.start.month - first.span.start.month
     )
+    yearly = 0.0
     if series.grain in _PER_YEAR and months > 12 and series.complete.min() > 0 and not metric.style:
         yearly = (last.value / first.value) ** (12 / months) - 1
+    if abs(yearly) >= 0.01:
         facts["yearly_growth"], weight = yearly, min(abs(yearly), 1)
         pace = {"rate": format_share(abs(yearly)), "gap": metric.show_gap(last.value * yearly)}
         text = metric.say(f"trend.yearly_{way}", **words, **pace)
         title = metric.say(f"trend.title_yearly_{way}", **pace)
         if series.additive and last.span.moved("year", 1).start == last.span.end:
             advice = metric.say(f"trend.plan_{way}", **pace)
+        elif not series.additive:
+            advice = metric.say(f"trend.expect_{way}", **pace)
         if turn := _turn(metric, series, last, yearly):
-            text, title = sentences([text, turn], language), metric.say(f"trend.title_long_{way}", **words)
+            text, title = (
+                join_sentences([text, turn], language),
+                metric.say(f"trend.title_long_{way}", **words),
+            )
             advice = metric.say("trend.turned", **pace)
     fitted = pd.Series(line.fitted, series.complete.index)
     guide = [plotted(fitted, say("trend.line", language), role="estimate")] if charted else []
@@ -197,9 +205,9 @@ def _turn(metric: Metric, series: TimeSeries, last: Stretch, yearly: float) -> s
     size = int((series.complete.index >= last.span.start).sum())
     before = _stretch(metric, series, stop - size - year, stop - year)
     latest = growth(before.value, last.value)
-    if latest is None or abs(latest - yearly) < max(abs(yearly) * 0.6, 0.03):
+    if latest is None or abs(latest - yearly) < max(abs(yearly) * 0.4, 0.05):
         return ""
-    return metric.say("trend.latest", **_from_to(metric, series, before, last))
+    return metric.say("trend.latest", **_from_to(metric, before, last))
 
 
 def _blocks(metric: Metric, series: TimeSeries, first: Stretch, last: Stretch) -> Table:
@@ -218,54 +226,4 @@ def _blocks(metric: Metric, series: TimeSeries, first: Stretch, last: Stretch) -
     headings = [(say("trend.period", language), None), (metric.heading, metric.style)]
     return table_of(
         [*headings, (say("trend.growth", language), "growth")], rows, metric.say("trend.by_period")
-    )
-
-
-def _step_finding(metric: Metric, series: TimeSeries, step: Step) -> Finding | None:
-    values, language = series.complete, metric.language
-    before, after = float(values.iloc[: step.at].mean()), float(values.iloc[step.at :].mean())
-    if not (after - before) * step.size > 0:
-        return None
-    start, way, size = values.index[step.at], direction(step.size), _size(metric, series, before, after)
-    unit = say(f"trend.{series.grain}", language)
-    words = {"when": format_period(start, series.grain, language), "unit": unit}
-    levels = pd.Series(np.where(values.index < start, before, after), values.index)
-    title = metric.say(f"trend.title_step_{way}", **words)
-    spans = Span(values.index[0], start), Span(start, shift(values.index[-1], series.grain, 1))
-    headings = [
-        (say("trend.period", language), None),
-        (say("trend.typical", language, unit=unit), metric.style),
-    ]
-    gap = metric.show_gap(after - before)
-    return Finding(
-        kind="change",
-        title=title,
-        text=metric.say(
-            f"trend.step_{way}",
-            moved=metric.moved(before, after),
-            before=metric.show(before),
-            after=metric.show(after),
-            **words,
-        ),
-        facts={"direction": way, "start": plain(start)}
-        | {
-            "before": before,
-            "after": after,
-            "p_value": step.p_value,
-            "size": size,
-            "columns": metric.columns,
-        },
-        weight=size,
-        chart=metric.time_chart(
-            title, series, plotted(levels, say("trend.level", language), role="estimate")
-        ),
-        evidence=table_of(
-            headings,
-            [(span_name(span, language), level) for span, level in zip(spans, (before, after), strict=True)],
-        ),
-        method=say("trend.step_method", language),
-        recommendation=metric.say(
-            "trend.step_total" if series.additive else "trend.step_level", gap=gap, **words
-        ),
-        rows=rows_query([metric.during(spans[1])]),
     )
