@@ -12,7 +12,7 @@ from typing import Literal
 from data_agent.charts.theme import LIGHT, Theme
 from data_agent.charts.ticks import GRAIN_SECONDS, seconds_of
 from data_agent.core.chart import Chart, Point, Series
-from data_agent.language import Language, join_sentences, say
+from data_agent.language import Language, join_sentences, join_words, say
 from data_agent.language.formats import format_cell, format_compact, format_share
 
 _ISO_TIME = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d.*)?$")
@@ -223,7 +223,11 @@ class Plot:
     def note(self) -> str:
         cut = say("charts.cut_axis", self.language) if self.floor else ""
         sized = self.chart.kind == "scatter" and any(map(self.overlaps, self.data))
-        notes = [self.chart.note, cut, say("charts.sized", self.language) * sized]
+        periods = [self.label(x) for x in self.chart.partial if self.label(x) not in self.chart.note]
+        partial = say("charts.partial", self.language, periods=join_words(periods, self.language)) * bool(
+            periods
+        )
+        notes = [self.chart.note, partial, cut, say("charts.sized", self.language) * sized]
         return printable(join_sentences(notes, self.language))
 
     @cached_property

@@ -16,6 +16,7 @@ from data_agent.core.chart import Chart, ChartKind, Series
 from data_agent.core.errors import DataAgentError
 from data_agent.language import Language, join_sentences, say
 from data_agent.language.formats import format_number
+from data_agent.tables import profile
 from data_agent.tables.dataset import Dataset, collect
 from data_agent.tables.evaluate import aggregate
 from data_agent.tables.grouping import column_style
@@ -44,6 +45,18 @@ def histogram(
 ) -> Chart:
     """Counts over all rows. A far tail that would squeeze the rest into one bar is named in the note."""
     _require_numbers(dataset, column, "histogram", language)
+    key = ("histogram", column, language, color, facet, bins and bins.model_dump_json())
+    return dataset.memo(key, lambda: _histogram(dataset, column, language, color, facet, bins))
+
+
+def _histogram(
+    dataset: Dataset,
+    column: str,
+    language: Language,
+    color: str | None,
+    facet: str | None,
+    bins: Group | None,
+) -> Chart:
     facet = facet or dataset.column(column).unit_column  # amounts in different units are never pooled
     splits = list(dict.fromkeys(filter(None, (color, facet))))
     chart = Chart(
@@ -88,7 +101,7 @@ def _edges(dataset: Dataset, column: str, low: float, high: float, count: float,
         return [low] * (low < inner[0]) + inner + [max(high, inner[-1] + 1e-9)] * (high >= inner[-1])
     if bins.bins and high > low:
         return [*np.linspace(low, high, bins.bins + 1)[:-1].tolist(), high + (high - low) * 1e-9]
-    sample = bounded_rows(dataset, [column], 20_000)[column].dropna().to_numpy(float)
+    sample = profile.sample(dataset)[column].dropna().to_numpy(float)
     whole = bool((sample == sample.round()).all())
     if not bins.width and len(sample) >= 30:
         # The sample only picks the range. Every row is then counted, in a bin or in the note.

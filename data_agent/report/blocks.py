@@ -62,9 +62,10 @@ def grids(table: Table | None, language: Language, most_rows: int) -> list[Block
 
 def _match_decimals(cells: list[list[str]], columns: list[int]) -> None:
     """Where most of a column has cents, a whole amount gets them too, so that the digits line up."""
+    amounts = [row for row in cells if any("." in row[at] for at in columns)]  # not a row of counts
     for at in columns:
         if 2 * sum(row[at][-3:-2] == "." for row in cells) > len(cells):
-            for row in cells:
+            for row in amounts:
                 row[at] += ".00" * row[at].lstrip("-").replace(",", "").isdigit()
 
 

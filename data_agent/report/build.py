@@ -50,8 +50,11 @@ def build_document(
         parts["charts"] = (
             story.more_charts(material, gallery) if length == "full" or not material.review else []
         )
-        parts["statistics"] = story.statistics(material, language) if length == "full" else []
+        parts["statistics" if material.review else "details"] = (
+            story.statistics(material, language) if length == "full" else []
+        )
         parts["recommendations"] = story.recommendations(material, language, most)
+        parts["recommendations" if parts["recommendations"] else "answer"] += story.limits(material, language)
     if length == "full":
         is_about_the_table = material.review or not material.answers
         parts["overview"] = provenance.overview(dataset, language) if is_about_the_table else []
@@ -75,7 +78,9 @@ def build_pinned(pins: Sequence[Pin], language: Language, title: str = "") -> Do
             [Callout(say("report.comment", language), pin.annotation)] if pin.annotation.strip() else []
         )
         blocks += story.summary(pin, gallery, language)
-        blocks += _answers(pin, gallery, language) + story.more_charts(pin, gallery)
+        blocks += (
+            _answers(pin, gallery, language) + story.more_charts(pin, gallery) + story.limits(pin, language)
+        )
         heading = capitalized(pin.plan.request.strip()) or say("report.answer", language)
         sections.append(Section(shorten(heading, _LONGEST_TITLE), blocks))
     if appendix := provenance.appendix(list(pins), language):

@@ -32,7 +32,11 @@ class Material:
     @cached_property
     def review(self) -> Outcome | None:
         """The open analysis, if there is one. It is what makes a report more than one answer."""
-        return next((o for o in self._work if any(f.kind == "summary" for f in o.findings)), None)
+        analyses = (step for step in self.steps if step.tool == "statistical_analysis")
+        open_ended = (
+            step.outcome for step in analyses if step.args.get("analysis", "findings") == "findings"
+        )
+        return next((o for o in open_ended if o and any(f.kind == "summary" for f in o.findings)), None)
 
     @cached_property
     def overviews(self) -> list[Outcome]:

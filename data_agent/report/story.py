@@ -1,5 +1,7 @@
 """The sections that say what the data shows, and what to do about it."""
 
+import re
+
 from data_agent.charts.wording import capitalized, plain_title
 from data_agent.core.chart import Chart
 from data_agent.core.results import Finding, Outcome
@@ -15,6 +17,7 @@ _DETAIL_ROWS = 20
 _ANSWER_ROWS = 200
 _MOST_EXTRA_CHARTS = 6
 _LONGEST_LEAD = 320
+_SENTENCE_END = re.compile(r"(?<=[.?!]) (?=[A-Z])|(?<=。)")
 
 
 def summary(material: Material, gallery: Gallery, language: Language) -> list[Block]:
@@ -75,6 +78,9 @@ def _numbered(material: Material) -> list[Finding]:
 def answer(outcome: Outcome, gallery: Gallery, language: Language, *, leads: bool = True) -> list[Block]:
     """One answer in full: its sentence, how it was understood, its charts and its table."""
     first, *rest = [line for line in outcome.answer.splitlines() if line.strip()] or [outcome.summary]
+    if leads and len(first) > _LONGEST_LEAD / 2:
+        first, *more = _SENTENCE_END.split(first, maxsplit=1)
+        rest = [*filter(None, more), *rest]
     blocks: list[Block] = [Paragraph(first, "lead" if leads and len(first) <= _LONGEST_LEAD else "body")]
     blocks += [Paragraph(line) for line in rest]
     blocks += listed(finding.text for finding in outcome.findings if finding.text not in outcome.answer)
@@ -100,7 +106,7 @@ def statistics(material: Material, language: Language) -> list[Block]:
 
 
 def recommendations(material: Material, language: Language, most: int) -> list[Block]:
-    """Each is tied to its finding. What the data cannot tell comes after."""
+    """Each is tied to its finding."""
     numbers = {finding.text: number for number, finding in enumerate(_numbered(material)[:most], 1)}
     items: dict[str, Item] = {}
     for finding in [
@@ -116,8 +122,12 @@ def recommendations(material: Material, language: Language, most: int) -> list[B
     blocks: list[Block] = [Items(advice, numbered=True)] if advice else []
     if material.review and not advice:
         blocks.append(Paragraph(say("report.no_advice", language)))
-    limits = [limit for outcome in material.outcomes for limit in outcome.limits]
-    return blocks + listed(limits, say("report.limits", language))
+    return blocks
+
+
+def limits(material: Material, language: Language) -> list[Block]:
+    told = (limit for outcome in material.outcomes for limit in outcome.limits)
+    return listed(told, say("report.limits", language))
 
 
 def _notes(notes: list[str], language: Language) -> list[Block]:

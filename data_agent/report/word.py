@@ -56,8 +56,8 @@ def write(document: Document) -> bytes:
     for at, (heading, section) in enumerate(zip(document.headings, document.sections, strict=True)):
         title = word.paragraph(heading, "Heading 1")
         title.paragraph_format.page_break_before = at > 0 and document.sections[at - 1].one_page
-        for block in section.blocks:
-            word.add(block)
+        for block, following in zip(section.blocks, [*section.blocks[1:], None], strict=False):
+            word.add(block, introduces=isinstance(following, Figures | Grid))
     output = BytesIO()
     word.file.save(output)
     return output.getvalue()
@@ -121,13 +121,14 @@ class _Writer:
         paragraph.add_run(printable(text))
         return paragraph
 
-    def add(self, block: Block) -> None:
+    def add(self, block: Block, introduces: bool) -> None:
         match block:
             case Heading(text):
                 self.paragraph(text, "Heading 2")
             case Paragraph(text, tone):
-                self.paragraph(text, _TONES[tone])
+                self.paragraph(text, _TONES[tone]).paragraph_format.keep_with_next = introduces
             case Callout(label, text):
+                self._gap()
                 cell = self._table(1, [WIDTH]).cell(0, 0)
                 _shade(cell)
                 self.paragraph(label, "Cell Heading", cell)
@@ -177,6 +178,7 @@ class _Writer:
         for at, (chart, layout) in enumerate(zip(charts, layouts, strict=True)):
             picture = BytesIO(paint(layout.draw(1, beside=tallest), width, margin=2))
             shape = paragraph.add_run("     " * at).add_picture(picture, width=Pt(width))
+            shape._inline.attrib.update(dict.fromkeys(("distL", "distR"), "0"))
             shape._inline.docPr.set("descr", printable(chart.title))
 
     def _grid(self, grid: Grid) -> None:

@@ -60,7 +60,7 @@ def _evened(pages: list[list[Slab]]) -> list[list[Slab]]:
     starts = [
         at for at, slab in enumerate(before) if at and slab.bookmark and not before[at - 1].keep_with_next
     ]
-    for at in starts:
+    for at in sorted(starts, key=lambda at: (before[at].bookmark or (1,))[0]):  # whole sections first
         moving = before[at:] + [slab for slab in last if slab is not before[-1].header]
         if _height(before[:at], 1) > _ROOM * _LEAST_LEFT and _height(moving, 1) < _ROOM:
             return [*earlier, before[:at], moving]

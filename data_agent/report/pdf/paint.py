@@ -38,9 +38,14 @@ def _add_fonts(pdf: FPDF, pages: list[Page]) -> None:
     used: dict[tuple[str, bool], set[str]] = defaultdict(set)
     for shape in (shape for page in pages for shape in page.shapes if isinstance(shape, Text)):
         for face, text in runs(shape.text):
-            used[face, shape.bold].update(text + " ")
+            used[face, _has_own_bold(face, shape)].update(text + " ")
     for (face, bold), characters in used.items():
         pdf.add_font(face, "B" * bold, font_path(face, bold), unicode_range=list(map(ord, characters)))
+
+
+def _has_own_bold(face: str, text: Text) -> bool:
+    """Chinese is made bold by an outline. Its bold face would take a third of the report's time to read."""
+    return text.bold and face != "chinese"
 
 
 def _paint(pdf: FPDF, shape: Shape) -> None:
@@ -49,8 +54,12 @@ def _paint(pdf: FPDF, shape: Shape) -> None:
         pdf.set_text_color(*color)
         x = shape.x
         for face, text in runs(shape.text):
-            pdf.set_font(face, "B" * shape.bold, shape.size)
-            pdf.text(x, shape.y, text)
+            pdf.set_font(face, "B" * _has_own_bold(face, shape), shape.size)
+            if shape.bold and not _has_own_bold(face, shape):
+                with pdf.local_context(text_mode="FILL_STROKE", draw_color=color, line_width=shape.size / 34):
+                    pdf.text(x, shape.y, text)
+            else:
+                pdf.text(x, shape.y, text)
             x += width_of(text, shape.size, shape.bold)
     elif isinstance(shape, Rect):
         pdf.set_fill_color(*color)
@@ -59,8 +68,10 @@ def _paint(pdf: FPDF, shape: Shape) -> None:
         if len(shape.points) > 1:
             pdf.set_draw_color(*color)
             pdf.set_line_width(shape.width)
-            pdf.set_dash_pattern(*(DASH if shape.dashed else (0, 0)))
+            if shape.dashed:
+                pdf.set_dash_pattern(*DASH)
             pdf.polyline(shape.points)
+            pdf.set_dash_pattern()
     elif shape.points:
         pdf.set_fill_color(*color)
         with pdf.local_context(fill_opacity=shape.opacity) if shape.opacity < 1 else nullcontext():
