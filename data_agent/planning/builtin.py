@@ -1,20 +1,152 @@
 """The built-in planner: a request in English or Chinese becomes a Plan, or a question back."""
 
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+
+from data_agent.core.errors import DataAgentError
 from data_agent.core.plan import Clarification, Plan, Step
-from data_agent.language import detect_language
+from data_agent.language import Language, detect_language, say
 from data_agent.planning.context import PlanningContext
+from data_agent.planning.linking import link
+from data_agent.planning.linking.linker import MOST_CHARACTERS
+from data_agent.planning.questions import read_definition
+from data_agent.planning.suggestions import starters, suggest
+from data_agent.planning.tasks.arithmetic import chat_words, read_calculation, said_alone
+from data_agent.planning.tasks.clauses import Clause
+from data_agent.planning.tasks.draft import Draft
+from data_agent.planning.tasks.pasted import Pasted, find_pasted
+from data_agent.planning.tasks.preparation import Preparation
+from data_agent.planning.tasks.requests import read_request
+from data_agent.planning.tasks.sources import Source, sources
+from data_agent.planning.tasks.words import Unclear, no_table
+
+MOST_PASTED_CHARACTERS = 1_000_000
+_NUMBERING = re.compile(r"^\s*\d{1,2}[.)、]\s*(?=[^\W\d]{2})")
+_CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\ud800-\udfff\u200b-\u200f\ufeff]")
 
 
 def plan_request(request: str, context: PlanningContext) -> Plan | Clarification:
-    load = {} if context.workspace.sources else {"sample": "sales"}
-    steps = [
-        Step(id="load", tool="load_dataset", args=load),
-        Step(id="clean", tool="clean_data", needs=["load"]),
-        Step(id="analyze", tool="statistical_analysis", args={"analysis": "findings"}, needs=["clean"]),
-    ]
-    if "report" in request.lower() or "报告" in request:
-        steps += [
-            Step(id="chart", tool="generate_visualization", needs=["clean"]),
-            Step(id="report", tool="export_report", needs=["clean", "analyze", "chart"]),
-        ]
-    return Plan(request=request, language=detect_language(request), steps=steps, answer_from=["analyze"])
+    request = _CONTROL.sub("", request[: MOST_PASTED_CHARACTERS + 1]).strip()
+    language = _language(request, context)
+    try:
+        return _plan(request, context, language)
+    except Unclear as unclear:
+        return unclear.clarification
+    except DataAgentError as error:
+        return Clarification(reason=error.render(language), language=language)
+
+
+def _language(request: str, context: PlanningContext) -> Language:
+    """A request with no words, such as "2024", is in the language of the one before."""
+    head = request[:MOST_CHARACTERS]
+    if context.previous and not any(map(str.isalpha, head)):
+        return context.previous.language
+    tables = context.workspace.sources.values()
+    return detect_language(head, [name for table in tables for name in table.names if name in head])
+
+
+def _plan(request: str, context: PlanningContext, language: Language) -> Plan:
+    if not any(map(str.isalnum, request)):
+        raise Unclear.because("empty", language, _examples(context, language))
+    if len(request) > MOST_PASTED_CHARACTERS:
+        raise Unclear.because("too_much_pasted", language, limit=f"{MOST_PASTED_CHARACTERS:,}")
+    if len(request) <= MOST_CHARACTERS and (plan := _without_data(request, context, language)):
+        return plan
+    pasted = find_pasted(request, language)
+    if pasted and (pasted.set_apart or _about_nothing_else(pasted)):
+        return _on_pasted(request, pasted, context, language)
+    if len(request) > MOST_CHARACTERS:
+        raise Unclear.because("too_long", language, limit=f"{MOST_CHARACTERS:,}")
+    text, failures = _NUMBERING.sub("", request), []
+    for source in sources(text, context, language):
+        try:
+            return _on_source(request, text, source, context, language)
+        except (Unclear, DataAgentError) as failure:
+            failures.append(failure)
+    if not failures:
+        raise Unclear.because("no_data", language, starters(language))
+    # A join that was refused says more than the words that one table lacked.
+    raise next((failure for failure in failures if isinstance(failure, DataAgentError)), failures[0])
+
+
+def _without_data(request: str, context: PlanningContext, language: Language) -> Plan | None:
+    words = chat_words(request, language)
+    if said_alone(words, "greeting"):
+        examples = "\n".join(f"• {example}" for example in _examples(context, language))
+        key = "tasks.guide" if context.workspace.sources else "tasks.guide_without_data"
+        return Plan(request=request, language=language, reply=say(key, language, examples=examples))
+    if said_alone(words, "thanks"):
+        return Plan(request=request, language=language, reply=say("tasks.welcome", language))
+    call = read_calculation(words)
+    if call is None:
+        return None
+    step = Step(id=call.tool, tool=call.tool, args=call.args)
+    return Plan(request=request, language=language, steps=[step], answer_from=[step.id])
+
+
+def _examples(context: PlanningContext, language: Language) -> list[str]:
+    tables = context.workspace.sources
+    return suggest(context.workspace.source(), language) if tables else starters(language)
+
+
+def _about_nothing_else(pasted: Pasted) -> bool:
+    """ "The average of 3, 5, 10" is about those numbers; "orders 3, 5, 10" is not."""
+    clause = Clause(pasted.request, no_table(), "en")
+    return clause.has("function", "analyze", "basic", "outliers", "chart", "sort", "most") and not clause.has(
+        "unknown", "filler.neutral", "unit", "top", "compare", "period"
+    )
+
+
+def _on_pasted(request: str, pasted: Pasted, context: PlanningContext, language: Language) -> Plan:
+    source, failures = Source(Preparation(({"rows": pasted.rows},)), []), []
+    language = detect_language(pasted.request) if pasted.request else language
+    for text in _wordings(pasted, language):
+        try:
+            return _on_source(request, text, source, context, language)
+        except Unclear as unclear:
+            failures.append(unclear.clarification)
+    # A choice would have to carry the rows with it.
+    raise Unclear(failures[0].model_copy(update={"choices": []}))
+
+
+def _wordings(pasted: Pasted, language: Language) -> Iterator[str]:
+    """A bare list of numbers has no column for the words to name, and only its statistics to find."""
+    clause = Clause(pasted.request[:MOST_CHARACTERS], no_table(), language)
+    is_open = clause.cues <= {"analyze", "findings"} and not clause.has("function", "chart", "sort", "most", "unknown")
+    if is_open and (pasted.column or not clause.cues):
+        yield say("suggestions.statistics", language)
+    if pasted.column:
+        yield say("tasks.of_pasted", language, request=pasted.request.rstrip("?？"), column=pasted.column)
+    yield pasted.request
+
+
+def _on_source(request: str, text: str, source: Source, context: PlanningContext, language: Language) -> Plan:
+    # An open request is the same for any table, so it is planned without reading a row.
+    draft = Draft(context, source.preparation, source.earlier)
+    blind = Clause(text, no_table(), language)
+    if blind.cues and not any(_names_a_column(blind, context)):
+        with suppress(Unclear):
+            read_request(blind, draft)
+            if all(call.args.get("analysis", "findings") in ("findings", "basic") for call in draft.calls):
+                return draft.plan(request, language, [source.says])
+
+    draft = Draft(context, source.preparation, source.earlier)
+    labels = [span.text for span in link(text, draft.dataset) if span.kind in ("column", "value")] if not text.isascii() else []
+    language = detect_language(text, labels) if labels else language
+    definition = read_definition(text, draft.dataset, context.terms)
+    if isinstance(definition, tuple):
+        term, meaning = definition
+        reply = say("tasks.taught", language, term=term, meaning=meaning)
+        return Plan(request=request, language=language, reply=reply, terms={term: meaning})
+    try:
+        read_request(Clause(text, draft.dataset, language, context.terms), draft)
+    except Unclear as unclear:
+        raise Unclear(definition) if definition else unclear from None
+    return draft.plan(request, language, [source.says])
+
+
+def _names_a_column(clause: Clause, context: PlanningContext) -> Iterator[bool]:
+    headers = {name.casefold() for table in context.workspace.sources.values() for name in table.names}
+    is_whole_request = len(clause.spans) == 1
+    return (span.text.casefold() in headers for span in clause.spans if span.kind == "keyword" and (is_whole_request or span.tag != "report"))

@@ -1,0 +1,204 @@
+"""Read a request for an analysis: its own options, then the columns, rows and periods that it is about."""
+
+from typing import Any
+
+from data_agent.analysis.subjects import error_rows
+from data_agent.language import say
+from data_agent.planning.linking.shape import shape_of
+from data_agent.planning.questions import Reading
+from data_agent.planning.tasks.analysis_options import OPTIONS, Fields
+from data_agent.planning.tasks.calls import Call, as_json
+from data_agent.planning.tasks.clauses import Clause
+from data_agent.planning.tasks.questions import subject_of
+from data_agent.planning.tasks.words import Words, no_table
+from data_agent.tables.periods import Period
+
+# The cues that each analysis can account for.
+CUES = {
+    "findings": ("findings", "quality"),
+    "performance": ("how", "review"),
+    "basic": ("basic",),
+    "distribution": ("shape",),
+    "outliers": ("outliers", "anomalies", "flag", "treat"),
+    "correlation": ("correlation", "drives", "pays_off"),
+    "regression": ("regression", "predict"),
+    "difference": ("difference",),
+    "trend": ("trend", "rising", "how"),
+    "seasonality": ("seasonality",),
+    "anomalies": ("anomalies", "outliers"),
+    "forecast": ("forecast", "predict"),
+    "change": ("why", "price_volume", "rising"),
+    "concentration": ("concentration",),
+    "retention": ("retention",),
+}
+_OVER_TIME = ("performance", "trend", "seasonality", "anomalies", "forecast", "change")
+_COMPARES_PERIODS = ("performance", "change")
+_TAKES_A_PERIOD = (*_COMPARES_PERIODS, "trend", "anomalies", "forecast")
+_ONCE_PER_GROUP = ("findings", "performance")
+_PARTS = ("filters", "periods", "groups", "grain", "measures", "columns", "derive")
+_OWN_CHARTS = {"distribution": ("histogram",), "correlation": ("scatter",), "difference": ("box",), "outliers": ("box",)}
+
+
+def analysis_words(clause: Clause, kinds: list[str], cues: tuple[str, ...] = (), *sections: str) -> Words:
+    own = tuple(cue for kind in kinds for cue in CUES[kind])
+    rates = ("rates",) * bool(set(kinds) & {*_OVER_TIME, "difference"} and error_rows(clause.dataset))
+    return clause.words(("analyze", *own, *cues), *kinds, *rates, *sections)
+
+
+def read_analyses(words: Words, kinds: list[str], about: Call | None = None, revises: bool = False) -> list[Call]:
+    """`about` is the call that "it" would mean. With `revises`, the words only change that call."""
+    stated = {kind: OPTIONS[kind](words) for kind in kinds}
+    rates = {"rate_of": error_rows(words.dataset), "columns": []} if words.take("errors") else {}
+    words.take("time")
+    reading = words.read(*_PARTS, passing=("prior",) if set(kinds) & set(_COMPARES_PERIODS) else ())
+    calls = []
+    for kind in kinds:
+        said = _scope(kind, reading, words) | rates
+        said |= {key: value for key, value in stated[kind].items() if value is not None or key == "period"}
+        base, source = _inherited(kind, said, about, revises, words)
+        fields = _settled(kind, _overlaid(base, said), words)
+        for_each = fields.pop("by")[0] if kind in _ONCE_PER_GROUP and fields.get("by") else None
+        args = {"analysis": kind, **as_json(fields)}
+        calls.append(Call("statistical_analysis", args, for_each, source=source, says=_chart_note(kind, reading, words)))
+    return calls
+
+
+def _chart_note(kind: str, reading: Reading, words: Words) -> str:
+    other_chart = reading.chart.kind not in (None, *_OWN_CHARTS.get(kind, ())) or reading.chart.color
+    return say("tasks.own_chart", words.language) if other_chart else ""
+
+
+def _scope(kind: str, reading: Reading, words: Words) -> Fields:
+    """Only what the words state, so that the rest can come from an earlier request."""
+    if words.dataset is no_table():
+        return {}
+    shape = shape_of(words.dataset)
+    columns = [name for name in (*(m.column for m in reading.measures), *reading.columns) if name]
+    dates = [name for name in (*columns, *(group.column for group in reading.groups)) if shape.is_date(name)]
+    groups = [group for group in reading.groups if not group.grain and group.column != shape.year]
+    if kind not in _OVER_TIME:
+        groups, dates = [group for group in reading.groups if kind != "retention" or not group.grain], []
+    if any(group.bins or group.width or group.edges or (group.part and kind in _OVER_TIME) for group in groups):
+        raise words.unclear("cannot_use_groups", text=words.text)
+    fields = {
+        "columns": [name for name in dict.fromkeys(columns) if name not in dates],
+        "by": [group.column for group in groups],
+        "part": next((group.part for group in groups if group.part), None),
+        "aggregate": _aggregate(kind, reading, words),
+        "filters": reading.filters,
+        "derive": reading.derive,
+        "grain": reading.grain,
+        "date": next((name for name in (*dates, reading.date) if name not in (shape.date, None)), None),
+    }
+    fields |= _periods(kind, reading, words)
+    if fields["aggregate"] == "count" and not columns:
+        return {**as_json(fields), "columns": []}
+    return as_json(fields)
+
+
+def _aggregate(kind: str, reading: Reading, words: Words) -> str | None:
+    functions = {measure.function for measure in reading.measures}
+    formulas = any(span.value.formula for span in reading.find("measure"))
+    # A ratio over time is a ratio of totals, which only a query can give.
+    ratio = kind in _OVER_TIME and any("/" in formula.expression for formula in reading.derive)
+    row_by_row = kind not in (*_OVER_TIME, "difference", "concentration")
+    special = any(measure.where or measure.percentile for measure in reading.measures)
+    if len(functions) > 1 or formulas or ratio or special or (row_by_row and functions - {"sum"}):
+        raise words.unclear("cannot_use_measures", text=words.text)
+    things = [span for span in reading.find("table") if span.options and not span.weak]
+    if things and not functions and not reading.columns and kind in _OVER_TIME:
+        return "count"
+    return functions.pop() if functions and not row_by_row else None
+
+
+def _periods(kind: str, reading: Reading, words: Words) -> Fields:
+    spans, periods = reading.find("period"), reading.periods
+    if kind not in _TAKES_A_PERIOD or (len(periods) > 1 and kind not in (*_COMPARES_PERIODS, "forecast")):
+        if kind == "findings" and len(periods) == 1:
+            return {"period": periods[0]}
+        return {"filters": reading.all_filters}
+    if len(periods) > 1 + (kind in _COMPARES_PERIODS):
+        raise words.unclear("too_many_periods")
+    period, baseline = [*periods, None, None][:2]
+    if kind not in _COMPARES_PERIODS:
+        return {"period": period}
+    if len(spans) == 1 and spans[0].other and spans[0].other.kind == "ends" and kind == "change":
+        baseline, period = spans[0].other.value  # "from 2024 to 2025"
+    elif len(spans) == 1 and _is_compared_with(reading, spans[0].start):
+        period, baseline = _the_one_after(spans[0].value), period
+    elif baseline and period and period.start and baseline.start and not reading.find("versus", "than"):
+        baseline, period = sorted([period, baseline], key=lambda named: str(named.start))
+    for prior in reading.find("prior")[:1]:
+        baseline = "year_before" if prior.tag == "year" else "period_before"
+        period = period or (None if prior.tag in ("year", "period") else Period.model_validate({"unit": prior.tag}))
+    return {"period": period, "baseline": baseline}
+
+
+def _is_compared_with(reading: Reading, start: int) -> bool:
+    return any(span.end <= start for span in reading.find("versus", "than"))
+
+
+def _the_one_after(baseline: Period) -> Period | None:
+    """In "lower than last year", what is lower is this year."""
+    if baseline.start and (baseline.start[5:], str(baseline.end)[5:]) == ("01-01", "12-31"):
+        return Period(unit="year", anchor="this")
+    return Period(unit=baseline.unit, anchor="this") if baseline.unit else None
+
+
+def _inherited(kind: str, said: Fields, about: Call | None, revises: bool, words: Words) -> tuple[Fields, Call | None]:
+    if about is None or (not revises and (said.get("columns") or said.get("aggregate") or said.get("target"))):
+        return {}, None
+    if revises:
+        fields = {key: value for key, value in about.args.items() if key != "analysis"}
+        return fields | ({"by": [about.for_each]} if about.for_each else {}), about.source
+    subject = subject_of(about, words.dataset)
+    if subject is None:
+        raise words.unclear("about_what")
+    fields, source = subject
+    if kind not in _COMPARES_PERIODS:
+        fields.pop("baseline", None)
+        if kind == "forecast" or kind in ("trend", "seasonality"):
+            fields.pop("period", None)
+    if kind not in (*_OVER_TIME, "difference", "concentration"):
+        fields.pop("aggregate", None)
+    return fields, source
+
+
+def _overlaid(base: Fields, said: Fields) -> Fields:
+    """A new condition on a column replaces the old one on that column."""
+    changed = {test.get("column") for test in said.get("filters", [])}
+    kept = [test for test in base.get("filters", []) if test.get("column") not in changed]
+    replaced = ("aggregate", "rate_of") if said.get("columns") else ("horizon", "grain") if said.get("period") else ()
+    base = {key: value for key, value in base.items() if key not in replaced}
+    return {**base, **said, "filters": kept + said.get("filters", [])}
+
+
+def _settled(kind: str, fields: Fields, words: Words) -> Fields:
+    """Give each named column its part in this analysis."""
+    dataset = words.dataset
+    columns, by = list(fields.get("columns", [])), list(fields.get("by", []))
+    labels = [name for name in columns if name in dataset.names and dataset.column(name).role != "measure"]
+    if kind in ("change", "concentration", "retention") and fields.get("aggregate") != "distinct":
+        columns, by = [name for name in columns if name not in labels], by + labels
+    elif kind in _OVER_TIME and not fields.get("aggregate"):
+        categories = [name for name in labels if dataset.column(name).role == "category"]
+        columns, by = [name for name in columns if name not in categories], by + categories
+    elif kind == "difference":
+        by = list(dict.fromkeys([*_compared_columns(fields["filters"]), *by])) if not fields.get("part") else by
+        if not by and len(columns) < 2 and not labels:
+            raise words.unclear("which_groups")
+    elif kind == "regression":
+        columns = [name for name in columns if name != fields.get("target")]
+    elif kind in ("correlation", "regression") and len(columns) == 1 and by:
+        columns, by = columns + by[:1], by[1:]
+    if kind in _ONCE_PER_GROUP and (len(by) > 1 or (by and not words.has("each") and "by" not in words.text)):
+        raise words.unclear("cannot_use_groups", text=words.text)
+    if kind in ("concentration", "retention"):
+        # In "the top 20% of products", the products are what is ranked, not a condition.
+        by += [span.column for span in words.find("table") if span.options and not by and kind == "concentration"]
+    return {**fields, "columns": columns, "by": list(dict.fromkeys(by))}
+
+
+def _compared_columns(filters: list[Any]) -> list[str]:
+    """In "Online and Store", the groups are those two channels."""
+    return [test["column"] for test in filters if test.get("op") == "in" and not test.get("negate")][:1]

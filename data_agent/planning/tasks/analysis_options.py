@@ -1,0 +1,247 @@
+"""The words that belong to one analysis: a method, a threshold, a horizon. Each reader takes its own."""
+
+import re
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+from data_agent.planning.linking import Span
+from data_agent.planning.tasks.words import Words, variant
+from data_agent.tables.periods import Period
+from data_agent.tables.roles import main_date, main_measure, ranked_measures
+
+Fields = dict[str, Any]
+_MOST_PERIODS = 1000
+_MOST_DEGREE = 10
+_SPLIT = re.compile(r"(?<![\d.])(\d\d?)%?\s*[-:/比]\s*(\d\d?)%?(?![\d.]\d)")
+_WEEK_PARTS = {"67", "12345"}
+
+
+def _stands_alone(words: Words, span: Span) -> bool:
+    """Whether "lower" is a direction, and not the start of "lower than 5"."""
+    return words.beside(span, 1, "number", past=("than", "money")) is None
+
+
+def take_directions(words: Words) -> str | None:
+    """The way that the request says something moved."""
+    compared = [span for span in words.find("compare.>", "compare.<", "degree") if _stands_alone(words, span)]
+    moves = [*words.find("up", "down", "growth"), *compared]
+    words.drop(*moves)
+    ways = {{">": "up", "<": "down"}.get(span.tag, span.tag) for span in moves} - {"change"}
+    return ways.pop() if len(ways) == 1 else None
+
+
+def take_outlier_rule(words: Words) -> Fields:
+    method = words.take_variant("method")
+    if not method and "threshold" not in words.text.lower() and "阈值" not in words.text:
+        return {}
+    numbers = [span for span in words.find("number") if span.tag in ("", "count", "times") and span.value]
+    # A number that follows a column is a condition on that column.
+    numbers = [span for span in numbers if not _follows_column(words, span)]
+    if len({abs(span.value) for span in numbers}) != 1:
+        return {"method": method}
+    for number in numbers:
+        words.drop(words.beside(number, -1, "compare", past=("than",)), words.beside(number, 1, "times", "operator.*"))
+    words.drop(*numbers, *words.find("or", "function.mean") if method == "zscore" else ())
+    return {"method": method, "threshold": abs(numbers[0].value)}
+
+
+def _follows_column(words: Words, number: Span) -> bool:
+    comparison = words.beside(number, -1, "compare", past=("than",))
+    return comparison is not None and words.beside(comparison, -1, "column") is not None
+
+
+def _outliers(words: Words) -> Fields:
+    rule = take_outlier_rule(words)
+    words.take("function.count", "function.mean", "function.std", "function.sum", "share", "distribution", "ask.list")
+    return rule
+
+
+def _describes(words: Words) -> Fields:
+    words.take("function.mean", "function.median", "function.std", "function.min", "function.max")
+    words.take("distribution", "or", "not", "sign")
+    return {}
+
+
+def _correlation(words: Words) -> Fields:
+    fields: Fields = {"method": words.take_variant("method")}
+    words.take("relation", "versus", "contrast", "between", "most", "sign", "or", "chart.heatmap")
+    if not words.has("pays_off", "drives"):
+        return fields
+    named = list(dict.fromkeys(words.column_of(span) for span in words.find("column")))
+    main = main_measure(words.dataset)
+    if words.has("pays_off") and len(named) == 1:
+        # A discount is meant to sell more units; anything else, to raise the main measure.
+        units = [column for column in ranked_measures(words.dataset) if column.meaning == "quantity"]
+        outcome = units[0] if units and words.dataset.column(named[0]).meaning == "discount" else main
+        if outcome is None or outcome.name in named:
+            raise words.unclear("effect_on_what", column=named[0])
+        fields["columns"] = [*named, outcome.name]
+    elif words.has("pays_off") and not named:
+        raise words.unclear("effect_of_what")
+    elif not named and main:
+        fields["columns"] = [main.name]
+    return fields
+
+
+def _regression(words: Words) -> Fields:
+    fields: Fields = {"intercept": False} if words.take("origin") else {}
+    for word in words.take("degree")[:1] if any(map(variant, words.find("degree"))) else ():
+        fields["degree"] = int(variant(word) or 1)
+    for word in words.find("keyword.degree", "degree")[:1]:
+        number = words.beside(word, 1, "number") or words.beside(word, -1, "number")
+        if number and number.value in range(1, _MOST_DEGREE + 1):
+            fields["degree"] = number.value
+            words.drop(word, number)
+    if words.has("holdout"):
+        fields["test_share"] = _test_share(words)
+    target = _target(words)
+    if len(words.find("column")) > 1:
+        words.drop(*(span for span in words.find("by") if not words.has("each")))
+    words.take("relation", "versus", "between", "ratio", "chart.scatter", "chart.line")
+    return {**fields, "target": target}
+
+
+def _test_share(words: Words) -> float:
+    split = _SPLIT.search(words.text)
+    if split and int(split[1]) + int(split[2]) in (10, 100) and int(split[1]) and int(split[2]):
+        words.take_text(split.start(), split.end())
+        return min(int(split[1]), int(split[2])) / (int(split[1]) + int(split[2]))
+    shares = [span for span in words.find("number.percent") if 0 < span.value < 1]
+    words.drop(*shares)
+    return round(min(min(span.value, 1 - span.value) for span in shares), 6) if shares else 0.2
+
+
+def _target(words: Words) -> str | None:
+    columns = words.find("column")
+    for marker in words.find("target"):
+        named = words.beside(marker, 1, "column", past=("open",)) or words.beside(marker, -1, "column")
+        if named:
+            return words.column_of(named)
+    if not columns:
+        return None
+    if words.has("effect"):
+        return words.column_of(columns[-1])
+    if words.has("between"):  # no order is implied, so the more important measure is explained
+        ranked = [column.name for column in ranked_measures(words.dataset)]
+        return next((name for name in ranked if name in {span.column for span in columns}), None)
+    return words.column_of(columns[0])
+
+
+def _difference(words: Words) -> Fields:
+    fields: Fields = {"method": words.take_variant("method")}
+    take_directions(words)
+    words.take("difference", "relation", "or", "distribution", "function.mean", "contrast", "compare.!=")
+    days, date = words.find("days"), main_date(words.dataset)
+    if days and date and {span.tag for span in days} <= _WEEK_PARTS:
+        words.drop(*days)
+        fields |= {"by": [date.name], "part": "weekend"}
+    # "Online vs Store" and "Online than Store" name the two groups, as "Online and Store" does.
+    words.spans = [replace(s, kind="and", other=None) if s.is_a("versus", "than") else s for s in words.spans]
+    words.take("between") if not words.has("number") else None
+    return fields
+
+
+def _trend(words: Words) -> Fields:
+    take_directions(words)
+    words.take("or", "chart.line")
+    return {}
+
+
+def _seasonality(words: Words) -> Fields:
+    take_directions(words)
+    words.take("or")
+    parts = {span.tag for span in words.take("part.weekday", "part.hour", "part.month")}
+    if words.take("days"):
+        parts.add("weekday")
+    return {"method": words.take_variant("cycle") or (parts.pop() if len(parts) == 1 else None)}
+
+
+def _anomalies(words: Words) -> Fields:
+    words.take("or", "growth", "function.count" if not words.has("table") else "or", "outliers", "chart.line")
+    for unit in words.find("unit"):  # "which days were unusual"
+        if not words.beside(unit, -1, "by", "each") and len(words.find("unit")) == 1:
+            words.drop(unit)
+            return {"grain": unit.tag}
+    return {}
+
+
+def _forecast(words: Words) -> Fields:
+    words.take("chart.line", "growth")
+    aheads = words.take("ahead") if any(map(variant, words.find("ahead"))) else []
+    coming = next(filter(None, map(variant, aheads)), None)
+    counted = [(n, words.beside(n, 1, "unit", "steps", past=("compare.>",))) for n in words.find("number")]
+    for number, unit in counted:
+        if unit or number.tag == "months":
+            if number.value not in range(1, _MOST_PERIODS + 1):
+                raise words.unclear("horizon", limit=f"{_MOST_PERIODS:,}")
+            words.drop(number, unit, *words.find("since.after"))
+            grain = "month" if unit is None else unit.tag if unit.kind == "unit" else None
+            return _ahead(words, grain, number.value)
+    if coming is None:
+        units = [words.beside(span, 1, "unit") for span in words.find("ahead")]
+        unit = next(filter(None, units), None)
+        words.drop(unit)
+        coming = unit.tag if unit else None
+    elif coming == "rest":
+        unit = next(iter(words.take("unit")), None)
+        return {"period": Period(unit=unit.tag if unit else "year", anchor="this")}
+    named = [span for span in words.find("period") if span.value.month or span.value.quarter]
+    if coming == "year" and len(named) == 1:
+        words.drop(*named)
+        return {"period": named[0].value.model_copy(update={"unit": "year"})}
+    return {"period": Period.model_validate({"unit": coming})} if coming else {}
+
+
+def _ahead(words: Words, unit: Any, count: int) -> Fields:
+    """ "Weekly, for the next 3 months" has two units: one for the rows and one for how far."""
+    if unit and words.has("every", "unit"):
+        return {"period": Period(unit=unit, count=count)}
+    return {"horizon": count, "grain": unit, "period": None}
+
+
+def _change(words: Words) -> Fields:
+    by_parts = bool(words.take("price_volume"))
+    expected = take_directions(words)
+    words.take("or", "difference", "most", "share")
+    if by_parts:
+        # The prices and units that are asked about are the parts of the change, not what changed.
+        main = main_measure(words.dataset)
+        words.drop(*(span for span in words.find("column", "table") if not main or span.column != main.name))
+    return {"expected": expected, "method": "price_volume_mix" if by_parts else None}
+
+
+def _concentration(words: Words) -> Fields:
+    shares = [span for span in words.find("number.percent") if 0 < span.value < 1]
+    tops = [span for span in shares if words.beside(span, -1, "top.high", "most.high")]
+    words.drop(*tops[:1])
+    words.take("top.high", "share", "distribution", "chart.bar")
+    return {"threshold": tops[0].value if tops else None}
+
+
+def _retention(words: Words) -> Fields:
+    words.take("share", "function.count", "chart.heatmap")
+    return {"method": "cohort" if words.has("cohort") else None}
+
+
+def _nothing(words: Words) -> Fields:
+    return {}
+
+
+OPTIONS: dict[str, Callable[[Words], Fields]] = {
+    "findings": _nothing,
+    "performance": _nothing,
+    "basic": _describes,
+    "distribution": _describes,
+    "outliers": _outliers,
+    "correlation": _correlation,
+    "regression": _regression,
+    "difference": _difference,
+    "trend": _trend,
+    "seasonality": _seasonality,
+    "anomalies": _anomalies,
+    "forecast": _forecast,
+    "change": _change,
+    "concentration": _concentration,
+    "retention": _retention,
+}

@@ -1,0 +1,48 @@
+"""What a clause asks for, before it is given its place among a plan's steps."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from pydantic import BaseModel
+
+# In a reference to an earlier result, this stands for the id of the call's `source`.
+SOURCE = "source"
+
+
+@dataclass(frozen=True)
+class Guard:
+    """A test of the cleaned table's facts or, with a `query`, of that query's."""
+
+    fact: str
+    op: Any
+    value: float | str | bool
+    query: dict[str, Any] | None = None
+
+
+@dataclass(frozen=True)
+class Call:
+    tool: str
+    args: dict[str, Any] = field(default_factory=dict)
+    for_each: str | None = None
+    guard: Guard | None = None
+    source: "Call | None" = None  # runs first, for its result
+    once: dict[str, Any] | None = None  # cleaning for this call alone
+    says: str = ""  # how the clause was read, where that needs saying
+
+
+def as_json(value: Any) -> Any:
+    """Arguments as a plan holds them: plain data, with nothing that is at its default."""
+    if isinstance(value, BaseModel):
+        return value.model_dump(mode="json", exclude_defaults=True)
+    if isinstance(value, dict):
+        return {key: as_json(item) for key, item in value.items() if item not in (None, [], {})}
+    return [as_json(item) for item in value] if isinstance(value, list) else value
+
+
+def call(tool: str, **args: Any) -> Call:
+    return Call(tool, as_json(args))
+
+
+def quoted(column: str) -> str:
+    """A column's name in an expression."""
+    return f"`{column}`"

@@ -1,0 +1,120 @@
+"""Cut a request into clauses, each of which asks for one thing."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+from data_agent.language import Language
+from data_agent.planning.linking import Span
+from data_agent.planning.linking.spans import SOFT
+from data_agent.planning.linking.text import HAN
+from data_agent.planning.tasks.phrases import keywords, section
+from data_agent.planning.tasks.words import DATA, Words, is_one_of, link_words, names_data
+from data_agent.tables.dataset import Dataset
+
+_LINKING_CUES = ("do", "then", "if", "afterwards")
+# These say what is worked on or how, and so never start a clause.
+_OBJECTS = (
+    "repeats", "gaps", "spellings", "outliers", "format", "every_row", "ahead", "usual", "rising", "price_volume", "log",
+    "then", "afterwards",
+)  # fmt: skip
+_TOPICS = ("trend", "time", "seasonality", "anomalies", "outliers", "correlation", "shape", "distribution")
+_ASKING = ("ask", "function.count", "chart.any")
+_QUESTION = ("function", "chart", "top", "most", "sort", "share", "time", "distribution", "relation", "by")
+_AUXILIARIES = frozenset({"is", "are", "was", "were", "do", "does", "did", "can", "could"})
+
+
+@dataclass(frozen=True)
+class Clause:
+    text: str
+    dataset: Dataset
+    language: Language
+    terms: Mapping[str, str] = field(default_factory=dict)
+    cues_win: bool = False  # see `Words`
+
+    @cached_property
+    def spans(self) -> list[Span]:
+        spans = link_words(self.text, self.dataset, self.terms, keywords(tuple(section("cues")), ()))
+        shadowed = next(filter(_shadows_cue, spans), None) if self.cues_win else None
+        return [span.other if span is shadowed and span.other else span for span in spans]
+
+    @cached_property
+    def cues(self) -> frozenset[str]:
+        tags = {span.tag.partition(".")[0] for span in self.spans if span.kind == "keyword"}
+        return frozenset(tags.difference(_LINKING_CUES))
+
+    @property
+    def columns(self) -> set[str]:
+        return {span.column for span in self.spans if span.kind == "column" and not span.weak}
+
+    @property
+    def hides_cue(self) -> bool:
+        return any(map(_shadows_cue, self.spans))
+
+    @property
+    def cue_may_be_data(self) -> bool:
+        return any(span.kind == "keyword" and span.tag != "do" and names_data(span.other) for span in self.spans)
+
+    def has(self, *names: str) -> bool:
+        return any(is_one_of(span, *names) for span in self.spans)
+
+    def words(self, cues: tuple[str, ...], *sections: str) -> Words:
+        """Linked afresh with one task's words, so that another task's count as not understood."""
+        wanted = [tag for tag in section("cues") if tag.partition(".")[0] in (*cues, *_LINKING_CUES)]
+        known = keywords(tuple(wanted), ("topics", "common", *sections))
+        return Words(self.text, self.dataset, self.language, known, self.terms, self.cues_win)
+
+    def reworded(self, text: str) -> "Clause":
+        return replace(self, text=text.strip())
+
+
+def _shadows_cue(span: Span) -> bool:
+    return span.kind in DATA and span.other is not None and span.other.kind == "keyword"
+
+
+def _is_job(span: Span) -> bool:
+    return (span.kind == "keyword" and not is_one_of(span, *_OBJECTS)) or span.is_a(*_ASKING)
+
+
+def _has_job(spans: list[Span]) -> bool:
+    return any(_is_job(span) or span.is_a(*_QUESTION) or is_one_of(span, "outliers") for span in spans)
+
+
+def _opens(segment: list[Span], after: Span) -> bool:
+    """Whether a new request starts here. English puts its verb first; Chinese puts it anywhere."""
+    if after.kind == "stop":
+        return _has_job(segment)
+    if any(HAN.match(span.text) for span in segment):
+        return any(_is_job(span) for span in segment)
+    if segment[0].text.lower() in _AUXILIARIES and any(span.kind == "keyword" for span in segment):
+        return after.kind != "keyword" or after.tag == "then"
+    head = next((span for span in segment if span.kind not in SOFT and span.kind != "again"), None)
+    return head is not None and _is_job(head)
+
+
+def _lists_topics(before: list[Span], segment: list[Span]) -> bool:
+    """As in "trend and seasonality of revenue", where both are about revenue."""
+    solid = [[span for span in spans if span.kind not in SOFT] for spans in (before, segment)]
+    return all(solid) and is_one_of(solid[0][-1], *_TOPICS) and is_one_of(solid[1][0], *_TOPICS)
+
+
+def split(request: Clause) -> list[tuple[int, int]]:
+    """Where each clause starts and ends."""
+    segments: list[tuple[Span, list[Span]]] = [(Span("stop"), [])]
+    for span in request.spans:
+        if span.is_a("stop", "comma", "and", "keyword.then"):
+            kept = segments[-1][0] if not segments[-1][1] and segments[-1][0].kind == "stop" else span
+            segments.append((kept, []))
+        else:
+            segments[-1][1].append(span)
+    clauses: list[list[Span]] = []
+    for after, segment in segments:
+        if not segment:
+            continue
+        if clauses and not (
+            _has_job(clauses[-1]) and _opens(segment, after) and not _lists_topics(clauses[-1], segment)
+        ):
+            clauses[-1] += segment
+        else:
+            clauses.append(segment)
+    return [(clause[0].start, clause[-1].end) for clause in clauses]

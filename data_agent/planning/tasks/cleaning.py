@@ -1,0 +1,164 @@
+"""Read a request to clean the table, or to say how clean it is."""
+
+import re
+from typing import Any
+
+from data_agent.language import say
+from data_agent.planning.linking import Span
+from data_agent.planning.tasks.analysis_options import take_outlier_rule
+from data_agent.planning.tasks.calls import Call, as_json
+from data_agent.planning.tasks.clauses import Clause
+from data_agent.planning.tasks.words import Words, is_one_of, is_soft, variant
+
+VERBS = ("clean", "fix", "remove", "dedupe", "fill", "replace", "treat", "cap", "flag", "rename", "convert", "join")
+OBJECTS = ("repeats", "gaps", "spellings", "outliers")
+VERDICTS = {"moved": "total", "log": "log", "changes": "changes", "quality": "quality", "repeats": "quality", "gaps": "gaps"}
+_PASSING = ("missing", "not.exclude")
+
+
+def read_verdict(clause: Clause) -> list[Call]:
+    """ "Can I trust this data?", "what did you change?" """
+    words = clause.words((*VERDICTS, "spellings", "analyze", "clean"), "quality")
+    words.take("function.count", "function.sum", "share", "missing", "or", "most")
+    words.read()
+    show = next((show for cue, show in VERDICTS.items() if clause.has(cue)), "gaps")
+    return [Call("clean_data", {"show": show})]
+
+
+def read_cleaning(clause: Clause, about: list[str], topic: str | None = None) -> list[Call]:
+    """`about` is the columns that "it" would mean, and `topic` what "them" would: gaps, repeats or outliers."""
+    words = clause.words((*VERBS, *OBJECTS, "undo", "raw"), "cleaning")
+    objects = {name for name in OBJECTS if words.has(name)} | ({"gaps"} if words.has("missing") else set())
+    if not objects and topic and not words.has("column", "value"):
+        objects = {topic}
+    if words.has("undo", "raw"):
+        options = _undone(words)
+    elif words.has("rename") and words.has("column") and not words.has("value"):
+        options = _renamed(words)
+    elif words.has("convert") or (words.has("type") and not objects):
+        options = _converted(words)
+    elif words.has("value", "number", "quoted") and _names_a_new_value(words, objects):
+        options = _relabelled(words)
+    else:
+        options = _treated(words, objects, about)
+    words.read(passing=_PASSING)
+    return [Call("clean_data", as_json(options))]
+
+
+def _undone(words: Words) -> dict[str, Any]:
+    if not words.has("raw"):
+        return {"undo": True}
+    if re.search("duplicates|重复", words.find("raw")[0].text):
+        return {"repeats": "keep"}
+    return {"undo": True, "repeats": "keep", "merge_spellings": False, "missing_codes": False}
+
+
+def _new_wording(words: Words, after: Span, until: Span | None = None) -> str:
+    """What follows "to", "as" or "with"."""
+    later = [span for span in words.spans if span.start >= after.end and (not until or span.end <= until.start)]
+    marker = next((span for span in later if is_one_of(span, "into")), None)
+    while later and is_one_of(later[-1], "and", "comma", "stop"):
+        later.pop()
+    text = words.take_text(marker.end, later[-1].end) if marker and later else ""
+    if not text:
+        raise words.unclear("needs_new_name", old=after.text)
+    return text
+
+
+def _renamed(words: Words) -> dict[str, Any]:
+    olds = [s for s in words.find("column") if words.beside(s, 1, "into", past=("rename", "whole"))]
+    if not olds:
+        raise words.unclear("needs_new_name", old=words.find("column")[0].text)
+    names = {words.column_of(old): _new_wording(words, old, following) for old, following in zip(olds, [*olds[1:], None], strict=True)}
+    words.drop(*olds)
+    return {"rename": names}
+
+
+def _converted(words: Words) -> dict[str, Any]:
+    kind, columns = words.take_variant("type"), words.take_columns()
+    if not kind or not columns:
+        raise words.unclear("convert_how")
+    return {"convert": [{"column": name, "to": kind} for name in columns]}
+
+
+def _names_a_new_value(words: Words, objects: set[str]) -> bool:
+    first = words.find("value", "number", "quoted")[0]
+    gap = next(iter(words.find("gaps", "missing")), None)
+    if gap:
+        return first.start < gap.start and words.has("treat", "replace", "flag") and not words.has("fill")
+    return not objects and words.has("replace", "join", "rename")
+
+
+def _written(span: Span) -> Any:
+    return span.options[0].labels[0] if span.kind == "value" and span.options[0].labels else span.value
+
+
+def _relabelled(words: Words) -> dict[str, Any]:
+    """ "Treat -1 in age as missing", "merge NYC into New York"."""
+    markers = [span for span in words.find("into", "treat") if span.start > words.find("value", "number", "quoted")[0].start]
+    olds = [span for span in words.find("value", "number", "quoted") if not markers or span.start < markers[0].start]
+    if words.has("gaps", "missing"):
+        words.drop(*olds)
+        columns = words.take_columns() or list(dict.fromkeys(span.column for span in olds if span.options))
+        if not columns:
+            raise words.unclear("in_which_column", value=olds[0].text)
+        return {"as_missing": {name: [_written(span) for span in olds] for name in columns}}
+    if any(span.kind != "value" for span in olds):
+        raise words.unclear("no_such_label", value=olds[0].text)
+    last = next((span for span in words.spans if span.kind == "column" and span.start > olds[-1].end), None)
+    scoped = words.beside(last, -1, "in") if last else None
+    new = _new_wording(words, olds[-1], scoped)
+    columns = words.take_columns() or [olds[0].column]
+    words.drop(*olds)
+    return {"merge_labels": [{"columns": columns, "mapping": {str(_written(span)): new for span in olds}}]}
+
+
+def _treated(words: Words, objects: set[str], about: list[str]) -> dict[str, Any]:
+    removes = words.has("remove", "not.exclude")
+    options: dict[str, Any] = {}
+    filling = _filling(words) if "gaps" in objects or words.has("fill") else None
+    rule = take_outlier_rule(words) if "outliers" in objects else {}
+    columns = words.take_columns()
+    if "repeats" in objects or words.has("dedupe"):
+        options |= {"repeats_by": columns} if columns and len(objects) < 2 else {"repeats": "all"}
+    if filling is not None:
+        action = {"action": "drop"} if removes and not filling else {"action": "typical", **filling}
+        options["gaps"] = [{**action, "columns": columns or about}]
+    if "outliers" in objects:
+        action = "drop" if removes else "cap" if words.has("cap") else "flag" if words.has("flag") else None
+        if action is None:
+            where = say("tasks.in_column", words.language, column=columns[0]) if columns else ""
+            choices = (say(f"tasks.ask_{verb}", words.language, where=where) for verb in ("flag", "cap", "drop"))
+            raise words.unclear("outliers_how", choices)
+        options["outliers"] = [{"action": action, "columns": columns or about, **rule}]
+    if "spellings" in objects or (words.has("labels") and not options):
+        options["merge_labels"] = [{"columns": columns} if columns else {"mapping": None}]
+    return options or _whole_columns(words, columns, removes)
+
+
+def _whole_columns(words: Words, columns: list[str], removes: bool) -> dict[str, Any]:
+    if removes and columns and words.has("whole"):
+        return {"drop_columns": columns}
+    if not words.has("clean", "fix"):
+        raise words.unclear("clean_what")
+    labelled = [name for name in columns if words.dataset.column(name).type == "text"]
+    return {"merge_labels": [{"columns": labelled}]} if labelled else {}
+
+
+def _filling(words: Words) -> dict[str, Any]:
+    """What gaps are to be filled with; empty where the request does not say."""
+    if any(span.tag == "fill.unsupported" for span in words.find("fill")):
+        raise words.unclear("fill_how")
+    if function := words.take("function.mean", "function.median"):
+        return {"action": function[0].tag}
+    if named := [variant(span) for span in words.find("fill") if variant(span)]:
+        return {"action": named[0]}
+    if value := words.take("number", "quoted", "value")[:1]:
+        return {"action": "value", "value": _written(value[0])}
+    for marker in words.find("into"):
+        word = words.beside(marker, 1, "unknown", "aside", "not")
+        rest = [span for span in words.spans if word and span.start > word.start and not is_soft(span)]
+        if word and not any(span.kind == "unknown" for span in rest[:1]):
+            words.drop(word)
+            return {"action": "value", "value": word.text}
+    return {}

@@ -1,0 +1,97 @@
+"""Read a request to join, stack or unpivot tables."""
+
+from pathlib import PurePath
+
+from data_agent.language import join_words, say
+from data_agent.planning.linking.text import fold
+from data_agent.planning.tasks.calls import Call, call
+from data_agent.planning.tasks.clauses import Clause
+from data_agent.planning.tasks.draft import Draft
+from data_agent.planning.tasks.phrases import keywords
+from data_agent.planning.tasks.words import Words, is_one_of, is_soft
+from data_agent.reading.unpivot import period_columns
+from data_agent.tables.dataset import Dataset
+
+_CUES = ("join", "stack", "unpivot")
+
+
+def mentions(text: str, tables: dict[str, Dataset]) -> list[tuple[int, int, str]]:
+    """Where each table is named, in the order of the text."""
+    folded, found = fold(text), []
+    for name, table in tables.items():
+        spellings = {name, table.source.name, PurePath(name).stem, name.replace("_", " ")}
+        for spelling in sorted(filter(None, map(fold, spellings)), key=len, reverse=True):
+            start = folded.find(spelling)
+            end = start + len(spelling)
+            edges = folded[max(start - 1, 0) : start] + folded[end : end + 1]
+            if start >= 0 and not any(edge.isascii() and (edge.isalnum() or edge == "_") for edge in edges):
+                found.append((start, end, name))
+                break
+    return sorted(found)
+
+
+def read_combining(clause: Clause, draft: Draft) -> list[Call]:
+    tables, text = draft.context.workspace.sources, clause.text
+    named = mentions(text, tables)
+    for start, end, _ in named:
+        text = text[:start] + " " * (end - start) + text[end:]
+    known = keywords(_CUES, ("common", "tables"))
+    words = Words(text, clause.dataset, clause.language, known)
+    names = [name for _, _, name in named]
+    if words.has("unpivot"):
+        return _unpivot(words, draft)
+    if len(tables) < 2 or words.has("stack"):
+        return _stack(words, draft, names)
+    loaded = [args.get("table", next(iter(tables))) for args in draft.preparation.loads]
+    if len(names) < 2:
+        names = list(dict.fromkeys([loaded[0], *(names or tables)]))
+    how = words.take_variant("how")
+    if how is None:  # every row of the longer table is kept, and looks up the others
+        names.sort(key=lambda name: -tables[name].rows)
+    if len(names) < 2:
+        raise words.unclear("which_tables", names=join_words(tables, clause.language))
+    options = {"how": how, "allow_multiply": words.has("multiply") or None}
+    options |= _keys([Words(text, tables[name], clause.language, known) for name in names])
+    if names[0] == loaded[0] and not set(names[1:]) & set(loaded):
+        return [call("join_tables", table=name, **options) for name in names[1:]]
+    return [call("load_dataset", table=names[0]), *(call("join_tables", table=n, **options) for n in names[1:])]
+
+
+def _keys(sides: list[Words]) -> dict[str, list[str]]:
+    """The columns named in each table. Every other word must be a column of one of them."""
+    columns = [span for words in sides for span in words.find("column")]
+    passing = ("keyword", "and", "by", "to", "comma", "stop", "both", "compare.==", "table", "text.contains", "only")
+    for span in sides[0].spans:
+        linked = any(column.start < span.end and span.start < column.end for column in columns)
+        if not (linked or is_soft(span) or span.kind in passing or is_one_of(span, *passing)):
+            raise sides[0].unclear("no_key", word=span.text)
+    if not columns:
+        return {}
+    left, right = ([s.column for s in words.find("column") if s.options[0].score > 0.95] for words in sides[:2])
+    left, right = list(dict.fromkeys(left)), list(dict.fromkeys(right))
+    # Beside "customer_id = id", the first table's own "id" is not meant.
+    left, right = (left[: len(right)], right) if len(left) > len(right) else (left, right[-len(left) :])
+    if not left or not right or len(sides) > 2:
+        raise sides[0].unclear("no_key", word=columns[0].text)
+    return {"left_on": left, "right_on": right}
+
+
+def _unpivot(words: Words, draft: Draft) -> list[Call]:
+    periods = period_columns(words.dataset)
+    words.drop(*(span for span in words.find("column") if span.column in periods), *words.find("unit", "period"))
+    words.read()
+    return [Call("load_dataset", {**draft.preparation.loads[0], "unpivot": True})]
+
+
+def _stack(words: Words, draft: Draft, names: list[str]) -> list[Call]:
+    """Files are stacked as they are read, so that their values are judged together."""
+    tables = draft.context.workspace.sources
+    if len(tables) > 1:
+        first, second = [*names, *(name for name in tables if name not in names)][:2]
+        odd = [name for name in dict.fromkeys(tables[first].names + tables[second].names) if (name in tables[first].names) != (name in tables[second].names)]
+        key = "stack_unlike" if odd else "stack_together"
+        raise words.unclear(key, first=first, second=second, columns=join_words(odd[:8], words.language))
+    words.read()
+    if not words.has("stack"):
+        raise words.unclear("one_table", name=words.dataset.name)
+    return [Call("load_dataset", draft.preparation.loads[0], says=say("tasks.stacked", words.language))]

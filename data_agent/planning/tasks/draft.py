@@ -1,0 +1,168 @@
+"""A plan in the making: calls are added in the order asked, and become steps."""
+
+from dataclasses import replace
+from typing import Any
+
+from data_agent.core.plan import Plan, Step, When
+from data_agent.language import Language
+from data_agent.planning.context import PlanningContext
+from data_agent.planning.tasks.calls import SOURCE, Call, Guard
+from data_agent.planning.tasks.preparation import ONCE, Preparation
+from data_agent.tables.dataset import Dataset
+
+ANSWERING_TOOLS = ("query", "statistical_analysis", "generate_visualization", "validate_data")
+_STEP_NAMES = {
+    "load_dataset": "load", "join_tables": "join", "clean_data": "clean", "validate_data": "validate",
+    "statistical_analysis": "analyze", "generate_visualization": "chart", "export_report": "report",
+    "export_data": "export",
+}  # fmt: skip
+OPEN_ANALYSIS = Call("statistical_analysis", {"analysis": "findings"})
+OVERVIEW = Call("generate_visualization")
+
+
+class Draft:
+    def __init__(self, context: PlanningContext, preparation: Preparation, earlier: list[Call]) -> None:
+        """`earlier` is what the last plan asked of the same table."""
+        self.context, self.preparation, self.earlier = context, preparation, earlier
+        self.calls: list[Call] = []
+        self._prepared: list[Preparation] = []  # as it stood at each call
+        self._dataset: tuple[Preparation, Dataset] | None = None
+        self._steps: list[Step] = []
+
+    @property
+    def dataset(self) -> Dataset:
+        if self._dataset is None or self._dataset[0] is not self.preparation:
+            self._dataset = self.preparation, self.preparation.dataset(self.context.workspace)
+        return self._dataset[1]
+
+    @property
+    def asked(self) -> list[Call]:
+        """The questions and analyses of this request so far."""
+        return [call for call in self.calls if call.tool in ANSWERING_TOOLS]
+
+    def add(self, call: Call) -> None:
+        preparation, args = self.preparation, dict(call.args)
+        if call.tool == "clean_data":
+            args.pop("show", None)
+            preparation = replace(preparation, stages=Preparation.stages) if args.pop("undo", None) else preparation
+            self.preparation = preparation.cleaned(args, call.guard)
+        elif call.tool == "load_dataset":
+            self.preparation = Preparation((args,))
+        elif call.tool == "join_tables":
+            loads = (*preparation.loads, {"table": args.pop("table")})
+            self.preparation = replace(preparation, loads=loads, joins=(*preparation.joins, args))
+        if call not in self.calls:
+            self.calls.append(call)
+            self._prepared.append(self.preparation)
+
+    def plan(self, request: str, language: Language, says: list[str]) -> Plan:
+        self._steps = []
+        placed = list(zip(self.calls, self._prepared, strict=True))
+        answers = []
+        for call, preparation in placed:
+            # Wherever they were asked for, open analyses and files are of the table as it ends up.
+            if call.tool in ANSWERING_TOOLS:
+                is_open = call == OVERVIEW or call.args.get("analysis") == "findings"
+                answers.append(self._place(call, self.preparation if is_open else preparation))
+        table = self._prepare(self.preparation)
+        reported = list(answers)
+        answers += self._preparation_answers(table)
+        for call in self.calls:
+            if call.tool in ("export_data", "export_report"):
+                answers.append(self._place(call, self.preparation, reported * (call.tool == "export_report")))
+        overviews = {step.id for step in self._steps if step.tool == OVERVIEW.tool and "query" not in step.args}
+        if any(call.tool == "export_report" for call in self.calls):
+            answers = [name for name in answers if name not in overviews]
+        reply = (" " if language == "en" else "").join(dict.fromkeys([*says, *(c.says for c in self.calls)]))
+        return Plan(
+            request=request,
+            language=language,
+            steps=self._steps,
+            answer_from=list(dict.fromkeys(answers)),
+            reply=reply.strip(),
+        )
+
+    def _preparation_answers(self, table: str) -> list[str]:
+        made = [call for call in self.calls if call.tool in ("load_dataset", "join_tables")]
+        tool = made[-1].tool if made else None
+        answers = [step.id for step in self._steps if step.tool == tool][-1:]
+        cleanings = [call for call in self.calls if call.tool == "clean_data"]
+        if not cleanings:
+            return answers
+        at, step = next((at, step) for at, step in enumerate(self._steps) if step.id == table)
+        shows = [call.args["show"] for call in cleanings if "show" in call.args]
+        changes_something = any(call.args.keys() - {"show"} for call in cleanings)
+        if shows and not (changes_something and shows[-1] in ("quality", "gaps")):
+            self._steps[at] = step.model_copy(update={"args": {**step.args, "show": shows[-1]}})
+        # Should its test fail, the step that was tested says why.
+        return [*answers, table, *([step.when.step] if step.when else [])]
+
+    def _prepare(self, preparation: Preparation) -> str:
+        table, *others = (self._step("load_dataset", args) for args in preparation.loads)
+        for args, other in zip(preparation.joins, others, strict=True):
+            table = self._step("join_tables", args, [table, other])
+        for stage in preparation.stages:
+            table = self._step("clean_data", stage.options, [table], self._when(stage.guard, table))
+        return table
+
+    def _when(self, guard: Guard | None, table: str) -> When | None:
+        if guard is None:
+            return None
+        tested = self._step("query", guard.query, [table], name="check") if guard.query else table
+        return When(step=tested, fact=guard.fact, op=guard.op, value=guard.value)
+
+    def _place(self, call: Call, preparation: Preparation, also_needs: list[str] | None = None) -> str:
+        table, args = self._prepare(preparation), call.args
+        when = self._when(call.guard, table)
+        if call.once:
+            table = self._step("clean_data", call.once, [table], name=ONCE)
+        needs = [table, *(also_needs or [])]
+        if call.source:
+            needs.append(self._place(call.source, preparation))
+            args = _referring_to(args, needs[-1])
+        return self._step(call.tool, args, needs, when, call.for_each)
+
+    def _step(
+        self,
+        tool: str,
+        args: dict[str, Any],
+        needs: list[str] | None = None,
+        when: When | None = None,
+        for_each: str | None = None,
+        name: str = "",
+    ) -> str:
+        """The id of this step, which is added unless the plan has it already."""
+        needs = list(dict.fromkeys([*(needs or []), *([when.step] if when else [])]))
+        step = Step(id="", tool=tool, args=args, needs=needs, when=when, for_each=for_each)
+        for existing in self._steps:
+            if existing.model_copy(update={"id": ""}) == step:
+                return existing.id
+        name = name or _STEP_NAMES.get(tool, tool)
+        earlier = sum(existing.id.startswith(name) for existing in self._steps)
+        self._steps.append(step.model_copy(update={"id": f"{name}_{earlier + 1}" if earlier else name}))
+        return self._steps[-1].id
+
+
+def _referring_to(value: Any, step: str) -> Any:
+    if isinstance(value, dict):
+        if value.keys() == {"step", "fact"}:
+            return {**value, "step": step}
+        return {key: _referring_to(item, step) for key, item in value.items()}
+    return [_referring_to(item, step) for item in value] if isinstance(value, list) else value
+
+
+def calls_of(plan: Plan) -> list[Call]:
+    """A finished plan's questions, analyses and reports, for a follow-up to start from."""
+    steps = {step.id: step for step in plan.steps}
+
+    def as_call(step: Step, with_source: bool = True) -> Call:
+        needs = [steps[name] for name in step.needs if name in steps]
+        args = _referring_to(step.args, SOURCE)
+        sources = [need for need in needs if need.tool == "query"] if args != step.args and with_source else []
+        once = next((need.args for need in needs if need.id.startswith(ONCE)), None)
+        source = as_call(sources[0], with_source=False) if sources else None
+        return Call(step.tool, args, step.for_each, source=source, once=once)
+
+    tested = {step.when.step for step in plan.steps if step.when}
+    kept = (*ANSWERING_TOOLS, "export_report")
+    return [as_call(step) for step in plan.steps if step.tool in kept and step.id not in tested]

@@ -1,0 +1,107 @@
+"""Read a request for a report or an export."""
+
+from dataclasses import replace
+from typing import Any
+
+from data_agent.language import say
+from data_agent.planning.tasks.analyses import analysis_words, read_analyses
+from data_agent.planning.tasks.calls import Call, as_json, call
+from data_agent.planning.tasks.clauses import Clause
+from data_agent.planning.tasks.draft import OVERVIEW, Draft
+from data_agent.planning.tasks.questions import as_question, ask, question_call
+from data_agent.planning.tasks.words import Unclear, Words, is_soft, variant
+
+DOCUMENTS = ("format.pdf", "format.docx", "format.html")
+_LENGTHS = ("brief", "short", "full")
+
+
+def _last_asked(draft: Draft) -> list[Call]:
+    return draft.asked or [earlier for earlier in draft.earlier if earlier.tool != "export_report"]
+
+
+def _says_no_more(words: Words) -> bool:
+    passing = ("keyword", "comma", "stop", "and", "to", "table", "again", "ask.list", "details")
+    return all((is_soft(span) and not span.is_a("aside.word")) or span.is_a(*passing) for span in words.spans)
+
+
+def read_export(clause: Clause, draft: Draft) -> list[Call]:
+    words = clause.words(("export", "format", "log", "clean"), "export")
+    args: dict[str, Any] = {"format": words.take_variant("format")}
+    if words.has("log"):
+        words.read()
+        return [call("export_data", what="log", **args)]
+    last = next(reversed(_last_asked(draft)), None)
+    if not _says_no_more(words):
+        question = ask(clause.reworded(words.rest()), as_question(last, clause.dataset) if words.has("it") else None)
+        return [question_call(question), Call("export_data", as_json(args) | {"query": as_json(question.query)})]
+    whole = words.has("clean") or any(not span.text.isascii() or " " in span.text for span in words.find("export"))
+    whole = (whole and len(words.find("export")[0].text) > 3) if words.has("export") else whole
+    just_cleaned = any(made.tool == "clean_data" for made in draft.calls) and not draft.asked
+    if last and not whole and not just_cleaned and (draft.asked or words.has("it")):
+        if "query" not in last.args:
+            raise words.unclear("export_analysis", [say("tasks.ask_as_report", words.language)])
+        return [Call("export_data", as_json(args) | {"query": last.args["query"]})]
+    return [call("export_data", **args)]
+
+
+def _report_options(words: Words) -> dict[str, Any]:
+    title = None
+    for marker in words.find("title")[:1]:
+        title = words.take_text(marker.end)
+    lengths = {variant(span) for span in words.take("length")}
+    file_format = words.take_variant("format")
+    if file_format in ("csv", "xlsx"):
+        raise words.unclear("report_format")
+    return {"format": file_format, "length": next((name for name in _LENGTHS if name in lengths), None), "title": title}
+
+
+def _take_cadence(words: Words) -> dict[str, Any]:
+    """A "monthly report" reviews the last complete month."""
+    cadences = words.find("every") + [s for s in words.find("unit") if s.text in ("年度", "季度")]
+    if len(cadences) != 1 or words.has("by", "each") and not words.has("column"):
+        return {}
+    words.drop(*cadences)
+    return {} if words.has("period") else {"period": {"unit": variant(cadences[0]) or cadences[0].tag}}
+
+
+def read_report(clause: Clause, draft: Draft, kinds: list[str]) -> list[Call]:
+    """`kinds` are the analyses that the same clause names."""
+    cues = ("report", "format", "export", "findings", "overview", "review", "basic")
+    words = analysis_words(clause, kinds, cues, "report")
+    report = call("export_report", **_report_options(words))
+    before = next((earlier for earlier in draft.earlier if earlier.tool == "export_report"), None)
+    if not kinds and _says_no_more(words) and not words.has("every", "analyze"):
+        if draft.asked:
+            last = draft.asked[-1]
+            charts = overview_for(last) if last.args.get("analysis") == "findings" else []
+            return [*charts, replace(report, for_each=last.for_each)]
+        if _last_asked(draft) and (words.has("it", "again") or not words.has("report")):
+            return [*_last_asked(draft), replace(before or report, args={**(before or report).args, **report.args})]
+    if kinds:
+        calls = read_analyses(words, kinds)
+        return [*calls, replace(report, for_each=calls[0].for_each)]
+    try:
+        calls = _whole_report(words)
+    except Unclear as unclear:
+        try:
+            calls = [question_call(ask(clause.reworded(words.rest())))]
+        except Unclear:
+            raise unclear from None
+    return [*calls, replace(report, for_each=calls[0].for_each)]
+
+
+def _whole_report(words: Words) -> list[Call]:
+    cadence = _take_cadence(words)
+    if words.has("function", "top", "most") or (words.has("by") and not words.has("each")):
+        raise words.unclear("cannot_use_measures", text=words.text)
+    review = read_analyses(words, ["performance"])[0]
+    findings = replace(review, args={**review.args, **cadence, "analysis": "findings"})
+    return [findings, *overview_for(findings)]
+
+
+def overview_for(findings: Call) -> list[Call]:
+    """The charts that go with an open analysis. The review of one period brings its own."""
+    if findings.args.keys() & {"period", "baseline", "derive"}:
+        return []
+    scope = {key: findings.args[key] for key in ("filters", "columns") if key in findings.args}
+    return [replace(OVERVIEW, args=scope, for_each=findings.for_each)]

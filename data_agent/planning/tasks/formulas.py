@@ -1,0 +1,122 @@
+"""Arithmetic in words, such as "qty x price less discount" or 15乘以23, as an expression."""
+
+from dataclasses import replace
+
+from data_agent.planning.linking import Span
+from data_agent.planning.tasks.calls import quoted
+from data_agent.planning.tasks.words import Words, is_one_of, is_soft, variant
+from data_agent.tables.dataset import Dataset
+from data_agent.tables.profile import profile
+
+_SYMBOLS = ("+", "-", "*", "/", "%", "**", "^")
+_PARTING = ("and", "comma", "by", "to", "in.from", "has", "dash")
+
+
+def is_fraction(dataset: Dataset, name: str) -> bool:
+    """A discount or rate held as 0.15."""
+    if dataset.column(name).meaning not in ("discount", "rate"):
+        return False
+    facts = profile(dataset)[name]
+    return facts.max is not None and 0 <= facts.min <= facts.max <= 1
+
+
+def _symbol(span: Span) -> str | None:
+    if span.kind == "operator" or (span.kind == "keyword" and span.tag in _SYMBOLS):
+        return span.tag
+    return "-" if span.kind == "dash" else None
+
+
+def _operand(span: Span, words: Words) -> str | None:
+    span = span.other if span.kind == "period" and span.other and span.other.kind == "number" else span
+    if span.kind == "column":
+        return quoted(words.column_of(span))
+    if span.is_a("keyword.pi"):
+        return "3.141592653589793"
+    if span.kind != "number" or span.tag in ("ordinal", "months"):
+        return None
+    return f"({span.value!r})" if span.value < 0 else repr(span.value)
+
+
+def _is_part(span: Span, words: Words) -> bool:
+    """In "80 less 15%", the 15% is of the 80."""
+    return span.is_a("number.percent") or (span.kind == "column" and is_fraction(words.dataset, span.column))
+
+
+def _joined(spans: list[Span], joiner: Span, words: Words) -> str | None:
+    """ "The ratio of A to B", "subtract A from B", A与B之和."""
+    parts: list[list[Span]] = [[]]
+    for span in spans:
+        if span.is_a(*_PARTING) and span.kind != "dash":
+            parts.append([])
+        elif span is not joiner:
+            parts[-1].append(span)
+    terms = [expression(part, words) for part in parts if not all(map(is_soft, part))]
+    symbol = variant(joiner)
+    if len(terms) < 2 or None in terms or (len(terms) > 2 and symbol not in "+*"):
+        return None
+    bracketed = [f"({term})" if " " in str(term).replace("` ", "`") else str(term) for term in terms]
+    return " - ".join(bracketed[::-1]) if symbol == "from" else f" {symbol} ".join(bracketed)
+
+
+def expression(spans: list[Span], words: Words) -> str | None:
+    """None unless every word has its place in it."""
+    joiners = [span for span in spans if is_one_of(span, "joins")]
+    if joiners:
+        return _joined(spans, joiners[0], words) if len(joiners) == 1 else None
+    calls = [span for span in spans if is_one_of(span, "call")]
+    solid = [span for span in spans if not is_soft(span) and not span.is_a("money", "stop", "table")]
+    if len(calls) == 1 and not any(span.kind == "open" or _symbol(span) for span in solid):
+        operands = [_operand(span, words) for span in solid if span is not calls[0] and not span.is_a(*_PARTING)]
+        if not operands or None in operands:
+            return None
+        return f"{variant(calls[0])}({', '.join(map(str, operands))})"
+    return _in_a_row([span for span in spans if span in solid or span.kind == "of"], words)
+
+
+def _in_a_row(spans: list[Span], words: Words) -> str | None:
+    parts: list[str] = []
+    expects_operand, pending, depth = True, "", 0
+    for at, span in enumerate(spans):
+        before, operand = spans[at - 1] if at else None, _operand(span, words)
+        if span.kind == "of":
+            if before and before.is_a("number.percent") or _takes_part(spans[at + 1 :], expects_operand):
+                parts.append("*")
+                expects_operand = True
+        elif operand and (expects_operand or (span.kind == "number" and span.text.startswith("-"))):
+            sign = parts[-1] if len(parts) > 1 and not depth else ""
+            alone = at + 1 == len(spans) or _symbol(spans[at + 1]) in ("+", "-")
+            if not expects_operand:  # "10 -3"
+                parts += ["-", str(_operand(replace(span, value=-span.value), words))]
+            elif sign in ("+", "-") and alone and _is_part(span, words) and not _is_part(spans[0], words):
+                parts = [f"({' '.join(parts[:-1])})", "*", f"(1 {sign} {operand})"]
+            else:
+                parts.append(f"{pending}({operand})" if pending else operand)
+            expects_operand, pending = False, ""
+        elif (symbol := _symbol(span)) and (not expects_operand or symbol == "-"):
+            parts.append(symbol)
+            expects_operand = True
+        elif is_one_of(span, "call") and expects_operand and not pending:
+            pending = variant(span)
+        elif span.kind == "open":
+            parts += ["*"] * (not expects_operand) + [f"{pending}("]
+            expects_operand, pending, depth = True, "", depth + 1
+        elif expects_operand:
+            return None
+        elif span.kind == "close" and depth:
+            parts.append(")")
+            depth -= 1
+        elif span.kind == "comma" and depth:
+            parts.append(",")
+            expects_operand = True
+        elif is_one_of(span, "after", "squared") and (variant(span) or span.tag == "squared"):
+            parts.append(variant(span) or "** 2")
+        elif not (span.kind == "comma" and any(map(_symbol, spans[at + 1 : at + 2]))):
+            return None
+    if expects_operand or depth:
+        return None
+    return " ".join(parts).replace("( ", "(").replace(" )", ")").replace(" ,", ",")
+
+
+def _takes_part(following: list[Span], expects_operand: bool) -> bool:
+    """2400的15%"""
+    return not expects_operand and bool(following) and following[0].is_a("number.percent")

@@ -1,0 +1,39 @@
+"""The task vocabulary, as keywords for the linker."""
+
+import re
+from collections import defaultdict
+from functools import cache
+from itertools import product
+
+from data_agent.language import vocabulary
+from data_agent.planning.linking.lexicon import phrases
+
+_CHOICE = re.compile(r"\(([^()]*)\)")
+
+
+def _spell_out(pattern: str) -> list[str]:
+    """ "(a|the) spike(|s)" as its four phrases."""
+    choices = [part.split("|") if at % 2 else [part] for at, part in enumerate(_CHOICE.split(pattern))]
+    return [" ".join("".join(parts).split()) for parts in product(*choices)]
+
+
+@cache
+def section(name: str) -> dict[str, tuple[str, ...]]:
+    """One table of the vocabulary: the phrases of both languages, by tag."""
+    found: dict[str, list[str]] = defaultdict(list)
+    for file in (vocabulary("tasks_en"), vocabulary("tasks_zh")):
+        for tag, listed in file.get(name, {}).items():
+            found[tag] += [phrase for pattern in phrases(listed) for phrase in _spell_out(pattern) if phrase]
+    return {tag: tuple(listed) for tag, listed in found.items()}
+
+
+@cache
+def keywords(cues: tuple[str, ...], sections: tuple[str, ...]) -> dict[str, tuple[str, ...]]:
+    """Where phrases are the same, a section's tag wins over a cue, and a cue over a plain word."""
+    tables = [section(name) for name in sections]
+    found = {"plain": tuple(phrase for table in tables for phrase in table.get("plain", ()))}
+    for table in ({cue: section("cues")[cue] for cue in cues}, *tables):
+        for tag, listed in table.items():
+            if tag != "plain":
+                found[tag] = found.pop(tag, ()) + listed
+    return found

@@ -1,0 +1,112 @@
+"""How a plan comes by its table: what is loaded and joined, and the cleaning asked for so far."""
+
+import json
+from dataclasses import dataclass, replace
+from typing import Any
+
+from data_agent.cleaning.clean import clean
+from data_agent.cleaning.options import CleaningOptions
+from data_agent.core.plan import Plan, Step
+from data_agent.planning.tasks.calls import Guard
+from data_agent.tables.dataset import Dataset
+from data_agent.tables.workspace import Workspace
+from data_agent.tools.context import ToolContext
+from data_agent.tools.registry import get_tool
+
+# The id of cleaning that serves one answer and is not carried forward.
+ONCE = "set_aside"
+
+
+@dataclass(frozen=True)
+class Stage:
+    options: dict[str, Any]
+    guard: Guard | None = None
+
+    def takes(self, change: dict[str, Any]) -> bool:
+        """Options apply in a fixed order, so a change to a column that they make has to come after them."""
+        made = [*self.options.get("rename", {}).values(), *(f["name"] for f in self.options.get("derive", []))]
+        asked = json.dumps(change, ensure_ascii=False)
+        return self.guard is None and not any(name in asked for name in made)
+
+
+@dataclass(frozen=True)
+class Preparation:
+    loads: tuple[dict[str, Any], ...] = ({},)
+    joins: tuple[dict[str, Any], ...] = ()  # one for each load after the first
+    stages: tuple[Stage, ...] = (Stage({}),)
+
+    @classmethod
+    def of(cls, plan: Plan) -> "Preparation | None":
+        """The preparation that a plan ends with."""
+        steps = {step.id: step for step in plan.steps}
+        kept = [s for s in plan.steps if s.tool in ("load_dataset", "join_tables", "clean_data")]
+        step = next((s for s in reversed(kept) if not s.id.startswith(ONCE)), None)
+        loads, joins, stages = [], [], []
+        for _ in plan.steps:
+            if step is None or step.tool == "load_dataset":
+                break
+            needs = [steps[name] for name in step.needs if name in steps]
+            if step.tool == "clean_data":
+                options = {key: value for key, value in step.args.items() if key != "show"}
+                stages.append(Stage(options, _guard(step, steps)))
+            elif step.tool == "join_tables" and len(needs) == 2 and needs[1].tool == "load_dataset":
+                joins.append(step.args)
+                loads.append(needs[1].args)
+            step = next(iter(needs), None)
+        if step is None or step.tool != "load_dataset":
+            return None
+        return cls((step.args, *loads[::-1]), tuple(joins[::-1]), tuple(stages[::-1]) or cls.stages)
+
+    def cleaned(self, change: dict[str, Any], guard: Guard | None = None) -> "Preparation":
+        last = self.stages[-1]
+        if all(_merged(last.options.get(key), value) == last.options.get(key) for key, value in change.items()):
+            return self
+        if guard or not last.takes(change):
+            return replace(self, stages=(*self.stages, Stage(change, guard)))
+        options = {**last.options, **{key: _merged(last.options.get(key), new) for key, new in change.items()}}
+        return replace(self, stages=(*self.stages[:-1], Stage(options)))
+
+    def as_loaded(self, workspace: Workspace) -> Dataset:
+        scratch = Workspace(sources=workspace.sources)
+
+        def run(name: str, args: dict[str, Any], *inputs: Dataset) -> Dataset:
+            tool = get_tool(name)
+            outcome = tool.run(tool.arguments.model_validate(args), ToolContext(scratch, datasets=inputs))
+            return scratch.datasets[outcome.dataset or ""]
+
+        dataset, *others = (run("load_dataset", args) for args in self.loads)
+        for args, other in zip(self.joins, others, strict=True):
+            dataset = run("join_tables", args, dataset, other)
+        return dataset
+
+    def dataset(self, workspace: Workspace) -> Dataset:
+        """The table that later steps will see. Cleaning is memoised, so running the plan does not repeat it."""
+        dataset = self.as_loaded(workspace)
+        for stage in self.stages:
+            if stage.guard is None:
+                dataset = clean(dataset, CleaningOptions(**stage.options)).dataset
+        return dataset
+
+
+def _guard(step: Step, steps: dict[str, Step]) -> Guard | None:
+    if step.when is None:
+        return None
+    tested = steps.get(step.when.step)
+    query = tested.args if tested and tested.tool == "query" else None
+    return Guard(step.when.fact, step.when.op, step.when.value, query)
+
+
+def _merged(old: Any, new: Any) -> Any:
+    """A later way of treating the same columns replaces the earlier one."""
+    if isinstance(old, dict):
+        return {key: _merged(old.get(key), value) for key, value in {**old, **new}.items()}
+    if isinstance(old, list):
+        subjects = [_subject(item) for item in new]
+        return [item for item in old if _subject(item) not in subjects] + new
+    return new
+
+
+def _subject(item: Any) -> Any:
+    if not isinstance(item, dict):
+        return item
+    return [item.get(key) for key in ("name", "column", "columns", "mapping")]

@@ -1,0 +1,73 @@
+"""Read a request to check the rows against a rule."""
+
+from typing import Any
+
+from data_agent.planning.tasks.calls import Call, call
+from data_agent.planning.tasks.clauses import Clause
+from data_agent.planning.tasks.formulas import expression
+from data_agent.planning.tasks.words import Words, is_one_of, is_soft, variant
+from data_agent.tables.query import Condition
+
+_RELATIONS = {"equals": "==", "before": "<=", "after": ">="}
+_OF_MEANING = ("email", "url")
+
+
+def read_validation(clause: Clause) -> list[Call]:
+    cues = ("validate", "every_row")
+    rule = _formula(clause.words(cues, "formula"))
+    return [call("validate_data", rules=[rule] if rule else _rules(clause.words(cues, "validation")))]
+
+
+def _formula(words: Words) -> dict[str, Any] | None:
+    """A rule across columns: "revenue equals quantity x price"."""
+    framing = ("validate", "every_row", "do", "if", "it", "ask", "than", "stop", "each", "table")
+    spans = [span for span in words.spans if not is_one_of(span, *framing)]
+    middles = [span for span in spans if is_one_of(span, "compare", "edge", "equals", "before", "keyword.after", "after")]
+    if len(middles) != 1:
+        return None
+    middle = middles[0]
+    sides = [[s for s in spans if s.end <= middle.start], [s for s in spans if s.start >= middle.end]]
+    if not all(any(span.kind == "column" for span in side) for side in sides):
+        return None
+    left, right = (expression([span for span in side if not is_soft(span)], words) for side in sides)
+    relation = middle.tag if middle.kind == "compare" else _RELATIONS.get(middle.tag)
+    if not (left and right and relation):
+        raise words.unclear("formula", text=words.text)
+    return {"kind": "formula", "formula": f"{left} {relation} {right}"}
+
+
+def _rules(words: Words) -> list[dict[str, Any]]:
+    kinds = [variant(span) for span in words.find("rule") if variant(span) != "allowed"]
+    words.take("function.count", "or" if not words.has("value") else "function.count")
+    reading = words.read("filters", "columns", "periods")
+    rules = [_from_condition(test, words) for test in reading.all_filters]
+    columns = reading.columns or [rule["column"] for rule in rules if "column" in rule]
+    for kind in dict.fromkeys(kinds):
+        suited = columns or [column.name for column in words.dataset.columns if column.meaning == kind]
+        if not suited:
+            raise words.unclear("rule_needs_column")
+        rules += [{"kind": kind, "column": name} for name in suited]
+    for name in reading.columns if not kinds else ():
+        meaning = words.dataset.column(name).meaning
+        if meaning not in _OF_MEANING:
+            raise words.unclear("which_rule", column=name)
+        rules.append({"kind": meaning, "column": name})
+    return rules
+
+
+def _from_condition(test: Any, words: Words) -> dict[str, Any]:
+    if not isinstance(test, Condition) or test.against or test.part or test.other_column:
+        raise words.unclear("which_rule", column=getattr(test, "column", words.text))
+    name, op = test.column, test.op
+    if op == "missing" and test.negate:
+        return {"kind": "required", "column": name}
+    if op in ("in", "==") and not test.negate:
+        return {"kind": "allowed", "column": name, "values": test.values or [test.value]}
+    if op == "between" and not test.negate:
+        return {"kind": "range", "column": name, "min": test.values[0], "max": test.values[1]}
+    if test.period and not test.negate and (test.period.start or test.period.end):
+        return {"kind": "range", "column": name, "min": test.period.start, "max": test.period.end}
+    if op in (">", ">=", "<", "<=", "!=") and isinstance(test.value, int | float):
+        op = {">": "<=", ">=": "<", "<": ">=", "<=": ">", "!=": "=="}[op] if test.negate else op
+        return {"kind": "formula", "formula": f"`{name}` {op} {test.value}"}
+    raise words.unclear("which_rule", column=name)

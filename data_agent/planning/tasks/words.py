@@ -1,0 +1,176 @@
+"""The linked words of one clause. A task takes those that it understands, and none may be left."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from functools import cache
+from typing import Any
+
+import pandas as pd
+
+from data_agent.core.plan import Clarification
+from data_agent.language import Language, say
+from data_agent.planning.linking import Span, link
+from data_agent.planning.linking.lexicon import is_small
+from data_agent.planning.linking.spans import SOFT
+from data_agent.planning.linking.text import HAN, fold
+from data_agent.planning.questions import Reading, clarify, read
+from data_agent.tables.dataset import Dataset
+from data_agent.tables.roles import make_dataset
+
+DATA = ("column", "value")
+# A loose match to a header is no reason to give up a task's own word.
+_CLOSE_MATCH = 0.85
+
+
+class Unclear(Exception):
+    """Raised wherever a request turns out to need a question back."""
+
+    def __init__(self, clarification: Clarification) -> None:
+        self.clarification = clarification
+
+    @classmethod
+    def because(cls, key: str, language: Language, choices: Iterable[str] = (), **values: Any) -> "Unclear":
+        reason = say(f"tasks.{key}", language, **values)
+        return cls(Clarification(reason=reason, choices=list(choices)[:4], language=language))
+
+
+@cache
+def no_table() -> Dataset:
+    """For linking a request that can be understood without looking at any data."""
+    return make_dataset(pd.DataFrame({"_": pd.Series([], dtype=float)}), "")
+
+
+def link_words(
+    text: str, dataset: Dataset, terms: Mapping[str, str] | None, keywords: Mapping[str, tuple[str, ...]]
+) -> list[Span]:
+    return link(text, None if dataset is no_table() else dataset, terms, keywords)
+
+
+def is_one_of(span: Span, *names: str) -> bool:
+    """Names are the linker's kinds, or task tags. "format" stands for "format.pdf" too."""
+    if span.kind == "keyword":
+        return span.tag in names or span.tag.partition(".")[0] in names
+    return span.is_a(*names)
+
+
+def is_soft(span: Span) -> bool:
+    return span.kind in SOFT or span.is_a("keyword.plain")
+
+
+def variant(span: Span) -> str:
+    """The "pdf" of a keyword tagged "format.pdf"."""
+    return span.tag.partition(".")[2]
+
+
+def names_data(span: Span | None) -> bool:
+    if span is None or span.kind not in DATA or span.weak:
+        return False
+    return span.options[0].score >= _CLOSE_MATCH
+
+
+def blank_out(text: str, spans: Iterable[Span]) -> str:
+    for span in spans:
+        text = text[: span.start] + " " * (span.end - span.start) + text[span.end :]
+    return " ".join(text.split())
+
+
+class Words:
+    def __init__(
+        self,
+        text: str,
+        dataset: Dataset,
+        language: Language,
+        keywords: Mapping[str, tuple[str, ...]],
+        terms: Mapping[str, str] | None = None,
+        cues_win: bool = False,
+    ) -> None:
+        """With `cues_win`, the first word that is both a column's name and a task's is the task's."""
+        self.text, self.dataset, self.language = text, dataset, language
+        self.spans = link_words(text, dataset, terms, keywords)
+        self._taken: list[Span] = []
+        for at, span in enumerate(self.spans):
+            other = span.other
+            if other and span.is_a("keyword.plain") and names_data(other):
+                self.spans[at] = other
+            elif other and span.kind in DATA and other.kind == "keyword" and other.tag != "plain" and cues_win:
+                self.spans[at], cues_win = replace(other, other=span), False
+
+    def find(self, *names: str) -> list[Span]:
+        return [span for span in self.spans if is_one_of(span, *names)]
+
+    def has(self, *names: str) -> bool:
+        return bool(self.find(*names))
+
+    def drop(self, *spans: Span | None) -> None:
+        dropped = {id(span) for span in spans}
+        self._taken += [span for span in self.spans if id(span) in dropped]
+        self.spans = [span for span in self.spans if id(span) not in dropped]
+
+    def take(self, *names: str) -> list[Span]:
+        found = self.find(*names)
+        self.drop(*found)
+        return found
+
+    def take_variant(self, name: str) -> str | None:
+        """The one option of this kind that was named, such as a format or a method."""
+        found = [span for span in self.take(name) if variant(span)]
+        if len({variant(span) for span in found}) > 1:
+            raise self.unclear("one_at_a_time", first=found[0].text, second=found[-1].text)
+        return variant(found[0]) if found else None
+
+    def take_columns(self) -> list[str]:
+        return list(dict.fromkeys(self.column_of(span) for span in self.take("column")))
+
+    def column_of(self, span: Span) -> str:
+        rivals = span.rivals
+        if len(rivals) > 1 and span.options[0].score < 1:
+            choices = (self.text[: span.start] + name + self.text[span.end :] for name in rivals)
+            raise self.unclear("which_column", choices, word=span.text)
+        return span.column
+
+    def _outward(self, span: Span, step: int) -> Iterator[Span]:
+        at = next(at for at, other in enumerate(self.spans) if other is span)
+        return iter(self.spans[at + 1 :] if step > 0 else self.spans[:at][::-1])
+
+    def beside(self, span: Span, step: int, *names: str, past: tuple[str, ...] = ()) -> Span | None:
+        """The next word that matters after (`step` 1) or before (-1) a span, if it is one of `names`."""
+        for other in self._outward(span, step):
+            if is_one_of(other, *names):
+                return other
+            if not is_soft(other) and not is_one_of(other, *past):
+                break
+        return None
+
+    def take_text(self, start: int, end: int | None = None) -> str:
+        """The user's own wording, such as a new name, whatever it was linked to."""
+        end = len(self.text) if end is None else end
+        self.drop(*(span for span in self.spans if start <= span.start < end))
+        return self.text[start:end].strip(" \t\n.,:;!?。，：；！？").strip("\"'`“”‘’「」《》")
+
+    def rest(self) -> str:
+        """The text without the task's own words, to be read as a plain question."""
+        return blank_out(self.text, [*self._taken, *(span for span in self.spans if span.kind == "keyword")])
+
+    def read(self, *parts: str, passing: tuple[str, ...] = ()) -> Reading:
+        """What remains, as the `parts` of a Reading that the task can honour. Anything else is asked about."""
+        spans = [replace(span, kind="filler", other=None) if span.kind == "keyword" else span for span in self.spans]
+        reading = read(spans, self.dataset)
+        left = [span for span in reading.leftover if not span.is_a("open", "close", "dash", *passing)]
+        left += [span for span in spans if span.is_a("aside.word")]
+        if self.dataset is no_table():
+            # A word that is usually harmless, such as "store", may be a label in the real table.
+            left += [span for span in self.spans if span.kind in ("filler", "aside") and not _is_grammar(span)]
+        if left:
+            raise Unclear(clarify(self.text, left, self.dataset, self.language))
+        for part in ("filters", "periods", "groups", "grain", "measures", "columns", "derive"):
+            if getattr(reading, part) and part not in parts:
+                raise self.unclear(f"cannot_use_{part}", text=self.text)
+        return reading
+
+    def unclear(self, key: str, choices: Iterable[str] = (), **values: Any) -> Unclear:
+        return Unclear.because(key, self.language, choices, **values)
+
+
+def _is_grammar(span: Span) -> bool:
+    text = fold(span.text)
+    return not any(map(str.isalnum, text)) or is_small(" ".join(text) if HAN.match(text) else text)
