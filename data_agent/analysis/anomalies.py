@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from data_agent.analysis.events import MIN_PERIODS, Detection, Event, detect
+from data_agent.analysis.events import MIN_PERIODS, UNASKED, Detection, Event, detect
 from data_agent.analysis.groups import for_each_group, splits
 from data_agent.analysis.metric import Metric, growth, plotted, rows_query
 from data_agent.analysis.presentation import heading
@@ -14,11 +14,10 @@ from data_agent.analysis.request import AnalysisRequest
 from data_agent.analysis.series import SECONDS, TimeSeries, as_rate
 from data_agent.analysis.subjects import date_column, error_rows, named_columns, studied_measures
 from data_agent.analysis.watching import metric_of, watched_series
-from data_agent.charts.wording import sentences
 from data_agent.core.chart import Chart
 from data_agent.core.errors import DataAgentError
 from data_agent.core.results import Finding, Outcome, Table
-from data_agent.language import Language, join_words, say
+from data_agent.language import Language, join_sentences, join_words, say
 from data_agent.language.formats import (
     format_period,
     format_share,
@@ -96,7 +95,11 @@ def _watch(
         # With a row for each period, their number says nothing that the values do not.
         if measure == Measure() and watches and series.rows.median() <= 1:
             continue
-        found = detect(series, shifts=request is not None, sigmas=request.threshold if request else None)
+        found = (
+            detect(series, shifts=True, sigmas=request.threshold)
+            if request
+            else detect(series, alarms=UNASKED)
+        )
         watches.append(_Watch(series, found, metric_of(dataset, series, language)))
     return watches
 
@@ -283,7 +286,7 @@ def _finding(incident: _Incident, language: Language, chart: Chart | None = None
     }
     return Finding(
         kind="anomaly",
-        text=sentences(parts, language),
+        text=join_sentences(parts, language),
         title=say(
             f"anomalies.title_{'shift' if event.is_shift else event.direction}",
             language,

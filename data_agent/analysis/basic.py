@@ -9,10 +9,9 @@ from data_agent.analysis.request import AnalysisRequest
 from data_agent.analysis.subjects import MOST_COLUMNS, is_quantity, named_columns, read_rows, sample_notes
 from data_agent.charts.fold import label_of
 from data_agent.charts.spread import box, histogram
-from data_agent.charts.wording import sentences
 from data_agent.core.errors import DataAgentError
 from data_agent.core.results import Finding, Outcome
-from data_agent.language import Language, join_words, say
+from data_agent.language import Language, join_sentences, join_words, say
 from data_agent.language.formats import format_cell, format_share
 from data_agent.tables.dataset import Dataset
 from data_agent.tables.evaluate import aggregate
@@ -60,7 +59,7 @@ def describe_numbers(dataset: Dataset, names: list[str]) -> list[dict[str, Any]]
     return rows
 
 
-def _describe_labels(dataset: Dataset, name: str, language: Language) -> dict[str, Any]:
+def describe_labels(dataset: Dataset, name: str, language: Language) -> dict[str, Any]:
     counts = labels(dataset, name)
     present = sum(counts.values())
     top = next(iter(counts), None)
@@ -76,7 +75,7 @@ def _describe_labels(dataset: Dataset, name: str, language: Language) -> dict[st
 
 def _describe(dataset: Dataset, numbers: list[str], others: list[str], language: Language) -> Outcome:
     numeric = describe_numbers(dataset, numbers)
-    labelled = [_describe_labels(dataset, name, language) for name in others]
+    labelled = [describe_labels(dataset, name, language) for name in others]
     findings = []
     for row in [row for row in numeric if row["count"]][:_TOLD]:
         style = column_style(dataset, row["column"])
@@ -104,7 +103,7 @@ def _describe(dataset: Dataset, numbers: list[str], others: list[str], language:
     return Outcome(
         summary=what,
         understood_as=what,
-        answer=sentences([finding.text for finding in findings], language)
+        answer=join_sentences([finding.text for finding in findings], language)
         or say("statistics.all_gaps", language),
         table=tables[0],
         details=tables[1:],

@@ -1,6 +1,5 @@
 """Is the difference real? A test, how large the gap is, and how sure that is."""
 
-from collections.abc import Sequence
 from functools import partial
 from itertools import combinations
 from typing import Any
@@ -22,7 +21,7 @@ from data_agent.analysis.metric import with_flag
 from data_agent.analysis.presentation import result_table
 from data_agent.analysis.request import AnalysisRequest
 from data_agent.analysis.series import time_series
-from data_agent.analysis.significance import ALPHA, Summary, Verdict, holm, sums_of_squares, t_test
+from data_agent.analysis.significance import ALPHA, Summary, holm, sums_of_squares, t_test
 from data_agent.analysis.subjects import (
     MOST_LABELS,
     chosen_method,
@@ -74,14 +73,6 @@ def run(dataset: Dataset, request: AnalysisRequest, language: Language) -> Outco
     compare = partial(_compare_all, columns=columns, request=request, method=method, language=language)
     dataset, within = name_date_groups(dataset, request.model_copy(update={"by": by[1:]}), language)
     return for_each_group(dataset, splits(dataset, within, columns), language, compare)
-
-
-def mean_finding(
-    column: str, by: str, summaries: Sequence[Summary], verdict: Verdict, language: Language
-) -> Finding:
-    """For `summarize_groups`' result, tested by `compare_means`."""
-    subject = Subject(column, by, say("difference.mean_of", language, column=column))
-    return _finding(Comparison(verdict, list(summaries)), subject, language)
 
 
 def _compare_all(

@@ -9,10 +9,9 @@ from data_agent.analysis.phrases import capitalised
 from data_agent.analysis.presentation import p_text, result_table
 from data_agent.analysis.significance import ALPHA, Summary, t_margin, wilson_interval
 from data_agent.charts.fold import label_of
-from data_agent.charts.wording import sentences
 from data_agent.core.chart import Chart, Series
 from data_agent.core.results import Table
-from data_agent.language import Language, say
+from data_agent.language import Language, join_sentences, say
 from data_agent.language.formats import format_cell, format_number
 
 # Cohen's conventions: where small, medium and large begin.
@@ -62,7 +61,7 @@ def describe(comparison: Comparison, subject: Subject, language: Language, *, br
     sized = "_sized" if comparison.centre != "count" and not brief else ""
     parts = [_opening(say(f"difference.{key}{sized}", language, **words), language)]
     if brief:
-        return sentences(
+        return join_sentences(
             [*parts, say("difference.beyond_chance", language, p=p_text(verdict.p_value)) * real],
             language,
         )
@@ -83,7 +82,7 @@ def describe(comparison: Comparison, subject: Subject, language: Language, *, br
     )
     lead = say(f"difference.real_{size}" if real else "difference.chance", language)
     unsure = say("difference.too_few", language) if not real and size in ("medium", "large") else ""
-    return sentences([lead, *parts, evidence, unsure], language)
+    return join_sentences([lead, *parts, evidence, unsure], language)
 
 
 def _opening(text: str, language: Language) -> str:

@@ -13,10 +13,9 @@ from data_agent.analysis.request import AnalysisRequest
 from data_agent.analysis.significance import ALPHA
 from data_agent.analysis.subjects import is_quantity, named_columns, numeric_columns, read_rows, sample_notes
 from data_agent.charts.spread import box, histogram
-from data_agent.charts.wording import sentences
 from data_agent.core.errors import DataAgentError
 from data_agent.core.results import Finding, Outcome
-from data_agent.language import Language, join_words, say
+from data_agent.language import Language, join_sentences, join_words, say
 from data_agent.language.formats import format_cell, format_number, format_share
 from data_agent.tables.dataset import Dataset
 from data_agent.tables.grouping import column_style
@@ -132,4 +131,4 @@ def _finding(dataset: Dataset, row: dict[str, Any], values: np.ndarray, language
         say("statistics.far_out", language, share=format_share(outside)) if outside else "",
     ]
     facts = {key: row[key] for key in ("column", "skewness", "kurtosis", "p_value", "normal")}
-    return Finding(kind="distribution", text=sentences(parts, language), title=name, facts=facts)
+    return Finding(kind="distribution", text=join_sentences(parts, language), title=name, facts=facts)

@@ -16,7 +16,8 @@ from data_agent.analysis.baseline import Baseline, fit_baseline, levels_either_s
 from data_agent.analysis.series import SECONDS, TimeSeries
 
 MIN_PERIODS = 10
-FALSE_ALARMS = 0.01  # the chance that pure noise yields any event
+# The nominal chance that pure noise yields any event: when asked to look, and when volunteering one.
+ASKED, UNASKED = 0.01, 0.0005
 _STRETCHES = 40
 _MARGINS = (1.4, 2.5)  # how far past a routine peak an event must go: in tame series, and in wild ones
 _YEAR = pd.Timedelta(days=365.25)
@@ -45,12 +46,9 @@ class Detection:
     routine: int  # stretches with a swing beyond chance, but too common in this series to report
 
 
-def detect_events(series: TimeSeries) -> list[Event]:
-    """Spikes, dips and unusual runs, strongest first."""
-    return detect(series).events
-
-
-def detect(series: TimeSeries, *, shifts: bool = False, sigmas: float | None = None) -> Detection:
+def detect(
+    series: TimeSeries, *, shifts: bool = False, alarms: float = ASKED, sigmas: float | None = None
+) -> Detection:
     """`shifts` adds lasting changes of level. `sigmas` replaces both gates with one fixed bar."""
     values = series.complete
     raw, known = values.to_numpy(float), int(values.count())
@@ -71,7 +69,7 @@ def detect(series: TimeSeries, *, shifts: bool = False, sigmas: float | None = N
 
     widths = [width for width in (1, 5, 21, 85) if width <= max(baseline.window / 4, 1)]
     # The noise is itself estimated, and robustly, which is worth about half the values.
-    bar = sigmas or -float(special.stdtrit(known / 2, FALSE_ALARMS / (2 * known * len(widths))))
+    bar = sigmas or -float(special.stdtrit(known / 2, alarms / (2 * known * len(widths))))
     strength, beyond_chance = np.zeros(len(raw)), np.zeros(len(raw), bool)
     for width in widths:
         level = _lasting(scores, width)

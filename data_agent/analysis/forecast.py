@@ -15,11 +15,10 @@ from data_agent.analysis.request import AnalysisRequest
 from data_agent.analysis.series import FREQUENCY, SECONDS, TimeSeries, as_rate, time_series
 from data_agent.analysis.subjects import date_column, studied_measures
 from data_agent.analysis.watching import metric_of
-from data_agent.charts.wording import sentences
 from data_agent.core.chart import Chart
 from data_agent.core.errors import DataAgentError
 from data_agent.core.results import Finding, Outcome, Table
-from data_agent.language import Language, in_both, say
+from data_agent.language import Language, in_both, join_sentences, say
 from data_agent.language.formats import format_period, format_share
 from data_agent.tables.dataset import Dataset
 from data_agent.tables.dates import shift
@@ -114,7 +113,8 @@ def _tell(dataset: Dataset, date: str, measure: Measure, horizon: Horizon, langu
     words, style = metric.name, metric.style
 
     def shown(value: float) -> str:
-        return metric.show(round(value) if metric.measure.function in ("count", "distinct") else value)
+        whole = metric.measure.function in ("count", "distinct") or abs(value) >= 100
+        return metric.show(round(value) if whole else value)
 
     def estimate(key: str, span: Span, period: str) -> str:
         value, low, high = map(shown, forecast.over(span))
@@ -169,7 +169,7 @@ def _tell(dataset: Dataset, date: str, measure: Measure, horizon: Horizon, langu
     return Outcome(
         summary=what,
         understood_as=what,
-        answer=sentences(parts, language),
+        answer=join_sentences(parts, language),
         table=_table(forecast, spans, whole.unit if horizon.named else horizon.shown, style),
         details=[_table(forecast, finer, series.grain, style)] if 1 < len(finer) <= 36 else [],
         charts=[_chart(forecast, metric)],

@@ -67,7 +67,7 @@ def design_terms(rows: pd.DataFrame, degree: int, intercept: bool) -> dict[Term,
             levels = list(text.value_counts().index)
             if len(levels) > _MOST_LEVELS:
                 raise DataAgentError("statistics.too_many_labels", column=name, limit=_MOST_LEVELS)
-            reference = levels.pop(0) if has_constant else None
+            reference = levels.pop(0) if has_constant and levels else None
             has_constant = True
             design |= {
                 Term(str(name), 1, level, reference): (text == level).to_numpy(float)

@@ -17,10 +17,9 @@ from data_agent.analysis.subjects import (
     sample_notes,
 )
 from data_agent.charts.spread import histogram
-from data_agent.charts.wording import sentences
 from data_agent.core.errors import DataAgentError
 from data_agent.core.results import Finding, Outcome, Table
-from data_agent.language import Language, join_words, say
+from data_agent.language import Language, join_sentences, join_words, say
 from data_agent.language.formats import format_cell, format_number, format_share
 from data_agent.tables.dataset import Dataset
 from data_agent.tables.evaluate import aggregate, run_query
@@ -129,7 +128,7 @@ def _count(
     keys = [f"outliers_{side}", "outliers_effect"] if count else ["no_outliers"]
     return row, Finding(
         kind="distribution",
-        text=sentences([say(f"statistics.{key}", language, **words) for key in keys], language),
+        text=join_sentences([say(f"statistics.{key}", language, **words) for key in keys], language),
         title=name,
         facts={"column": name, "outliers": count, **limits},
         rows=rows_query(outside),

@@ -13,11 +13,10 @@ from data_agent.analysis.request import AnalysisRequest
 from data_agent.analysis.significance import ALPHA, t_margin
 from data_agent.analysis.subjects import named_columns, numeric_columns, read_rows, sample_notes
 from data_agent.charts.spread import MOST_POINTS
-from data_agent.charts.wording import sentences
 from data_agent.core.chart import Chart, Series
 from data_agent.core.errors import DataAgentError
 from data_agent.core.results import Finding, Outcome, Table
-from data_agent.language import Language, join_words, say
+from data_agent.language import Language, join_sentences, join_words, say
 from data_agent.language.formats import format_number, format_share
 from data_agent.tables.dataset import Dataset
 
@@ -118,7 +117,7 @@ def _explain(
     return Outcome(
         summary=what,
         understood_as=what,
-        answer=sentences(lines, language),
+        answer=join_sentences(lines, language),
         table=tables[0],
         details=tables[1:],
         charts=[_chart(rows, target, predictors, fitted, language)],

@@ -1,16 +1,15 @@
 """A measure over time, at regular steps, with its gaps and partial periods known."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import pandas as pd
 
 from data_agent.core.errors import DataAgentError
 from data_agent.tables.dataset import Dataset
+from data_agent.tables.dates import floor
 from data_agent.tables.evaluate import aggregate
 from data_agent.tables.periods import Grain
-from data_agent.tables.query import Filter, Group, Measure
+from data_agent.tables.query import Group, Measure
 from data_agent.tables.timeline import timeline
 
 FREQUENCY: dict[Grain, str] = {
@@ -24,6 +23,7 @@ SECONDS: dict[Grain, int] = {
 # The periods in each grain's natural cycle.
 SEASON: dict[Grain, int] = {"quarter": 4, "month": 12, "week": 52, "day": 7, "hour": 24}
 MAX_PERIODS = 500_000
+_DENSE = 0.15  # lone rows in fewer of the periods than this are rare events, not readings
 _TIME, _VALUE, _ROWS, _KNOWN = "__time__", "__value__", "__size__", "__known__"
 
 
@@ -53,15 +53,6 @@ def is_additive(measure: Measure) -> bool:
     return measure.function in ("sum", "count", "increase")
 
 
-def time_series(dataset: Dataset, date: str, measure: Measure, grain: Grain) -> TimeSeries:
-    return series_by(dataset, date, measure, grain)[()]
-
-
-def rate_series(dataset: Dataset, date: str, where: Sequence[Filter], grain: Grain) -> TimeSeries:
-    """The share of each period's rows that pass `where`."""
-    return as_rate(time_series(dataset, date, Measure(where=list(where)), grain))
-
-
 def as_rate(counts: TimeSeries) -> TimeSeries:
     """A count of some of the rows, as a share of them all. Any other series is given back as it is."""
     if counts.measure.column or not counts.measure.where:
@@ -70,44 +61,39 @@ def as_rate(counts: TimeSeries) -> TimeSeries:
     return TimeSeries(counts.date, counts.measure, counts.grain, shares, counts.rows, counts.partial, True)
 
 
-def series_by(
-    dataset: Dataset, date: str, measure: Measure, grain: Grain, by: Sequence[str] = (), limit: int = 12
-) -> dict[tuple[Any, ...], TimeSeries]:
-    """A series for each of the `limit` groups with most rows, all on the same periods, from one scan."""
+def time_series(dataset: Dataset, date: str, measure: Measure, grain: Grain) -> TimeSeries:
+    """Over the whole timeline, so that a segment that stops selling ends in zeros."""
     measures = [measure.model_copy(update={"name": _VALUE}), Measure(name=_ROWS)]
     if measure.column:
         measures.append(Measure(column=measure.column, name=_KNOWN))
-    groups = [Group(column=date, grain=grain, name=_TIME), *(Group(column=name) for name in by)]
-    cells = aggregate(dataset, groups, measures).dropna(subset=_TIME)
+    cells = aggregate(dataset, [Group(column=date, grain=grain, name=_TIME)], measures).dropna(subset=_TIME)
     if cells.empty:
         raise DataAgentError("statistics.no_values", column=date)
 
     span = timeline(dataset, date)
     if dataset.column(date).type == "integer":  # years
         cells[_TIME] = (cells[_TIME].to_numpy(int) - 1970).astype("datetime64[Y]").astype("datetime64[us]")
-    starts = pd.DatetimeIndex(cells[_TIME].unique()).sort_values()
-    first, last = (starts[max(starts.searchsorted(end, "right") - 1, 0)] for end in (span.first, span.last))
+    first, last = floor(span.first, grain), floor(span.last, grain)
     if (last - first).total_seconds() / SECONDS[grain] > MAX_PERIODS:
         raise DataAgentError("statistics.too_many_periods", limit=f"{MAX_PERIODS:,}")
     index = pd.date_range(first, last, freq=FREQUENCY[grain])
     partial = tuple(start for start in dict.fromkeys([first, last]) if not span.is_complete(start, grain))
     # With one row a period the table is a list of readings, and a missing one is unknown, not zero.
-    readings = measure.column is not None and (cells[_ROWS] == 1).mean() > 0.9
+    single = (cells[_ROWS] == 1).mean() > 0.9
+    readings = (
+        measure.column is not None
+        and single
+        and (len(cells) > _DENSE * len(index) or SECONDS[grain] < SECONDS["day"])
+    )
     empty_is_zero = (is_additive(measure) or measure.function == "distinct") and not readings
 
-    def regular(part: pd.DataFrame) -> TimeSeries:
-        part = part.set_index(_TIME).reindex(index)
-        rows, values = part[_ROWS].fillna(0).astype(int), part[_VALUE].astype(float)
-        if measure.column and measure.function != "count":
-            values = values.mask(part[_KNOWN].fillna(0) == 0)
-        values = values.where(values.abs() < float("inf"))
-        values = values.mask(rows == 0, 0) if empty_is_zero else values
-        return TimeSeries(date, measure, grain, values, rows, partial)
-
-    if not by:
-        return {(): regular(cells)}
-    parts = sorted(cells.groupby(list(by), dropna=False, observed=True), key=lambda p: -p[1][_ROWS].sum())
-    return {labels: regular(part) for labels, part in parts[:limit]}
+    cells = cells.set_index(_TIME).reindex(index)
+    rows, values = cells[_ROWS].fillna(0).astype(int), cells[_VALUE].astype(float)
+    if measure.column and measure.function != "count":
+        values = values.mask(cells[_KNOWN].fillna(0) == 0)
+    values = values.where(values.abs() < float("inf"))
+    values = values.mask(rows == 0, 0) if empty_is_zero else values
+    return TimeSeries(date, measure, grain, values, rows, partial)
 
 
 def count_periods(dataset: Dataset, date: str, grain: Grain) -> float:

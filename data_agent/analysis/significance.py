@@ -105,11 +105,6 @@ def welch_anova(groups: Sequence[Summary]) -> Verdict:
     return Verdict("welch_anova", f, p_value, "eta_squared", classic.effect)
 
 
-def compare_means(groups: Sequence[Summary]) -> Verdict:
-    """The test that assumes least. Needs two or more groups of two or more values."""
-    return t_test(*groups) if len(groups) == 2 else welch_anova(groups)
-
-
 def expected_counts(counts: np.ndarray) -> np.ndarray:
     return np.outer(counts.sum(axis=1), counts.sum(axis=0)) / counts.sum()
 

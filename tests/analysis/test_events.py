@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from data_agent.analysis.events import detect, detect_events
+from data_agent.analysis.events import detect
 from data_agent.analysis.series import TimeSeries
 from data_agent.tables.query import Measure
 
@@ -12,6 +12,10 @@ DAYS = pd.date_range("2021-01-01", "2023-12-31")
 def readings(values, times=DAYS, grain="day"):
     values = pd.Series(values, times, dtype=float)
     return TimeSeries("time", Measure(function="mean", column="x"), grain, values, values.notna().astype(int))
+
+
+def detect_events(series):
+    return detect(series).events
 
 
 def noise(seed=0, size=None):

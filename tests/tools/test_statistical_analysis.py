@@ -11,6 +11,8 @@ from scipy import stats
 
 from data_agent.core.errors import DataAgentError
 from data_agent.tables.dataset import ROW, Dataset
+from data_agent.tables.evaluate import run_query
+from data_agent.tables.query import Query
 from data_agent.tables.roles import make_dataset
 from data_agent.tables.workspace import Workspace
 from data_agent.tools import statistical_analysis
@@ -95,6 +97,15 @@ class TestDescribing:
         assert [by_quartiles[key] for key in ("Outliers", "Upper limit", "Mean without")] == [1, 7.5, 3]
         assert row(analyse(data, "outliers", method="Z-score"))["Outliers"] == 0
         assert row(analyse(data, "outliers", method="zscore", threshold=1.9))["Outliers"] == 1
+
+    def test_a_findings_rows_stay_within_the_filters(self, orders):
+        dataset = make_dataset(orders, "t")
+        (finding,) = analyse(
+            dataset, "outliers", columns=["revenue"], filters=[{"column": "channel", "value": "Store"}]
+        ).findings
+        assert (
+            run_query(dataset, Query.model_validate(finding.rows)).matched_rows == finding.facts["outliers"]
+        )
 
     def test_derived_columns_and_filters_apply_and_are_said(self, orders):
         derive = [{"name": "each", "expression": "revenue / quantity"}]
@@ -300,6 +311,12 @@ class TestForecast:
             "2020-01-01",
             pytest.approx(160, rel=0.01),
         ]
+
+    def test_a_segment_that_stopped_selling_is_forecast_from_its_zeros(self, orders):
+        sold = orders[(orders["channel"] == "Online") | (orders["date"] < "2023-01-01")]
+        outcome = analyse(sold, "forecast", horizon=1, filters=[{"column": "channel", "value": "Store"}])
+        assert row(outcome)["date"] == "2024-01-01"
+        assert row(outcome)["forecast"] < 0.1 * orders["revenue"].sum() / 72
 
     def test_prices_are_averaged_over_a_quarter(self, rng):
         data = {"date": months(range(36))["date"], "price": rng.normal(20, 0.1, 36)}
