@@ -1,6 +1,5 @@
 """Keep a chart readable when a column has many values, without hiding that it has them."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -31,12 +30,10 @@ def label_of(value: Any, language: Language, style: str | None = None) -> str:
 
 
 def thinned(result: QueryResult, along: Group, value: str) -> QueryResult:
-    """The whole of a long result over time, cut to each stretch's extremes so that no spike is lost."""
-    if len(result.frame) < result.total_rows:
-        result = run_query(result.dataset, result.query, max_rows=None)
+    """A long line, cut to each stretch's extremes so that no spike is lost."""
     frame = result.frame.dropna(subset=[along.label, value])
     times = frame[along.label].rank(method="dense")
-    if times.max() <= MOST_LINE_POINTS:
+    if times.empty or times.max() <= MOST_LINE_POINTS:
         return result
     lines = [frame[g.label] for g in result.query.groups if g != along and g.label in frame]
     stretches = frame[value].groupby([times * MOST_LINE_POINTS // (2 * times.max()), *lines], dropna=False)
@@ -58,9 +55,6 @@ class Marks:
         other = say("common.other", self.language)
         parts = list(self.rows.groupby(["facet", "color"], sort=False))
         return sorted(parts, key=lambda part: [name == other for name in part[0]])
-
-    def rename(self, role: str, name: Callable[[Any], str]) -> None:
-        self.rows[role] = [name(value) for value in self.rows[role]]
 
     def rank(self, by_number: bool) -> bool:
         """Largest first. Bands such as "18-29" or "09:00" may go by their own numbers instead; says if so."""

@@ -58,6 +58,7 @@ def _histogram(
     bins: Group | None,
 ) -> Chart:
     facet = facet or dataset.column(column).unit_column  # amounts in different units are never pooled
+    color, facet = (None if name == column else name for name in (color, facet))
     splits = list(dict.fromkeys(filter(None, (color, facet))))
     chart = Chart(
         kind="histogram",
