@@ -184,7 +184,7 @@ class Analysis:
     def report(self, format: str = "pdf") -> bytes:
         """The report that the run wrote in this format, or else one made now from its results."""
         made = [file for file in self.files if file.name.endswith(f".{format}")]
-        if len(made) == 1:
+        if len(made) == 1 and not (self.turn.redrawn and format in REPORT_FORMATS):
             return self.file(made[0])
         if format not in REPORT_FORMATS:
             raise DataAgentError("agent.report_format", suffix=format)

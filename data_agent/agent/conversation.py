@@ -2,20 +2,23 @@
 
 import threading
 from collections.abc import Sequence
+from contextvars import copy_context
 from typing import Any
 
 from data_agent.agent.analysis import REPORT_FORMATS, Analysis
-from data_agent.agent.edits import edited
+from data_agent.agent.edits import edited, with_chart
 from data_agent.agent.run import Listener, Run
 from data_agent.agent.schedule import adopt, skip_rest
 from data_agent.agent.shelf import Shelf
 from data_agent.agent.store import INDEX, FolderStore, Index, Pin, Store
 from data_agent.agent.turn import RESUMABLE, Author, Turn
+from data_agent.core.chart import Chart, ChartKind
 from data_agent.core.errors import DataAgentError
 from data_agent.core.plan import Plan
 from data_agent.core.settings import Settings, load_settings
 from data_agent.language import detect_language, say
 from data_agent.planning.structure import check_plan
+from data_agent.reading.load import load, load_tables
 from data_agent.tables.dataset import Dataset
 from data_agent.tables.workspace import Workspace
 
@@ -66,23 +69,23 @@ class Conversation:
         """The tables as read, by name. Requests are about the first unless they name another."""
         return self.workspace.sources
 
+    @property
+    def nbytes(self) -> int:
+        """Roughly the memory that its tables and files take."""
+        return self.shelf.nbytes
+
     def add(self, source: Any, **overrides: Any) -> list[Dataset]:
         """Read more tables. They come first from now on, and replace any of the same name."""
-        tables = self.shelf.read(source, overrides, self._index.sources)
-        added: dict[str, str] = {}
-        for table in tables:
-            names = (
-                table.name if number == 1 else f"{table.name} {number}"
-                for number in range(1, len(tables) + 1)
-            )
-            added[next(name for name in names if name not in added)] = table.id
+        read = load_tables(source, **overrides)
+        tables = [self.shelf.keep(table, self._index.sources.get(table.name, "")) for table in read]
+        added = {table.name: table.id for table in tables}
         with self._index_lock:
             self._change(sources=added | self._index.sources | added)
         return tables
 
     def reread(self, name: str, **overrides: Any) -> Dataset:
         """Read a table's file again another way. Earlier answers keep the table they were about."""
-        table = self.shelf.reread(self.workspace.source(name), overrides)
+        table = self.shelf.keep(load(self.workspace.source(name), **overrides))
         with self._index_lock:
             self._change(sources=self._index.sources | {name: table.id})
         return table
@@ -142,12 +145,15 @@ class Conversation:
         )
         return self._start(edited(turn, plan, sources | later if names_later else sources), on_event, wait)
 
+    def switch_chart(self, turn_id: str, chart: Chart, kind: ChartKind) -> Analysis:
+        """Draw one of a turn's charts as another kind, on screen and in reports made from now on."""
+        return self._replace(with_chart(self._at_rest(turn_id).turn, chart, kind))
+
     def undo(self, turn_id: str) -> Analysis:
         """Bring back the turn as it was before its last edit. Nothing is computed."""
         if (before := self._at_rest(turn_id).turn.before_edit) is None:
             raise DataAgentError("agent.nothing_to_undo")
-        self._store.put(f"turns/{turn_id}.json", before)
-        return self._show(before)
+        return self._replace(before)
 
     def resume(self, turn_id: str, *, on_event: Listener | None = None, wait: bool = True) -> Analysis:
         """Go on with a plan that is under review, or with a run that was killed."""
@@ -282,6 +288,10 @@ class Conversation:
             raise DataAgentError("agent.not_waiting")
         return turn
 
+    def _replace(self, turn: Turn) -> Analysis:
+        self._store.put(f"turns/{turn.id}.json", turn)
+        return self._show(turn)
+
     def _show(self, turn: Turn) -> Analysis:
         analysis = Analysis(turn, self.shelf, self.settings)
         with self._index_lock:
@@ -295,7 +305,8 @@ class Conversation:
             analysis = self._show(turn.model_copy(update={"state": "running"}))
             analysis.idle.clear()
             run = self._runs[turn.id] = Run(analysis, self.shelf, self.settings, listener=on_event)
-        threading.Thread(target=self._work, args=[run], daemon=True).start()
+        # The caller's context goes along, since that is where tracing is turned on for a block of code.
+        threading.Thread(target=copy_context().run, args=[self._work, run], daemon=True).start()
         try:
             analysis.wait(None if wait else 0)
         except KeyboardInterrupt:

@@ -7,11 +7,11 @@ from langgraph.types import interrupt
 
 from data_agent.agent.run import Run, Stopped
 from data_agent.agent.tasks import Task
-from data_agent.agent.turn import Approval, Failure, is_finished
+from data_agent.agent.turn import Approval, Failure
 from data_agent.core.errors import DataAgentError
 from data_agent.core.results import Outcome, StepResult
 from data_agent.language import say
-from data_agent.planning.structure import read_arguments
+from data_agent.planning.structure import is_finished, read_arguments
 from data_agent.tools.registry import Tool, get_tool
 
 
@@ -35,7 +35,7 @@ def _needs_approval(run: Run, tool: Tool, args: dict[str, Any]) -> bool:
     """Only a look-up whose query or address the user typed in this very request goes ahead unasked."""
     if not tool.outward or not tool.enabled(run.settings):  # a tool that is off says so itself
         return False
-    texts = [value for value in args.values() if isinstance(value, str)]
+    texts = [str(value) for value in args.values() if value and not isinstance(value, int | float)]
     typed = run.turn.author == "built_in" and all(text in run.turn.request for text in texts)
     return tool.sends or not typed
 

@@ -20,7 +20,7 @@ from data_agent.agent.execute import execute
 from data_agent.agent.planner import next_tasks
 from data_agent.agent.run import Run
 from data_agent.agent.turn import RESUMABLE
-from data_agent.tools.registry import TOOL_NAMES
+from data_agent.tools import registry
 
 PARALLEL_STEPS = 8
 
@@ -56,7 +56,7 @@ def _planner(state: GraphState, runtime: Runtime[Run]) -> Command[Literal["tools
 def build_graph() -> CompiledStateGraph[Any, Any, Any, Any]:
     graph = StateGraph(GraphState, context_schema=Run)
     graph.add_node("planner", _planner)
-    graph.add_node("tools", ToolNode([StepTool(name=name) for name in TOOL_NAMES]))
+    graph.add_node("tools", ToolNode([StepTool(name=name) for name in registry.TOOL_NAMES]))
     graph.add_edge(START, "planner")
     graph.add_edge("tools", "planner")
     return graph.compile(name="data-agent")

@@ -1,9 +1,10 @@
 """A conversation as a Jupyter notebook that computes its answers again."""
 
+import hashlib
 import io
 import re
 import zipfile
-from pathlib import Path, PurePath
+from pathlib import Path
 from pprint import pformat
 
 import nbformat
@@ -11,9 +12,10 @@ from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 from data_agent.agent.analysis import Analysis
 from data_agent.agent.conversation import Conversation
+from data_agent.agent.shelf import original
 from data_agent.core.errors import DataAgentError
 from data_agent.language import say
-from data_agent.reading.files import Upload
+from data_agent.reading.load import origin_of
 from data_agent.tables.dataset import Dataset
 
 _SET_UP = """\
@@ -53,7 +55,7 @@ def export_notebook(conversation: Conversation) -> bytes:
             for name, table in analysis.workspace.sources.items():
                 if table.id not in variables:
                     variable = variables[table.id] = f"table_{len(variables) + 1}"
-                    reading = _pack(table, conversation, archive, f"data/{len(variables)}")
+                    reading = _pack(table, archive)
                     cells.append(
                         new_code_cell(
                             f"{variable} = {reading}\n{variable} = replace({variable}, name={name!r})"
@@ -78,29 +80,24 @@ def _plan_text(analysis: Analysis) -> str:
     return pformat(analysis.plan.model_dump(mode="json", exclude_defaults=True), width=100, sort_dicts=False)
 
 
-def _pack(table: Dataset, conversation: Conversation, archive: zipfile.ZipFile, folder: str) -> str:
+def _pack(table: Dataset, archive: zipfile.ZipFile) -> str:
     """Put a table's files in the archive, and give the code that reads them."""
-    origin = conversation.shelf.origin(table.id)
-    if not origin.files:  # a DataFrame, a sample, or rows from elsewhere
-        path = f"{folder}/table.parquet"
+    if (origin := origin_of(table)) is None:  # a DataFrame, or rows from a database
+        path = f"data/{table.id[:8]}.parquet"
         archive.writestr(path, table.to_pandas().to_parquet())
         roles = {column.name: column.role for column in table.columns}
         return f"data_agent.load(pd.read_parquet({path!r}), roles={roles!r})"
     paths = []
-    for file, source in zip(origin.files, conversation.shelf.originals(origin.files), strict=True):
-        if table.engine != "pandas":  # too large to carry along
-            paths.append(file.path)
+    for source in origin.sources:
+        if isinstance(source, Path) and table.engine != "pandas":  # too large to carry along
+            paths.append(str(source.resolve()))
             continue
-        path = f"{folder}/{PurePath(file.name.replace(chr(92), '/')).name}"
-        try:
-            archive.writestr(
-                path, source.content if isinstance(source, Upload) else Path(source).read_bytes()
-            )
-        except OSError as error:
-            raise DataAgentError("storage.no_file", name=file.name, cause=error.strerror) from error
-        paths.append(path)
+        file = original(source)
+        paths.append(f"data/{hashlib.sha256(file.content).hexdigest()[:8]}/{file.name}")
+        if paths[-1] not in archive.namelist():
+            archive.writestr(paths[-1], file.content)
     overrides = "".join(f", {name}={value!r}" for name, value in origin.overrides.items())
-    return f"load_tables({paths!r}{overrides})[{origin.position}]"
+    return f"load_tables({paths!r}{overrides})[{origin.index}]"
 
 
 def _escaped(text: str) -> str:

@@ -1,48 +1,58 @@
-"""The planner's part of the loop: get a plan, hand out its steps, and see the turn to its end."""
+"""The planner node's work: get a plan, hand out its steps, and see the turn to its end."""
 
 from collections.abc import Sequence
 
 from langgraph.types import interrupt
 
+from data_agent.agent.edits import edited
 from data_agent.agent.run import Run, Stopped
 from data_agent.agent.schedule import adopt, ready_tasks, skip_rest
 from data_agent.agent.tasks import Task
-from data_agent.agent.turn import State, Turn
+from data_agent.agent.turn import State, Turn, step_of
+from data_agent.core.errors import DataAgentError
 from data_agent.core.plan import Clarification, Plan
 from data_agent.language import say
 from data_agent.planning.builtin import plan_request
 from data_agent.planning.context import PlanningContext
-from data_agent.planning.structure import check_plan, last_steps
+from data_agent.planning.structure import check_plan, is_finished, last_steps
 
 
 def next_tasks(run: Run) -> list[Task]:
     """What to run now. With nothing left to run, the turn is given its final state."""
-    turn, language = run.turn, run.turn.language
     try:
-        if run.stopped:
-            raise Stopped
-        if turn.plan is None:
-            _use_built_in(run)
-        if run.turn.state != "running":
-            return []
-        failed = [result for result in run.turn.steps if result.status == "failed"]
-        if len(failed) >= run.settings.max_errors:
-            skip_rest(run, say("agent.error_limit", language, count=len(failed)))
-            run.update(state="failed")
-            return []
-        if run.turn.review and run.turn.reviewed < len(run.inputs.plan.steps):
-            interrupt({"review": len(run.inputs.plan.steps)})
-        tasks = ready_tasks(run)
+        while run.turn.state == "running":
+            if tasks := _advance(run):
+                return tasks
     except Stopped:
-        skip_rest(run, say("agent.stopped", language))
+        skip_rest(run, say("agent.stopped", run.turn.language))
         run.update(state="stopped")
-        return []
-    if not tasks:
+    return []
+
+
+def _advance(run: Run) -> list[Task]:
+    turn, results = run.turn, run.analysis.results
+    model_leads = turn.dialogue is not None and not turn.dialogue.finished
+    failed = sum(result.status == "failed" for result in results)
+    if run.stopped:
+        raise Stopped
+    if turn.plan is None:
+        _start(run)
+    elif not model_leads and all(map(is_finished, results)):
         run.update(state=_verdict(run))
-    return tasks
+    elif all(map(is_finished, results)):
+        _consult_model(run)
+    elif failed >= run.settings.max_errors:
+        skip_rest(run, say("agent.error_limit", turn.language, count=failed))
+        run.update(state="failed")
+    elif turn.review and turn.reviewed < len(turn.plan.steps):
+        # The user's consent is saved in the turn, and this node then runs again from its start.
+        interrupt({"review": len(turn.plan.steps)})
+    else:
+        return ready_tasks(run)
+    return []
 
 
-def planning_context(run: Run) -> PlanningContext:
+def _planning_context(run: Run) -> PlanningContext:
     answered = [turn.plan for turn in run.history if turn.plan and turn.state == "answered"]
     terms = {term: meaning for plan in answered for term, meaning in plan.terms.items()}
     return PlanningContext(run.analysis.workspace, _previous_plan(run.history, run.turn), terms)
@@ -51,28 +61,53 @@ def planning_context(run: Run) -> PlanningContext:
 def _previous_plan(history: Sequence[Turn], turn: Turn) -> Plan | None:
     """The plan that a follow-up changes: the last one on data, unless another file has since been added."""
     for earlier in reversed(history):
-        if earlier.state == "answered" and any(
-            step.outcome and step.outcome.dataset for step in earlier.steps
-        ):
-            same_table = list(earlier.sources)[:1] == list(turn.sources)[:1]
-            return earlier.plan if same_table else None
+        on_data = any(step.outcome and step.outcome.dataset for step in earlier.steps)
+        if earlier.state == "answered" and on_data:
+            return earlier.plan if list(earlier.sources)[:1] == list(turn.sources)[:1] else None
     return None
 
 
-def _use_built_in(run: Run) -> None:
-    context = planning_context(run)
+def _start(run: Run) -> None:
+    context = _planning_context(run)
     draft = run.within(run.settings.step_seconds, lambda: plan_request(run.turn.request, context))
-    if isinstance(draft, Clarification):
-        run.update(
-            state="needs_clarification", reply=draft.reason, choices=draft.choices, language=draft.language
-        )
+    if run.settings.model and (isinstance(draft, Clarification) or draft.steps):
+        from data_agent.agent.react import open_dialogue
+
+        open_dialogue(run, draft)
     else:
-        check_plan(draft, run.settings.max_steps)
-        adopt(run, draft)
+        _follow(run, draft)
+
+
+def _consult_model(run: Run) -> None:
+    from data_agent.agent.react import ModelLoop
+
+    loop = ModelLoop(run, _planning_context(run))
+    try:
+        loop.advance()
+    except DataAgentError as error:
+        if (draft := loop.give_up(error)) is not None:
+            _follow(run, draft)
+
+
+def _follow(run: Run, draft: Plan | Clarification) -> None:
+    """Go by the built-in planner's reading, keeping any results that a model's steps already gave."""
+    turn = run.turn
+    run.update(author="built_in", language=draft.language)
+    if isinstance(draft, Clarification):
+        run.update(state="needs_clarification", plan=None, reply=draft.reason, choices=draft.choices)
+        return
+    check_plan(draft, run.settings.max_steps)
+    if turn.steps:
+        reused, ids = edited(turn, draft, turn.sources), {step.id for step in draft.steps}
+        # The model's other steps stay in the trace, though the answer does not use them.
+        others = [result for result in turn.steps if step_of(result.id) not in ids]
+        approvals = [approval for approval in turn.approvals if step_of(approval.step) not in ids]
+        run.update(steps=[*others, *reused.steps], branches=reused.branches, approvals=approvals, reviewed=0)
+    adopt(run, draft)
 
 
 def _verdict(run: Run) -> State:
-    """Answered, unless a step that the reply or a file was to come from has broken down."""
+    """Answered, unless a step that the reply was to come from has broken down."""
     plan = run.inputs.plan
     refused = any(approval.granted is False for approval in run.turn.approvals)
     wanted = [run.inputs.result(step_id) for step_id in plan.answer_from or last_steps(plan)]

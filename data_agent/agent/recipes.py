@@ -20,6 +20,7 @@ from data_agent.core.plan import Plan, Step
 from data_agent.core.spec import Spec
 from data_agent.language import say
 from data_agent.planning.structure import check_plan, describe_problems
+from data_agent.reading.load import origin_of
 from data_agent.reading.options import ReadOptions
 from data_agent.tables.dataset import ColumnType, Dataset
 from data_agent.tables.expression import expression_columns
@@ -77,7 +78,7 @@ def make_recipe(conversation: Conversation, turn_id: str | None = None) -> Recip
                 table = _table_opened(step, analysis)
                 needed = {column.name: column.type for column in table.columns if column.name in used}
                 tables.setdefault(table.name, {}).update(needed)
-                overrides = conversation.shelf.origin(table.id).overrides | overrides
+                overrides = (origin.overrides if (origin := origin_of(table)) else {}) | overrides
                 step = _loading(step, table.name)
             steps.append(step)
         sections.append(

@@ -106,7 +106,7 @@ class Run:
         _log.error("Unexpected failure", exc_info=error)
         return say("agent.unexpected", self.turn.language, cause=f"{type(error).__name__}: {error}"[:300])
 
-    def within(self, seconds: float, work: Callable[[], T]) -> T:
+    def within(self, seconds: float, work: Callable[[], T], late: DataAgentError | None = None) -> T:
         """Wait for `work` until the time is up or the user stops it.
 
         Python cannot end a thread, so work that overruns is left to finish unheard. It holds up no exit.
@@ -125,7 +125,7 @@ class Run:
         wait([future, self._stop], seconds, FIRST_COMPLETED)
         if future.done():
             return future.result()
-        raise Stopped if self.stopped else DataAgentError("agent.timed_out", seconds=f"{seconds:g}")
+        raise Stopped if self.stopped else late or DataAgentError("agent.timed_out", seconds=f"{seconds:g}")
 
     def retrying(self, step: str, tool: str, attempt: Callable[[], T], on_retry: Callable[[str], None]) -> T:
         """The one place where anything is tried again, and only after a TransientError."""

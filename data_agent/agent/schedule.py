@@ -6,12 +6,12 @@ from typing import Any
 from data_agent.agent.branches import branch_values, merge_branches
 from data_agent.agent.run import Run
 from data_agent.agent.tasks import Task, branch_tasks
-from data_agent.agent.turn import Failure, is_finished
+from data_agent.agent.turn import Failure
 from data_agent.core.errors import DataAgentError
 from data_agent.core.plan import Plan, Step
 from data_agent.core.results import Outcome, StepResult
 from data_agent.language import say
-from data_agent.planning.structure import dependencies
+from data_agent.planning.structure import dependencies, is_finished
 from data_agent.tools.registry import get_tool
 
 

@@ -59,6 +59,8 @@ def check_version(document: object, name: str) -> None:
 class Store:
     """Keeps nothing, for a conversation that lives in memory."""
 
+    saves = False
+
     def __init__(self) -> None:
         self._claims: set[str] = set()
 
@@ -102,6 +104,8 @@ class Store:
 class FolderStore(Store):
     """Each entry is written beside its place and then renamed into it, so it is whole or absent."""
 
+    saves = True
+
     def __init__(self, conversation_id: str, owner: str, settings: Settings) -> None:
         if not _ID.fullmatch(conversation_id):
             raise DataAgentError("storage.bad_id", id=conversation_id[:80])
@@ -110,7 +114,7 @@ class FolderStore(Store):
 
     def path(self, name: str) -> Path | None:
         path = self.folder / name
-        return path if ".." not in path.parts[len(self.folder.parts) :] and path.exists() else None
+        return path if ".." not in Path(name).parts and path.exists() else None
 
     def names(self, folder: str) -> list[str]:
         return [f"{folder}/{path.name}" for path in (self.folder / folder).glob("*.json")]

@@ -4,7 +4,7 @@ import operator
 from dataclasses import dataclass, replace
 from typing import Any
 
-from data_agent.agent.turn import Turn
+from data_agent.agent.turn import Turn, step_of
 from data_agent.core.errors import DataAgentError
 from data_agent.core.plan import Plan, Step
 from data_agent.core.results import StepResult
@@ -70,7 +70,7 @@ class Inputs:
     def task(self, task_id: str, branch: Branch | None = None) -> Task:
         """The task of that id; or, if it is a step that also runs on `branch`, that run of it."""
         for step in self.plan.steps:
-            if step.id == task_id.partition("[")[0]:
+            if step.id == step_of(task_id):
                 runs = branch_tasks(self.turn, step)
                 matching = (run for run in runs if run.id == task_id or run.branch == branch)
                 return next(matching, Task(step.id, step))
@@ -141,12 +141,15 @@ class Inputs:
             return self.workspace.datasets[dataset_id]
         except KeyError:
             # Only tables that came from outside are saved. After a restart the others are made again.
-            tool = get_tool(task.step.tool)
-            if tool.outward:
+            if get_tool(task.step.tool).outward:
                 raise DataAgentError("storage.table_lost") from None
-            outcome = tool.run(read_arguments(tool.name, self.arguments(task)), self.context(task))
-            remade = self.workspace.datasets[outcome.dataset or ""]
-            return self.workspace.datasets.setdefault(dataset_id, remade)
+            return self.workspace.datasets.setdefault(dataset_id, self.make_table(task))
+
+    def make_table(self, task: Task) -> Dataset:
+        """Call a tool that makes a table, outside the graph."""
+        tool = get_tool(task.step.tool)
+        outcome = tool.run(read_arguments(tool.name, self.arguments(task)), self.context(task))
+        return self.workspace.datasets[outcome.dataset or ""]
 
     def _rows_of(self, table: Dataset, branch: Branch | None) -> Dataset:
         assert branch is not None

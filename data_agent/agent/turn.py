@@ -29,8 +29,9 @@ def now() -> datetime:
     return datetime.now(UTC)
 
 
-def is_finished(result: StepResult) -> bool:
-    return result.status in ("completed", "failed", "skipped")
+def step_of(task_id: str) -> str:
+    """The id of the plan's step: "report" for "report[2]", a run of a `for_each` step."""
+    return task_id.partition("[")[0]
 
 
 class Approval(Spec):
@@ -75,6 +76,7 @@ class Turn(Spec):
     choices: list[str] = []
     notices: list[str] = []  # about the run itself: a limit reached, a model that was down
     failures: list[Failure] = []
+    redrawn: bool = False  # a chart has changed kind since the steps wrote their reports
     dialogue: Dialogue | None = None
     before_edit: "Turn | None" = None
 

@@ -28,7 +28,7 @@ class Settings(Spec):
     retry_seconds: float = Field(0.5, ge=0)  # the first pause; each later one is twice as long
 
     model: str | None = None  # no model is called while this is unset
-    provider: Provider | None = None  # by default, told from the address or the model's name
+    provider: Provider | None = None  # by default, told from the address
     base_url: str | None = None
     api_key: SecretStr | None = None
     privacy: Privacy = "aggregates"
@@ -57,7 +57,7 @@ def load_settings(**overrides: Any) -> Settings:
 
 
 def _read_dotenv() -> dict[str, str]:
-    if not Path(".env").is_file():
+    if os.environ.get("PYTHON_DOTENV_DISABLED") or not Path(".env").is_file():
         return {}
     from dotenv import dotenv_values
 

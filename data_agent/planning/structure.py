@@ -8,8 +8,13 @@ from pydantic import ValidationError
 
 from data_agent.core.errors import DataAgentError
 from data_agent.core.plan import Plan, Step
+from data_agent.core.results import StepResult
 from data_agent.core.spec import Spec
 from data_agent.tools.registry import get_tool
+
+
+def is_finished(result: StepResult) -> bool:
+    return result.status in ("completed", "failed", "skipped")
 
 
 def replace_references(value: Any, look_up: Callable[[str, str], Any]) -> Any:

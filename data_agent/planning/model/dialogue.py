@@ -1,10 +1,12 @@
 """The record of one request's exchanges with a model."""
 
+import json
 from typing import Any
 
-from data_agent.core.plan import Plan
+from data_agent.core.plan import Clarification, Plan
 from data_agent.core.settings import Privacy
 from data_agent.core.spec import Spec
+from data_agent.tables.query import Value
 
 
 class Call(Spec):
@@ -15,6 +17,14 @@ class Call(Spec):
     arguments: str
     steps: list[str] = []
     problem: str = ""
+
+    @property
+    def parsed_arguments(self) -> dict[str, Any] | None:
+        try:
+            parsed = json.loads(self.arguments or "{}")
+        except (ValueError, RecursionError):
+            return None
+        return parsed if isinstance(parsed, dict) else None
 
 
 class Round(Spec):
@@ -39,10 +49,11 @@ class Dialogue(Spec):
     address: str
     privacy: Privacy
     json_mode: bool = False
-    draft: Plan | None = None
+    draft: Plan | None = None  # the built-in planner's plan, or else
+    doubt: Clarification | None = None  # the question that it would have asked
     rounds: list[Round] = []
     sent: list[Sent] = []
-    placeholders: dict[str, str] = {}  # the values that the model saw only as these tokens
+    placeholders: dict[str, Value] = {}  # the values that the model saw only as these tokens
     finished: bool = False
 
     @property

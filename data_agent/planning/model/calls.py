@@ -1,0 +1,250 @@
+"""A model's tool calls, recorded as the steps of a Plan."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from pydantic import ValidationError
+
+from data_agent.core.errors import DataAgentError
+from data_agent.core.plan import Plan, Step
+from data_agent.core.results import StepResult
+from data_agent.core.settings import Settings
+from data_agent.planning.model.dialogue import Call, Dialogue
+from data_agent.planning.model.grounding import numbers_in
+from data_agent.planning.model.masking import PLACEHOLDER, fill_in
+from data_agent.planning.model.schemas import RUN_DRAFT, STEP_FIELDS, available_tools
+from data_agent.planning.structure import (
+    check_plan,
+    describe_problems,
+    is_finished,
+    last_steps,
+    replace_references,
+    upstream,
+)
+from data_agent.tools.registry import get_tool
+
+_LOAD, _CLEAN, _JOIN = "load_dataset", "clean_data", "join_tables"
+_NO_TABLE = (_LOAD, "calculator", "clock")
+# Beside small counts and years: the constants of units and of quantiles.
+_CONSTANTS = {
+    0.01,
+    0.05,
+    0.1,
+    0.25,
+    0.5,
+    0.75,
+    0.9,
+    0.95,
+    0.99,
+    1.5,
+    365,
+    365.25,
+    1000,
+    1024,
+    1440,
+    3600,
+    1e4,
+    86400,
+    1e6,
+}
+
+
+def calls_in_json(text: str) -> list[Call]:
+    """The steps of a plan written as JSON, as if each had been a tool call."""
+    try:
+        steps = json.JSONDecoder().raw_decode(text[text.index("{") :])[0]["steps"]
+        extra = ("id", *STEP_FIELDS)
+        arguments = [
+            (step.get("args") or {}) | {key: step[key] for key in extra if step.get(key)} for step in steps
+        ]
+        calls = [
+            Call(id="", name=step["tool"], arguments=json.dumps(args))
+            for step, args in zip(steps, arguments, strict=True)
+        ]
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        calls = []
+    return calls or [
+        Call(id="", name="", arguments="", problem='Reply with one JSON object: {"steps": [...]}.')
+    ]
+
+
+@dataclass
+class Recorder:
+    """Adds calls to a plan, putting in the loading and cleaning that every plan on data starts with."""
+
+    plan: Plan
+    dialogue: Dialogue
+    settings: Settings
+    results: Sequence[StepResult]
+    previous: Plan | None  # whose loading and cleaning carry on, if there is no draft
+    said: str  # everything that the user has typed
+    has_tables: bool
+    _renamed: dict[str, str] = field(default_factory=dict)
+
+    def record(self, call: Call) -> Call:
+        if call.problem:
+            return call
+        before = self.plan
+        try:
+            draft = self.dialogue.draft
+            added = self._copy(draft.steps) if call.name == RUN_DRAFT and draft else [self._add_call(call)]
+            check_plan(self.plan, self.settings.max_steps)
+        except DataAgentError as error:
+            self.plan = before
+            return call.model_copy(update={"problem": str(error)})
+        return call.model_copy(update={"steps": added})
+
+    def _add_call(self, call: Call) -> str:
+        tools = available_tools(self.settings)
+        if call.name not in tools:
+            raise DataAgentError("common.no_tool", name=call.name[:60], choices=", ".join(tools))
+        if (written := call.parsed_arguments) is None:
+            raise DataAgentError("model.broken_json")
+        self._check_invention(written)
+        args = {
+            key: value
+            for key, value in fill_in(written, self.dialogue.placeholders).items()
+            if value is not None
+        }
+        own_id = args.pop("id", None)
+        try:
+            step = Step(id="", tool=call.name, **{key: args.pop(key) for key in STEP_FIELDS if args.get(key)})
+        except ValidationError as error:
+            raise DataAgentError(
+                "agent.bad_arguments", tool=call.name, problems=describe_problems(error)
+            ) from error
+        args = {key: value for key, value in args.items() if key not in STEP_FIELDS}
+        self._check_source(call.name, args)
+        step = self._relinked(step.model_copy(update={"args": args}))
+        step_id = self._add(step.model_copy(update={"needs": self._needs(step)}))
+        if isinstance(own_id, str):
+            self._renamed[own_id] = step_id
+        return step_id
+
+    def _add(self, step: Step) -> str:
+        """The step's id. One that is already in the plan is not added again, so it cannot run twice."""
+        for old in self.plan.steps:
+            if old == step.model_copy(update={"id": old.id}):
+                return old.id
+        taken = {old.id for old in self.plan.steps}
+        numbered = (f"s{number}" for number in range(1, len(taken) + 2))
+        step_id = next(name for name in (step.id, *numbered) if name and name not in taken)
+        self.plan = self.plan.model_copy(
+            update={"steps": [*self.plan.steps, step.model_copy(update={"id": step_id})]}
+        )
+        return step_id
+
+    def _copy(self, steps: Sequence[Step]) -> list[str]:
+        for step in steps:
+            self._renamed[step.id] = self._add(self._relinked(step))
+        return [self._renamed[step.id] for step in steps]
+
+    def _relinked(self, step: Step) -> Step:
+        def renamed(step_id: str) -> str:
+            return self._renamed.get(step_id, step_id)
+
+        return step.model_copy(
+            update={
+                "needs": [renamed(need) for need in step.needs],
+                "when": step.when and step.when.model_copy(update={"step": renamed(step.when.step)}),
+                "args": replace_references(
+                    step.args, lambda need, fact: {"step": renamed(need), "fact": fact}
+                ),
+            }
+        )
+
+    def _needs(self, step: Step) -> list[str]:
+        tool = get_tool(step.tool)
+        if step.tool in _NO_TABLE or (tool.outward and not tool.sends):
+            return step.needs
+        if not step.needs and (tool.sends or step.tool == "export_report"):
+            usable = self.plan.model_copy(update={"steps": self._usable()})
+            if finished := last_steps(usable):
+                return finished
+        needs = step.needs or [self._table()]
+        return needs if step.tool == _CLEAN else [self._cleaned(need) for need in needs]
+
+    def _usable(self) -> list[Step]:
+        broken = {result.id for result in self.results if is_finished(result) and result.outcome is None}
+        return [step for step in self.plan.steps if step.id not in broken]
+
+    def _table(self) -> str:
+        """The step that made the table now being worked on."""
+        made = {result.id for result in self.results if result.outcome and result.outcome.dataset}
+        for step in reversed(self._usable()):
+            if step.tool in (_LOAD, _CLEAN, _JOIN) or (step.id in made and get_tool(step.tool).outward):
+                return step.id
+        earlier = self.dialogue.draft or self.previous or Plan()
+        preparing = [step.id for step in earlier.steps if step.tool in (_LOAD, _CLEAN, _JOIN)]
+        steps = upstream(earlier, preparing[-1:]) or [Step(id="load", tool=_LOAD)]
+        return self._copy(steps)[-1]
+
+    def _cleaned(self, step_id: str) -> str:
+        tools = {step.id: step.tool for step in self.plan.steps}
+        fetched = any(
+            result.id == step_id
+            and result.outcome
+            and result.outcome.dataset
+            and get_tool(result.tool).outward
+            for result in self.results
+        )
+        if tools.get(step_id) == _LOAD or fetched:
+            return self._add(Step(id="clean", tool=_CLEAN, needs=[step_id]))
+        return step_id
+
+    def _check_source(self, tool: str, args: dict[str, Any]) -> None:
+        """A model may not bring rows of its own, nor swap the user's table for a sample."""
+        if tool == _LOAD and (
+            str(args.get("rows") or "") not in self.said or (args.get("sample") and self.has_tables)
+        ):
+            raise DataAgentError("model.own_rows")
+        draft = self.dialogue.draft
+        if draft and self.dialogue.json_mode:
+            # A draft covers the whole request, so a small model's further filter is one that it made up.
+            drafted = set(_filtered([step.args for step in draft.steps]))
+            if invented := [column for column in _filtered(args) if column not in drafted]:
+                raise DataAgentError("model.own_filter", column=invented[0])
+
+    def _check_invention(self, written: dict[str, Any]) -> None:
+        """A number written into a formula would come back as a result, which could then be cited."""
+        if unknown := [
+            token
+            for token in PLACEHOLDER.findall(json.dumps(written, ensure_ascii=False))
+            if token not in self.dialogue.placeholders
+        ]:
+            raise DataAgentError("model.no_placeholder", token=unknown[0])
+        asked = numbers_in(self.said)
+        scaled = {number * scale for number in asked for scale in (1, 0.01, 1e3, 1e4, 1e6, 1e8, 1e9)}
+        rates = {1 + sign * number / 100 for number in asked for sign in (1, -1)}
+        allowed = {round(number, 9) for number in scaled | rates | _CONSTANTS}
+        for text in _formulas(written):
+            bare = re.sub(r"'[^']*'|\"[^\"]*\"|`[^`]*`|<<[^<>]*>>|[A-Za-z_]\w*", " ", text)
+            for number in numbers_in(bare.replace(",", " , ")) - allowed:
+                if not (number.is_integer() and (number <= 100 or 1900 <= number <= 2100)):
+                    raise DataAgentError("model.own_number", number=f"{number:.15g}")
+
+
+def _entries(value: Any) -> Iterator[dict[str, Any]]:
+    if isinstance(value, dict):
+        yield value
+    for item in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
+        yield from _entries(item)
+
+
+def _formulas(args: Any) -> list[str]:
+    return [
+        str(entry[key])
+        for entry in _entries(args)
+        for key in ("expression", "sql", "title")
+        if entry.get(key)
+    ]
+
+
+def _filtered(args: Any) -> list[str]:
+    tests = (
+        entry for entry in _entries(args) if entry.keys() & {"op", "value", "values", "period", "current"}
+    )
+    return [str(entry["column"]) for entry in tests if "column" in entry]

@@ -1,0 +1,192 @@
+import json
+import sys
+import threading
+import time
+import types
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pandas as pd
+import pytest
+
+from data_agent.agent import graph
+from data_agent.core.plan import Plan, Step
+from data_agent.core.results import Outcome
+from data_agent.core.settings import load_settings
+from data_agent.core.spec import Spec
+from data_agent.tools import registry
+
+
+@pytest.fixture
+def orders():
+    """North sells 10 × 100 = 1,000, South 10 × 250 = 2,500 and West 10 × 400 = 4,000."""
+    return pd.DataFrame(
+        {
+            "order_id": [f"CANARYID-{number:03}" for number in range(30)],
+            "date": pd.date_range("2024-01-01", "2024-06-30", periods=30).normalize(),
+            "region": ["North", "South", "West"] * 10,
+            "revenue": [100.0, 250.0, 400.0] * 10,
+            "comment": [f"canarytext {number} was left at the door of a neighbour" for number in range(30)],
+        }
+    )
+
+
+@pytest.fixture
+def orders_csv(orders, tmp_path):
+    orders.to_csv(tmp_path / "orders.csv", index=False)
+    return tmp_path / "orders.csv"
+
+
+@pytest.fixture
+def plan():
+    """plan(a={...}, b={...}): load and clean, then these steps. A step is by default a query of revenue."""
+
+    def make(**steps):
+        total = {"tool": "query", "args": {"query": {"measures": [{"function": "sum", "column": "revenue"}]}}}
+        made = [Step(id="load", tool="load_dataset"), Step(id="clean", tool="clean_data", needs=["load"])]
+        for name, fields in steps.items():
+            made.append(
+                Step(**{"id": name, "needs": ["clean"], **({} if "tool" in fields else total), **fields})
+            )
+        return Plan(request="a request", steps=made, answer_from=list(steps))
+
+    return make
+
+
+@pytest.fixture
+def add_tool(monkeypatch):
+    """Register a function as a tool, as its own module would be."""
+
+    class Arguments(Spec):
+        """A tool for tests."""
+
+        text: str | float = ""
+
+    def forget():
+        registry.get_tool.cache_clear()
+        graph.build_graph.cache_clear()
+
+    def add(name, work, **flags):
+        module = types.ModuleType(name)
+
+        def run(args, context):
+            answer = str(work(args.text))
+            return Outcome(summary=answer, answer=answer)
+
+        vars(module).update(Arguments=Arguments, run=run, **flags)
+        monkeypatch.setitem(sys.modules, f"data_agent.tools.{name}", module)
+        monkeypatch.setattr(registry, "TOOL_NAMES", (*registry.TOOL_NAMES, name))
+        forget()
+
+    yield add
+    forget()
+
+
+class Provider(ThreadingHTTPServer):
+    """Speaks the OpenAI protocol from a script, whose last entry repeats.
+
+    An entry is text, a list of (tool, arguments), an HTTP status, (status, message), or "hang".
+    """
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.script, self.requests, self.headers, self.paths = [], [], [], []
+        self.address = f"http://127.0.0.1:{self.server_port}/v1"
+
+    def settings(self, *script, **changes):
+        self.script = list(script)
+        usual = {"model": "scripted", "base_url": self.address, "api_key": "sk-canarykey", "retry_seconds": 0}
+        return load_settings(**usual | changes)
+
+    @property
+    def received(self):
+        return json.dumps(self.requests, ensure_ascii=False)
+
+    def handle_error(self, request, client_address):
+        """A client that gives up mid-stream is part of the script."""
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def log_message(self, *args):
+        pass
+
+    def do_POST(self):
+        server = self.server
+        server.requests.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+        server.headers.append(dict(self.headers))
+        server.paths.append(self.path)
+        entry = server.script.pop(0) if server.script[1:] else server.script[0]
+        if entry == "hang":
+            time.sleep(3)
+        elif isinstance(entry, int | tuple):
+            status, message = entry if isinstance(entry, tuple) else (entry, "Bad key sk-canarykey")
+            self._begin(status, "application/json")
+            self.wfile.write(json.dumps({"error": {"message": message}}).encode())
+        else:
+            self._begin(200, "text/event-stream")
+            text, calls = (entry, []) if isinstance(entry, str) else ("", entry)
+            calls = [
+                (
+                    f"call{len(server.requests)}_{at}",
+                    name,
+                    args if isinstance(args, str) else json.dumps(args),
+                )
+                for at, (name, args) in enumerate(calls)
+            ]
+            for event in (_responses if self.path.endswith("/responses") else _completions)(text, calls):
+                self.wfile.write(f"data: {json.dumps(event)}\n\n".encode())
+
+    def _begin(self, status, kind):
+        self.send_response(status)
+        self.send_header("Content-Type", kind)
+        self.end_headers()
+
+
+def _pieces(text, size):
+    return [text[at : at + size] for at in range(0, len(text), size)]
+
+
+def _completions(text, calls):
+    deltas = [{"role": "assistant"}, *({"content": piece} for piece in _pieces(text, 5))]
+    for index, (call_id, name, args) in enumerate(calls):
+        deltas.append(
+            {"tool_calls": [{"index": index, "id": call_id, "function": {"name": name, "arguments": ""}}]}
+        )
+        deltas += [
+            {"tool_calls": [{"index": index, "function": {"arguments": piece}}]}
+            for piece in _pieces(args, 40)
+        ]
+    yield from ({"choices": [{"index": 0, "delta": delta}]} for delta in deltas)
+    yield {"choices": [], "usage": {"prompt_tokens": 100, "completion_tokens": 7, "total_tokens": 107}}
+
+
+def _responses(text, calls):
+    for piece in _pieces(text, 5):
+        yield {
+            "type": "response.output_text.delta",
+            "delta": piece,
+            "item_id": "m",
+            "output_index": 0,
+            "content_index": 0,
+        }
+    for index, (call_id, name, args) in enumerate(calls):
+        item = {"type": "function_call", "id": call_id, "call_id": call_id, "name": name, "arguments": ""}
+        yield {"type": "response.output_item.added", "output_index": index, "item": item}
+        yield {
+            "type": "response.function_call_arguments.delta",
+            "output_index": index,
+            "delta": args,
+            "item_id": call_id,
+        }
+    usage = {"input_tokens": 100, "output_tokens": 7, "total_tokens": 107}
+    yield {
+        "type": "response.completed",
+        "response": {"id": "r", "model": "scripted", "output": [], "usage": usage},
+    }
+
+
+@pytest.fixture
+def provider():
+    with Provider() as server:
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        yield server
+        server.shutdown()
