@@ -132,8 +132,8 @@ class Cells:
 def _casts_faster_than_it_hashes(column: pa.ChunkedArray) -> bool:
     if len(column) < 5000:
         return False
-    sample = column.slice(len(column) // 2, 1000).combine_chunks()
-    is_varied = len(sample.unique()) > 900
+    sample = column.slice(len(column) // 2, 10_000).combine_chunks()
+    is_varied = len(sample.unique()) > 0.95 * len(sample)
     return is_varied and any(
         try_cast(sample, kind) is not None for kind in (pa.float64(), pa.timestamp("us"))
     )

@@ -1,5 +1,6 @@
 """Decide each column's type and format, on all of its cells at once."""
 
+from collections import Counter
 from concurrent.futures import Executor
 from typing import Literal
 
@@ -9,9 +10,10 @@ import pyarrow.compute as pc
 
 from data_agent.core.errors import DataAgentError
 from data_agent.reading import numbers, times
-from data_agent.reading.cells import Cells, mask, matches
+from data_agent.reading.cells import Cells, mask, matches, spread
 from data_agent.reading.decisions import ColumnReading, Doubt, NumberFormat, TimeFormat
 from data_agent.reading.habits import Habits, choose_decimal, choose_order, find_habits
+from data_agent.reading.kinds import cell_kind
 from data_agent.reading.options import ReadOptions
 from data_agent.reading.values import is_one_of, truth_values
 from data_agent.reading.words import is_id_name, is_named, listed
@@ -61,9 +63,11 @@ def _placeholders(cells: Cells, options: ReadOptions) -> np.ndarray:
 
 
 def _is_listed(values: pa.Array, entry: str) -> np.ndarray:
-    found = mask(pc.less(pc.binary_length(values), 16)) & ~matches(values, r"^\d")
+    found = mask(pc.less(pc.binary_length(values), 16))
+    if len(values) > 1000:
+        found &= ~matches(values, "[1-9]")
     found[found] = is_one_of(
-        pc.replace_substring_regex(pc.utf8_lower(values.filter(found)), r"^([$£€]) +", r"\1"), listed(entry)
+        pc.replace_substring(pc.utf8_lower(values.filter(found)), " -", "-"), listed(entry)
     )
     return found
 
@@ -89,16 +93,11 @@ def _family(name: str, cells: Cells, options: ReadOptions) -> Family:
         return "text"
     if present.sum() <= 8 and truth_values(cells.values.filter(present)):
         return "boolean"
-    sample = cells.sample()
-    hopeful = sample.filled & ~_placeholders(sample, options)
-    starts = matches(sample.values, r"\p{N}") & hopeful
-    if starts.sum() < 0.3 * hopeful.sum() and hopeful.sum() > 12:
-        return "text"
-    if numbers.take_apart(sample).is_number.sum() >= 0.3 * starts.sum() and _holds_numbers(
-        name, cells, present
-    ):
+    places = np.flatnonzero(present)
+    kinds = Counter(map(cell_kind, cells.values.take(places[spread(len(places), 24)]).to_pylist()))
+    if kinds["number"] >= 0.2 * kinds.total() and _holds_numbers(name, cells, present):
         return "code" if _is_code(name, cells) else "number"
-    if starts.any() and _holds_times(sample, hopeful, 0.3) and _holds_times(cells, present, 0.8):
+    if kinds["date"] >= 0.2 * kinds.total() and _holds_times(cells, present):
         return "datetime"
     return "text"
 
@@ -142,12 +141,12 @@ def _holds_numbers(name: str, cells: Cells, present: np.ndarray) -> bool:
     )
 
 
-def _holds_times(cells: Cells, present: np.ndarray, least: float) -> bool:
+def _holds_times(cells: Cells, present: np.ndarray) -> bool:
     if times.iso_times(cells) is None:
         is_time = ~np.isnat(times.wall_times(cells, None))
         strays = present & ~is_time
         share = cells.count(is_time) / max(cells.count(present), 1)
-        if share < least and not (share > 0.5 and strays.sum() <= 2 < is_time.sum()):
+        if share < 0.8 and not (share > 0.5 and strays.sum() <= 2 < is_time.sum()):
             return False
     # 2010-11 and 2011-12 are financial years.
     spans = (

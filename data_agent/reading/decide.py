@@ -1,52 +1,32 @@
 """From a Grid to the cells of its records, and a Reading that says what they mean."""
 
-from collections import Counter
-from collections.abc import Iterator
 from concurrent.futures import Executor
-from dataclasses import dataclass
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from data_agent.core.errors import DataAgentError
 from data_agent.language import Message
-from data_agent.reading import limits, notes, totals
-from data_agent.reading.cells import Cells, spread
+from data_agent.reading import notes, totals
+from data_agent.reading.body import Body, find_records, given_name, read_body
+from data_agent.reading.cells import Cells
+from data_agent.reading.clocks import join_clocks
 from data_agent.reading.column_types import decide_columns
-from data_agent.reading.decisions import ColumnReading, Doubt, Layout, Reading, RowKind, SetAside
+from data_agent.reading.decisions import ColumnReading, Doubt, Layout, Reading, SetAside
+from data_agent.reading.explain import listing
 from data_agent.reading.grid import Grid
-from data_agent.reading.header import Kind, column_kind, find_layout
+from data_agent.reading.header import find_layout
 from data_agent.reading.options import ReadOptions
-from data_agent.reading.values import clock_seconds, convert_values, count_losses
-from data_agent.reading.words import is_id_name, is_named, listed, name_words
-from data_agent.tables.dataset import ROW
-
-_SHOWN_ROWS = 20
-
-
-@dataclass
-class _Body:
-    """The columns below the header that have a name or a value."""
-
-    positions: list[int]
-    names: list[str]
-    columns: list[Cells]
-    kinds: list[Kind]
-    first_row: int  # in the file, from 1
-
-    def describe(self, kind: RowKind, rows: np.ndarray) -> SetAside:
-        texts = [_row_text(row) for row in notes.row_cells(self.columns, rows[:_SHOWN_ROWS])]
-        return SetAside(kind=kind, count=len(rows), rows=(rows + self.first_row).tolist(), texts=texts)
+from data_agent.reading.values import convert_values, count_losses
+from data_agent.reading.words import is_id_name, unique_names
 
 
 def decide(grid: Grid, options: ReadOptions, pool: Executor) -> tuple[Reading, list[Cells]]:
     """The cells are those of `Reading.columns`. The grid is emptied, to free its memory."""
     layout = _layout(grid, options)
-    body = _body(grid, layout, pool)
+    body = read_body(grid, layout, pool)
     separator = grid.dialect.separator if grid.dialect else None
     sizes = notes.row_sizes(body.columns)
-    is_record, set_aside = _without_notes(grid, layout, body, sizes, options)
+    is_record, set_aside = find_records(grid, layout, body, sizes, options)
     if not is_record.any():
         raise DataAgentError("reading.header_only", name=grid.name)
 
@@ -71,17 +51,13 @@ def decide(grid: Grid, options: ReadOptions, pool: Executor) -> tuple[Reading, l
         is_record[verdict.totals] = False
         if len(verdict.totals) < len(suspects.rows):
             columns, readings, doubts = read(is_record)
-        set_aside.append(body.describe("total", np.array(verdict.totals, int)))
+        set_aside.append(body.describe("total", verdict.totals))
         doubts += _total_doubts(body, verdict)
     readings = list(pool.map(count_losses, columns, readings))
     _check_forced_types(readings, columns, options)
-    readings = _name_new_columns(
-        _join_clocks(readings, columns) if options.join_date_time else readings, body
-    )
+    readings = _name_new_columns(join_clocks(readings, columns) if options.join_date_time else readings, body)
     kept = [
-        at
-        for at, cells in enumerate(columns)
-        if cells.filled.any() or _given_name(layout, body.positions[at])
+        at for at, cells in enumerate(columns) if cells.filled.any() or given_name(layout, body.positions[at])
     ]
     return Reading(
         sheet=grid.sheet,
@@ -90,7 +66,7 @@ def decide(grid: Grid, options: ReadOptions, pool: Executor) -> tuple[Reading, l
         layout=layout,
         columns=[readings[at] for at in kept],
         set_aside=[rows for rows in set_aside if rows.count],
-        doubts=doubts + _overflow_doubts(grid, layout, body, is_record),
+        doubts=doubts + _overflow_doubts(grid, layout, body, is_record) + _unread_doubts(grid, set_aside),
         zones={column.name: column.time.zone for column in readings if column.time and column.time.zone},
     ), [columns[at] for at in kept]
 
@@ -114,97 +90,6 @@ def _layout(grid: Grid, options: ReadOptions) -> Layout:
     return find_layout(grid.head, grid.merged_rows, start, options.header_rows)
 
 
-def _given_name(layout: Layout, position: int) -> str:
-    return layout.names[position] if position < len(layout.names) else ""
-
-
-def _body(grid: Grid, layout: Layout, pool: Executor) -> _Body:
-    def encode(position: int) -> Cells | None:
-        column, grid.columns[position] = grid.columns[position].slice(layout.first_record), None
-        if column.null_count == len(column) and not _given_name(layout, position):
-            return None
-        cells = Cells.of(column)
-        if cells.is_text and (pc.max(pc.binary_length(cells.written)).as_py() or 0) > limits.CELL_BYTES:
-            raise limits.cell_too_long(grid.name)
-        return cells if cells.filled.any() or _given_name(layout, position) else None
-
-    if not grid.columns or len(grid.columns[0]) <= layout.first_record:
-        raise DataAgentError("reading.header_only" if any(layout.names) else "reading.empty", name=grid.name)
-    found = {
-        at: cells for at, cells in enumerate(pool.map(encode, range(len(grid.columns)))) if cells is not None
-    }
-    if not found:
-        raise DataAgentError("reading.empty", name=grid.name)
-    kinds = [_kind(cells) for cells in found.values()]
-    names = [_given_name(layout, position) for position in found]
-    if not names[0] and kinds[0] == "date":
-        names[0] = "date"
-    names = [name or f"column_{number}" for number, name in enumerate(names, 1)]
-    return _Body(list(found), unique_names(names), list(found.values()), kinds, layout.first_record + 1)
-
-
-def _kind(cells: Cells) -> Kind:
-    if cells.plain is not None:
-        return "number" if cells.filled.any() else "empty"
-    if not cells.is_text:
-        return "date" if pa.types.is_timestamp(cells.written.type) else "text"
-    return column_kind([cell or "" for cell in cells.at(spread(len(cells), 30)).to_pylist()])
-
-
-def unique_names(names: list[str]) -> list[str]:
-    """sales, sales and Sales become sales, sales_2 and Sales_3, since SQL engines ignore case."""
-    given = {name.casefold() for name in names}
-    taken, repeats, unique = {ROW}, Counter[str](), []
-    for name in names:
-        candidate = name
-        while candidate.casefold() in taken or (candidate != name and candidate.casefold() in given):
-            repeats[name.casefold()] += 1
-            candidate = f"{name}_{repeats[name.casefold()] + 1}"
-        taken.add(candidate.casefold())
-        unique.append(candidate)
-    return unique
-
-
-def _row_text(row: list[str]) -> str:
-    text = " | ".join(" ".join(cell.split()) for cell in row if cell.strip())
-    return text if len(text) <= 200 else text[:199] + "…"
-
-
-def _without_notes(
-    grid: Grid, layout: Layout, body: _Body, sizes: np.ndarray, options: ReadOptions
-) -> tuple[np.ndarray, list[SetAside]]:
-    """Which rows may be records, and what the others are."""
-    if grid.names is not None:
-        return np.ones(len(sizes), bool), []
-    headers = [[*grid.head[row], *[""] * len(grid.columns)] for row in layout.header]
-    repeats = notes.repeated_headers(body.columns, [[row[at] for at in body.positions] for row in headers])
-    blank = int((sizes == 0).sum())
-    sizes = np.where(repeats, 0, sizes)
-    is_note = (
-        np.zeros(len(sizes), bool)
-        if options.keep_notes
-        else notes.find_notes(body.columns, body.kinds, sizes)
-    )
-    return (sizes > 0) & ~is_note, [
-        *_rows_above(grid, layout),
-        SetAside(kind="blank", count=blank),
-        body.describe("header", np.flatnonzero(repeats)),
-        body.describe("note", np.flatnonzero(is_note)),
-    ]
-
-
-def _rows_above(grid: Grid, layout: Layout) -> Iterator[SetAside]:
-    top = min([*layout.header, layout.first_record])
-    spans: dict[RowKind, range] = {"title": range(top), "metadata": range(top, layout.first_record)}
-    for kind, span in spans.items():
-        texts = {
-            row + 1: text for row in span if row not in layout.header and (text := _row_text(grid.head[row]))
-        }
-        yield SetAside(
-            kind=kind, count=len(texts), rows=list(texts), texts=list(texts.values())[:_SHOWN_ROWS]
-        )
-
-
 def _figures(
     every: Cells, records: Cells, reading: ColumnReading, is_record: np.ndarray, suspects: np.ndarray
 ) -> np.ndarray:
@@ -219,8 +104,8 @@ def _figures(
     return figures
 
 
-def _total_doubts(body: _Body, verdict: totals.Verdict) -> list[Doubt]:
-    cases = (
+def _total_doubts(body: Body, verdict: totals.Verdict) -> list[Doubt]:
+    cases: tuple[tuple[str, np.ndarray, dict[str, bool]], ...] = (
         ("total_unbalanced", verdict.unbalanced, {"keep_totals": True}),
         ("total_kept", verdict.kept, {}),
     )
@@ -230,11 +115,24 @@ def _total_doubts(body: _Body, verdict: totals.Verdict) -> list[Doubt]:
             override=override,
         )
         for key, rows, override in cases
-        if rows and (shown := body.describe("total", np.array(rows[:1])))
+        if len(rows) and (shown := body.describe("total", rows[:1]))
     ]
 
 
-def _overflow_doubts(grid: Grid, layout: Layout, body: _Body, is_record: np.ndarray) -> list[Doubt]:
+def _unread_doubts(grid: Grid, set_aside: list[SetAside]) -> list[Doubt]:
+    doubts = [
+        Doubt(message=Message.of("reading.doubt_other_table", row=row), override={"header_row": row})
+        for rows in set_aside
+        for row in rows.rows[:1]
+        if rows.kind == "table"
+    ]
+    if grid.sheets_alike:
+        message = Message.of("reading.doubt_sheets", sheet=grid.sheet, others=listing(grid.sheets_alike))
+        doubts.append(Doubt(message=message, override={"sheet": "*"}))
+    return doubts
+
+
+def _overflow_doubts(grid: Grid, layout: Layout, body: Body, is_record: np.ndarray) -> list[Doubt]:
     """A few rows longer than the header mean a separator inside a cell, which shifts the cells after it."""
     if not grid.dialect or not layout.header:
         return []
@@ -244,7 +142,7 @@ def _overflow_doubts(grid: Grid, layout: Layout, body: _Body, is_record: np.ndar
         for at, cells in zip(body.positions, body.columns, strict=True)
         if at >= width
     ]
-    rows = np.flatnonzero(np.logical_or.reduce(beyond) & is_record) if beyond else []
+    rows = np.flatnonzero(np.logical_or.reduce(beyond) & is_record)
     if not len(rows) or len(rows) == is_record.sum():
         return []
     return [
@@ -264,35 +162,7 @@ def _check_forced_types(readings: list[ColumnReading], columns: list[Cells], opt
             raise DataAgentError("reading.cannot_be", column=reading.name, type=forced)
 
 
-def _join_clocks(readings: list[ColumnReading], columns: list[Cells]) -> list[ColumnReading]:
-    """Pair each column of days with the time of day that shares its name's other words: start_date, start_time."""
-
-    def stem(name: str) -> list[str]:
-        generic = listed("date_names") | listed("clock_names") | {"day", "of"}
-        return [word for word in name_words(name) if word not in generic]
-
-    def is_clock(at: int) -> bool:
-        cells, name = columns[at], readings[at].name
-        is_candidate = readings[at].type == "text" and cells.is_text and cells.filled.any()
-        if not is_candidate or not (is_named(name, "clock_names") or name.startswith("column_")):
-            return False
-        return cells.count(~np.isnan(clock_seconds(cells))) >= 0.95 * cells.count(cells.filled)
-
-    joined = list(readings)
-    for at, reading in enumerate(readings):
-        if reading.type != "datetime":
-            continue
-        for other in range(max(0, at - 1), min(at + 4, len(readings))):
-            own, theirs = stem(reading.name), stem(readings[other].name)
-            if (own == theirs or (other == at + 1 and not theirs)) and is_clock(other):
-                days = convert_values(columns[at], reading)
-                if (np.isnat(days) | (days == days.astype("datetime64[D]"))).all():
-                    joined[at] = reading.model_copy(update={"clock_column": readings[other].name})
-                break
-    return joined
-
-
-def _name_new_columns(readings: list[ColumnReading], body: _Body) -> list[ColumnReading]:
+def _name_new_columns(readings: list[ColumnReading], body: Body) -> list[ColumnReading]:
     """Give each reading its place in the file, and a column for its currencies if it has several."""
     mixed = [reading.name for reading in readings if reading.number and len(reading.number.units) > 1]
     added = unique_names([*body.names, *(f"{name} currency" for name in mixed)])[len(body.names) :]

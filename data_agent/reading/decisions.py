@@ -8,7 +8,7 @@ from data_agent.reading.options import DateOrder, DecimalMark
 from data_agent.tables.dataset import ColumnType, Dataset
 
 Serial = Literal["s", "ms", "us", "ns", "spreadsheet", "digits"]
-RowKind = Literal["title", "metadata", "blank", "header", "note", "total"]
+RowKind = Literal["title", "metadata", "blank", "header", "note", "total", "table"]
 
 
 class Dialect(Spec):

@@ -8,7 +8,7 @@ import csv
 import io
 from collections import Counter
 from collections.abc import Iterator
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
@@ -90,6 +90,9 @@ def read_delimited(name: str, content: bytes, encoding: str, separator: str | No
     reader = Rows(name, content, dialect)
     rows = iter(reader)
     head = list(islice(rows, HEAD_ROWS))
+    if separator is None and _is_quoted_by_line(head):
+        lines = "\n".join("".join(row) for row in chain(head, rows))
+        return read_delimited(name, lines.encode(), encoding, max(",;\t", key=head[0][0].count))
     _name_row_labels(head)
     blocks, heights = [text_columns(head)], [len(head)]
     if reader.offset < len(content) and (bulk := _read_bulk(name, content, reader.offset, head, dialect)):
@@ -102,6 +105,17 @@ def read_delimited(name: str, content: bytes, encoding: str, separator: str | No
             blocks.append(text_columns(batch))
     limits.check_shape(name, sum(heights), max(map(len, blocks)))
     return Grid(name, pile(blocks, heights), head=head, dialect=dialect)
+
+
+def _is_quoted_by_line(head: list[list[str]]) -> bool:
+    """A spreadsheet that opened a CSV as one column saves each line as one quoted cell."""
+    if len(head) < 2 or len(head[0]) != 1 or any(len(row) > 1 for row in head):
+        return False
+    mark = max(",;\t", key=head[0][0].count)
+    least = head[0][0].count(mark)
+    return (
+        least > 0 and mark + " " not in head[0][0] and all(row[0].count(mark) >= least for row in head if row)
+    )
 
 
 def _name_row_labels(head: list[list[str]]) -> None:

@@ -47,6 +47,8 @@ def _separator(lines: list[str]) -> str:
     candidates = [mark for mark in _SEPARATORS if 2 * sum(mark in line for line in body) >= len(body) > 0]
     if candidates == [","] and "," not in lines[0] and all(map(_NUMBER_WITH_COMMAS.fullmatch, lines[1:])):
         return ";"  # one column of numbers like 1,5
+    if candidates == [","] and _is_list_of_phrases(lines):
+        return "\x1f"
     if len(candidates) > 1:
         return _sniff(lines, candidates)
     if candidates:
@@ -65,6 +67,13 @@ def _separator(lines: list[str]) -> str:
     if len(widths) == 1 and min(widths) > 1 and has_numbers and len(lines[0].split()) > 1:
         return " "
     return next((mark for mark in _SEPARATORS if not any(mark in line for line in lines)), "\x1f")
+
+
+def _is_list_of_phrases(lines: list[str]) -> bool:
+    """One word, then lines like "Smith, John": one column, not a title over two."""
+    return lines[0].strip().isalpha() and not any(
+        re.search(r",(\S|$| +[\dq]\b| +\d)", line) for line in lines
+    )
 
 
 def _sniff(lines: list[str], candidates: list[str]) -> str:

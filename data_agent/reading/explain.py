@@ -32,7 +32,7 @@ def _quoted(texts: Iterable[str]) -> str:
 
 
 def _about_file(reading: Reading) -> Iterator[Message]:
-    if len(reading.sheets) > 1:
+    if reading.sheet and len(reading.sheets) > 1:
         others = listing((sheet for sheet in reading.sheets if sheet != reading.sheet), 10)
         yield Message.of("reading.sheet", sheet=reading.sheet, others=others)
     if dialect := reading.dialect:

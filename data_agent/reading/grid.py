@@ -25,6 +25,7 @@ class Grid:
     dialect: Dialect | None = None
     sheet: str | None = None
     sheets: list[str] = field(default_factory=list)
+    sheets_alike: list[str] = field(default_factory=list)  # have the same header, and were not read
 
 
 def text_columns(rows: Iterable[Sequence[str]]) -> list[pa.Array]:

@@ -136,8 +136,9 @@ def choose_order(name: str, cells: Cells, habits: Habits) -> tuple[DateOrder | N
         # Twelve firsts of the month are a year; any other close run is a run of days.
         yearly = [order for order in orders if len(days) == 12 and all(day.day == 1 for day in read[order])]
         is_american = (yearly[0] if yearly else min(orders, key=lambda order: _span(read[order]))) == "mdy"
-    chosen, other = ("mdy", "dmy") if is_american and habits.separator != ";" else ("dmy", "mdy")
-    return chosen, _date_doubt(name, days, chosen, other)
+    if is_american and habits.separator != ";":
+        return "mdy", _date_doubt(name, days, "mdy", "dmy")
+    return "dmy", _date_doubt(name, days, "dmy", "mdy")
 
 
 def _span(days: list[date]) -> int:

@@ -7,9 +7,8 @@ import narwhals as nw
 
 from data_agent.core.errors import DataAgentError
 from data_agent.language import Message
-from data_agent.reading.decide import unique_names
 from data_agent.reading.explain import listing
-from data_agent.reading.words import name_words
+from data_agent.reading.words import name_words, unique_names
 from data_agent.tables.dataset import ROW, Column, Dataset, collect
 from data_agent.tables.profile import profile, scan
 from data_agent.tables.roles import make_dataset

@@ -7,7 +7,7 @@ import uuid
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import narwhals as nw
 import pandas as pd
@@ -15,7 +15,6 @@ import pyarrow as pa
 from pydantic import ValidationError
 
 from data_agent.core.errors import DataAgentError
-from data_agent.reading.decide import unique_names
 from data_agent.reading.explain import listing
 from data_agent.reading.files import Upload, read_file, table_name
 from data_agent.reading.frames import read_arrow, read_frame
@@ -24,15 +23,16 @@ from data_agent.reading.pasted import tidy_pasted
 from data_agent.reading.stack import Part, stack_alike
 from data_agent.reading.table import read_table
 from data_agent.reading.unpivot import unpivot
+from data_agent.reading.words import unique_names
 from data_agent.tables.dataset import ROW, Dataset, Source
 from data_agent.tables.roles import make_dataset
 
-OneSource = str | os.PathLike[str] | Upload | pd.DataFrame | Dataset
-Sources = OneSource | Sequence[OneSource]
+OneSource: TypeAlias = str | os.PathLike[str] | Upload | pd.DataFrame | Dataset
+Sources: TypeAlias = OneSource | Sequence[OneSource]
 
 
 @dataclass(frozen=True)
-class _Origin:
+class Origin:
     """What a Dataset was read from, so that it can be read again another way."""
 
     sources: list[Path | Upload]
@@ -51,7 +51,7 @@ def load(sources: Sources, **overrides: Any) -> Dataset:
 def load_tables(sources: Sources, **overrides: Any) -> list[Dataset]:
     """Every table in the sources, each under its own name. Files with the same columns are stacked."""
     options = _options(overrides)
-    listed = list(sources) if isinstance(sources, list | tuple) else [sources]
+    listed: list[Any] = list(sources) if isinstance(sources, list | tuple) else [sources]
     if not listed:
         raise DataAgentError("common.no_data")
     given = [_revise(source, overrides) for source in listed if isinstance(source, Dataset)]
@@ -59,7 +59,7 @@ def load_tables(sources: Sources, **overrides: Any) -> list[Dataset]:
     read = _read(others, options)
     files = [source for source in others if isinstance(source, Path | Upload)]
     for index, table in enumerate(read if len(files) == len(others) else []):
-        table.memo("origin", lambda index=index: _Origin(files, overrides, index))  # type: ignore[misc]
+        origin_of(table, Origin(files, overrides, index))
     tables = given + read if isinstance(listed[0], Dataset) else read + given
     names = unique_names([table.name for table in tables])
     return [
@@ -68,10 +68,15 @@ def load_tables(sources: Sources, **overrides: Any) -> list[Dataset]:
     ]
 
 
+def origin_of(dataset: Dataset, default: Origin | None = None) -> Origin | None:
+    """A table's origin. The first call, made as the table is read, sets it to `default`."""
+    return dataset.memo("origin", lambda: default)
+
+
 def relabel(dataset: Dataset, name: str, **source: Any) -> Dataset:
     """The same rows under another name, or with other facts about their source."""
     copy = replace(dataset, name=name, source=dataset.source.model_copy(update=source), id=uuid.uuid4().hex)
-    copy.memo("origin", lambda: dataset.memo("origin", lambda: None))
+    origin_of(copy, origin_of(dataset))
     return copy
 
 
@@ -136,7 +141,7 @@ def _read(sources: list[Path | Upload | pd.DataFrame | pa.Table], options: ReadO
 def _revise(dataset: Dataset, overrides: dict[str, Any]) -> Dataset:
     if not overrides:
         return dataset
-    origin: _Origin | None = dataset.memo("origin", lambda: None)
+    origin = origin_of(dataset)
     if origin and all(isinstance(source, Upload) or source.is_file() for source in origin.sources):
         merged = origin.overrides | overrides
         for by_column in ("types", "roles"):

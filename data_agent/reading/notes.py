@@ -6,11 +6,13 @@ import numpy as np
 import pyarrow.compute as pc
 
 from data_agent.language import vocabulary
-from data_agent.reading.cells import Cells, mask, matches
-from data_agent.reading.header import Kind, cell_kind
+from data_agent.reading.cells import Cells, matches
+from data_agent.reading.kinds import Kind, cell_kind, column_kind
 from data_agent.reading.totals import label_strengths
+from data_agent.reading.values import is_one_of
 
 _LONGEST_FOOTER = 200
+_BREAKS_TRIED = 10
 
 
 def row_sizes(columns: list[Cells]) -> np.ndarray:
@@ -32,20 +34,38 @@ def repeated_headers(columns: list[Cells], headers: list[list[str]]) -> np.ndarr
     found = np.zeros(len(columns[0]), bool)
     for header in headers:
         named = [(cells, name.strip()) for cells, name in zip(columns, header, strict=False) if name.strip()]
-        flags = []
-        for cells, name in named:
-            flags.append(
-                mask(pc.equal(pc.utf8_ltrim(cells.values, "\ufeff"), name)) if cells.plain is None else None
-            )
-            if flags[-1] is not None and not flags[-1].any():
-                break
-        else:
-            tests = [
-                cells.by_row(flag) for (cells, _), flag in zip(named, flags, strict=True) if flag is not None
-            ]
-            if len(named) > 1 and tests:
-                found |= np.logical_and.reduce(tests)
+        worded = [(cells, name) for cells, name in named if cell_kind(name) != "number"]
+        same = np.full(len(found), len(named) > 1 and bool(worded))
+        for cells, name in sorted(worded, key=lambda pair: len(pair[0].written)):
+            if same.any():
+                is_name = is_one_of(cells.values, [name, "\ufeff" + name])
+                same &= cells.by_row(is_name) if is_name.any() else False
+        found |= same
     return found
+
+
+def next_table(columns: list[Cells], sizes: np.ndarray) -> int:
+    """Where a blank row is followed by a header and records of another shape; the end if nowhere."""
+    starts = np.flatnonzero((sizes[1:] > 0) & (sizes[:-1] == 0)) + 1
+
+    def shape(rows: list[list[str]]) -> list[Kind]:
+        return [column_kind(list(cells)) for cells in zip(*rows, strict=True)]
+
+    for start in starts[:_BREAKS_TRIED]:
+        above = np.flatnonzero(sizes[:start] > 1)[-30:]
+        below = start + np.flatnonzero(sizes[start : start + 30] > 1)
+        if len(above) < 2 or len(below) < 2:
+            continue
+        header, *records = row_cells(columns, below)
+        ours, theirs = shape(row_cells(columns, above)), shape(records)
+        figures = [at for at, kind in enumerate(ours) if kind in ("number", "date")]
+        is_words = not any(cell_kind(cell) in ("number", "placeholder") for cell in header)
+        is_header = is_words and all(
+            cell or kind == "empty" for cell, kind in zip(header, theirs, strict=True)
+        )
+        if is_header and any(header[at] for at in figures) and any(ours[at] != theirs[at] for at in figures):
+            return int(below[0])
+    return len(sizes)
 
 
 def find_notes(columns: list[Cells], kinds: list[Kind], sizes: np.ndarray) -> np.ndarray:
@@ -53,14 +73,15 @@ def find_notes(columns: list[Cells], kinds: list[Kind], sizes: np.ndarray) -> np
     notes = np.zeros(len(sizes), bool)
     filled = np.flatnonzero(sizes)
     usual = np.median(sizes[filled[:: max(1, len(filled) // 1000)]]) if len(filled) else 0
-    is_lone = sizes == 1
-    if usual > 1 and is_lone.any():
+    lone = np.flatnonzero(sizes == 1)
+    if usual > 1 and len(lone):
         for cells, kind in zip(columns, kinds, strict=True):
-            if cells.is_text and cells.plain is None and (is_lone & cells.by_row(cells.filled)).any():
-                is_note = matches(cells.values, vocabulary("reading")["note"])
+            if cells.is_text and cells.plain is None:
+                texts = cells.at(lone)
+                is_note = matches(texts, vocabulary("reading")["note"])
                 if kind in ("number", "date"):  # words alone, where a record would have its date or number
-                    is_note |= matches(cells.values, r"^\D{4,}$")
-                notes |= is_lone & cells.by_row(is_note)
+                    is_note |= matches(texts, r"^\D{4,}$")
+                notes[lone[is_note]] = True
     if len(filled) > 1:
         notes[_footer(columns, kinds, sizes, filled, usual)] = True
     return notes
@@ -71,7 +92,7 @@ def _footer(
 ) -> np.ndarray:
     """The short rows at the end, from the first that is plainly a note."""
     tail = filled[1:][-_LONGEST_FOOTER:]
-    is_short = (sizes[tail] <= max(1, min(usual / 2, 3))) | ((sizes[tail] == 2) & (usual <= 3))
+    is_short = (sizes[tail] <= max(1, min((usual + 1) // 2, 3))) | ((sizes[tail] == 2) & (usual <= 3))
     tail = tail[len(tail) - int(np.cumprod(is_short[::-1]).sum()) :]
     has_gaps = len(filled) > len(tail) and filled[-len(tail) - 1] - filled[0] > 1.3 * len(filled)
     for index, (number, row) in enumerate(zip(tail, row_cells(columns, tail), strict=True)):

@@ -158,9 +158,10 @@ def _parse(written: WrittenNumbers, style: NumberFormat) -> np.ndarray:
     own = written.fits[style.decimal]
     for mark, chosen in ((style.decimal, allowed & own), (other, allowed & written.fits[other] & ~own)):
         digits = written.digits.filter(chosen)
-        for grouping in " '.,".replace(mark, ""):
-            digits = pc.replace_substring(digits, grouping, "")
-        digits = pc.replace_substring(digits, ",", ".")
+        characters = bytes(digits.buffers()[2] or b"")
+        for old, new in [*((grouping, "") for grouping in " '.,".replace(mark, "")), (",", ".")]:
+            if old.encode() in characters:
+                digits = pc.replace_substring(digits, old, new)
         if any(powers):  # scaled as text, so that 1.05亿 and 7% come out exact
             exponents = pa.array([f"e{power}" for power in powers]).take(written.affix_of[chosen])
             digits = pc.binary_join_element_wise(digits, exponents, "")

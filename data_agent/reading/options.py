@@ -26,7 +26,7 @@ class ReadOptions(Spec):
         None, ge=0, le=20, description="How many rows name the columns; 0 for none."
     )
     keep_totals: bool = Field(False, description="Keep total and subtotal rows as records.")
-    keep_notes: bool = Field(False, description="Keep notes and headings among or below the records.")
+    keep_notes: bool = Field(False, description="Keep notes, headings and later tables as records.")
     decimal: DecimalMark | None = Field(
         None, description="The decimal mark: '.' for 1,234.5, ',' for 1.234,5."
     )

@@ -3,12 +3,12 @@
 import re
 import textwrap
 
-_RULE = re.compile(r"\|?[\s:|+-]*-[\s:|+-]*")
+_RULE = re.compile(r"[\s:|+]*-[\s:|+-]*")
 
 
 def tidy_pasted(text: str) -> str:
     lines = [
-        line for line in textwrap.dedent(text).strip("\n").splitlines() if not line.lstrip().startswith("```")
+        line for line in textwrap.dedent(text).strip("\n").split("\n") if not line.lstrip().startswith("```")
     ]
     if any("|" in line and _RULE.fullmatch(line) for line in lines):  # a Markdown table
         rows = (

@@ -17,18 +17,36 @@ from data_agent.tables.roles import make_dataset
 
 
 def read_table(grid: Grid, name: str, source: Source, options: ReadOptions) -> Dataset:
+    return build_dataset(*decide_on_threads(grid, options), name, source, options)
+
+
+def decide_on_threads(grid: Grid, options: ReadOptions) -> tuple[Reading, list[Cells]]:
     # Arrow and NumPy release the interpreter's lock, which pays for threads only on long columns.
-    is_long = bool(grid.columns) and len(grid.columns[0]) > 20_000
-    with ThreadPoolExecutor(min(pa.cpu_count(), 8) if is_long else 1) as pool:
-        reading, columns = decide(grid, options, pool)
-        frame = apply(reading, columns)
-    del columns
+    height = len(grid.columns[0]) if grid.columns else 0
+    with ThreadPoolExecutor(min(pa.cpu_count(), 8) if height > 20_000 else 1) as pool:
+        return decide(grid, options, pool)
+
+
+def build_dataset(
+    reading: Reading, columns: list[Cells], name: str, source: Source, options: ReadOptions
+) -> Dataset:
+    """`columns` is emptied, to free its memory."""
+    _release(len(columns[0]))
+    frame = apply(reading, columns)
+    columns.clear()
+    _release(len(frame))
     described = {
         "assumptions": [*source.assumptions, *assumptions(reading)],
         "doubts": [*source.doubts, *(doubt.message for doubt in reading.doubts)],
         "decisions": reading.model_dump(mode="json"),
     }
     return make_dataset(frame, name, source.model_copy(update=described), units_of(reading), options.roles)
+
+
+def _release(rows: int) -> None:
+    """Arrow keeps the memory that it frees, and NumPy cannot use it."""
+    if rows > 500_000:
+        pa.default_memory_pool().release_unused()
 
 
 def apply(reading: Reading, columns: list[Cells]) -> pd.DataFrame:

@@ -1,8 +1,7 @@
 """Bytes to UTF-8."""
 
 import codecs
-
-import numpy as np
+import re
 
 from data_agent.core.errors import DataAgentError
 
@@ -29,10 +28,17 @@ def _detect(name: str, content: bytes) -> str:
     import chardet
 
     # chardet judges by the start of what it is given, so a long ASCII stretch is skipped.
-    first = int(np.argmax(np.frombuffer(content, np.uint8) > 127))
-    start = max(0, first - 1000) // 4 * 4
+    half = _WINDOW // 2
+    start = next((at for at in range(0, len(content), half) if not content[at : at + half].isascii()), 0)
+    start += next((at for at, byte in enumerate(content[start : start + half]) if byte > 127), 0)
+    start = max(0, start - 200) // 4 * 4  # on a character's edge in UTF-16 and UTF-32 too
+    window = content[start : start + _WINDOW]
     found = chardet.detect(
-        content[start : start + _WINDOW], prefer_superset=True, encoding_era=chardet.EncodingEra.MODERN_WEB
+        window,
+        prefer_superset=True,
+        encoding_era=chardet.EncodingEra.MODERN_WEB,
+        # chardet knows letters and not signs, so it takes the £ of £5 for a Polish Ł.
+        exclude_encodings=["cp1250"] if re.search(rb"\xa3[\d)]", window) else None,
     )
     if found["encoding"] is None:
         is_picture = (found["mime_type"] or "").startswith("image/")

@@ -17,7 +17,8 @@ from data_agent.reading.options import DateOrder
 from data_agent.reading.words import is_named, name_words
 
 _CLOCK = (
-    r"(?P<half>上午|下午|) ?(?P<hour>\d\d?)[:：时点](?P<minute>\d\d?)(?:[:：分](?P<second>\d\d?(?:[.,]\d+)?)秒?|分|)"
+    r"(?P<half>上午|下午|) ?(?P<hour>\d\d?)[:：时点](?P<minute>\d\d?)"
+    r"(?:[:：分](?P<second>\d\d?(?:[.,]\d+)?)秒?|分|)"
     r" ?(?P<noon>[AaPp]\.?[Mm]\.?|) ?(?P<zone>(?:UTC|GMT)?[-+]\d\d?(?::?\d\d)?|Z|UTC|[A-Z]{2,3}T|)"
 )
 # The year comes after the clock in "Sun Dec 04 04:47:44 2005".
@@ -28,6 +29,7 @@ _STAMP = (
 _PER_SECOND = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}
 _EPOCH_RANGE = (6.3e8, 2.5e9)  # 1990 to 2049
 _SPREADSHEET_RANGE = (18_264, 54_789)  # 1950 to 2049
+_RECENT_SPREADSHEET_DAY = 36_526  # 2000
 _SPREADSHEET_EPOCH = 25_569
 _DAY_SECONDS = 86_400
 _NO_TIME = np.datetime64("NaT", "us")
@@ -180,7 +182,8 @@ def find_serial(name: str, numbers: np.ndarray, *, forced: bool = False) -> Seri
     for unit in ("s", "ms", "us", "ns"):
         if _EPOCH_RANGE[0] <= low / _PER_SECOND[unit] and high / _PER_SECOND[unit] <= _EPOCH_RANGE[1]:
             return unit
-    if is_date and _SPREADSHEET_RANGE[0] <= low and high <= _SPREADSHEET_RANGE[1]:
+    is_stamp = low >= _RECENT_SPREADSHEET_DAY and bool({"timestamp", "at"} & set(words))
+    if (is_date or is_stamp) and _SPREADSHEET_RANGE[0] <= low and high <= _SPREADSHEET_RANGE[1]:
         return "spreadsheet"
     return "digits" if forced and low >= 1000 and high < 3000 else None
 

@@ -1,56 +1,59 @@
 """Total and subtotal rows, proved by their arithmetic."""
 
-import re
-from dataclasses import dataclass, field
+from collections.abc import Iterable
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
+import pyarrow.compute as pc
 
-from data_agent.reading.cells import Cells, matches
+from data_agent.reading.cells import Cells, mask, matches
 from data_agent.reading.words import listed
 
-# How surely a label marks a total.
-NONE, BLANK, AFFIXED, BARE, SURE = range(5)
+# How a row is labelled, from least to most like a total: no label at all, "North Total", "Average",
+# "Total", "Grand total".
+NONE, BLANK, AFFIXED, MEAN, BARE, SURE = range(6)
 
 _NESTING = 40  # how many subtotals back a larger total may start
 _ROUNDING = 0.002  # published figures are rounded one by one, so their total may be off by this share
 
 
-@dataclass
-class Suspects:
+class Suspects(NamedTuple):
     rows: np.ndarray
-    labels: np.ndarray  # BLANK to SURE
-    columns: np.ndarray  # where each label is
+    labels: np.ndarray
+    families: np.ndarray  # the same number for the same kind of label in the same column
     sparse: np.ndarray  # leaves blank a text column that records fill
 
+    def only(self, chosen: np.ndarray) -> "Suspects":
+        return Suspects(*(values[chosen] for values in self))
 
-@dataclass
-class Verdict:
-    totals: list[int] = field(default_factory=list)
-    unbalanced: list[int] = field(default_factory=list)  # among `totals`, though the figures do not add up
-    kept: list[int] = field(default_factory=list)  # called a total at the table's edge, but read as a record
+    def in_family(self, flags: np.ndarray | None = None) -> np.ndarray:
+        """For each row, how many of its family there are, or how many are flagged."""
+        return np.bincount(self.families, flags)[self.families]
+
+
+class Verdict(NamedTuple):
+    totals: np.ndarray
+    unbalanced: np.ndarray  # among `totals`, though the figures do not add up
+    kept: np.ndarray  # called a total at the table's edge, but read as a record
 
 
 @cache
 def _patterns() -> dict[int, str]:
-    def either(*entries: str) -> str:
-        return "|".join(
-            " *".join(word) if not word.isascii() else re.escape(word)
-            for entry in entries
-            for word in listed(entry)
-        )
+    def whole(pattern: str) -> str:
+        return rf"(?i)^[\s*=(\[【-]*({pattern})[\s:：*=)\]】-]*$"
 
-    words = listed("totals") | listed("sure_totals") | listed("averages")
-    latin = "|".join(re.escape(word) for word in words - {"all"} if word.isascii())
-    chinese = "|".join(word for word in words - {"全部", "全国"} if not word.isascii())
-    end = r"[\s:：*=)\]】-]*$"
-    start = r"(?i)^[\s*=(\[【-]*"
+    def either(words: Iterable[str]) -> str:
+        return "|".join(word if word.isascii() else " *".join(word) for word in words)
+
+    words = listed("totals") | listed("sure_totals")
+    latin = either(word for word in words if word.isascii())
+    chinese = either(word for word in words if not word.isascii())
     return {
-        AFFIXED: rf"{start}((all|{latin})\b.{{0,60}}|.{{0,60}}\b({latin})|({chinese}).{{0,20}}|.{{0,30}}({chinese})){end}".replace(
-            "\\ ", " "
-        ),
-        BARE: rf"{start}({either('totals', 'averages')}){end}".replace("\\ ", " "),
-        SURE: rf"{start}({either('sure_totals')}){end}".replace("\\ ", " "),
+        AFFIXED: whole(rf"(all|{latin})\b.*|.*\b({latin})|({chinese}).*|.*({chinese})"),
+        MEAN: whole(either(listed("averages"))),
+        BARE: whole(either(listed("totals") | listed("wholes"))),
+        SURE: whole(either(listed("sure_totals"))),
     }
 
 
@@ -58,9 +61,13 @@ def label_strengths(cells: Cells) -> np.ndarray | None:
     """For each row, how surely this column calls it a total; nothing if it never does."""
     if not cells.is_text or cells.plain is not None:
         return None
-    places = np.flatnonzero(
-        matches(cells.values, "|".join(f"({pattern})" for pattern in _patterns().values()))
+    is_label = mask(
+        pc.and_not(pc.less(pc.binary_length(cells.values), 100), pc.ascii_is_decimal(cells.values))
     )
+    is_label[is_label] = matches(
+        cells.values.filter(is_label), "|".join(f"({one})" for one in _patterns().values())
+    )
+    places = np.flatnonzero(is_label)
     if not len(places):
         return None
     strengths = np.zeros(len(cells.values), np.int8)
@@ -76,82 +83,94 @@ def find_suspects(columns: list[Cells], label_columns: list[int], is_record: np.
         if (strengths := label_strengths(cells)) is not None:
             places[strengths > labels] = position
             labels = np.maximum(labels, strengths)
-    if label_columns and not any(columns[position].filled.all() for position in label_columns):
-        unlabelled = ~np.logical_or.reduce([columns[at].by_row(columns[at].filled) for at in label_columns])
-        labels[unlabelled & (labels == NONE)] = BLANK
+    gappy = [columns[position] for position in label_columns if not columns[position].filled.all()]
+    filled = [cells.by_row(cells.filled) for cells in gappy]
+    if filled and len(filled) == len(label_columns):
+        labels[~np.logical_or.reduce(filled) & (labels == NONE)] = BLANK
     rows = np.flatnonzero((labels > NONE) & is_record)
     sparse = np.zeros(len(rows), bool)
-    for cells in (columns[position] for position in label_columns if len(rows)):
-        filled = cells.by_row(cells.filled)
-        if filled[is_record].sum() - filled[rows].sum() >= 0.95 * (is_record.sum() - len(rows)):
-            sparse |= ~filled[rows]
-    return Suspects(rows, labels[rows], places[rows], sparse)
+    others = np.count_nonzero(is_record) - len(rows)
+    for flags in filled:
+        if np.count_nonzero(flags & is_record) - flags[rows].sum() >= 0.95 * others:
+            sparse |= ~flags[rows]
+    families = np.unique(places[rows].astype(np.int64) * 8 + labels[rows], return_inverse=True)[1]
+    suspects = Suspects(rows, labels[rows], families, sparse)
+    # Many full rows called Average are a grade, between Good and Poor.
+    return suspects.only((suspects.labels != MEAN) | sparse | (suspects.in_family() == 1))
 
 
+@np.errstate(over="ignore", invalid="ignore")
 def judge(suspects: Suspects, figures: list[np.ndarray], is_record: np.ndarray) -> Verdict:
     """`figures` is each number column, with a value or NaN for every row."""
     rows, labels = suspects.rows, suspects.labels
-    first, last = np.flatnonzero(is_record)[[0, -1]]
-    at_edge = (rows == first) | (rows == last)
-    proved = _vote(suspects, _prove(rows, suspects, figures, is_record), at_edge)
-    # A suspect that is a record after all belongs in the sums that the others are checked against.
-    for chosen in (proved | (labels >= BARE) | at_edge, proved | (rows == last), proved | (rows == first)):
-        if (chosen & ~proved).any() and not chosen.all():
-            again = np.zeros(len(rows), bool)
-            again[chosen] = _prove(rows[chosen], _only(suspects, chosen), figures, is_record)
-            proved |= _vote(suspects, again | proved, at_edge)
-    is_named = at_edge & (labels >= BARE)
-    is_sure = (labels == SURE) | (is_named & (suspects.sparse | _towers(rows, figures, is_record, is_named)))
-    unbalanced = is_sure & ~proved & bool(figures)
-    kept = is_named & ~proved & ~unbalanced & _towers(rows, figures, is_record, is_named, least=0.7, most=10)
-    return Verdict(rows[proved | unbalanced].tolist(), rows[unbalanced].tolist(), rows[kept].tolist())
+    is_first, is_last = rows == is_record.argmax(), rows == len(is_record) - 1 - is_record[::-1].argmax()
+    at_edge = is_first | is_last
+    proved = np.zeros(len(rows), bool)
+    # A suspect that is a record after all belongs in the sums, so the likelier ones are also tried alone.
+    tried: list[np.ndarray] = []
+    for likely in (labels > NONE, (labels >= MEAN) | at_edge, is_last, is_first):
+        chosen = proved | likely
+        if (chosen & ~proved).any() and not any((chosen == earlier).all() for earlier in tried):
+            tried.append(chosen)
+            by_span = _prove(suspects.only(chosen), figures, is_record)
+            adds_up, covers_all = proved.copy(), np.zeros(len(rows), bool)
+            adds_up[chosen] |= by_span.any(axis=0)
+            covers_all[chosen] = by_span[0]
+            proved |= _vote(suspects, adds_up, covers_all)
+    is_rare = suspects.in_family() <= 2
+    is_named = at_edge & (labels >= BARE) & is_rare & ~proved
+    near, towering = _towers(rows, figures, is_record, is_named)
+    is_sure = (labels == SURE) & (is_rare | suspects.sparse)
+    unbalanced = (is_sure | near | (is_named & suspects.sparse)) & ~proved & bool(figures)
+    return Verdict(rows[proved | unbalanced], rows[unbalanced], rows[towering & ~unbalanced])
 
 
-def _only(suspects: Suspects, chosen: np.ndarray) -> Suspects:
-    return Suspects(
-        suspects.rows[chosen], suspects.labels[chosen], suspects.columns[chosen], suspects.sparse[chosen]
-    )
+def _spans(between: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
+    """What each total may cover, as a range of the stretches of records between suspects: everything,
+    all above it, the stretch below, the stretch above, or back over the subtotals that it follows."""
+    own = np.arange(1, len(between))
+    spans = [(0 * own, 0 * own + len(between)), (0 * own, own), (own, own + 1), (own - 1, own)]
+    is_nested = between[:-1] == 0
+    for back in range(2, min(_NESTING, len(between)) if is_nested[1:].any() else 0):
+        spans.append((np.where(is_nested, np.maximum(own - back, 0), own), own))
+    return spans
 
 
-def _prove(
-    rows: np.ndarray, suspects: Suspects, figures: list[np.ndarray], is_record: np.ndarray
-) -> np.ndarray:
+def _prove(suspects: Suspects, figures: list[np.ndarray], is_record: np.ndarray) -> np.ndarray:
+    """For each span and each suspect, whether its figures are that span's."""
+    rows, labels = suspects.rows, suspects.labels
     counted = is_record.copy()
     counted[rows] = False
-    before = np.concatenate([[0], np.cumsum(counted)])
-    end, index = np.full(len(rows), len(counted)), np.arange(len(rows))
-    # What a total may cover: everything, all above it, the rows down to the next, or back to an earlier one.
-    spans = [(0 * rows, end), (0 * rows, rows), (rows, np.append(rows[1:], len(counted)))]
-    starts = np.concatenate([[0], rows])
-    is_nested = before[rows] == before[starts[:-1]]
-    for back in range(_NESTING if is_nested[1:].any() else 1):
-        spans.append((np.where(is_nested | (back == 0), starts[np.maximum(index - back, 0)], rows), rows))
-    agreeing, striking = np.zeros((2, len(spans), len(rows)), np.int32)
-    stated = np.zeros(len(rows), np.int32)
+
+    def running(values: np.ndarray) -> np.ndarray:
+        stretches = np.add.reduceat(values, np.concatenate([[0], rows]), dtype=np.float64)
+        return np.concatenate([[0], np.cumsum(stretches)])
+
+    before = running(counted)
+    spans = _spans(np.diff(before))
+    agreeing, striking = np.zeros((2, len(spans), len(rows)), np.int16)
+    stated = np.zeros(len(rows), np.int16)
     for values in figures:
         claimed = values[rows]
+        is_stated = np.isfinite(claimed) & (claimed != 0)
+        if not is_stated.any():
+            continue
+        stated += is_stated
         has_value = counted & np.isfinite(values)
-        sums = np.concatenate([[0], np.cumsum(np.where(has_value, values, 0))])
-        counts = np.concatenate([[0], np.cumsum(has_value)])
-        stated += np.isfinite(claimed) & (claimed != 0)
-        step = _last_place(claimed)
-        is_precise = np.abs(claimed) >= 100 * step
+        sums, counts = running(np.where(has_value, values, 0)), running(has_value)
+        step, size = _last_place(claimed), np.abs(claimed)
         for span, (low, high) in enumerate(spans):
             total, count = sums[high] - sums[low], counts[high] - counts[low]
-            slack = np.minimum(step * count / 2, _ROUNDING * np.abs(claimed)) + 1e-9 * np.abs(claimed)
-            is_sum = (np.abs(total - claimed) <= slack) & (claimed != 0) & (count > 0)
-            is_mean = (
-                (np.abs(total / np.maximum(count, 1) - claimed) <= step / 2) & (count > 2) & (claimed != 0)
-            )
-            agreeing[span] += is_sum | (is_mean & (suspects.labels >= BARE) & (span < 2))
-            striking[span] += is_sum & is_precise & (count > 1)
+            slack = np.minimum(step * count / 2, _ROUNDING * size) + 1e-9 * size
+            is_sum = is_stated & (labels != MEAN) & (np.abs(total - claimed) <= slack)
+            is_mean = (labels == MEAN) & (count > 2) & (np.abs(total - claimed * count) <= step * count / 2)
+            agreeing[span] += is_sum | (is_mean & is_stated & ((span == 0) | suspects.sparse))
+            striking[span] += is_sum & (size >= 100 * step) & (count > 1)  # too many digits to be chance
     sizes = np.array([before[high] - before[low] for low, high in spans])
-    is_marked = suspects.sparse & (suspects.labels > BLANK) | (suspects.labels == SURE)
+    is_marked = (suspects.sparse & (labels > BLANK)) | (labels == SURE)
     agrees = (agreeing > 0) & ((2 * agreeing >= stated) | (striking > 0) | is_marked)
-    is_enough = np.where(
-        suspects.labels == BLANK, (sizes > 1) & ((striking > 0) | (sizes > 2) | (agreeing > 1)), sizes > 1
-    )
-    return (agrees & (is_enough | is_marked)).any(axis=0)
+    is_enough = (sizes > 1) & ((labels != BLANK) | (striking > 0) | (sizes > 2) | (agreeing > 1))
+    return agrees & (is_enough | is_marked)
 
 
 def _last_place(values: np.ndarray) -> np.ndarray:
@@ -162,34 +181,26 @@ def _last_place(values: np.ndarray) -> np.ndarray:
     return step
 
 
-def _vote(suspects: Suspects, proved: np.ndarray, at_edge: np.ndarray) -> np.ndarray:
+def _vote(suspects: Suspects, adds_up: np.ndarray, covers_all: np.ndarray) -> np.ndarray:
     """Rows labelled alike go together: among a supplier's thousand rows, a few add up by chance."""
-    _, family = np.unique(suspects.columns.astype(np.int64) * 8 + suspects.labels, return_inverse=True)
-    sizes, hits = np.bincount(family)[family], np.bincount(family, proved)[family]
+    sizes, hits = suspects.in_family(), suspects.in_family(adds_up)
     # A group of one row, or one with a withheld figure, proves nothing by itself.
     carried = (hits >= 2) & (hits >= 0.6 * sizes) & (suspects.labels >= BARE)
-    return carried | (proved & ((3 * hits >= sizes) | at_edge | suspects.sparse & (suspects.labels > BLANK)))
+    stands_alone = covers_all | (suspects.sparse & (suspects.labels > BLANK))
+    return carried | (adds_up & ((2 * hits >= sizes) | stands_alone))
 
 
 def _towers(
-    rows: np.ndarray,
-    figures: list[np.ndarray],
-    is_record: np.ndarray,
-    chosen: np.ndarray,
-    least: float = 0.95,
-    most: float = 1.05,
-) -> np.ndarray:
-    """Whether each chosen row is near the sum of all the others, and far above any one of them."""
-    towers = np.zeros(len(rows), bool)
+    rows: np.ndarray, figures: list[np.ndarray], is_record: np.ndarray, chosen: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Which chosen rows are within 5% of the sum of all the others, and which are of its order."""
+    near, towering = np.zeros((2, len(rows)), bool)
     counted = is_record.copy()
     counted[rows[chosen]] = False
     for values in figures if chosen.any() else ():
         others = values[counted & np.isfinite(values)]
-        if len(others) > 3 and others.max() > 0:
-            claimed = values[rows]
-            towers |= (
-                (claimed >= least * others.sum())
-                & (claimed <= most * others.sum())
-                & (claimed > 1.5 * others.max())
-            )
-    return towers & chosen
+        if len(others) > 3 and others.sum() > 0:
+            share, is_largest = values[rows] / others.sum(), values[rows] > 1.5 * others.max()
+            near |= is_largest & (np.abs(share - 1) <= 0.05)
+            towering |= is_largest & (share > 0.7) & (share < 10)
+    return near & chosen, towering & chosen

@@ -10,17 +10,16 @@ import narwhals as nw
 from data_agent.core.errors import DataAgentError
 from data_agent.language import Message, detect_language, say
 from data_agent.reading.days import month_numbers, read_day
-from data_agent.reading.decide import unique_names
 from data_agent.reading.explain import listing
 from data_agent.reading.options import DateOrder
-from data_agent.reading.words import is_named
+from data_agent.reading.words import is_named, unique_names
 from data_agent.tables.dataset import ROW, Column, Dataset
 from data_agent.tables.roles import make_dataset
 
 _YEAR = re.compile(r"(?:fy|y|x)? ?((?:1[89]|20)\d\d)(?:年度?|[-/]\d\d)?")
 _QUARTER = re.compile(r"q([1-4])|第?([1-4一二三四])季度")
 _GAP = re.compile(r"[\s_()（）]+")
-_LONGEST_NAME = 8  # in words
+_LONGEST_NAME = 12  # in words
 
 
 class Heading(NamedTuple):
@@ -50,8 +49,7 @@ def _headings(dataset: Dataset) -> dict[str, Heading]:
         orders: tuple[DateOrder, ...] = ("mdy", "dmy")
         spans_years = any(re.search(r"\d{4}[-/](1[3-9]|[2-9]\d)\b", name) for name in names)
         readings = [
-            {name: found for name in names if (found := _heading(name, order, spans_years))}
-            for order in orders
+            {name: own for name in names if (own := _heading(name, order, spans_years))} for order in orders
         ]
         found = max(readings, key=len)
         if any(heading.year for heading in found.values()):
@@ -75,7 +73,7 @@ def _heading(name: str, order: DateOrder, spans_years: bool) -> Heading | None:
         re.sub(r"(?<=[\d年月度])(?=[^\x00-\x7f年月日季度第份一二三四])", " ", name).strip(" _()（）")
     )
     if len(words) > _LONGEST_NAME:
-        words = words[: _LONGEST_NAME // 2] + [" ".join(words[_LONGEST_NAME // 2 : -3])] + words[-3:]
+        return None
     for size in range(min(3, len(words)), 0, -1):
         for start in dict.fromkeys((0, len(words) - size)):
             label = " ".join(words[start : start + size])

@@ -14,6 +14,7 @@ from data_agent.reading.cells import Cells, mask, matches, per_distinct
 from data_agent.reading.decisions import ColumnReading, Strays, TimeFormat
 
 _SHOWN_STRAYS = 20
+_AS_FORMULA = r'^="([^"]*)"$'  # how exports stop a spreadsheet from dropping the zeros of 00123
 
 
 def is_one_of(values: pa.Array, texts: Iterable[str]) -> np.ndarray:
@@ -27,7 +28,7 @@ def truth_values(values: pa.Array) -> bool:
 
 
 def convert_values(cells: Cells, reading: ColumnReading) -> np.ndarray:
-    """For each distinct value of a column that is not text: a float or a time, NaN or NaT where there is none."""
+    """For each value of a column that is not text: a float or a time, NaN or NaT where there is none."""
     if reading.type == "boolean":
         if not cells.is_text:
             flags = cells.written.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
@@ -75,6 +76,8 @@ def convert_units(cells: Cells) -> pd.Series:
 
 def _text(cells: Cells, reading: ColumnReading) -> pd.Series:
     texts = (cells.values if reading.trim else cells.written).cast(pa.string())
+    if pc.starts_with(texts, '="').true_count:
+        texts = pc.replace_substring_regex(texts, _AS_FORMULA, r"\1")
     is_gap = ~cells.filled
     if reading.missing:
         is_gap |= is_one_of(cells.values.cast(pa.string()), reading.missing)
@@ -88,7 +91,8 @@ def _text(cells: Cells, reading: ColumnReading) -> pd.Series:
         composed = [unicodedata.normalize("NFC", text) for text in texts.filter(is_split).to_pylist()]
         texts = pc.replace_with_mask(texts, pa.array(is_split), pa.array(composed, pa.string()))
     if cells.codes is None or 2 * len(texts) > len(cells):
-        return pd.Series(pd.array(texts if cells.codes is None else texts.take(cells.codes), dtype="str"))
+        is_in_order = cells.codes is None or np.array_equal(cells.codes, np.arange(len(texts)))
+        return pd.Series(pd.array(texts if is_in_order else texts.take(cells.codes), dtype="str"))
     labels = texts.unique().drop_null().sort()
     codes = pc.index_in(texts, labels).fill_null(-1).to_numpy()
     kind = pd.CategoricalDtype(pd.Index(pd.array(labels, dtype="str")))

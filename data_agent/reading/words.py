@@ -1,9 +1,11 @@
-"""What a column's name, or one cell, hints at."""
+"""Column names, and what a name or one cell hints at."""
 
 import re
+from collections import Counter
 from functools import cache
 
 from data_agent.language import vocabulary
+from data_agent.tables.dataset import ROW
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 
@@ -30,5 +32,19 @@ def is_id_name(name: str) -> bool:
 
 def is_placeholder(cell: str) -> bool:
     """Stands where a number or a date would be."""
-    key = cell.lower()
+    key = cell.lower().replace(" -", "-")  # an accountant's "$ -"
     return key in listed("missing") or key in listed("errors")
+
+
+def unique_names(names: list[str]) -> list[str]:
+    """sales, sales and Sales become sales, sales_2 and Sales_3, since SQL engines ignore case."""
+    given = {name.casefold() for name in names}
+    taken, repeats, unique = {ROW}, Counter[str](), []
+    for name in names:
+        candidate = name
+        while candidate.casefold() in taken or (candidate != name and candidate.casefold() in given):
+            repeats[name.casefold()] += 1
+            candidate = f"{name}_{repeats[name.casefold()] + 1}"
+        taken.add(candidate.casefold())
+        unique.append(candidate)
+    return unique

@@ -3,6 +3,7 @@
 import io
 import re
 import zipfile
+from dataclasses import replace
 from typing import Any
 
 import pyarrow as pa
@@ -12,7 +13,10 @@ from data_agent.language import vocabulary
 from data_agent.reading import limits
 from data_agent.reading.grid import HEAD_ROWS, Grid, cell_text, text_columns
 
-_DIMENSION = re.compile(rb'<dimension ref="(?:[A-Z]+\d+:)?([A-Z]{1,3})(\d{1,9})"')
+# Cells that hold something, past column Z or row 999.
+_FAR_COLUMN = re.compile(rb'c r="([A-Z]{2,7})\d+"[^>/]*>')
+_FAR_ROW = re.compile(rb'c r="[A-Z]+(\d{4,10})"[^>/]*>')
+_ROW = re.compile(rb'row r="(\d{1,10})"')
 
 
 def read_workbook(name: str, content: bytes, wanted: str | None) -> list[Grid]:
@@ -28,16 +32,22 @@ def read_workbook(name: str, content: bytes, wanted: str | None) -> list[Grid]:
         chosen = (visible or names) if wanted in (None, "*") else [choose_part(name, str(wanted), names)]
         try:
             sheets = [book.get_sheet_by_name(part, load_merged_cells=True) for part in chosen]
+            has_merges = True
         except calamine.MergedCellsNotSupported:  # OpenDocument
             sheets = [book.get_sheet_by_name(part, load_merged_cells=False) for part in chosen]
+            has_merges = False
         sheets = [sheet for sheet in sheets if sheet.height]
         if not sheets:
             raise DataAgentError("reading.empty", name=name)
+        alike = []
         if wanted is None:
-            sheets = [_data_sheet(sheets)]
+            main = _data_sheet(sheets)
+            alike = [sheet.name for sheet in sheets if sheet is not main and _header(sheet) == _header(main)]
+            sheets = [main]
         elif wanted == "*":
             sheets = [sheet for sheet in sheets if sheet.height > 1 and not _is_notes(sheet.name)] or sheets
-        return [_grid(name, sheet, names) for sheet in sheets]
+        grids = [_grid(name, sheet, sheet.merged_cell_ranges if has_merges else []) for sheet in sheets]
+        return [replace(grid, sheets=names, sheets_alike=alike) for grid in grids]
     except calamine.PasswordError as error:
         raise DataAgentError("reading.password", name=name) from error
     except (DataAgentError, KeyboardInterrupt, SystemExit):
@@ -57,17 +67,27 @@ def choose_part(name: str, wanted: str, parts: list[str]) -> str:
 
 
 def _check_extent(name: str, content: bytes) -> None:
-    """calamine allocates a sheet's whole rectangle, so one far-off cell could exhaust memory."""
+    """calamine allocates a sheet's whole rectangle, so one far-off cell could exhaust memory.
+
+    The size that a sheet declares is no guide: it counts cells that are only formatted.
+    """
     if not content.startswith(b"PK"):
         return
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
-        for part in archive.namelist():
-            if part.startswith("xl/worksheets/"):
-                with archive.open(part) as stream:
-                    corner = _DIMENSION.search(stream.read(4000))
-                if corner:
-                    columns = sum(26**place * (letter - 64) for place, letter in enumerate(corner[1][::-1]))
-                    limits.check_shape(name, int(corner[2]), columns, limits.CELLS)
+        for part in (part for part in archive.namelist() if part.endswith(".xml") and "sheet" in part):
+            xml = archive.read(part)
+            letters = max(set(_FAR_COLUMN.findall(xml)), key=lambda text: (len(text), text), default=b"Z")
+            columns = sum(26**place * (letter - 64) for place, letter in enumerate(letters[::-1]))
+            last = _ROW.match(xml, max(0, xml.rfind(b'row r="')))
+            if not last or int(last[1]) * columns > limits.WORKBOOK_CELLS:
+                rows = max((int(cell[1]) for cell in _FAR_ROW.finditer(xml)), default=1)
+                limits.check_shape(name, rows, columns, limits.WORKBOOK_CELLS)
+
+
+def _header(sheet: Any) -> frozenset[str]:
+    """The cells of the first of the fullest rows."""
+    rows = ({cell_text(cell).strip().casefold() for cell in row} - {""} for row in sheet.to_python(nrows=10))
+    return frozenset(max(rows, key=len, default=()))
 
 
 def _is_notes(sheet_name: str) -> bool:
@@ -86,12 +106,12 @@ def _data_sheet(sheets: list[Any]) -> Any:
     return next(sheet for sheet, own in zip(sheets, sizes, strict=True) if 2 * own >= max(sizes))
 
 
-def _grid(name: str, sheet: Any, names: list[str]) -> Grid:
+def _grid(name: str, sheet: Any, merges: list[Any]) -> Grid:
     bottom, right = sheet.end
     limits.check_shape(name, bottom + 1, right + 1, limits.WORKBOOK_CELLS)
     rows = sheet.to_python(skip_empty_area=False, preserve_errors=True)
     merged_rows = set()
-    for (top, left), (last, last_column) in sheet.merged_cell_ranges or []:
+    for (top, left), (last, last_column) in merges:
         if last_column > left:
             merged_rows.add(top)
         # A label merged down applies to each row. An amount does not: it would be counted again.
@@ -101,4 +121,4 @@ def _grid(name: str, sheet: Any, names: list[str]) -> Grid:
     for row in rows:
         row[:] = map(cell_text, row)
     columns = [pa.chunked_array([column]) for column in text_columns(rows)]
-    return Grid(name, columns, head=rows[:HEAD_ROWS], merged_rows=merged_rows, sheet=sheet.name, sheets=names)
+    return Grid(name, columns, head=rows[:HEAD_ROWS], merged_rows=merged_rows, sheet=sheet.name)

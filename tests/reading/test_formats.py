@@ -81,7 +81,12 @@ def test_formats_are_told_by_content(read, cells, content):
 
 @pytest.mark.parametrize(
     ("encoding", "label"),
-    [("gbk", "上海市浦东新区的销售门店"), ("cp1252", "Größe für Müller"), ("utf-8", "é")],
+    [
+        ("gbk", "上海市浦东新区的销售门店"),
+        ("cp1252", "Größe für Müller"),
+        ("cp1252", "tea £5"),
+        ("utf-8", "é"),
+    ],
 )
 def test_text_after_a_long_ascii_stretch_is_decoded(read, cells, encoding, label):
     text = "n,label\n" + "1,plain\n" * 30_000 + f"2,{label}\n" * 3
@@ -114,6 +119,7 @@ def test_sheets_can_be_chosen_or_stacked(read, cells):
         Jan=[["shop", "sales"], ["A", 1], ["B", 3], ["Total", 4]], Feb=[["sales", "Shop"], [2, "B"]]
     )
     assert Reading.of(read(book)).sheets == ["Jan", "Feb"]
+    assert [doubt.override for doubt in Reading.of(read(book)).doubts] == [{"sheet": "*"}]
     assert cells(read(book, sheet="feb"))["sales"] == [2]
     assert cells(read(book, sheet="*")) == {
         "shop": ["A", "B", "B"],
@@ -122,6 +128,16 @@ def test_sheets_can_be_chosen_or_stacked(read, cells):
     }
     with pytest.raises(DataAgentError, match="Choose from: Jan, Feb"):
         read(book, sheet="Mar")
+
+
+def test_one_far_off_cell_is_refused_before_the_sheet_is_opened(read):
+    buffer = io.BytesIO()
+    with xlsxwriter.Workbook(buffer, {"constant_memory": True}) as book:
+        sheet = book.add_worksheet()
+        sheet.write("A1", "name")
+        sheet.write("XFD9000", "stray")
+    with pytest.raises(DataAgentError, match="stray cells far from the table"):
+        read(buffer.getvalue())
 
 
 def test_stacked_files_are_decided_together(cells):

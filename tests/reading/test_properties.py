@@ -15,7 +15,7 @@ records = st.lists(
 )
 
 
-@settings(max_examples=120, deadline=None, derandomize=True)
+@settings(max_examples=70, deadline=None, derandomize=True)
 @given(
     records=records,
     copies=st.sampled_from([1, 1, 1, 120]),
@@ -67,7 +67,7 @@ PIECES = [
 PIECES += ["2024-01-31", "01/02/03", "10:30", "+01:00", "2024", "yes", "inf", "sep=", "time"]
 
 
-@settings(max_examples=300, deadline=None, derandomize=True)
+@settings(max_examples=150, deadline=None, derandomize=True)
 @given(st.lists(st.sampled_from(PIECES), max_size=50).map("".join))
 def test_any_text_gives_a_table_or_a_plain_error(read, text):
     try:

@@ -1,6 +1,11 @@
+from dataclasses import replace
+
+import duckdb
+import narwhals as nw
 import pytest
 
 from data_agent.core.errors import DataAgentError
+from data_agent.reading.join import join
 from data_agent.reading.unpivot import period_columns, unpivot
 from data_agent.tables.workspace import Workspace
 from data_agent.tools import join_tables, load_dataset
@@ -78,6 +83,28 @@ def test_a_join_multiplies_rows_only_when_told_to(joined, cells):
     with pytest.raises(DataAgentError, match=r"such as 7.*add 2 copies"):
         joined(**repeated)
     assert cells(joined(**repeated, allow_multiply=True)[1])["order_id"] == [1, 1, 2, 3, 3, 4, 5]
+
+
+def on_duckdb(dataset):
+    frame = dataset.frame.with_columns(nw.selectors.categorical().cast(nw.String))
+    return replace(dataset, frame=nw.from_native(duckdb.from_arrow(frame.to_arrow())))
+
+
+@pytest.mark.parametrize("how", ["left", "inner", "full"])
+def test_a_join_gives_the_same_rows_on_duckdb(read, how):
+    tables = read(ORDERS), read(CUSTOMERS + "7,Bern,1\n")
+    eager, lazy = (
+        join(*pair, ["customer_id"], [], how, allow_multiply=True)
+        .dataset.to_pandas()
+        .to_csv(float_format="%g")
+        for pair in (tables, map(on_duckdb, tables))
+    )
+    assert eager == lazy
+
+
+def test_unpivoting_gives_the_same_rows_on_duckdb(read):
+    table = read("site,Year,Jan,Feb\nA,2023,1,\nB,2024,3,4\n")
+    assert unpivot(on_duckdb(table)).to_pandas().to_csv() == unpivot(table).to_pandas().to_csv()
 
 
 def load_step(workspace=None, language="en", **arguments):

@@ -64,6 +64,15 @@ def test_the_table_is_found_among_what_surrounds_it(read, cells, text):
         ("id,name,a,b,c\n1,,,,\n2,x,1,2,3\n3,y,4,5,6\n", ["id", "name", "a", "b", "c"], 3),
         ("name,age,city\nAnn,31,Oslo\nBo,42,Lima\nZoe,,\n", ["name", "age", "city"], 3),
         ("name,age,city\nAnn,31,Oslo\nBo,42\nCy,7,Rome\n", ["name", "age", "city"], 3),
+        ("name\nSmith, John\nDoe, Jane\n", ["name"], 2),
+        ('"a,b"\n"1,2"\n"3,4"\n', ["a", "b"], 2),
+        ("nm,400,410,420,430,440\na,1,3,2,5,4\nb,2,2,7,1,1\n", ["nm", "400", "410", "420", "430", "440"], 2),
+        ("shop,a,b\nS1,tbc,late\nS2,1,2\nS3,3,4\nS4,5,6\nS5,7,8\n", ["shop", "a", "b"], 5),
+        (
+            "序号,地区,销量,金额\n1,华东,10,1.5\n2,华南,20,2.5\n合计,,30,4\n制表：张三,,审核：李四,\n",
+            ["序号", "地区", "销量", "金额"],
+            2,
+        ),
         ("# id,mass\n1,2\n3,4\n", ["# id", "mass"], 2),
         ("Instrument,FX-2\nPoints,3\nGain,2.5\n\nnm,A\n1,2\n2,3\n3,4\n4,4\n", ["nm", "A"], 4),
         (
@@ -113,6 +122,8 @@ def test_facts_about_each_column_are_not_records(read, cells):
         ("N,Total,30\nN,a,10\nN,b,20\nS,Total,13\nS,c,5\nS,d,8", [10, 20, 5, 8]),
         ("a,x,10.1\nb,x,20.2\nc,x,30.3\nd,x,40.4\nTotal,x,101.1", [10.1, 20.2, 30.3, 40.4]),
         ("a,x,10\n,,20\nc,x,30\n,,7", [10, 20, 30, 7]),
+        ("Good,a,2\nAverage,a,1\nPoor,a,4\nGood,a,3\nAverage,a,3", [2, 1, 4, 3, 3]),
+        ("Shell,a,120\nBP,a,80\nEni,a,100\nTotal,a,100", [120, 80, 100, 100]),
         ("Total sales,x,10\nTotal cost,x,4", [10, 4]),
     ],
 )
@@ -137,6 +148,14 @@ def test_rows_set_aside_are_listed_by_their_place_in_the_file(read):
         "total": [8],
         "note": [9],
     }
+
+
+def test_a_second_table_is_left_out_and_offered(read, cells):
+    text = TABLE + "\nStaff\nname,role,team\nAnn,cook,day\nBo,clerk,night\n"
+    dataset = read(text)
+    (doubt,) = Reading.of(dataset).doubts
+    assert cells(dataset) == SHOPS
+    assert cells(read(text, **doubt.override))["name"] == ["Ann", "Bo"]
 
 
 def test_overrides_place_the_header(read):
@@ -171,6 +190,7 @@ def test_uneven_rows_keep_their_order_in_a_long_file(read, cells):
         ('1,"C:\\dir\\"', "C:\\dir\\"),
         ('1, "a, b"', "a, b"),
         ('1,"1 Main St,\nTown,\nUK"', "1 Main St,\nTown,\nUK"),
+        ('1,="007"', "007"),
         ('1,5" nail', '5" nail'),
         ("1,'a, b'", "a, b"),
     ],
