@@ -43,7 +43,9 @@ def plain_title(chart: Chart, language: Language) -> str:
         grain = say(f"charts.grain_{chart.x_style}", language)
         return capitalized(say("charts.over_time", language, measure=measure, grain=grain))
     if measure and chart.x_label and chart.kind in ("bar", "box", "pie"):
-        return capitalized(say("charts.by", language, measure=measure, groups=chart.x_label))
+        is_our_word = chart.x_label not in chart.columns and chart.x_label[1:].islower()
+        groups = chart.x_label.lower() if is_our_word else chart.x_label
+        return capitalized(say("charts.by", language, measure=measure, groups=groups))
     return capitalized(measure)
 
 

@@ -82,7 +82,8 @@ def _column_runs(names: list[str], cells: list[list[str]], numeric: list[bool]) 
     widths = []
     for at, name in enumerate(names):
         longest = max(text_length(row[at]) for row in cells)
-        widths.append(3 + max(longest if numeric[at] else min(longest, 16), min(text_length(name), 9)))
+        wrapped = min(longest, max(16, min(longest // 2, 34)))
+        widths.append(3 + max(longest if numeric[at] else wrapped, min(text_length(name), 9)))
     room = max(_CHARACTERS_ACROSS - widths[0], 1)
     even = sum(widths[1:]) / -(-sum(widths[1:]) // room) if widths[1:] else 0
     runs = [[0]]

@@ -39,7 +39,8 @@ def subtitle(dataset: Dataset | None, language: Language) -> str:
 def overview(dataset: Dataset | None, language: Language) -> list[Block]:
     if dataset is None:
         return []
-    shape = say("report.shape", language, rows=f"{dataset.rows:,}", columns=f"{len(dataset.columns):,}")
+    size = say("report.rows", language, count=f"{dataset.rows:,}")
+    shape = say("report.shape", language, rows=size, count=f"{len(dataset.columns):,}")
     header = [
         say(f"report.column_{name}", language) for name in ("name", "role", "missing", "distinct", "values")
     ]

@@ -37,9 +37,16 @@ def summary(material: Material, gallery: Gallery, language: Language) -> list[Bl
 def _lead_chart(material: Material, headline: Finding) -> Chart | None:
     """The broadest view. Where a finding draws the same line and adds to it, that version."""
     drawn = [finding.chart for finding in material.findings if finding.chart]
+    telling = [chart for chart in drawn if chart.kind != "histogram"]
     trends = [finding.chart for finding in material.findings[:3] if finding.kind == "trend"]
     general = [chart for outcome in material.overviews for chart in outcome.charts]
-    broad = [headline.chart, *trends, *(chart for chart in general if chart.kind == "line"), *drawn, *general]
+    broad = [
+        headline.chart,
+        *trends,
+        *(chart for chart in general if chart.kind == "line"),
+        *telling,
+        *general,
+    ]
     lead = next(filter(None, broad), None)
     return lead and next((chart for chart in drawn if same_numbers(chart, lead)), lead)
 

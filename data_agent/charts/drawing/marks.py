@@ -168,7 +168,7 @@ def _bins(plot: Plot, series: Series, spans: list[Span], frame: Frame) -> Iterat
             frame.at(span.place, span.start),
             frame.at(plot.place(series.x[span.at + 1]) or 0, span.end),
         )
-        gap = min(0.4, (right - left) / 8)
+        gap = min(0.6, (right - left) / 8)
         if span.end != span.start:
             top = min(top, bottom - 0.5)  # a bin with one row in it must still show
             corners = [(left + gap, bottom), (left + gap, top), (right - gap, top), (right - gap, bottom)]

@@ -59,8 +59,8 @@ def draw_heatmap(plot: Plot, panel: list[Series], width: float, height: float) -
     names = [series.name for series in panel]
     columns = [plot.label(x) for x in plot.categories]
     if columns == names and max(map(LABEL.width, names)) > width / len(names):  # too long to say twice
-        columns = [str(number) for number in range(1, len(names) + 1)]
-        names = [f"{name}  {number}" for number, name in zip(columns, names, strict=True)]
+        columns = [f"({number})" for number in range(1, len(names) + 1)]
+        names = [f"{name} {number}" for number, name in zip(columns, names, strict=True)]
     left = side_width(names, width)
     frame = Frame(left, 0, width - left, 0, (-0.5, len(plot.categories) - 0.5), (0, 1))
     labels, depth = bottom_labels(plot, frame, list(enumerate(columns)))

@@ -45,14 +45,14 @@ def set_grid(grid: Grid) -> list[Slab]:
 
 
 def _needs(grid: Grid, style: Type) -> tuple[list[float], list[float]]:
-    """By column: the width below which words break, and the width at which nothing wraps."""
+    """By column: the width below which text is cramped, and the width at which nothing wraps."""
     bold = replace(style, bold=True)
     least, most = [], []
     for at, inset in enumerate(_insets(grid.numeric)):
         cells, name = {row[at] for row in grid.rows}, grid.header[at] if grid.header else ""
         widest = max(map(style.width, cells), default=0)
         word = widest if grid.numeric[at] else max(map(style.narrowest, cells), default=0)
-        word = max(word, bold.narrowest(name), min(widest, 5 * style.size))
+        word = max(word, bold.narrowest(name), min(widest, 5 * style.size), widest / 3)
         least.append(min(word, _LONGEST_WORD) + inset + _PADDING + 0.1)
         most.append(max(widest, bold.width(name)) + inset + _PADDING + 0.1)
     return least, most
