@@ -28,7 +28,7 @@ def show(turn_id: str) -> None:
     _lead(analysis, briefly=bool(listed))
     _decisions(analysis)
     if analysis.kpis:
-        with st.grid(min(len(analysis.kpis), 4), min_column_width=150):
+        with st.grid(min(len(analysis.kpis), 5), min_column_width=140):
             for kpi in analysis.kpis:
                 _kpi(kpi, analysis.turn.language)
     reportable = analysis.state == "answered" and any(

@@ -18,7 +18,9 @@ _OPEN_ANSWERS = 2
 
 def request_box(conversation: Conversation) -> None:
     hint = t("ask_hint" if conversation.sources else "ask_hint_empty")
-    st.chat_input(hint, key="request", on_submit=lambda: session.ask(st.session_state.request))
+    st.container(key="composer").chat_input(
+        hint, key="request", on_submit=lambda: session.ask(st.session_state.request)
+    )
 
 
 def show(conversation: Conversation) -> None:
@@ -38,6 +40,7 @@ def show(conversation: Conversation) -> None:
             write(analysis.request, "request")
             answer.show(analysis.id)
     session.show_problem()
+    _scroll_to_latest(turns[-1])
     if running:
         _follow(running[0])
         st.rerun()
@@ -48,6 +51,13 @@ def show(conversation: Conversation) -> None:
         if turns[-1].state == "answered":
             write(t("ask_next"), "muted")
             _suggestions(conversation)
+
+
+def _scroll_to_latest(analysis: Analysis) -> None:
+    """Once for each new answer: the script runs only when its text changes."""
+    latest = '[...document.querySelectorAll(".da-request")].at(-1)'
+    script = f"/* {analysis.turn.run} {analysis.state} */ setTimeout(() => {latest}?.scrollIntoView(), 250)"
+    st.html(f"<script>{script}</script>", unsafe_allow_javascript=True)
 
 
 def _folded(analysis: Analysis) -> None:

@@ -8,6 +8,7 @@ import streamlit as st
 from data_agent.agent.conversation import Conversation
 from data_agent.language.formats import format_cell, format_number
 from data_agent.reading.decisions import Reading
+from data_agent.reading.load import origin_of
 from data_agent.reading.options import ReadOptions
 from data_agent.tables.dataset import ROW, Column, Dataset, collect
 from data_agent.tables.grouping import column_style
@@ -38,7 +39,7 @@ def show(conversation: Conversation) -> None:
     reading = Reading.of(dataset)
     show_doubts(name, reading)
     write(t("preview"), "heading")
-    grids.show_grid(dataset.memo("preview", lambda: _preview(dataset)), height=248)
+    grids.show_grid(dataset.memo("preview", lambda: _preview(dataset)), height=234)
     write(t("columns"), "heading")
     _columns(name, dataset)
     write(t("assumed"), "heading")
@@ -46,7 +47,8 @@ def show(conversation: Conversation) -> None:
         [message.render(language()) for message in dataset.source.assumptions] or [t("nothing_assumed")],
         "list",
     )
-    _other_readings(name, dataset, reading, conversation.shelf.origin(dataset.id).overrides)
+    origin = origin_of(dataset)
+    _other_readings(name, dataset, reading, origin.overrides if origin else {})
 
 
 def show_doubts(name: str, reading: Reading) -> None:
@@ -97,11 +99,11 @@ def _columns(name: str, dataset: Dataset) -> None:
         on_change=session.action(correct),
         column_config={
             "name": config.TextColumn(t("column")),
-            "type": config.SelectboxColumn(t("type"), options=list(types.values()), required=True),
+            "type": config.SelectboxColumn(t("type"), options=list(types.values()), required=True, width=115),
             "role": config.SelectboxColumn(t("role"), options=list(roles.values()), required=True),
             "gaps": config.NumberColumn(t("gaps"), format="percent"),
             "shape": config.BarChartColumn(t("shape"), y_min=0),
-            "values": config.TextColumn(t("values"), width="large"),
+            "values": config.TextColumn(t("values")),
         },
     )
     write(t("correct_hint_sampled" if dataset.rows > len(sample(dataset)) else "correct_hint"), "muted")
@@ -120,7 +122,7 @@ def _column_row(dataset: Dataset, column: Column) -> dict[str, Any]:
         style = column_style(dataset, column.name)
         summary = " – ".join(format_cell(plain(end), style, language()) for end in (facts.min, facts.max))
     else:
-        examples = shorten(", ".join(str(label) for label in counts.index[:4]), 60)
+        examples = shorten(", ".join(str(label) for label in counts.index[:4]), 40)
         count = format_number(facts.distinct) + ("" if facts.distinct_is_exact else "+")
         summary = t("distinct_values", count=count, examples=examples) if facts.distinct else ""
     return {

@@ -13,11 +13,11 @@ from data_agent.ui.text import t, write
 _CLEAR = "rgba(0,0,0,0)"
 
 
-def show_chart(chart: Chart, language: Language, turn_id: str, key: str) -> None:
+def show_chart(chart: Chart, language: Language, turn_id: str, key: str, *, titled: bool = True) -> None:
     figure = describe_figure(chart, language, dark=st.context.theme.type == "dark", titled=False)
     figure["layout"] |= {"paper_bgcolor": _CLEAR, "plot_bgcolor": _CLEAR}
     with st.container(gap="xsmall"):
-        write(chart.title, "heading")
+        write(chart.title if titled else "", "heading")
         st.plotly_chart(figure, key=key, theme=None, config={"displayModeBar": False}, alt=chart.title)
         write(Plot(chart, language).note, "muted")
         with st.container(horizontal=True, vertical_alignment="center"):

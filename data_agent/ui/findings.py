@@ -39,7 +39,7 @@ def show(analysis: Analysis) -> list[Chart]:
                 write(finding.text)
                 write(finding.recommendation, "advice")
             if chart and not folded:
-                show_chart(chart, language, turn_id, f"{key}_chart")
+                show_chart(chart, language, turn_id, f"{key}_chart", titled=chart.title != finding.title)
             panel = st.expander(t("behind"), key=key, type="compact", on_change="rerun")
             if panel.open:
                 with panel:

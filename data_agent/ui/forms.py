@@ -84,11 +84,12 @@ class _Form:
         properties, required = schema["properties"], schema.get("required", [])
         edited = {name: value.get(name) for name in properties if name in value or name in required}
         nested = [name for name in edited if self.spreads(properties[name], edited[name])]
-        with st.container(horizontal=True, vertical_alignment="bottom"):
-            for name in edited:
-                if name not in nested:
+        flat = [name for name in edited if name not in nested]
+        if flat or not nested:
+            with st.container(horizontal=True, vertical_alignment="bottom"):
+                for name in flat:
                     edited[name] = self.value(name, properties[name], edited[name], f"{key}.{name}")
-            added = None if nested else self.add_menu(properties, edited, key)
+                added = None if nested else self.add_menu(properties, edited, key)
         for name in nested:
             edited[name] = self.section(
                 name, properties[name], edited[name], f"{key}.{name}", name in required
@@ -200,7 +201,7 @@ class _Form:
             index = None if value is None else listed.index(value)
             free = "enum" not in option
             return st.selectbox(
-                label, listed, index, accept_new_options=free, placeholder="", width=190, **common
+                label, listed, index, accept_new_options=free, placeholder="", width=160, **common
             )
         if kinds == {"boolean"}:
             return st.checkbox(label, bool(value), **common)
@@ -209,6 +210,6 @@ class _Form:
         shown = "" if value is None else value if isinstance(value, str) else json.dumps(value)
         long = len(shown) > 60 or "\n" in shown
         text = (
-            st.text_area(label, shown, **common) if long else st.text_input(label, shown, width=190, **common)
+            st.text_area(label, shown, **common) if long else st.text_input(label, shown, width=160, **common)
         )
         return (text if kinds == {"string"} else _typed(text)) if text else None

@@ -53,7 +53,7 @@ def download(
 
 def show_grid(table: Table, height: int = 366) -> None:
     frame = _frame(table)
-    config = {}
+    config: dict[str, Any] = {}
     for name in frame:
         style = table.styles.get(name)
         if frame[name].dtype == object:  # mixed kinds, which Arrow cannot hold

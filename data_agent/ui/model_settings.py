@@ -6,13 +6,12 @@ import streamlit as st
 
 from data_agent.core.errors import DataAgentError
 from data_agent.core.settings import Privacy
+from data_agent.planning.model.providers import PRESETS, choose_model, provider_of, shown_address
 from data_agent.ui import visitor
 from data_agent.ui.text import show_error, t, write
 
 
 def show() -> None:
-    from data_agent.planning.model.providers import PRESETS, choose_model, provider_of
-
     now, server = visitor.settings(), visitor.server_settings()
     write(t("model_about"), "muted")
     providers = {name: t(f"provider_{name}") for name in ("none", *PRESETS)}
@@ -26,11 +25,16 @@ def show() -> None:
             st.rerun()
         return
     preset, same = PRESETS[provider], provider == in_use  # type: ignore[index]
-    model = st.text_input(t("model"), (now.model if same else preset.model) or "", key=f"model_{provider}")
+    model = st.text_input(t("model"), now.model if same else preset.model, key=f"model_{provider}")
+    kept_address = server.base_url if provider == provider_of(server) else None
+    # The server's own address and key are never put in a widget, which would send them to the browser.
+    own_address = now.base_url if same and now.base_url != server.base_url else None
     address = st.text_input(
-        t("address"), (same and now.base_url) or preset.base_url or "", key=f"address_{provider}"
+        t("address"),
+        own_address or "",
+        key=f"address_{provider}",
+        placeholder=shown_address(server) if kept_address else preset.base_url,
     )
-    # The server's key is never put in a widget, which would send it to the browser.
     own_key = now.api_key if same and now.api_key != server.api_key else None
     key = st.text_input(
         t("key"), own_key.get_secret_value() if own_key else "", type="password", help=t("key_help")
@@ -42,7 +46,7 @@ def show() -> None:
     if not (save or test):
         return
     try:
-        chosen = choose_model(server, provider, model, address, key, privacy)  # type: ignore[arg-type]
+        chosen = choose_model(server, provider, model, address or kept_address, key, privacy)  # type: ignore[arg-type]
         if save:
             st.session_state.own_settings = chosen
             st.rerun()

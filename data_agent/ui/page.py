@@ -48,13 +48,17 @@ def _show(conversation: Conversation) -> None:
     if started and st.query_params.get("c") != conversation.id:
         st.query_params["c"] = session.current_id()
     view = st.session_state.get("view", "ask") if started else "ask"
-    if view == "ask":
+    header, body = st.container(key="header" if started else None), st.container()
+    if view == "ask":  # before the body, which waits for a running answer
         chat.request_box(conversation)
-    if not started:
-        welcome.show()
-        return
-    _header(conversation)
-    _VIEWS[view](conversation)
+    if started:
+        with header:
+            _header(conversation)
+    with body:
+        if started:
+            _VIEWS[view](conversation)
+        else:
+            welcome.show()
 
 
 def _header(conversation: Conversation) -> None:

@@ -23,7 +23,9 @@ def open_for(analysis: Analysis) -> None:
         del st.session_state[key]
     dataset = analysis.dataset() or next(iter(analysis.workspace.sources.values()), None)
     st.session_state.edited_plan = analysis.plan
-    st.dialog(t("edit_plan"), width="large")(_show)(analysis.id, dataset.names if dataset else [], new_id())
+    st.dialog(t("edit_plan"), width="medium", position="right")(_show)(
+        analysis.id, dataset.names if dataset else [], new_id()
+    )
 
 
 def _show(turn_id: str, columns: list[str], edit_id: str) -> None:

@@ -1,0 +1,206 @@
+"""What a user does, in a real browser against a real server."""
+
+import csv
+import io
+import random
+import socket
+import zipfile
+from datetime import date, timedelta
+
+import pytest
+from playwright.sync_api import expect
+from pypdf import PdfReader
+
+REPORT = "Analyze this data and write a report"
+HANG_IN_THE_REPORT = """
+import threading, data_agent.tools.export_report as report
+report.run = lambda *_: threading.Event().wait()
+"""
+
+
+def orders(seed, days=400):
+    rng = random.Random(seed)
+    return [
+        {
+            "order_id": f"A{number}",
+            "day": date(2024, 1, 1) + timedelta(number % days),
+            "region": rng.choice(["North", "South"]),
+            "channel": rng.choice(["Online", "Store"]),
+            "revenue": rng.randrange(10, 500),
+        }
+        for number in range(3 * days)
+    ]
+
+
+def total(rows, **where):
+    return f"{sum(row['revenue'] for row in rows if where.items() <= row.items()):,}"
+
+
+def as_file(rows, name="orders.csv"):
+    text = io.StringIO()
+    writer = csv.DictWriter(text, rows[0])
+    writer.writeheader()
+    writer.writerows(rows)
+    return {"name": name, "mimeType": "text/csv", "buffer": text.getvalue().encode()}
+
+
+def settle(page):
+    page.wait_for_timeout(400)
+    expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
+
+
+def upload(page, rows):
+    page.locator("input[type=file]").first.set_input_files(as_file(rows))
+    expect(page.get_by_text("Try asking")).to_be_visible()
+    settle(page)
+
+
+def ask(page, request):
+    page.get_by_test_id("stChatInputTextArea").fill(request)
+    page.keyboard.press("Enter")
+    expect(page.locator(".da-request").last).to_have_text(request)
+
+
+def answer(page):
+    return page.locator(".da-answer").last
+
+
+def click(page, name, role="button"):
+    settle(page)
+    page.get_by_role(role, name=name).last.click()
+
+
+def download(page, name):
+    with page.expect_download() as started:
+        click(page, name)
+    return started.value.path().read_bytes()
+
+
+def pdf_text(content):
+    return "\n".join(page.extract_text() for page in PdfReader(io.BytesIO(content)).pages)
+
+
+def test_upload_ask_watch_the_steps_and_download_the_pdf(server, visit):
+    page, rows = visit(server.url), orders(1)
+    upload(page, rows)
+    ask(page, REPORT)
+    expect(page.locator(".js-plotly-plot").first).to_be_visible()
+    assert total(rows) in pdf_text(download(page, "Download PDF"))
+
+    page.get_by_text("5 steps").click()
+    expect(page.locator(".da-completed")).to_have_count(5)
+    steps = page.locator(".da-step").all_text_contents()
+    page.reload()  # nothing is lost, and nothing runs again: even the times are the same
+    expect(page.locator(".da-step")).to_have_text(steps)
+
+
+def test_follow_up_edit_a_step_pin_and_download_each_format(server, visit):
+    page, rows = visit(server.url), orders(2)
+    upload(page, rows)
+    ask(page, "total revenue by region")
+    expect(answer(page)).to_contain_text(total(rows, region="North"))
+    ask(page, "now just online")
+    expect(answer(page)).to_contain_text(total(rows, region="North", channel="Online"))
+
+    click(page, "Edit plan")
+    value = page.get_by_role("dialog").get_by_role("textbox", name="Value")
+    value.fill("Store")
+    value.press("Enter")
+    click(page, "Run")
+    edited = total(rows, region="North", channel="Store")
+    expect(answer(page)).to_contain_text(edited)
+
+    click(page, "Pin to report")
+    expect(page.get_by_role("button", name="Remove from report")).to_be_visible()
+    click(page, "Report", "radio")
+    page.get_by_role("textbox", name="Report title").fill("Shops in review")
+    page.keyboard.press("Enter")
+    word = zipfile.ZipFile(io.BytesIO(download(page, "Download Word"))).read("word/document.xml").decode()
+    for text in (word, pdf_text(download(page, "Download PDF")), download(page, "Download HTML").decode()):
+        assert edited in text
+        assert "Shops in review" in text
+
+
+def test_a_killed_run_continues_after_a_restart(own_server, visit):
+    page, rows = visit(own_server.start(HANG_IN_THE_REPORT).url), orders(3)
+    upload(page, rows)
+    ask(page, REPORT)
+    expect(page.locator(".da-completed")).to_have_count(4)
+    expect(page.locator(".da-running")).to_have_count(1)
+    finished = page.locator(".da-step").all_text_contents()[:4]
+    address = page.url
+    page.close()
+    own_server.kill()
+
+    own_server.start()
+    page = visit(address)
+    click(page, "Continue")
+    expect(page.get_by_text("Ask next")).to_be_visible()
+    assert total(rows) in pdf_text(download(page, "Download PDF"))
+    assert page.locator(".da-step").all_text_contents()[:4] == finished
+
+
+def test_a_recipe_replays_on_a_second_file_with_its_own_dates(server, visit):
+    page = visit(server.url)
+    upload(page, orders(4))
+    ask(page, "total revenue last month")
+    expect(answer(page)).to_contain_text("Jan 2025")
+    click(page, "More formats")
+    recipe = download(page, "Save recipe")
+
+    page, later = visit(server.url), orders(5, days=430)
+    page.get_by_text("Replay a saved recipe").click()
+    files = page.locator("input[type=file]")
+    files.nth(1).set_input_files({"name": "r.json", "mimeType": "application/json", "buffer": recipe})
+    settle(page)
+    files.nth(2).set_input_files(as_file(later, "march.csv"))
+    expect(page.get_by_text("march.csv")).to_be_visible()
+    click(page, "Replay")
+    expect(answer(page)).to_contain_text(total([row for row in later if f"{row['day']:%Y-%m}" == "2025-02"]))
+
+
+def test_visitors_are_kept_apart(server, visit):
+    """A Host that is not this machine's name marks the server as shared, as a proxy's does."""
+    url = f"http://team.localhost:{server.port}"
+    first, rows = visit(url), orders(6)
+    upload(first, rows)
+    ask(first, "total revenue for North")
+    expect(answer(first)).to_contain_text(total(rows, region="North"))
+
+    second = visit(first.url)
+    expect(second.get_by_text("Ask your data a question")).to_be_visible()
+    settle(second)
+    expect(second.get_by_text("total revenue")).to_have_count(0)
+    expect(second.get_by_text("Open a large file")).to_have_count(0)
+    first.reload()
+    expect(answer(first)).to_contain_text(total(rows, region="North"))
+
+
+def test_markup_is_shown_as_text(server, visit):
+    labels = ["<img src=x onerror=alert(1)>", "**$a$ ![x](x.png)**", ":red[b] :smile:"]
+    page = visit(server.url)
+    upload(page, [{"<b>tier</b>": labels[at % 3], "revenue": at * 7 % 50} for at in range(60)])
+    ask(page, "total revenue by <b>tier</b>")
+    for label in labels:
+        expect(answer(page)).to_contain_text(label)
+    expect(page.locator(".js-plotly-plot")).to_contain_text("<img src=x")
+    expect(page.get_by_test_id("stSidebar")).to_contain_text("<b>tier</b>")
+    expect(page.locator("img[src^=x], .katex, b:text-is('tier')")).to_have_count(0)
+
+
+def test_a_picture_named_csv_gets_a_message_and_the_page_goes_on(server, visit):
+    page = visit(server.url)
+    picture = {
+        "name": "photo.csv",
+        "mimeType": "text/csv",
+        "buffer": b"\x89PNG\r\n\x1a\n" + bytes(range(256)),
+    }
+    page.locator("input[type=file]").first.set_input_files(picture)
+    expect(page.get_by_role("alert")).to_contain_text("photo.csv")
+    click(page, "Sales sample")
+    expect(page.get_by_text("Try asking")).to_be_visible()
+
+
+def test_the_server_listens_on_one_loopback_address_only(server):
+    with pytest.raises(OSError):
+        socket.create_connection(("127.0.0.2", server.port), timeout=2)

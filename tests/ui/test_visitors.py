@@ -1,0 +1,48 @@
+from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
+
+import pandas as pd
+import pytest
+
+from data_agent import Conversation
+from data_agent.ui.pool import Pool
+from data_agent.ui.visitor import reaches_others
+
+
+@pytest.mark.parametrize(
+    ("address", "headers", "shared"),
+    [
+        ("127.0.0.1", {"Host": "localhost:8501"}, False),
+        ("::1", {"Host": "[::1]:8501"}, False),
+        ("0.0.0.0", {"Host": "localhost:8501"}, True),
+        (None, {"Host": "localhost:8501"}, True),
+        ("127.0.0.1", {"Host": "data.example.com"}, True),
+        ("127.0.0.1", {"Host": "localhost", "X-Forwarded-For": "203.0.113.7"}, True),
+    ],
+)
+def test_a_server_that_others_can_reach_is_shared(address, headers, shared):
+    assert reaches_others(address, headers) is shared
+
+
+def test_idle_conversations_are_let_go_but_working_ones_stay():
+    pool = Pool(most_bytes=25)
+    for name in "abcd":
+        pool.get(name, lambda busy=name == "a": SimpleNamespace(nbytes=10, busy=busy))
+    assert [name for name in "abcd" if pool.release(name)] == ["a", "d"]
+
+    pool = Pool(idle_seconds=-1)
+    pool.get("a", lambda: SimpleNamespace(nbytes=0, busy=False))
+    assert pool.release("a") is None
+
+
+def test_ten_visitors_asking_at_once_get_their_own_answers():
+    pool = Pool()
+
+    def ask(visitor):
+        owner = f"visitor {visitor}"
+        conversation = pool.get(owner, lambda: Conversation(id="same", owner=owner))
+        conversation.add(pd.DataFrame({"region": ["North", "South"], "revenue": [visitor, 100.5]}))
+        return conversation.ask("total revenue").table.rows
+
+    with ThreadPoolExecutor(10) as threads:
+        assert list(threads.map(ask, range(10))) == [[[visitor + 100.5]] for visitor in range(10)]
