@@ -116,7 +116,7 @@ class Analysis:
         if self.state in ("awaiting_review", "interrupted"):
             questions.append(say(f"agent.{self.state}", turn.language))
         return "\n\n".join(
-            _distinct([*([turn.reply] if turn.reply else [opening, *answers]), *problems, *questions])
+            _distinct([opening, *([turn.reply] if turn.reply else answers), *problems, *questions])
         )
 
     @property

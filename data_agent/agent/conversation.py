@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Sequence
+from contextlib import suppress
 from contextvars import copy_context
 from typing import Any
 
@@ -316,6 +317,7 @@ class Conversation:
         return analysis
 
     def _work(self, run: Run) -> None:
+        given = run.turn.sources
         with self._run_lock:  # one at a time, since each may follow up the last
             try:
                 self._drive(run)
@@ -323,35 +325,35 @@ class Conversation:
                 skip_rest(run, run.explain(error))
                 run.update(state="failed")
             finally:
-                self._finish(run)
+                self._finish(run, given)
 
     def _drive(self, run: Run) -> None:
         # LangGraph takes a second to import, which a conversation that is only reopened need not pay.
         from data_agent.agent.graph import drive
 
         run.history = [earlier.turn for earlier in self.turns if earlier.turn.created < run.turn.created]
+        if not self.title:
+            with suppress(DataAgentError):  # saving the turn meets the same fault, and reports it
+                self.rename(run.turn.request)
         if run.turn.plan:
             adopt(run, run.turn.plan)
         else:
             run.save()
         drive(run)
 
-    def _finish(self, run: Run) -> None:
-        turn = run.turn
+    def _finish(self, run: Run, given: dict[str, str]) -> None:
         try:
             run.save()
-            # A sample or pasted rows that the plan opened stay for the next request.
-            opened = {name: table for name, table in turn.sources.items() if name not in self._index.sources}
-            title = self.title or " ".join(turn.request.split())[:TITLE_LENGTH]
-            self._change(sources=self._index.sources | opened, title=title)
+            # A table that a step fetched stays for the next request.
+            opened = {name: table for name, table in run.turn.sources.items() if name not in given}
+            if opened:
+                self._change(sources=opened | self._index.sources | opened)
         except DataAgentError as error:
             run.append("notices", run.explain(error))
         finally:
-            del self._runs[turn.id]
-            try:
-                run.emit("done")
-            finally:
-                run.analysis.idle.set()
+            del self._runs[run.turn.id]
+            run.emit("done")
+            run.analysis.idle.set()
 
 
 def analyze(source: Any, request: str, *, settings: Settings | None = None, **overrides: Any) -> Analysis:

@@ -71,7 +71,7 @@ def drive(run: Run) -> None:
     """Take a turn from wherever it stands until it ends or waits for the user."""
     try:
         with run.shelf.store.checkpoints() as connection:
-            _invoke(run, connection and _saver(connection))
+            _invoke(run, _saver(connection) if connection else None)
     except sqlite3.Error:
         # The disk is full or the checkpoints are damaged. The turn knows what has finished.
         _invoke(run, None)

@@ -269,6 +269,9 @@ class ModelLoop:
         answer_from = list(dict.fromkeys([*(cited or self._latest_steps()), *made]))
         uncited = [result for result in results if result.id in answer_from and result.id not in cited]
         own = [result.outcome.answer for result in uncited if result.outcome]
+        draft = self.dialogue.draft
+        if draft and any(call.name == RUN_DRAFT for made in self.dialogue.rounds for call in made.calls):
+            plan = plan.model_copy(update={"reply": draft.reply, "terms": draft.terms})
         self._note(finished=True)
         run.update(
             plan=plan.model_copy(update={"steps": upstream(plan, answer_from), "answer_from": answer_from}),

@@ -67,7 +67,8 @@ def make_recipe(conversation: Conversation, turn_id: str | None = None) -> Recip
     """The recipe of one answer, or else of the pinned report."""
     chosen = [(turn_id, "")] if turn_id else [(pin.turn, pin.note) for pin in conversation.pins]
     tables: dict[str, Columns] = {}
-    sections, overrides = [], {}
+    sections = []
+    overrides: dict[str, Any] = {}
     for analysis, note in ((conversation.turn(chosen_id), note) for chosen_id, note in chosen):
         if analysis.plan is None or not analysis.plan.steps:
             continue
@@ -125,9 +126,9 @@ def reading_overrides(recipe: Recipe) -> dict[str, Any]:
 def fit_recipe(recipe: Recipe, conversation: Conversation) -> list[Plan]:
     """The plans, pointed at the conversation's tables. Raises, naming each column that does not fit."""
     loads = [step for section in recipe.sections for step in section.plan.steps if step.tool == _LOAD]
-    wanted = {str(step.args.get("table") or ""): {} for step in loads} | recipe.tables
+    wanted: dict[str, Columns] = {str(step.args.get("table") or ""): {} for step in loads} | recipe.tables
     free = conversation.sources
-    names = {}
+    names: dict[str, str] = {}
     for old, columns in wanted.items():
         if not free:
             raise DataAgentError("storage.too_few_tables", count=len(wanted), names=", ".join(wanted))

@@ -96,9 +96,13 @@ class Run:
                 self.append("notices", self.explain(error))
 
     def emit(self, kind: Any, **details: Any) -> None:
-        if self.listener:
-            with self._lock:
+        if self.listener is None:
+            return
+        with self._lock:
+            try:
                 self.listener(Event(kind, self.analysis, **details))
+            except Exception:  # a closed pipe or page must not leave the run half done
+                _log.exception("A listener failed")
 
     def explain(self, error: Exception) -> str:
         if isinstance(error, DataAgentError):

@@ -23,6 +23,10 @@ _TESTS = {
     "==": operator.eq, "!=": operator.ne, ">": operator.gt, ">=": operator.ge, "<": operator.lt,
     "<=": operator.le,
 }  # fmt: skip
+_WORDED_FACTS = (
+    "missing_share", "missing_share_of", "missing_cells", "missing_of", "repeated_rows", "outliers", "score",
+    "rows", "value",
+)  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -109,8 +113,10 @@ class Inputs:
         language = self.turn.language
         style = "share" if "share" in when.fact else None
         shown, wanted = (format_cell(value, style, language) for value in (actual, when.value))
-        fact = when.fact.replace("_", " ").replace(".", ": ")
-        return say("agent.condition_unmet", language, fact=fact, actual=shown, op=when.op, value=wanted)
+        name, _, column = when.fact.partition(".")
+        fact = say(f"agent.fact_{name}", language, column=column) if name in _WORDED_FACTS else when.fact
+        test = say(f"agent.test_{_TESTS[when.op].__name__}", language, value=wanted)
+        return say("agent.condition_unmet", language, fact=fact, actual=shown, test=test)
 
     def context(self, task: Task) -> ToolContext:
         earlier = upstream(self.plan, dependencies(task.step))

@@ -37,7 +37,8 @@ def main(argv: list[str] | None = None) -> int:
         parser.error("--port takes a number from 1 to 65535")
     from data_agent.ui.server import serve
 
-    return serve(options.port, options.host, options.shared) or 0
+    serve(options.port, options.host, options.shared)
+    return 0
 
 
 def _run(command: str, argv: list[str]) -> int:

@@ -21,7 +21,10 @@ def command(capsys):
 
 
 def test_help_imports_nothing_heavy():
-    script = "import sys, atexit; atexit.register(lambda: print(*sys.modules)); import data_agent.cli as c; c.main(['-h'])"
+    script = (
+        "import sys, atexit; atexit.register(lambda: print(*sys.modules));"
+        "from data_agent.cli import main; main(['--help'])"
+    )
     done = subprocess.run(
         [sys.executable, "-c", script], capture_output=True, text=True, cwd=Path(__file__).parents[2]
     )

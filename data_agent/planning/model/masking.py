@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from os.path import commonprefix
+from itertools import takewhile
 from typing import Any
 
 from data_agent.core.settings import Privacy
@@ -167,7 +167,8 @@ def _matches(lowered: str, at: int, values: _Values) -> Iterator[tuple[int, Valu
     for size in values.lengths:
         for value in values.by_stem.get(lowered[at : at + size], ()):
             whole = _lower(str(value))
-            length = len(commonprefix([whole, lowered[at : at + len(whole)]]))
+            same = map(str.__eq__, whole, lowered[at : at + len(whole)])
+            length = sum(takewhile(bool, same))
             if length < len(whole):  # cut short, so we cannot tell which value it was
                 yield length, lowered[at : at + length]
             elif not _inside_word(lowered, at + length):

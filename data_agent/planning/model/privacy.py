@@ -192,7 +192,7 @@ class _Writer:
         return "\n".join(lines)
 
     def _column(self, table: Dataset, column: Column) -> str:
-        about = [column.type, column.role, column.nature]
+        about: list[str | None] = [column.type, column.role, column.nature]
         if self.mask.level != "schema" and column.name in self.mask.public and self.detail.labels:
             facts = profile(table)[column.name]
             if column.role in ("measure", "date"):
@@ -263,7 +263,7 @@ class _Writer:
         )
 
     def _about_data(self, text: str) -> str:
-        """A tool's sentence. One about a private column may give its values in any form, so none of it goes."""
+        """A sentence about a private column may give its values in any form, so none of it goes."""
         return WITHHELD if self.mask.names_private(text) else self._sentence(text)
 
     def _sentence(self, text: str) -> str:
