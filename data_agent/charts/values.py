@@ -29,7 +29,7 @@ def choose_values(result: QueryResult, groups: list[str], language: Language) ->
     measures = {measure.label: measure for measure in query.measures}
     called = result.titles(language)
     first = query.measures[0] if query.measures else None
-    aggregate = None if first is None else "count" if first.function == "distinct" else first.function
+    aggregate = first.function if first else None
     adds_up = bool(measures) and all(m.function in ("sum", "count") for m in query.measures)
     adds_up = adds_up and unit_group(result) is None
 
@@ -82,6 +82,7 @@ def unit_group(result: QueryResult) -> Group | None:
 
 
 def source_columns(query: Query, groups: list[Group], values: Values) -> list[str]:
-    """The dataset's columns on any axis, colour or panel. Counting rows uses none."""
-    measured = [measure.column for measure in query.measures] if query.measures else list(values.names)
+    """The dataset's columns on any axis, colour or panel. A count shows no column's values."""
+    measured = [measure.column for measure in query.measures if measure.function != "count"]
+    measured = measured if query.measures else [*values.names]
     return list(dict.fromkeys(filter(None, [*(group.column for group in groups), *measured])))

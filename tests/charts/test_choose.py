@@ -117,6 +117,8 @@ def test_switching_offers_only_truthful_kinds(shop, draw):
     averages = draw(shop, groups=by("region"), measures=AVERAGE)
     assert switch(totals, "pie").series == totals.series
     assert "pie" not in kinds_for(averages)
+    distinct = draw(shop, groups=by("region"), measures=[{"function": "distinct", "column": "product"}])
+    assert "pie" not in kinds_for(distinct)
     with pytest.raises(DataAgentError, match="cannot become a pie"):
         switch(averages, "pie")
 
