@@ -219,14 +219,14 @@ def _widened(covered: Span, days: pd.DataFrame, grain: Grain) -> Span:
             end = days["day"].iloc[-1] + DAY
     if len(days) < 10:
         return Span(start, end)
-    quiet = DAY * int(np.quantile(_gaps(days), 0.75, method="lower") - 1)
-    weekdays = set(days["day"].dt.day_of_week)
+    # Counted in the weekdays that have records at all, so that a weekend is no gap.
+    open_days = [weekday in set(days["day"].dt.day_of_week) for weekday in range(7)]
+    dates = days["day"].to_numpy("datetime64[D]")
+    gaps = np.busday_count(dates[:-1], dates[1:], open_days) - 1
+    usual, rare = np.quantile(gaps, [0.75, 0.95], method="lower")
+    quiet = int(max(usual, min(rare, 2)))
     if start == start.normalize():
-        start -= quiet
-        while (start - DAY).weekday() not in weekdays:
-            start -= DAY
+        start = pd.Timestamp(np.busday_offset(dates[0], -quiet - 1, weekmask=open_days)) + DAY
     if end == end.normalize():
-        end += quiet
-        while end.weekday() not in weekdays:
-            end += DAY
+        end = pd.Timestamp(np.busday_offset(dates[-1], quiet + 1, weekmask=open_days))
     return Span(start, end)

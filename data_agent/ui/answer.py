@@ -7,11 +7,10 @@ import streamlit as st
 
 from data_agent.agent.analysis import Analysis
 from data_agent.agent.recipes import make_recipe
-from data_agent.core.results import Kpi, Outcome
-from data_agent.language import Language
-from data_agent.language.formats import format_cell, format_compact, format_share
+from data_agent.core.results import Outcome
 from data_agent.ui import findings, grids, plan_editor, session, trace
 from data_agent.ui.figures import show_chart
+from data_agent.ui.kpis import show_kpis
 from data_agent.ui.steps import show_steps
 from data_agent.ui.text import literal, show_error, t, write, write_list
 
@@ -28,9 +27,7 @@ def show(turn_id: str) -> None:
     _lead(analysis, briefly=bool(listed))
     _decisions(analysis)
     if analysis.kpis:
-        with st.grid(min(len(analysis.kpis), 5), min_column_width=140):
-            for kpi in analysis.kpis:
-                _kpi(kpi, analysis.turn.language)
+        show_kpis(analysis.kpis, analysis.turn.language)
     reportable = analysis.state == "answered" and any(
         step.outcome and step.outcome.dataset for step in analysis.steps
     )
@@ -87,21 +84,6 @@ def _decisions(analysis: Analysis) -> None:
                 leads = number == 0 and not analysis.choices
                 kind = "primary" if leads else "secondary"
                 st.button(label, key=f"choice_{turn_id}_{number}", type=kind, on_click=_on_page(callback))  # type: ignore[arg-type]
-
-
-def _kpi(kpi: Kpi, language: Language) -> None:
-    share = kpi.style in ("share", "growth")
-    value = format_cell(kpi.value, kpi.style, language) if kpi.style else format_compact(kpi.value, language)
-    change = None
-    if share and kpi.previous is not None:
-        change = t("points", points=100 * (kpi.value - kpi.previous))
-    elif kpi.previous:
-        change = format_share((kpi.value - kpi.previous) / abs(kpi.previous), signed=True)
-    with st.container(border=True, gap=None, height="stretch"):
-        # Grey, since more is not always better: think of costs and errors.
-        st.metric(literal(kpi.label), value, change, delta_color="off")
-        against = t("against", now=kpi.period, before=kpi.previous_period)
-        write(against if change and kpi.previous_period else kpi.period, "muted")
 
 
 def _evidence(analysis: Analysis, has_findings: bool) -> None:

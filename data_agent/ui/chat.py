@@ -42,9 +42,8 @@ def show(conversation: Conversation) -> None:
     session.show_problem()
     _scroll_to_latest(turns[-1])
     if running:
-        _follow(running[0])
-        st.rerun()
-    if conversation.sources:
+        _follow(running[0].id)
+    elif conversation.sources:
         name, dataset = next(iter(conversation.sources.items()))
         if dataset.source.doubts:
             data_view.show_doubts(name, Reading.of(dataset))
@@ -78,25 +77,19 @@ def _suggestions(conversation: Conversation) -> None:
             st.button(literal(request), key=f"suggestion_{number}", on_click=session.ask, args=(request,))
 
 
-def _follow(analysis: Analysis) -> None:
-    """Redraw the steps as they change, until the run ends or needs the user."""
+@st.fragment(run_every=0.25)
+def _follow(turn_id: str) -> None:
+    """Redraw the steps until the run ends or needs the user."""
+    analysis = session.current().turn(turn_id)
+    if analysis.wait(0.15):
+        st.rerun()
+    started = st.session_state.setdefault(f"started_{analysis.turn.run}", time.monotonic())
     write(analysis.request, "request")
     with st.container(border=True):
         with st.container(horizontal=True, vertical_alignment="center"):
-            clock = st.empty()
-            st.button(t("stop"), icon=":material/stop_circle:", on_click=session.act("stop"))
-        progress = st.empty()
-    started, drawn = time.monotonic(), None
-    while True:
-        # Streamlit notices a click, such as Stop, only when something is drawn.
-        with clock:
             write(
                 t("working" if analysis.steps else "planning", seconds=time.monotonic() - started), "heading"
             )
-        if (state := (analysis.steps, analysis.streamed)) != drawn:
-            drawn = state
-            with progress.container():
-                show_steps(state[0])
-                write(state[1], "answer")
-        if analysis.wait(0.1):
-            return
+            st.button(t("stop"), icon=":material/stop_circle:", on_click=session.act("stop"))
+        show_steps(analysis.steps)
+        write(analysis.streamed, "answer")

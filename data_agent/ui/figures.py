@@ -38,7 +38,7 @@ def _kinds(chart: Chart, turn_id: str, key: str) -> None:
             t("chart_type"),
             list(names),
             default=chart.kind,
-            format_func=names.get,
+            format_func=names.__getitem__,
             key=key,
             required=True,
             label_visibility="collapsed",

@@ -139,8 +139,6 @@ class _Form:
             return self.items(option["items"], value or [], key) or ([] if required else _REMOVED)
         if "properties" not in option:
             return self.mapping(option, value or {}, key)
-        if required:
-            return self.fields(option, value or {}, key)
         with st.container(border=True):
             return self.fields(option, value or {}, key)
 

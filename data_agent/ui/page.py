@@ -12,7 +12,7 @@ from data_agent.core.errors import DataAgentError
 from data_agent.language.formats import format_number
 from data_agent.tools.registry import TOOL_NAMES
 from data_agent.ui import activity, chat, data_view, pinned, session, sidebar, sources, visitor, welcome
-from data_agent.ui.text import show_error, t, write
+from data_agent.ui.text import language, show_error, t, write
 
 _VIEWS = {"ask": chat.show, "data": data_view.show, "report": pinned.show, "activity": activity.show}
 _NEEDED_SOON = (
@@ -34,6 +34,8 @@ def _warm_up() -> None:
 def main() -> None:
     st.set_page_config("Data Agent", "📊", layout="wide")
     st.html(Path(__file__).with_name("style.css"))
+    if language() == "zh":
+        st.html(Path(__file__).with_name("style_zh.css"))
     try:
         visitor.admit()
         sidebar.show()
@@ -49,7 +51,7 @@ def _show(conversation: Conversation) -> None:
         st.query_params["c"] = session.current_id()
     view = st.session_state.get("view", "ask") if started else "ask"
     header, body = st.container(key="header" if started else None), st.container()
-    if view == "ask":  # before the body, which waits for a running answer
+    if view == "ask":
         chat.request_box(conversation)
     if started:
         with header:
@@ -76,7 +78,7 @@ def _header(conversation: Conversation) -> None:
         st.segmented_control(
             t("view"),
             list(names),
-            format_func=names.get,
+            format_func=names.__getitem__,
             key="view",
             required=True,
             label_visibility="collapsed",

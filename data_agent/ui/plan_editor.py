@@ -11,6 +11,7 @@ from data_agent.agent.turn import new_id
 from data_agent.core.errors import DataAgentError
 from data_agent.core.plan import Plan, Step
 from data_agent.planning.structure import describe_problems, without_step
+from data_agent.tables.query import Measure
 from data_agent.tools.registry import TOOL_NAMES, get_tool
 from data_agent.ui import forms, session, visitor
 from data_agent.ui.text import show_error, t, term, write
@@ -45,7 +46,7 @@ def _show(turn_id: str, columns: list[str], edit_id: str) -> None:
             steps.append(
                 {
                     **step.model_dump(include={"id", "tool", "needs"}),
-                    "args": _filled(args),
+                    "args": _relabelled(step.args, _filled(args)),
                     **_filled(control),
                 }
             )
@@ -53,7 +54,7 @@ def _show(turn_id: str, columns: list[str], edit_id: str) -> None:
                 t("remove_step"), key=f"{key}_remove", icon=":material/delete:"
             ):
                 _reshape(without_step(plan, step.id))
-    with st.container(horizontal=True):
+    with st.container(horizontal=True, key="run_plan"):
         run = st.button(t("run_changes"), type="primary", icon=":material/play_arrow:")
         tools = {name: term(name) for name in TOOL_NAMES if get_tool(name).enabled(visitor.settings())}
         if tool := st.menu_button(
@@ -98,3 +99,21 @@ def _filled(value: Any) -> Any:
     if isinstance(value, dict):
         return {name: _filled(item) for name, item in value.items() if item is not None}
     return [*map(_filled, value)] if isinstance(value, list) else value
+
+
+def _relabelled(before: dict[str, Any], after: dict[str, Any]) -> dict[str, Any]:
+    """Turn a sum into a mean, and the sort that named "sum of revenue" follows it."""
+    old, new = ((args.get("query") or {}).get("measures", []) for args in (before, after))
+    if len(old) != len(new):
+        return after
+    try:
+        names = {Measure(**was).label: Measure(**now).label for was, now in zip(old, new, strict=True)}
+    except ValidationError:  # reported when the plan is run
+        return after
+
+    def follow(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {name: follow(item) for name, item in value.items()}
+        return [*map(follow, value)] if isinstance(value, list) else names.get(value, value)
+
+    return follow(after)

@@ -26,7 +26,7 @@ def show() -> None:
         st.segmented_control(
             t("language"),
             list(_LANGUAGES),
-            format_func=_LANGUAGES.get,
+            format_func=_LANGUAGES.__getitem__,
             key="language",
             required=True,
             on_change=lambda: st.query_params.update(lang=st.session_state.language),

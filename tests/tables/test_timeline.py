@@ -26,6 +26,8 @@ DAILY = pd.date_range("2023-01-01", "2024-05-14")
         # A month that ends on a Sunday is complete on the Friday, but not on the Thursday.
         (pd.bdate_range("2024-01-01", "2024-03-29"), {"unit": "month"}, "Mar 2024"),
         (pd.bdate_range("2024-01-01", "2024-03-28"), {"unit": "month"}, "Feb 2024"),
+        # Where one day in ten has no record, a quiet 31st does not leave the month incomplete.
+        (pd.date_range("2024-01-01", "2024-03-30").delete(range(5, 85, 10)), {"unit": "month"}, "Mar 2024"),
         (pd.date_range("2024-03-01", "2024-03-09 11:00", freq="h"), {"unit": "day"}, "8 Mar 2024"),
         (pd.date_range("2024-03-01", "2024-03-09 23:00", freq="h"), {"unit": "day"}, "9 Mar 2024"),
     ],
