@@ -10,7 +10,6 @@ from scipy import special
 from data_agent.analysis.contributions import singles_and_pairs
 from data_agent.analysis.evidence import Bar
 from data_agent.analysis.phrases import Segment
-from data_agent.analysis.significance import t_p_value
 from data_agent.tables.output import plain
 
 FEWEST_PERIODS = 6
@@ -52,6 +51,10 @@ class _Grid:
     rows: np.ndarray
     squares: np.ndarray
 
+    @property
+    def counted(self) -> "_Grid":
+        return _Grid(self.rows, self.rows, self.rows)
+
 
 def find_breaks(cube: Cube, bar: Bar, share: int = 1) -> list[Break]:
     """The clearest first. `share` is the number of cubes that divide the bar between them.
@@ -61,28 +64,39 @@ def find_breaks(cube: Cube, bar: Bar, share: int = 1) -> list[Break]:
     if cube.periods < FEWEST_PERIODS or not cube.rows.sum():
         return []
     codes = {name: pd.factorize(cube.labels[name], use_na_sentinel=False)[0] for name in cube.labels}
-    groupings, members = [], []
+    groupings: list[tuple[tuple[str, ...], int, int]] = []  # columns, place in `members`, code there
+    members: list[np.ndarray] = []
     for columns in singles_and_pairs(list(codes)):
         joint = codes[columns[0]] * (codes[columns[-1]].max() + 1) + codes[columns[-1]]
         member = np.unique(joint, return_inverse=True)[1]
-        for code in np.flatnonzero(_sizeable(cube, member)):
-            groupings.append((columns, len(members), int(code)))
+        for code in np.flatnonzero(_sizeable(cube, member)).tolist():
+            groupings.append((columns, len(members), code))
         members.append(member)
     if not groupings:
         return []
     starts, stops = _windows(cube.periods)
-    needed = bar.tried(len(groupings) * len(starts)) / share
+    # What is still going on matters more, so those few stretches get half of the bar between them.
+    ongoing = stops == cube.periods
+    shares = np.where(ongoing, 0.5 / ongoing.sum(), 0.5 / max((~ongoing).sum(), 1)) * len(starts)
+    needed = shares * bar.tried(len(groupings) * len(starts) * (1 if cube.is_mean else 2)) / share
     handicap = np.array([_PAIR_HANDICAP ** (len(columns) - 1) for columns, _, _ in groupings])
     found: list[Break] = []
     live = np.ones(len(cube.period), bool)
     while len(found) < _MOST_BREAKS and live.any():
         grid = _grid(cube, members, groupings, live)
         whole = _grid(cube, [np.zeros(len(live), int)], [((), 0, 0)], live)
-        window, t, own_move = _scores(grid, whole, starts, stops, is_mean=cube.is_mean)
-        best = int(np.argmax(np.abs(t) * handicap * np.where(own_move, 1, 0.7)))
-        p_value = t_p_value(t[best], cube.periods - 2 + _BORROWED_DEGREES)
-        if p_value >= needed:
+        scores = _scores(grid, whole, starts, stops, is_mean=cube.is_mean)
+        if not cube.is_mean:  # lost orders show more clearly in their number than in their amounts
+            by_rows = _scores(grid.counted, whole.counted, starts, stops, is_mean=False)
+            clearer = (np.abs(by_rows[1]) > np.abs(scores[1])) & (by_rows[1] * scores[1] > 0)
+            scores = tuple(np.where(clearer, *either) for either in zip(by_rows, scores, strict=True))
+        window, t, own_move = scores
+        p_values = 2 * special.stdtr(cube.periods - 2 + _BORROWED_DEGREES, -np.abs(t))
+        clear = p_values < needed[window]
+        if not clear.any():
             break
+        best = int(np.argmax(np.abs(t) * handicap * np.where(own_move, 1, 0.7) * clear))
+        p_value = float(p_values[best])
         columns, at, code = groupings[best]
         inside = members[at] == code
         segment = {name: plain(cube.labels[name].iloc[int(inside.argmax())]) for name in columns}
@@ -132,7 +146,7 @@ def _grid(
 
 def _scores(
     grid: _Grid, whole: _Grid, starts: np.ndarray, stops: np.ndarray, *, is_mean: bool
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+) -> tuple[np.ndarray, ...]:
     """For each segment: its likeliest window, that window's t, and whether it or the rest did the moving."""
     with np.errstate(all="ignore"):
         if is_mean:
@@ -167,7 +181,11 @@ def _scores(
         # Only a ledger, with the same rows each period, is really far steadier than chance.
         usual = usual if usual < _LEDGER else max(usual, 1)
         t = np.nan_to_num(sign * np.sqrt(explained / np.fmax(shown, usual * chance)), posinf=0, neginf=0)
-        if is_mean and np.allclose(whole.total, whole.squares):  # every value is 0 or 1
+        if not is_mean:
+            t = np.sign(t) * np.fmin(
+                np.abs(t), _poisson_score(grid, whole, during, 4 * np.fmax(shown, usual * chance))
+            )
+        elif np.allclose(whole.total, whole.squares):  # every value is 0 or 1
             t = np.sign(t) * np.fmin(np.abs(t), _binomial_score(grid, during))
 
         # One wild period inside a window is an anomaly, not a break.
@@ -179,6 +197,17 @@ def _scores(
         rest = _Grid(whole.total - grid.total, whole.rows - grid.rows, whole.squares - grid.squares)
         own_move = ~(_movement(grid, during, is_mean) < _movement(rest, during, is_mean))
     return window, t, own_move
+
+
+def _poisson_score(grid: _Grid, whole: _Grid, during: np.ndarray, dispersion: np.ndarray) -> np.ndarray:
+    """For a total, where roots overrate a fall to nothing in a segment that had few rows anyway."""
+    own, everyone = np.maximum(grid.total, 0), np.maximum(whole.total, 0)
+    share = own.sum(axis=1) / everyone.sum()
+    deviance = sum(
+        2 * special.kl_div((own * part).sum(axis=1), share * (everyone * part).sum(axis=1))
+        for part in (during, ~during)
+    )
+    return np.nan_to_num(np.sqrt(deviance / dispersion), posinf=0)
 
 
 def _binomial_score(grid: _Grid, during: np.ndarray) -> np.ndarray:

@@ -1,45 +1,47 @@
 """Why a measure changed between two periods: where the change sits, and what it is made of."""
 
 import math
-from collections.abc import Sequence
 from functools import partial
 
 import pandas as pd
 
+from data_agent.analysis.breakdown import (
+    contribution_table,
+    parts_chart,
+    parts_sentence,
+    parts_table,
+    period_words,
+    segment_chart,
+    totals_table,
+    waterfall,
+)
 from data_agent.analysis.contributions import (
     Comparison,
     Driver,
     cube_columns,
-    item_column,
     price_volume_mix,
     segment_of,
 )
-from data_agent.analysis.evidence import table_of
 from data_agent.analysis.metric import (
     Metric,
     direction,
     growth,
-    record_word,
     rows_query,
     segment_filters,
     study_metric,
 )
-from data_agent.analysis.phrases import capitalised, segment_name, span_name, spoken
+from data_agent.analysis.phrases import segment_name, span_name, spoken
 from data_agent.analysis.request import AnalysisRequest
 from data_agent.analysis.review_periods import change_spans, like_span_notes, require_rows, review_spans
 from data_agent.analysis.subjects import chosen_method
-from data_agent.charts.fold import label_of
-from data_agent.core.chart import Chart, Series
 from data_agent.core.errors import DataAgentError
-from data_agent.core.results import Finding, Outcome, Table
-from data_agent.language import Language, join_sentences, join_words, say
+from data_agent.core.results import Finding, Outcome
+from data_agent.language import Language, join_sentences, say
 from data_agent.language.formats import format_share
 from data_agent.tables.dataset import Dataset
 from data_agent.tables.spans import Span
 from data_agent.tables.timeline import timeline
 
-_LISTED = 20
-_DRAWN = 7
 _SWAMPED = 4  # a part this many times the net change shows only that larger moves cancel out
 
 
@@ -78,14 +80,14 @@ def _study(metric: Metric, request: AnalysisRequest) -> Outcome:
     lead = tuple(asked[:2]) or (tuple(driver.segment) if driver and stands_out else comparison.columns[:1])
     groupings = list(dict.fromkeys(filter(None, [lead, *((name,) for name in comparison.columns)])))
     tables = [contribution_table(comparison, columns) for columns in groupings]
-    charts = [_segment_chart(comparison, lead)] if lead else []
+    charts = [segment_chart(comparison, lead)] if lead else []
     if parts:
         at = 0 if by_parts else len(tables)
         tables.insert(at, parts_table(comparison, parts))
-        charts.insert(at, _parts_chart(comparison, parts))
-    tables.append(_totals_table(comparison))
+        charts.insert(at, parts_chart(comparison, parts))
+    tables.append(totals_table(comparison))
     charts = charts or [
-        _waterfall(comparison, headline, {say("change.change", language): comparison.change}, [])
+        waterfall(comparison, headline, {say("change.change", language): comparison.change}, [])
     ]
 
     segment = dict(driver.segment) if driver and stands_out else {}
@@ -136,10 +138,6 @@ def _days(span: Span) -> float:
     return (span.end - span.start) / pd.Timedelta(days=1)
 
 
-def period_words(comparison: Comparison) -> dict[str, str]:
-    return comparison.metric.between(comparison.then, comparison.before, comparison.now, comparison.after)
-
-
 def _stands_out(comparison: Comparison, driver: Driver) -> bool:
     return driver.contribution * driver.excess > 0 and abs(driver.excess) >= 0.25 * abs(comparison.change)
 
@@ -179,38 +177,6 @@ def _advice(comparison: Comparison, driver: Driver) -> str:
     return metric.say("change.advice", segment=segment, gap=metric.signed(driver.excess))
 
 
-def _part_name(comparison: Comparison, part: str) -> str:
-    dataset, language = comparison.metric.dataset, comparison.metric.language
-    by_order = any(column.meaning == "order" for column in dataset.with_role("id"))
-    many, one = (
-        say(f"metric.order_{form}", language) if by_order else record_word(dataset, form, language)
-        for form in ("many", "one")
-    )
-    column = comparison.metric.column
-    if part == "price" and not (column and column.meaning in ("revenue", "amount", "spend")):
-        part = "per_unit"
-    return comparison.metric.say(
-        f"change.part_{part}", many=many, one=one, item=spoken(item_column(dataset) or "")
-    )
-
-
-def parts_sentence(comparison: Comparison, parts: dict[str, float]) -> str:
-    metric = comparison.metric
-    moving = sorted(
-        (part for part in parts if abs(parts[part]) > 1e-9 * abs(comparison.before)),
-        key=lambda p: -abs(parts[p]),
-    )
-    if len(moving) < 2 and "volume" not in moving:  # the same rows in each period, as in a monthly ledger
-        return ""
-    listed = [
-        metric.say("change.part", part=_part_name(comparison, p), size=metric.signed(parts[p]))
-        for p in moving
-    ]
-    return metric.say(
-        "change.parts", total=metric.signed(comparison.change), parts=join_words(listed, metric.language)
-    )
-
-
 def _same_last_year(comparison: Comparison) -> str:
     """Says so if the same two periods moved much the same way a year before."""
     metric, rate = comparison.metric, growth(comparison.before, comparison.after)
@@ -240,99 +206,3 @@ def _one_day(comparison: Comparison) -> str:
         return ""
     day = span_name(Span(days.idxmax(), days.idxmax() + pd.Timedelta(days=1)), metric.language)
     return metric.say("change.one_day", day=day, value=metric.show(best), usual=metric.show(usual))
-
-
-def _period_headings(comparison: Comparison) -> list[tuple[str, str | None]]:
-    words, style = period_words(comparison), comparison.metric.style
-    return [(words["then"], style), (words["now"], style)]
-
-
-def _totals_table(comparison: Comparison) -> Table:
-    metric, language = comparison.metric, comparison.metric.language
-    headings = [(say("change.measure", language), None), *_period_headings(comparison)]
-    headings += [(say("change.change", language), metric.style), (say("trend.growth", language), "growth")]
-    row = (metric.heading, comparison.before, comparison.after, comparison.change)
-    return table_of(
-        headings, [(*row, growth(comparison.before, comparison.after))], say("change.totals", language)
-    )
-
-
-def _folded(comparison: Comparison, columns: Sequence[str], limit: int) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The segments that moved most, and the others."""
-    table = comparison.by(columns)
-    if len(table) <= limit + 1:
-        return table, table.iloc[:0]
-    kept = (table["contribution"].abs().rank(ascending=False, method="first") <= limit).to_numpy()
-    return table[kept], table[~kept]
-
-
-def contribution_table(comparison: Comparison, columns: Sequence[str], limit: int = _LISTED) -> Table:
-    metric, language = comparison.metric, comparison.metric.language
-    shown, rest = _folded(comparison, columns, limit)
-    adds_up = comparison.adds_up(pd.concat([shown, rest]))
-    rows = [
-        [*(label_of(value, language) for value in segment_of(columns, key).values()), before, after, part]
-        for key, before, after, part, _ in shown.itertuples()
-    ]
-    if len(rest) and adds_up:
-        sides = [math.nan if comparison.is_mean else rest[side].sum() for side in ("before", "after")]
-        rows.append([*[say("common.other", language)] * len(columns), *sides, rest["contribution"].sum()])
-    for row in rows:
-        before, after, part = row[-3:]
-        row += [growth(before, after), part / comparison.change if adds_up and comparison.change else None]
-    headings = [*((name, None) for name in columns), *_period_headings(comparison)]
-    headings += [
-        (say("change.contribution" if comparison.is_mean else "change.change", language), metric.style),
-        (say("trend.growth", language), "growth"),
-        (say("change.share", language), "share"),
-    ]
-    title = metric.say("change.by", columns=join_words(map(spoken, columns), language))
-    return table_of(headings, rows, title, columns)
-
-
-def parts_table(comparison: Comparison, parts: dict[str, float]) -> Table:
-    language = comparison.metric.language
-    headings = [(say(f"change.{name}", language), None) for name in ("factor", "change")]
-    rows = [
-        (
-            capitalised(_part_name(comparison, part)),
-            size,
-            size / comparison.change if comparison.change else None,
-        )
-        for part, size in parts.items()
-    ]
-    return table_of(
-        [*headings, (say("change.share", language), "share")], rows, comparison.metric.say("change.made_of")
-    )
-
-
-def _waterfall(comparison: Comparison, title: str, steps: dict[str, float], by: Sequence[str]) -> Chart:
-    words = period_words(comparison)
-    bars = Series(
-        x=[words["then"], *steps, words["now"]], y=[comparison.before, *steps.values(), comparison.after]
-    )
-    return comparison.metric.chart("waterfall", title, [bars], [comparison.metric.date, *by])
-
-
-def _parts_chart(comparison: Comparison, parts: dict[str, float]) -> Chart:
-    steps = {capitalised(_part_name(comparison, part)): size for part, size in parts.items()}
-    largest = _part_name(comparison, max(parts, key=lambda part: abs(parts[part])))
-    return _waterfall(comparison, comparison.metric.say("change.parts_chart", part=largest), steps, [])
-
-
-def _segment_chart(comparison: Comparison, columns: Sequence[str]) -> Chart:
-    metric, language = comparison.metric, comparison.metric.language
-    shown, rest = _folded(comparison, columns, _DRAWN)
-    names = [
-        " × ".join(label_of(v, language) for v in segment_of(columns, key).values()) for key in shown.index
-    ]
-    steps = dict(zip(names, shown["contribution"].tolist(), strict=True))
-    title = metric.say(
-        "change.chart", columns=join_words(map(spoken, columns), language), **period_words(comparison)
-    )
-    if not comparison.adds_up(pd.concat([shown, rest])):
-        return metric.chart("bar", title, [Series(x=[*steps], y=[*steps.values()])], columns)
-    if len(rest):
-        other = say("common.other", language)
-        steps[other] = steps.pop(other, 0) + float(rest["contribution"].sum())
-    return _waterfall(comparison, title, steps, columns)

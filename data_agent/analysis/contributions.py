@@ -37,7 +37,7 @@ def timeless_segments(dataset: Dataset) -> list[str]:
         times = rows[date.name].dt
         parts = [
             part.to_numpy(int)
-            for part in (times.year * 12 + times.month, times.weekday, times.hour, times.day)
+            for part in (times.year * 12 + times.month, times.day_of_week, times.hour, times.day)
         ]
         recurring = [(part, count) for part in parts if 1 < (count := len(np.unique(part))) <= len(rows) / 3]
 
@@ -179,7 +179,7 @@ class Comparison:
             if len(columns) not in best or found.excess * sign > best[len(columns)].excess * sign:
                 best[len(columns)] = found
         if 2 in best and (1 not in best or 0.75 * abs(best[1].excess) <= abs(best[2].excess)):
-            inside_single = 1 in best and math.isclose(best[1].contribution, best[2].contribution)
+            inside_single = 1 in best and math.isclose(best[1].excess, best[2].excess)
             return best[1] if inside_single else best[2]
         return best.get(1)
 

@@ -26,6 +26,7 @@ _TIME = "__time__"
 # To be worth telling, the gap must be this share of the segment's own figure, and this of the whole.
 _OF_SEGMENT = {"total": 0.2, "mean": 0.08}
 _OF_WHOLE = 0.01
+_FEWEST_ROWS = 20
 
 
 def divergence_findings(metrics: Sequence[Metric], bar: Bar, by: Sequence[str] = ()) -> list[list[Finding]]:
@@ -115,6 +116,15 @@ def _finding(metric: Metric, cube: Cube, split: Break, periods: pd.Index) -> Fin
         weight = abs(gap) / max(abs(rest_after) + max(abs(in_step), abs(after)), 1e-12)
     large = abs(gap) >= _OF_SEGMENT["mean" if cube.is_mean else "total"] * abs(in_step)
     if not (gap * split.t > 0 and large and weight >= _OF_WHOLE / (4 if cube.is_mean else 1)):
+        return None
+
+    active = by_period(cube.rows, split.inside)
+    elsewhere = np.delete(active, slice(split.start, split.stop))
+    steady = np.mean(elsewhere > 0) >= 0.7
+    if cube.is_mean and active.max() > 1 and active[now].sum() < _FEWEST_ROWS / 2:
+        return None  # an average of a few rows is at the mercy of one
+    # Payments that come in occasional lumps are always either far above the rest or absent.
+    if not steady and (split.stop < cube.periods or sum(active[w].sum() for w in windows) < _FEWEST_ROWS):
         return None
 
     spans = [Span(periods[w.start], shift(periods[w.stop - 1], grain, 1)) for w in windows]

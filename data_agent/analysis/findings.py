@@ -3,8 +3,9 @@
 from collections.abc import Iterable, Sequence
 
 from data_agent.analysis.anomalies import anomaly_findings
+from data_agent.analysis.answers import answer_findings
 from data_agent.analysis.concentration import concentration_findings
-from data_agent.analysis.contrasts import answer_findings, contrast_findings
+from data_agent.analysis.contrasts import contrast_findings
 from data_agent.analysis.divergence import divergence_findings
 from data_agent.analysis.evidence import Bar
 from data_agent.analysis.links import link_findings

@@ -1,5 +1,6 @@
 """Findings about measures that move together, less those that do so by definition."""
 
+import re
 from dataclasses import replace
 
 import narwhals as nw
@@ -15,6 +16,7 @@ from data_agent.core.results import Finding
 from data_agent.language import join_sentences, say
 from data_agent.tables.column_roles import is_money
 from data_agent.tables.dataset import Column
+from data_agent.tables.headers import read_header
 from data_agent.tables.profile import sample
 from data_agent.tables.roles import ranked_measures
 
@@ -48,7 +50,7 @@ def link_findings(main: Metric, bar: Bar) -> list[Finding]:
             continue
         if _by_nature(*map(dataset.column, pair)) or not _holds(numbers[list(pair)].dropna(), link, needed):
             continue
-        if _by_formula(numbers, link):
+        if _by_name(link) or _by_formula(numbers, link):
             continue
         finding = association_finding(seen, link, language)
         sampled = say("findings.sampled", language, rows=f"{len(rows):,}") if len(rows) < dataset.rows else ""
@@ -75,12 +77,16 @@ def _by_nature(first: Column, second: Column) -> bool:
     for amount, other in ((first, second), (second, first)):
         if amount.nature == "flow" and is_money(amount) and other.meaning in _INGREDIENTS:
             return not (amount.meaning == "profit" and other.meaning == "discount")
-    names = sorted((first.name.casefold(), second.name.casefold()), key=len)
-    if len(names[0]) > 8 and names[1].startswith(names[0]):  # a total and one of its parts
-        return True
     if is_money(first) and is_money(second):
         return {first.meaning, second.meaning} != {"spend", "revenue"}
     return False
+
+
+def _by_name(link: Association) -> bool:
+    """A close link between a total and its part, or between two versions of one measure, is no news."""
+    first, second = (set(re.findall(r"[^\W_]+", name.casefold())) for name in (link.first, link.second))
+    is_total = any("total" in read_header(name).marks for name in (link.first, link.second))
+    return link.coefficient > 0.85 and (is_total or len(first & second) >= 2)
 
 
 def _holds(pair: pd.DataFrame, link: Association, needed: float) -> bool:

@@ -65,7 +65,7 @@ def _refunds(main: Metric, part: Metric, total: float, takings: float) -> Findin
 
 
 def _thin_margins(main: Metric, profit: Metric, columns: Sequence[str], bar: Bar) -> list[Finding]:
-    """The labels whose profit falls furthest short of what the overall margin would give. Losses come first."""
+    """The labels whose profit falls furthest short of the overall margin. Losses come first."""
     rows = sample(main.dataset).dropna(subset=[*main.columns, *profit.columns])
     takings, kept = (rows[metric.columns[0]].to_numpy(float) for metric in (main, profit))
     if takings.sum() <= 0 or kept.sum() == 0:

@@ -12,6 +12,7 @@ import pandas as pd
 
 from data_agent.analysis.groups import for_each_group, splits
 from data_agent.analysis.phrases import Segment, capitalised, rounded, span_name, spoken
+from data_agent.analysis.presentation import gap_notes
 from data_agent.analysis.request import AnalysisRequest
 from data_agent.analysis.series import SECONDS, TimeSeries, choose_grain, is_additive, time_series
 from data_agent.analysis.subjects import date_column, studied_measure
@@ -26,7 +27,7 @@ from data_agent.tables.describe import describe_filters
 from data_agent.tables.evaluate import aggregate
 from data_agent.tables.output import plain
 from data_agent.tables.periods import Grain
-from data_agent.tables.profile import profile
+from data_agent.tables.profile import profile, sample
 from data_agent.tables.query import Condition, Filter, Measure, Query
 from data_agent.tables.spans import Span
 from data_agent.tables.timeline import timeline
@@ -74,7 +75,7 @@ class Metric:
             return self.title
         if self.column is None:
             return record_word(self.dataset, "count", self.language)
-        function = "flag" if self.is_flag else self.measure.function
+        function: str = "flag" if self.is_flag else self.measure.function
         if function == "mean" and self.column.nature == "flow" and record_kind(self.dataset) != "row":
             one = record_word(self.dataset, "one", self.language)
             return say("metric.mean_per", self.language, column=spoken(self.column.name), one=one)
@@ -123,13 +124,19 @@ class Metric:
         rate = growth(before, after)
         if rate is not None and abs(rate) < 0.0005:
             return say("metric.flat", self.language)
-        if rate is None or self.style == "share" or after < 0:
+        if rate is None or self.style == "share" or after < 0 or self._straddles_zero:
             return say(
                 f"metric.{direction(after - before)}_by", self.language, size=self.show_gap(after - before)
             )
         if rate >= 4:
-            return say("metric.multiplied", self.language, times=rounded(round(rate + 1, 1), self.language))
+            return say("metric.multiplied", self.language, times=f"{rate + 1:,.1f}".removesuffix(".0"))
         return say(f"metric.{direction(rate)}", self.language, size=format_share(abs(rate)))
+
+    @property
+    def _straddles_zero(self) -> bool:
+        if self.column is None or self.column.nature != "level" or self.column.role != "measure":
+            return False
+        return bool((sample(self.dataset)[self.column.name] < 0).any())
 
     def pair(self, before: float, after: float) -> dict[str, str]:
         """Both values, with more digits if they differ but would look the same."""
@@ -149,9 +156,8 @@ class Metric:
     def extent(self) -> str:
         """The dates that the data covers."""
         line = timeline(self.dataset, self.date)
-        brief = line.last - line.first < pd.Timedelta(days=1)
-        unit = max(line.grain, "minute" if brief else "day", key=SECONDS.__getitem__)
-        unit = "day" if unit == "week" else unit
+        brief = line.last - line.first < pd.Timedelta(days=1) and line.grain != "day"
+        unit: Grain = line.grain if SECONDS[line.grain] > SECONDS["week"] else "minute" if brief else "day"
         return span_name(Span(floor(line.first, unit), shift(floor(line.last, unit), unit, 1)), self.language)
 
     @property
@@ -237,18 +243,22 @@ def study_metric(
 ) -> Outcome:
     """Analyse the requested metric, once for each group in `by` and each currency or unit."""
     date = date_column(dataset, request) if dated else ""
-    measure, title, sources = studied_measure(dataset, request), "", ()
+    measure, title = studied_measure(dataset, request), ""
+    sources = tuple(tested_columns(request.rate_of))
     if request.rate_of:
         title = say("metric.rate_of", language, scope=describe_filters(dataset, request.rate_of, language))
         dataset, measure = (
             with_flag(dataset, "__hit__", request.rate_of),
             Measure(function="mean", column="__hit__"),
         )
-        sources = tuple(tested_columns(request.rate_of))
     groups = splits(dataset, by, [measure.column])
-    return for_each_group(
+    outcome = for_each_group(
         dataset, groups, language, lambda part: analyse(Metric(part, measure, language, date, title, sources))
     )
+    notes = list(outcome.notes)
+    for name in filter(None, [date, None if sources else measure.column]):
+        notes += gap_notes(name, profile(dataset)[name].missing, language)
+    return outcome.model_copy(update={"notes": notes})
 
 
 def record_kind(dataset: Dataset) -> str:

@@ -31,7 +31,9 @@ def summarise(scope: Scope, request: AnalysisRequest, *, charted: bool) -> tuple
     main, language = scope.main, scope.main.language
     size = {"count": f"{scope.dataset.rows:,}", "columns": len(scope.dataset.columns)}
     lead = scope.followed[0] if scope.followed else None
-    extent = main.say("findings.extent", **size)
+    extent = main.say(
+        "findings.extent" if len(scope.dataset.columns) > 1 else "findings.extent_narrow", **size
+    )
     if lead:
         extent = main.say("findings.extent_dated", span=lead.extent, **size)
     value = main.value()

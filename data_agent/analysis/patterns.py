@@ -1,6 +1,6 @@
 """Fit a trend, a step or a repeating cycle to a regular series. Gaps are NaN."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -18,7 +18,7 @@ _EXACT = 1e-9  # variation below this share of the values is rounding
 @dataclass(frozen=True)
 class Step:
     at: int  # the first period on the new level
-    size: float  # on the scale of the fit
+    size: float
     p_value: float  # before correcting for the `places` tried
     places: int
     until: int | None = None  # the first period back on the old level
@@ -90,7 +90,11 @@ class Course:
         if len(self.y) < 2 * FEWEST_PERIODS:
             return None
         found = filter(None, [self._lasting(), self._spell()])
-        return min(found, key=lambda step: step.p_value * step.places, default=None)
+        step = min(found, key=lambda step: step.p_value * step.places, default=None)
+        if step is None or not self.logged:
+            return step
+        level = self.known[step.covers(self.times)].mean() + self.offset
+        return replace(step, size=float(level * -np.expm1(-step.size)))
 
     def leap(self) -> Step | None:
         """A point after which every value is over twice, or under half, every value before it.
@@ -106,7 +110,8 @@ class Course:
             )
             for low in np.flatnonzero(lowest > 2 * highest) + 1:
                 at = int(self.times[low if sign > 0 else count - low])
-                leaps.append(Step(at, sign, 2 / special.comb(count, low), count - 1))
+                size = self.known[self.times >= at].mean() - self.known[self.times < at].mean()
+                leaps.append(Step(at, float(size), 2 / special.comb(count, low), count - 1))
         return min(leaps, key=lambda leap: leap.p_value, default=None)
 
     def _lasting(self) -> Step | None:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from functools import partial
 
-from data_agent.analysis.change import contribution_table, parts_sentence, period_words
+from data_agent.analysis.breakdown import contribution_table, parts_sentence, period_words
 from data_agent.analysis.contributions import Comparison, Driver, cube_columns, price_volume_mix, segment_of
 from data_agent.analysis.evidence import table_of
 from data_agent.analysis.metric import (

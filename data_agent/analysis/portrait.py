@@ -121,7 +121,7 @@ def answers_finding(main: Metric, columns: Sequence[str]) -> Finding | None:
         counts = labels(main.dataset, name)
         top, answered = next(iter(counts)), sum(counts.values())
         rows.append((name, top, counts[top] / answered, answered, counts[top] / answered - 1 / len(counts)))
-    if len(rows) < 3:
+    if len(rows) < 3 or max(row[-1] for row in rows) < 0.1:
         return None
     rows.sort(key=lambda row: -row[-1])
     told = [

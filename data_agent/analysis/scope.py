@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from data_agent.analysis.contributions import timeless_segments
-from data_agent.analysis.metric import Metric, record_word, segment_filters
+from data_agent.analysis.metric import Metric, record_kind, record_word, segment_filters
 from data_agent.analysis.request import AnalysisRequest
 from data_agent.analysis.scorecard import is_log_of_readings, is_takings, measure_of, with_companions
 from data_agent.analysis.subjects import date_column
@@ -114,12 +114,8 @@ def _followed(metrics: list[Metric], date: Column | None) -> list[Metric]:
     counted = main.of(Measure())
     # Later joiners have had less time to spend or to leave, so only their number is followed.
     if date.meaning == "signup":
-        return [
-            replace(
-                counted,
-                title=counted.say("metric.joined", one=record_word(main.dataset, "one", main.language)),
-            )
-        ]
+        joined = counted.say("metric.joined", one=record_word(main.dataset, "one", main.language))
+        return [counted if record_kind(main.dataset) == "row" else replace(counted, title=joined)]
     # A list of films or companies has a year too, but its totals by year only count the entries.
     if date.type == "integer" and main.additive and not (is_takings(main) or is_log_of_readings(main)):
         return []

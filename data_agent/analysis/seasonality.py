@@ -1,5 +1,6 @@
 """Patterns that repeat by month, quarter, weekday or hour."""
 
+import math
 from dataclasses import dataclass
 from functools import partial
 from itertools import groupby
@@ -26,6 +27,7 @@ from data_agent.tables.query import Condition, DatePart
 from data_agent.tables.timeline import timeline
 
 _GRAINS: dict[DatePart, Grain] = {"month": "month", "quarter": "quarter", "weekday": "day", "hour": "hour"}
+_SLIGHTEST = 0.01
 
 
 @dataclass(frozen=True)
@@ -69,10 +71,10 @@ class Rhythm:
 
 def run(dataset: Dataset, request: AnalysisRequest, language: Language) -> Outcome:
     by = [name for name in request.by if dataset.column(name).type != "datetime"]
-    by_grain = {grain: part for part, grain in _GRAINS.items()} | {"week": "weekday"}
-    part = "weekday" if request.part == "weekend" else request.part
-    asked = chosen_method(request, _GRAINS) or (
-        part if part in _GRAINS else by_grain.get(request.grain or "")
+    named = chosen_method(request, _GRAINS) or {"weekend": "weekday"}.get(request.part or "", request.part)
+    step = "day" if request.grain == "week" else request.grain
+    asked = next(
+        (part for part, grain in _GRAINS.items() if part == named or (grain == step and not named)), None
     )
     return study_metric(dataset, request, language, partial(_study, asked=asked), by=by)
 
@@ -85,6 +87,7 @@ def _study(metric: Metric, asked: DatePart | None) -> Outcome:
         raise DataAgentError(f"seasonality.too_short_{asked or 'any'}", column=metric.date)
     bar = Bar().tried(len(rhythms))
     real = {r.part: _finding(r) for r in rhythms if r.cycle.p_value < bar}
+    real = {part: finding for part, finding in real.items() if finding.facts["size"] >= _SLIGHTEST}
     texts = [finding.text for finding in sorted(real.values(), key=lambda finding: -finding.weight)]
     if flat := [say(f"seasonality.by_{r.part}", language) for r in rhythms if r.part not in real]:
         texts.append(metric.say("seasonality.none", parts=join_words(flat, language)))
@@ -131,7 +134,7 @@ def _rhythm(metric: Metric, part: DatePart) -> Rhythm | None:
         return None
     series: TimeSeries = metric.series(grain)
     values = metric.evened(series)
-    positions = np.asarray(values.index.weekday + 1 if part == "weekday" else getattr(values.index, part))
+    positions = np.asarray(values.index.day_of_week + 1 if part == "weekday" else getattr(values.index, part))
     cycle = fit_cycle(values.to_numpy(float), positions, SEASON[grain], relative=True)
     return Rhythm(metric, part, series.complete, positions, cycle) if cycle else None
 
@@ -155,9 +158,13 @@ def _finding(rhythm: Rhythm) -> Finding:
         "unit": say(f"trend.{_GRAINS[part]}", metric.language),
         "level": metric.show(level),
         "others": metric.show(others),
+        "of_total": format_share(rhythm.values[inside].sum() / (rhythm.values.sum() or math.nan)),
+        "of_time": format_share(float(inside.mean())),
     }
-    text = metric.say(f"seasonality.{side}_{'total' if metric.additive else 'level'}", **words)
-    if cycle.relative and metric.additive and 0 < size < 1 + 2 * peaks and usual:
+    text = metric.say(
+        f"seasonality.{side}_{'total' if metric.additive and cycle.relative else 'level'}", **words
+    )
+    if cycle.relative and metric.additive and 0 < size < 1 + 2 * peaks and usual and max(level, others) >= 5:
         text = metric.say(f"seasonality.{side}_share", share=format_share(size), **words)
     title = metric.say(f"seasonality.title_{side}", **words)
     advice = metric.say(
@@ -165,7 +172,8 @@ def _finding(rhythm: Rhythm) -> Finding:
         gap=metric.show_gap(level - others),
         **words,
     )
-    if not peaks and part in ("weekday", "hour"):  # quiet nights and weekends call for nothing
+    # Quiet nights and weekends call for nothing, and nor does a fraction of a row.
+    if (not peaks and part in ("weekday", "hour")) or (metric.column is None and level < 5):
         advice = ""
     excess = size * len(chosen) / len(effects) * (usual / effects.mean() if cycle.relative else 1)
     return Finding(

@@ -51,8 +51,10 @@ def shift_finding(
 ) -> Finding | None:
     values, language = series.complete, metric.language
     old, new = _sides(series, step, seasonal=seasonal, nearby=nearby)
+    old, new = (side & values.notna().to_numpy() for side in (old, new))
     before, after = float(values[old].mean()), float(values[new].mean())
-    if not (after - before) * step.size > 0:
+    # The figures quoted must be mostly the step, and not a trend that runs through it.
+    if not (after != before and step.size / (after - before) > 0.5):
         return None
     lasted = values.index[step.covers(np.arange(len(values)))]
     way, size = direction(step.size), relative_size(series, before, after)

@@ -119,7 +119,7 @@ def _stretch(metric: Metric, series: TimeSeries, start: int, stop: int) -> Stret
 
 
 def _block_size(series: TimeSeries) -> int:
-    """A whole cycle where there are two, so that like is compared with like. Otherwise a quarter of the data."""
+    """A whole cycle if there are two, so that like meets like. Otherwise a quarter of the data."""
     count, season = len(series.complete), SEASON.get(series.grain, math.inf)
     if count >= season + 3:
         return int(min(season, count - season))
@@ -127,16 +127,17 @@ def _block_size(series: TimeSeries) -> int:
     return 1 if series.grain == "year" and solid else max(count // 4, 1)
 
 
-def _ends(metric: Metric, series: TimeSeries) -> tuple[Stretch, Stretch]:
-    """The latest stretch, and the earliest one that falls at the same point of the cycle."""
+def _ends(metric: Metric, series: TimeSeries, longest: int | None = None) -> tuple[Stretch, Stretch]:
+    """The latest stretch, and the earliest one at the same point of the cycle."""
     known = np.flatnonzero(series.complete.notna())
     start, stop = int(known[0]), int(known[-1]) + 1
     size = (
         1 if metric.measure.function in ("first", "last") else min(_block_size(series), (stop - start) // 2)
     )
-    season = SEASON.get(series.grain, 1)
+    size, season = min(size, longest or size), SEASON.get(series.grain, 1)
     if size > 1 and stop - start >= season + size:
-        start += (stop - size - start) % season
+        aligned = start + (stop - size - start) % season
+        start = aligned if series.complete.iloc[aligned : aligned + size].count() else start
     return _stretch(metric, series, start, start + size), _stretch(metric, series, stop - size, stop)
 
 
@@ -146,6 +147,8 @@ def _from_to(metric: Metric, first: Stretch, last: Stretch) -> dict[str, str]:
 
 def _trend_finding(metric: Metric, series: TimeSeries, line: Line, *, charted: bool) -> Finding | None:
     first, last = _ends(metric, series)
+    if not (last.value - first.value) * line.slope > 0:  # one wild period can outweigh a whole stretch
+        first, last = _ends(metric, series, longest=2)
     change, language = last.value - first.value, metric.language
     if not change * line.slope > 0:
         return None
