@@ -1,6 +1,7 @@
 """`for_each`: the values to run on, and one outcome from the runs."""
 
 import re
+from collections import defaultdict
 from pathlib import PurePath
 
 from data_agent.agent.tasks import Inputs, Task, branch_tasks
@@ -9,7 +10,7 @@ from data_agent.core.chart import Chart
 from data_agent.core.errors import DataAgentError
 from data_agent.core.plan import Step
 from data_agent.core.results import FileRef, Finding, Outcome, StepResult, Table
-from data_agent.language import say
+from data_agent.language import join_words, say
 from data_agent.tables.evaluate import aggregate
 from data_agent.tables.output import plain
 from data_agent.tables.query import Group, Measure, Value
@@ -58,13 +59,16 @@ def merge_branches(step: Step, turn: Turn) -> StepResult:
         mark(label, note) for label, part in outcomes for note in part.notes if note not in shared_notes
     ]
     summary = say("agent.for_each", language, column=column, count=len(runs))
-    readings = dict.fromkeys(part.understood_as for _, part in outcomes if part.understood_as)
+    # Each run's table is named after its value, which the merged wording leaves out.
+    readings = dict.fromkeys(part.understood_as.replace(f" ({label})", "") for label, part in outcomes)
+    answers: dict[str, list[str]] = defaultdict(list)
+    for label, run in runs:
+        answers[(run.outcome and run.outcome.answer) or run.summary].append(label)
+    between = "\n\n" if any("\n" in answer for answer in answers) else "\n"
     outcome = Outcome(
         summary=summary,
-        answer="\n".join(
-            mark(label, run.outcome.answer if run.outcome else run.error) or label for label, run in runs
-        ),
-        understood_as=mark(summary, " / ".join(readings)),
+        answer=between.join(mark(join_words(labels, language), text) for text, labels in answers.items()),
+        understood_as=mark(summary, " / ".join(filter(None, readings))),
         table=_stack(column, [(label, part.table) for label, part in outcomes if part.table]),
         charts=[mark_chart(label, chart) for label, part in outcomes for chart in part.charts],
         findings=[mark_finding(label, finding) for label, part in outcomes for finding in part.findings],

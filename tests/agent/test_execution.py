@@ -113,6 +113,7 @@ def test_a_report_for_each_value_holds_only_its_own_numbers(orders, plan):
     pages = [analysis.file(file).decode() for file in analysis.files]
     assert [("2,500" in page, "4,000" in page) for page in pages[1:]] == [(True, False), (False, True)]
     assert len({file.name for file in analysis.files}) == 3
+    assert "North, South and West: " in analysis.text
 
 
 def test_for_each_past_its_cap_runs_nothing(orders, plan):
@@ -254,3 +255,7 @@ def test_conversations_at_once_keep_their_own_answers(orders, plan):
     running = [chat.run(plan(total={}), wait=False) for chat in chats]
     assert all(analysis.wait(30) for analysis in running)
     assert [analysis.table.rows[0][0] for analysis in running] == [7500 * times for times in range(1, 11)]
+
+
+def test_a_listener_that_fails_does_not_spoil_the_run(orders, plan):
+    assert Conversation(orders).run(plan(total={}), on_event=lambda event: 1 / 0).table.rows == [[7500]]

@@ -228,7 +228,8 @@ class _Writer:
         on_private = not typed or self.mask.names_private(_json(result.args))
         if outcome.table:
             shown["table"] = self._result_table(outcome.table, typed, on_private)
-        if self.mask.level != "schema":
+        # What reading has to say quotes cells that it could not place in any column.
+        if self.mask.level != "schema" and result.tool != "load_dataset":
             shown |= self._wording(outcome, on_private and self.mask.level != "rows")
         if outcome.dataset and result.tool in ("clean_data", "validate_data"):
             shown["facts"] = list(outcome.facts)
