@@ -57,7 +57,8 @@ def read_body(grid: Grid, layout: Layout, pool: Executor) -> Body:
     if not names[0] and kinds[0] == "date":
         names[0] = "date"
     names = [name or f"column_{number}" for number, name in enumerate(names, 1)]
-    return Body(list(found), unique_names(names), list(found.values()), kinds, layout.first_record + 1)
+    first_row = grid.offset + layout.first_record + 1
+    return Body(list(found), unique_names(names), list(found.values()), kinds, first_row)
 
 
 def given_name(layout: Layout, position: int) -> str:

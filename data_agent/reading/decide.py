@@ -1,5 +1,6 @@
 """From a Grid to the cells of its records, and a Reading that says what they mean."""
 
+from collections.abc import Callable
 from concurrent.futures import Executor
 
 import numpy as np
@@ -20,9 +21,14 @@ from data_agent.reading.values import convert_values, count_losses
 from data_agent.reading.words import is_id_name, unique_names
 
 
-def decide(grid: Grid, options: ReadOptions, pool: Executor) -> tuple[Reading, list[Cells]]:
-    """The cells are those of `Reading.columns`. The grid is emptied, to free its memory."""
-    layout = _layout(grid, options)
+def decide(
+    grid: Grid, options: ReadOptions, pool: Executor, judge: Callable[..., totals.Verdict] = totals.judge
+) -> tuple[Reading, list[Cells]]:
+    """The cells are those of `Reading.columns`. The grid is emptied, to free its memory.
+
+    A grid that is only part of a table cannot prove its totals, and brings a `judge` that sees the rest.
+    """
+    layout = grid.layout or _layout(grid, options)
     body = read_body(grid, layout, pool)
     separator = grid.dialect.separator if grid.dialect else None
     sizes = notes.row_sizes(body.columns)
@@ -47,7 +53,7 @@ def decide(grid: Grid, options: ReadOptions, pool: Executor) -> tuple[Reading, l
             for at, reading in enumerate(readings)
             if reading.type in ("integer", "number")
         ]
-        verdict = totals.judge(suspects, figures, is_record)
+        verdict = judge(suspects, figures, is_record)
         is_record[verdict.totals] = False
         if len(verdict.totals) < len(suspects.rows):
             columns, readings, doubts = read(is_record)
@@ -55,7 +61,11 @@ def decide(grid: Grid, options: ReadOptions, pool: Executor) -> tuple[Reading, l
         doubts += _total_doubts(body, verdict)
     readings = list(pool.map(count_losses, columns, readings))
     _check_forced_types(readings, columns, options)
-    readings = _name_new_columns(join_clocks(readings, columns) if options.join_date_time else readings, body)
+    readings = [
+        reading.model_copy(update={"position": position})
+        for reading, position in zip(readings, body.positions, strict=True)
+    ]
+    readings = name_unit_columns(join_clocks(readings, columns) if options.join_date_time else readings)
     kept = [
         at for at, cells in enumerate(columns) if cells.filled.any() or given_name(layout, body.positions[at])
     ]
@@ -162,12 +172,12 @@ def _check_forced_types(readings: list[ColumnReading], columns: list[Cells], opt
             raise DataAgentError("reading.cannot_be", column=reading.name, type=forced)
 
 
-def _name_new_columns(readings: list[ColumnReading], body: Body) -> list[ColumnReading]:
-    """Give each reading its place in the file, and a column for its currencies if it has several."""
+def name_unit_columns(readings: list[ColumnReading]) -> list[ColumnReading]:
+    """Give each reading a column for its currencies, if it has several."""
+    names = [reading.name for reading in readings]
     mixed = [reading.name for reading in readings if reading.number and len(reading.number.units) > 1]
-    added = unique_names([*body.names, *(f"{name} currency" for name in mixed)])[len(body.names) :]
+    added = unique_names([*names, *(f"{name} currency" for name in mixed)])[len(names) :]
     unit_columns = dict(zip(mixed, added, strict=True))
     return [
-        reading.model_copy(update={"position": position, "unit_column": unit_columns.get(reading.name)})
-        for reading, position in zip(readings, body.positions, strict=True)
+        reading.model_copy(update={"unit_column": unit_columns.get(reading.name)}) for reading in readings
     ]

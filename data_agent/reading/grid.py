@@ -8,7 +8,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from data_agent.reading.decisions import Dialect
+from data_agent.reading.decisions import Dialect, Layout
 
 HEAD_ROWS = 300  # the header is looked for among these
 
@@ -26,6 +26,9 @@ class Grid:
     sheet: str | None = None
     sheets: list[str] = field(default_factory=list)
     sheets_alike: list[str] = field(default_factory=list)  # have the same header, and were not read
+    # For a later block of a large file: the first block's layout, and how many rows lie above this one.
+    layout: Layout | None = None
+    offset: int = 0
 
 
 def text_columns(rows: Iterable[Sequence[str]]) -> list[pa.Array]:

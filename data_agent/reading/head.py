@@ -93,10 +93,12 @@ class Head:
 
     def _has_usual_key(self, number: int) -> bool:
         """The row starts with a label that records have, or a code formed as theirs are."""
-        key, keys = self.rows[number][self.used[0]], self.columns[self.used[0]]
-        form = re.sub(r"\d+", "0", key)
-        is_alike = "0" in form and sum(re.sub(r"\d+", "0", other) == form for other in keys) > len(keys) / 2
-        return is_alike or self.recurs(number, self.used[0])
+        return self._is_usual_code(number, self.used[0]) or self.recurs(number, self.used[0])
+
+    def _is_usual_code(self, number: int, at: int) -> bool:
+        """AB-12 among AB-7 and AB-340."""
+        form, *others = (re.sub(r"\d+", "0", cell) for cell in (self.rows[number][at], *self.columns[at]))
+        return "0" in form and others.count(form) > max(1, len(others) / 2)
 
     def is_units(self, number: int) -> bool:
         row = self.rows[number]
@@ -193,6 +195,8 @@ class Head:
             return not fits
         if fits:
             return not row[self.used[0]] and all(self.columns[self.used[0]]) if self.used else False
+        if any(self._is_usual_code(number, at) for at in self.used):
+            return False
         recurring = sum(self.recurs(number, at) for at in self.used)
         return 2 * recurring < max(len(self.used), 3) and not any(
             _VALUE.fullmatch(cell[:200]) for cell in row

@@ -1,6 +1,6 @@
 """Find the header and the first record among a file's first rows."""
 
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from data_agent.reading.decisions import Layout
 from data_agent.reading.head import YEAR, Head, read_unit
@@ -89,6 +89,19 @@ def _is_years(head: Head, number: int) -> bool:
 def _after_preamble(head: Head, wide: list[int]) -> int:
     """The first wide row, unless it starts a few rows of settings that a blank row parts from the table."""
     top = wide[0]
+    # Settings come as a name and a value, so they leave a wider table's last columns blank.
+    settings = list(takewhile(lambda number: head.sizes[number] == 2 < len(head.used), wide))
+    if (
+        settings
+        and len(settings) < len(wide) - 1
+        and not any(head.rows[number][head.used[-1]] for number in settings)
+    ):
+        number = wide[len(settings)]
+        is_complete = len({head.rows[number][at] for at in head.used} - {""}) == len(head.used)
+        is_apart = len(settings) > 1 or 0 in head.sizes[top:number] or top > head.filled[0]
+        if is_complete and is_apart and head.is_header(number) and not head.fits(number):
+            top = number
+            wide = wide[len(settings) :]
     for previous, number in pairwise(wide[:_LONGEST_PREAMBLE]):
         is_parted = 0 in head.sizes[previous:number]
         is_wider = head.sizes[number] > max(head.sizes[top:number])
@@ -147,7 +160,8 @@ def _is_group_row(head: Head, header: list[int], merged_rows: set[int]) -> bool:
     is_needed = len(set(names)) < len(names) or any(
         row[at] and not name for at, name in zip(head.used, names, strict=True)
     )
-    is_setting = places == [head.used[0], head.used[0] + 1] and not is_needed
+    follows_setting = number > 0 and head.sizes[number - 1] == 2
+    is_setting = places == [head.used[0], head.used[0] + 1] and (follows_setting or not is_needed)
     is_periods = sum(cell_kind(row[at]) == "date" or bool(YEAR.fullmatch(row[at])) for at in places) > 1
     return not is_setting and (is_needed or is_periods or (number in merged_rows and len(places) > 1))
 

@@ -7,6 +7,7 @@ import narwhals as nw
 
 from data_agent.core.errors import DataAgentError
 from data_agent.language import Message
+from data_agent.reading.engines.transfer import moved
 from data_agent.reading.explain import listing
 from data_agent.reading.words import name_words, unique_names
 from data_agent.tables.dataset import ROW, Column, Dataset, collect
@@ -72,6 +73,7 @@ def join(
     left_on, right_on = left_on or right_on, right_on or left_on
     if len(left_on) != len(right_on):
         raise DataAgentError("reading.key_counts", left=listing(left_on), right=listing(right_on))
+    left, right = moved(left, right.engine), moved(right, left.engine)
     if left.engine != right.engine:
         raise DataAgentError("reading.join_engines", left=left.name, right=right.name)
     keys = [f"__key_{number}__" for number in range(len(left_on))]

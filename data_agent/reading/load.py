@@ -15,6 +15,9 @@ import pyarrow as pa
 from pydantic import ValidationError
 
 from data_agent.core.errors import DataAgentError
+from data_agent.reading.engines.cluster import ClusterTable
+from data_agent.reading.engines.route import Remote, read_apart, remote_source
+from data_agent.reading.engines.transfer import moved
 from data_agent.reading.explain import listing
 from data_agent.reading.files import Upload, read_file, table_name
 from data_agent.reading.frames import read_arrow, read_frame
@@ -27,7 +30,7 @@ from data_agent.reading.words import unique_names
 from data_agent.tables.dataset import ROW, Dataset, Source
 from data_agent.tables.roles import make_dataset
 
-OneSource: TypeAlias = str | os.PathLike[str] | Upload | pd.DataFrame | Dataset
+OneSource: TypeAlias = str | os.PathLike[str] | Upload | pd.DataFrame | Dataset | Remote
 Sources: TypeAlias = OneSource | Sequence[OneSource]
 
 
@@ -35,7 +38,7 @@ Sources: TypeAlias = OneSource | Sequence[OneSource]
 class Origin:
     """What a Dataset was read from, so that it can be read again another way."""
 
-    sources: list[Path | Upload]
+    sources: Sequence[Path | Upload | ClusterTable]
     overrides: dict[str, Any]
     index: int
 
@@ -56,10 +59,7 @@ def load_tables(sources: Sources, **overrides: Any) -> list[Dataset]:
         raise DataAgentError("common.no_data")
     given = [_revise(source, overrides) for source in listed if isinstance(source, Dataset)]
     others = [_resolve(source) for source in listed if not isinstance(source, Dataset)]
-    read = _read(others, options)
-    files = [source for source in others if isinstance(source, Path | Upload)]
-    for index, table in enumerate(read if len(files) == len(others) else []):
-        origin_of(table, Origin(files, overrides, index))
+    read = _read_all(others, options, overrides)
     tables = given + read if isinstance(listed[0], Dataset) else read + given
     names = unique_names([table.name for table in tables])
     return [
@@ -98,9 +98,11 @@ def _options(overrides: dict[str, Any]) -> ReadOptions:
         raise DataAgentError("reading.bad_option", name=name, cause=problem["msg"]) from error
 
 
-def _resolve(source: Any) -> Path | Upload | pd.DataFrame | pa.Table:
-    if isinstance(source, Upload | pd.DataFrame | pa.Table):
+def _resolve(source: Any) -> Path | Upload | pd.DataFrame | pa.Table | Remote:
+    if isinstance(source, Upload | pd.DataFrame | pa.Table | Remote):
         return source
+    if isinstance(source, str) and (remote := remote_source(source)):
+        return remote
     if isinstance(source, str | os.PathLike):
         return Path(source)
     if isinstance(source, pd.Series):
@@ -114,8 +116,22 @@ def _resolve(source: Any) -> Path | Upload | pd.DataFrame | pa.Table:
     raise DataAgentError("reading.bad_source", kind=type(source).__name__)
 
 
-def _read(sources: list[Path | Upload | pd.DataFrame | pa.Table], options: ReadOptions) -> list[Dataset]:
+def _read_all(sources: list[Any], options: ReadOptions, overrides: dict[str, Any]) -> list[Dataset]:
     started = time.perf_counter()
+    apart, left = read_apart(sources, options)
+    files = left if all(isinstance(source, Path | Upload) for source in left) else []
+    large = [(table, Origin(own, overrides, 0)) for table, own in apart]
+    small = [(table, Origin(files, overrides, index)) for index, table in enumerate(_read(left, options))]
+    tables = []
+    for table, origin in small + large if left and left[0] is sources[0] else large + small:
+        table = moved(unpivot(table) if options.unpivot else table, options.engine or table.engine)
+        source = table.source.model_copy(update={"seconds": time.perf_counter() - started})
+        tables.append(replace(table, source=source))
+        origin_of(tables[-1], origin if origin.sources else None)
+    return tables
+
+
+def _read(sources: list[Path | Upload | pd.DataFrame | pa.Table], options: ReadOptions) -> list[Dataset]:
     parts = []
     for source in sources:
         if isinstance(source, Path | Upload):
@@ -131,18 +147,15 @@ def _read(sources: list[Path | Upload | pd.DataFrame | pa.Table], options: ReadO
                 read_frame("data", source) if isinstance(source, pd.DataFrame) else read_arrow("data", source)
             )
             parts.append(Part(grid, "data", Source(name="data")))
-    tables = stack_alike(parts, options) if len(parts) > 1 else [read_table(*part, options) for part in parts]
-    if options.unpivot:
-        tables = [unpivot(table) for table in tables]
-    seconds = time.perf_counter() - started
-    return [replace(table, source=table.source.model_copy(update={"seconds": seconds})) for table in tables]
+    return stack_alike(parts, options) if len(parts) > 1 else [read_table(*part, options) for part in parts]
 
 
 def _revise(dataset: Dataset, overrides: dict[str, Any]) -> Dataset:
     if not overrides:
         return dataset
     origin = origin_of(dataset)
-    if origin and all(isinstance(source, Upload) or source.is_file() for source in origin.sources):
+    paths = [source for source in origin.sources if isinstance(source, Path)] if origin else []
+    if origin and (dataset.engine != "pandas" or all(path.is_file() for path in paths)):
         merged = origin.overrides | overrides
         for by_column in ("types", "roles"):
             merged[by_column] = origin.overrides.get(by_column, {}) | overrides.get(by_column, {})
@@ -156,7 +169,7 @@ def _revise(dataset: Dataset, overrides: dict[str, Any]) -> Dataset:
 
 def _retype(dataset: Dataset, options: ReadOptions) -> Dataset:
     """With no file to go back to, only the columns' types and roles can change."""
-    if options.model_dump(exclude_defaults=True).keys() - {"types", "roles", "unpivot"}:
+    if options.model_dump(exclude_defaults=True).keys() - {"types", "roles", "unpivot", "engine"}:
         raise DataAgentError("reading.needs_file", name=dataset.name)
     units = {column.name: column.unit for column in dataset.columns if column.unit}
     frame = dataset.frame
@@ -178,4 +191,4 @@ def _retype(dataset: Dataset, options: ReadOptions) -> Dataset:
             ),
         )
     revised = make_dataset(frame, dataset.name, dataset.source, units, options.roles)
-    return unpivot(revised) if options.unpivot else revised
+    return moved(unpivot(revised) if options.unpivot else revised, options.engine or dataset.engine)

@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 from pydantic import Field, field_validator
 
 from data_agent.core.spec import Spec
-from data_agent.tables.dataset import ColumnType, Role
+from data_agent.tables.dataset import ColumnType, Engine, Role
 
 DateOrder = Literal["dmy", "mdy", "ymd"]
 DecimalMark = Literal[".", ","]
@@ -44,6 +44,7 @@ class ReadOptions(Spec):
     roles: dict[str, Role] = Field({}, description="Column roles by name.")
     unpivot: bool = Field(False, description="Turn periods laid out as columns into rows.")
     stack: bool = Field(True, description="Put files or sheets with the same columns into one table.")
+    engine: Engine | None = Field(None, description="What holds the rows; by default, chosen by size.")
 
     @field_validator("time_zone")
     @classmethod

@@ -87,7 +87,7 @@ def _table(group: list[_Records], remarks: list[Message], options: ReadOptions) 
         message for own, label in zip(readings, labels, strict=True) for message in rows_set_aside(own, label)
     ]
     source = _source(group, said)
-    name = _shared_name(labels) or (
+    name = shared_name(labels) or (
         table_name(source.name) if source.sha256 == part.source.sha256 else labels[0]
     )
     grid = Grid(name, columns, names=names, dialect=reading.dialect, sheets=reading.sheets)
@@ -107,7 +107,7 @@ def _source(group: list[_Records], assumptions: list[Message]) -> Source:
     )
 
 
-def _shared_name(labels: list[str]) -> str:
+def shared_name(labels: list[str]) -> str:
     """sales_2024_01 and sales_2024_02 are sales."""
     same = takewhile(lambda letters: len(set(letters)) == 1, zip(*labels, strict=False))
     name = "".join(letters[0] for letters in same).rstrip("0123456789 _-.")

@@ -93,15 +93,20 @@ def find_suspects(columns: list[Cells], label_columns: list[int], is_record: np.
     for flags in filled:
         if np.count_nonzero(flags & is_record) - flags[rows].sum() >= 0.95 * others:
             sparse |= ~flags[rows]
-    families = np.unique(places[rows].astype(np.int64) * 8 + labels[rows], return_inverse=True)[1]
+    families = places[rows].astype(np.int64) * 8 + labels[rows]
     suspects = Suspects(rows, labels[rows], families, sparse)
     # Many full rows called Average are a grade, between Good and Poor.
     return suspects.only((suspects.labels != MEAN) | sparse | (suspects.in_family() == 1))
 
 
 @np.errstate(over="ignore", invalid="ignore")
-def judge(suspects: Suspects, figures: list[np.ndarray], is_record: np.ndarray) -> Verdict:
-    """`figures` is each number column, with a value or NaN for every row."""
+def judge(
+    suspects: Suspects, figures: list[np.ndarray], is_record: np.ndarray, weights: np.ndarray | None = None
+) -> Verdict:
+    """`figures` is each number column, with a value or NaN for every row.
+
+    With `weights`, each row stands for that many records and holds their sums.
+    """
     rows, labels = suspects.rows, suspects.labels
     is_first, is_last = rows == is_record.argmax(), rows == len(is_record) - 1 - is_record[::-1].argmax()
     at_edge = is_first | is_last
@@ -112,7 +117,7 @@ def judge(suspects: Suspects, figures: list[np.ndarray], is_record: np.ndarray) 
         chosen = proved | likely
         if (chosen & ~proved).any() and not any((chosen == earlier).all() for earlier in tried):
             tried.append(chosen)
-            by_span = _prove(suspects.only(chosen), figures, is_record)
+            by_span = _prove(suspects.only(chosen), figures, is_record, weights)
             adds_up, covers_all = proved.copy(), np.zeros(len(rows), bool)
             adds_up[chosen] |= by_span.any(axis=0)
             covers_all[chosen] = by_span[0]
@@ -136,7 +141,9 @@ def _spans(between: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
     return spans
 
 
-def _prove(suspects: Suspects, figures: list[np.ndarray], is_record: np.ndarray) -> np.ndarray:
+def _prove(
+    suspects: Suspects, figures: list[np.ndarray], is_record: np.ndarray, weights: np.ndarray | None
+) -> np.ndarray:
     """For each span and each suspect, whether its figures are that span's."""
     rows, labels = suspects.rows, suspects.labels
     counted = is_record.copy()
@@ -146,7 +153,10 @@ def _prove(suspects: Suspects, figures: list[np.ndarray], is_record: np.ndarray)
         stretches = np.add.reduceat(values, np.concatenate([[0], rows]), dtype=np.float64)
         return np.concatenate([[0], np.cumsum(stretches)])
 
-    before = running(counted)
+    def tally(flags: np.ndarray) -> np.ndarray:
+        return running(flags if weights is None else flags * weights)
+
+    before = tally(counted)
     spans = _spans(np.diff(before))
     agreeing, striking = np.zeros((2, len(spans), len(rows)), np.int16)
     stated = np.zeros(len(rows), np.int16)
@@ -157,7 +167,7 @@ def _prove(suspects: Suspects, figures: list[np.ndarray], is_record: np.ndarray)
             continue
         stated += is_stated
         has_value = counted & np.isfinite(values)
-        sums, counts = running(np.where(has_value, values, 0)), running(has_value)
+        sums, counts = running(np.where(has_value, values, 0)), tally(has_value)
         step, size = _last_place(claimed), np.abs(claimed)
         for span, (low, high) in enumerate(spans):
             total, count = sums[high] - sums[low], counts[high] - counts[low]

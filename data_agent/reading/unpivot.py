@@ -14,6 +14,7 @@ from data_agent.reading.explain import listing
 from data_agent.reading.options import DateOrder
 from data_agent.reading.words import is_named, unique_names
 from data_agent.tables.dataset import ROW, Column, Dataset
+from data_agent.tables.engines import concat
 from data_agent.tables.roles import make_dataset
 
 _YEAR = re.compile(r"(?:fy|y|x)? ?((?:1[89]|20)\d\d)(?:年度?|[-/]\d\d)?")
@@ -168,4 +169,4 @@ def _unpivot(dataset: Dataset) -> Dataset:
         for name in kept
         if roles[name] in ("id", "text") and dataset.column(name).type == "text"
     }
-    return make_dataset(nw.concat(pieces), dataset.name, source, units, roles)  # type: ignore[type-var]
+    return make_dataset(concat(pieces), dataset.name, source, units, roles)

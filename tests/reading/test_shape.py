@@ -73,6 +73,12 @@ def test_the_table_is_found_among_what_surrounds_it(read, cells, text):
             ["序号", "地区", "销量", "金额"],
             2,
         ),
+        (
+            "Owner,Finance\nMonth,June\nname,city,job\nAnn,Oslo,cook\nBo,Lima,clerk\n",
+            ["name", "city", "job"],
+            2,
+        ),
+        ("AB-1,Oslo\nAB-2,Lima\nAB-30,Rome\n", ["column_1", "column_2"], 3),
         ("# id,mass\n1,2\n3,4\n", ["# id", "mass"], 2),
         ("Instrument,FX-2\nPoints,3\nGain,2.5\n\nnm,A\n1,2\n2,3\n3,4\n4,4\n", ["nm", "A"], 4),
         (
