@@ -37,7 +37,8 @@ def fences(values: np.ndarray, method: str, threshold: float | None = None) -> t
     """Outliers lie strictly beyond these."""
     times = threshold or THRESHOLDS[method]
     if method == "zscore":
-        return float(values.mean() - times * values.std()), float(values.mean() + times * values.std())
+        reach = times * values.std(ddof=1)  # as cleaning does, so that both find the same rows
+        return float(values.mean() - reach), float(values.mean() + reach)
     q1, q3 = np.percentile(values, [25, 75])
     return float(q1 - times * (q3 - q1)), float(q3 + times * (q3 - q1))
 
