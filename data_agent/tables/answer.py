@@ -147,7 +147,7 @@ class _Wording:
         if self.result.spans:
             before, now = (span.describe(self.language) for span in self.result.spans)
             subject += self.say("comma") + self.say("against", now=now, before=before)
-        numeric = bool(lead) and pd.api.types.is_numeric_dtype(self.frame[lead[-1]])
+        numeric = bool(lead) and pd.api.types.is_numeric_dtype(self.frame[lead[0]])
         if count <= _SPELT_OUT or query.sort or query.limit or not numeric or query.per or count > len(self.frame):
             shown = min(count, _SPELT_OUT if count <= _SPELT_OUT else 3)
             listed = self.say("separator").join(self.row(at, lead) for at in range(shown))

@@ -57,7 +57,7 @@ def run_query(dataset: Dataset, query: Query, max_rows: int | None = MAX_ROWS) -
         frame = _with_windows(dataset, query, frame, order)
     result = plain_dataset(frame)
     for name in (*query.select, *query.per, *(sort.column for sort in (*query.sort, *query.arrange))):
-        if not (query.summarize and name in query.select):
+        if name != ROW and not (query.summarize and name in query.select):
             result.column(name)
     if query.having:
         frame = frame.filter(passes(result, query.having))
@@ -125,7 +125,7 @@ def _rows(dataset: Dataset, query: Query) -> tuple[Frame, int, list[Message]]:
     if query.filters:
         frame = frame.with_columns(__keep__=passes(dataset, query.filters))
     if query.select and not (query.formulas or query.windows or query.having or query.summarize):
-        keys = [sort.column for sort in (*query.sort, *query.arrange)]
+        keys = [sort.column for sort in (*query.sort, *query.arrange) if sort.column != ROW]
         needed = dict.fromkeys([*query.select, *query.per, *keys])
         kept = [*(dataset.column(name).name for name in needed), ROW, *["__keep__"] * bool(query.filters)]
         frame = frame.select(*map(nw.col, kept))

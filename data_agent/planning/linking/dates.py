@@ -67,7 +67,7 @@ def _year(m: Match) -> Span | None:
 
 
 def _chinese_month(m: Match) -> Span | None:
-    counted = m["n"].tag or len(m["unit"].text) > 1 and m["unit"].text[0] == "个"
+    counted = m["n"].tag or (len(m["unit"].text) > 1 and m["unit"].text[0] == "个")
     if not HAN.match(m["unit"].text) or counted or not _whole(m["n"], range(1, 13)):
         return None
     return m.make("period", Period(month=m["n"].value))
@@ -93,7 +93,9 @@ def _slashed(m: Match) -> Span | None:
 
 
 def _relative(m: Match) -> Span | None:
-    if ("n" in m and m["n"].tag != "months" and not _whole(m["n"], range(1, _MOST_UNITS))) or not _touching(m):
+    if ("n" in m and m["n"].tag != "months" and not _whole(m["n"], range(1, _MOST_UNITS))) or not _touching(
+        m
+    ):
         return None
     count, word = m["n"].value if "n" in m else 1, m["word"]
     unit = m["unit"].tag if "unit" in m else "month"
@@ -196,8 +198,15 @@ class _Calendar:
     def both_edges(self, m: Match) -> Span | None:
         """ "after 2020 and before 2023"."""
         ends = (m["a"].value, m["b"].value)
-        starts, stops = [p.start for p in ends if p.start and not p.end], [p.end for p in ends if p.end and not p.start]
-        return m.make("period", Period(start=starts[0], end=stops[0])) if starts and stops and starts[0] <= stops[0] else None
+        starts, stops = (
+            [p.start for p in ends if p.start and not p.end],
+            [p.end for p in ends if p.end and not p.start],
+        )
+        return (
+            m.make("period", Period(start=starts[0], end=stops[0]))
+            if starts and stops and starts[0] <= stops[0]
+            else None
+        )
 
     def edge(self, m: Match) -> Span | None:
         period, side = self.fixed(m["period"].value), m["edge"].tag

@@ -12,12 +12,21 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from data_agent.planning.linking import dictionary
-from data_agent.planning.linking.lexicon import generic, is_small, measure_words, operations, prose, synonyms
+from data_agent.planning.linking.lexicon import (
+    generic,
+    is_small,
+    measure_words,
+    operations,
+    prose,
+    similar_keys,
+    synonyms,
+)
 from data_agent.planning.linking.spans import Option
 from data_agent.planning.linking.text import (
     HAN,
     Token,
     chinese_words,
+    fold,
     header_words,
     key_of,
     phrase_key,
@@ -28,7 +37,9 @@ from data_agent.tables.dataset import Dataset
 
 TABLE = ""  # the table's own name is indexed as one more header
 _BRACKETS = re.compile(r"[(（\[【][^)）\]】]*[)）\]】]")
-_FILE_WORDS = re.compile(r"(?i)([\W\d_]|(?<![a-z])(?:data|dataset|table|list|info|csv|xlsx)|信息|数据|明细|表)+$")
+_FILE_WORDS = re.compile(
+    r"(?i)([\W\d_]|(?<![a-z])(?:data|dataset|table|list|info|csv|xlsx)|信息|数据|明细|表)+$"
+)
 _DERIVED = ("ed", "ing", "ion", "ent", "al", "ive", "nce", "ly", "er", "ous")
 _LONGEST = 7  # atoms in one hit
 _MOST_ATOMS = 80
@@ -49,6 +60,7 @@ class Mention:
     end: int
     option: Option
     names_rows: bool  # "customers" for customer_id: the things, not their ids
+    sure: bool = True  # otherwise it needs a label of the column beside it
 
 
 class Header:
@@ -56,25 +68,26 @@ class Header:
         bare = header_words(_BRACKETS.sub(" ", name)) or header_words(name)
         unit = [word for found in _BRACKETS.findall(name) for word in header_words(found)]
         self.atoms = (bare + unit)[:_MOST_ATOMS]
+        self.runs = [(words, key_of(words), atoms) for words, atoms in self._runs()]
         self.naming = self._atoms_of(generic("naming"))
         self.keys = self._atoms_of(generic("keys"))
         self.counting = self._atoms_of(generic("counting"))
-        self.row_noun = self._atoms_of({row_noun, *map(phrase_key, synonyms().get(row_noun, []) * bool(HAN.match(row_noun)))})
+        self.row_noun = self._atoms_of({row_noun, *similar_keys(row_noun)})
         self.unit = frozenset(range(len(bare), len(self.atoms)))
-        self.small = self.unit | {at for at, atom in enumerate(self.atoms) if is_small(atom)}
+        self.small = self.unit | {at for at, atom in enumerate(self.atoms) if is_small(atom)} - self.keys
         slight = self._atoms_of(generic()) | self.row_noun
         self.weights = [
             0.01 if at in self.small else 0.1 if at in self.naming else 0.25 if at in slight else 1.0
             for at in range(len(self.atoms))
         ]
 
-    def runs(self) -> Iterator[tuple[list[str], frozenset[int]]]:
+    def _runs(self) -> Iterator[tuple[list[str], frozenset[int]]]:
         for start in range(len(self.atoms)):
             for end in range(start + 1, min(start + _LONGEST, len(self.atoms)) + 1):
                 yield self.atoms[start:end], frozenset(range(start, end))
 
     def _atoms_of(self, keys: frozenset[str] | set[str]) -> frozenset[int]:
-        return frozenset(at for words, atoms in self.runs() if key_of(words) in keys for at in atoms)
+        return frozenset(at for _, key, atoms in self.runs if key in keys for at in atoms)
 
     def coverage(self, atoms: frozenset[int]) -> float:
         """Nothing, if all that is covered is a word such as "number" or the table's own name."""
@@ -89,17 +102,21 @@ class HeaderIndex:
         last_word = [name[start:] for start, end, _ in chinese_words(name) if end == len(name)]
         noun = name[-2:] if last_word else "".join(header_words(name)[-1:])
         # In sales.csv, "sales" is more likely the amount than the rows.
-        self.named_for_measure = stem(noun) in measure_words()
+        self.named_for_measure = measure_words().get(stem(noun), "count") != "count"
         self.row_noun = "" if self.named_for_measure else stem(noun)
         self.headers = {column.name: Header(column.name, self.row_noun) for column in dataset.columns}
         self.headers[TABLE] = Header(name, "")
+        self.marked = {fold(name).strip(): name for name in dataset.names if re.search(r"[^\w\s]", name)}
         self._written: dict[str, list[Hit]] = defaultdict(list)
         self._similar: dict[str, list[Hit]] = defaultdict(list)
         for header_name, header in self.headers.items():
-            for words, atoms in header.runs():
-                for key in {key_of(words), stem("".join(words))}:
+            for words, own_key, atoms in header.runs:
+                for key in {
+                    own_key,
+                    stem("".join(words)) if len(words) < 4 and words[-1].isalpha() else own_key,
+                }:
                     self._written[key].append(Hit(header_name, atoms, 1.0))
-                    for similar in {phrase_key(phrase) for phrase in synonyms().get(key, [])} - {key}:
+                    for similar in similar_keys(key):
                         self._similar[similar].append(Hit(header_name, atoms, _SYNONYM))
         for column in dataset.with_role("measure"):
             whole = frozenset(range(len(self.headers[column.name].atoms)))
@@ -115,7 +132,7 @@ class HeaderIndex:
     def _translated(self) -> dict[str, list[Hit]]:
         found = defaultdict(list)
         for name, header in self.headers.items():
-            for words, atoms in header.runs():
+            for words, _, atoms in header.runs:
                 if len(words) > 1 and HAN.match(words[0]):
                     for english in dictionary.translations("".join(words)):
                         found[phrase_key(english)].append(Hit(name, atoms, _TRANSLATION))
@@ -130,7 +147,8 @@ class HeaderIndex:
         key, joined = key_of(words), "".join(words)
         if len(words) > 1 and joined.isascii() and all(map(is_small, words)):  # "the me" is not "theme"
             return []
-        hits = self._written.get(key) or self._written.get(stem(joined), [])
+        glued = stem(joined) if len(stem(joined)) > len(joined) - len(words[-1]) else key
+        hits = self._written.get(key) or self._written.get(glued, [])
         hits = hits + self._similar.get(key, [])
         if not doubtful:
             return hits
@@ -161,14 +179,26 @@ class HeaderIndex:
                 for joint in _joints(tokens, start):
                     for (first, atoms), quality in list(chains.get((joint, hit.header), {}).items())[:20]:
                         # "number of orders" is a count, not order_number.
-                        counts = joint < start and atoms <= self.headers[hit.header].counting
+                        counts = (
+                            joint < start
+                            and tokens[first].text.startswith(("num", "count", "total"))
+                            and len(atoms) == 1
+                        )
                         header = self.headers[hit.header]
                         if tokens[start].kind == "han":  # 的 joins only whole words into a whole header
-                            loose = joint < start and (min(len(atoms), end - start) < 2 or header.coverage(atoms | hit.atoms) < 0.8)
+                            loose = joint < start and (
+                                min(len(atoms), end - start) < 2 or header.coverage(atoms | hit.atoms) < 0.95
+                            )
                             loose = loose or (hit.header == TABLE and min(joint - first, end - start) < 2)
                         else:
-                            loose = joint < start and tokens[start - 1].text == "the" and words[0] in operations()
-                        if atoms.isdisjoint(hit.atoms) and not loose and (not counts or hit.header in self._measures):
+                            loose = (
+                                joint < start and tokens[start - 1].text == "the" and words[0] in operations()
+                            )
+                        if (
+                            atoms.isdisjoint(hit.atoms)
+                            and not loose
+                            and (not counts or (hit.header in self._measures and not header.keys))
+                        ):
                             grown[first, atoms | hit.atoms] = (quality + hit.quality) / 2
                 known = chains[end, hit.header]
                 known.update({chain: max(q, known.get(chain, 0)) for chain, q in grown.items()})
@@ -196,14 +226,15 @@ class HeaderIndex:
         english = tokens[0].kind == "word" and header.atoms[0].isascii()
         kinds = {measure_words().get(stem(word)) for word in (tokens[-1].text, header.atoms[max(atoms)])}
         close = max(atoms) == len(header.atoms) - 1 and len(kinds - {None, "amount"}) < 2
-        if not coverage or score < (0.7 if english and quality == _SYNONYM and not close else 0.58):
+        if not coverage or score < 0.58:
             return None
         if lone and coverage < 0.95 and quality == 1:
             if tokens[0].kind == "number":
                 return None
             score *= 0.7
+        sure = close or score >= 0.7 or not english or quality != _SYNONYM
         labelling = header.naming | header.keys
-        return Mention(start, end, Option(name, score), bool(labelling) and labelling.isdisjoint(atoms))
+        return Mention(start, end, Option(name, score), bool(labelling) and labelling.isdisjoint(atoms), sure)
 
     def _shared_heads(self, tokens: Sequence[Token]) -> Iterator[Mention]:
         """The first words of "first, middle and last name"."""
@@ -232,7 +263,9 @@ class HeaderIndex:
 def _related(word: str, in_header: str) -> bool:
     """ "accel" and acceleration, "town" and hometown, "ascended" and ascent."""
     root = stem(word)
-    if len(root) > 3 and (in_header.startswith(root) or stem(in_header).endswith(root) and len(in_header) > len(root) + 3):
+    if len(root) > 3 and (
+        in_header.startswith(root) or (stem(in_header).endswith(root) and len(in_header) > len(root) + 3)
+    ):
         return True
     return len(root) > 5 and word.endswith(_DERIVED) and in_header.startswith(root[:-1])
 

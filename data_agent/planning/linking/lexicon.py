@@ -82,6 +82,11 @@ def synonyms() -> dict[str, list[str]]:
     return dict(found)
 
 
+@lru_cache(maxsize=5000)
+def similar_keys(key: str) -> frozenset[str]:
+    return frozenset(map(phrase_key, synonyms().get(key, []))) - {key}
+
+
 @cache
 def generic(*kinds: str) -> frozenset[str]:
     """Keys of the header words that people leave out."""
@@ -93,7 +98,9 @@ def generic(*kinds: str) -> frozenset[str]:
 def measure_words() -> dict[str, str]:
     """The kind of measure that each word names, such as "cost" or "price"."""
     concepts = vocabulary("columns")["numbers"].items()
-    return {stem(word): name for name, words in concepts for word in words.get("en", []) + words.get("zh", [])}
+    return {
+        stem(word): name for name, words in concepts for word in words.get("en", []) + words.get("zh", [])
+    }
 
 
 @cache

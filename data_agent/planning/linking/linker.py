@@ -55,6 +55,12 @@ def _keyword_spellings(keywords: tuple[tuple[str, tuple[str, ...]], ...]) -> dic
     return {spelling_of(phrase): tag for tag, listed in keywords for phrase in listed}
 
 
+def _introduces(mention: Mention, values: list[Found]) -> bool:
+    """Whether a label of the column follows closely, as in "departing from Oslo"."""
+    near = (span for start, _, span, _ in values if 0 <= start - mention.end <= 3)
+    return any(option.column == mention.option.column for span in near for option in span.options)
+
+
 class _Linker:
     def __init__(
         self,
@@ -76,7 +82,9 @@ class _Linker:
 
     def spans(self) -> list[Span]:
         chosen = self._choose(frozenset())
-        doubtful = frozenset(at for start, end, span in chosen if self._in_doubt(span) for at in range(start, end))
+        doubtful = frozenset(
+            at for start, end, span in chosen if self._in_doubt(span) for at in range(start, end)
+        )
         if doubtful:
             chosen = self._choose(doubtful)
             unknown = frozenset(at for s, e, span in chosen if span.kind == "unknown" for at in range(s, e))
@@ -123,7 +131,9 @@ class _Linker:
             return replace(first, value=[placed(part) for part in first.value])
         others = [span for span in ranked if span.kind not in {first.kind, "unknown", "term", *SOFT}]
         if first.kind == "column" and any(span.is_a("filler.neutral", "unknown.drawing") for span in ranked):
-            first = replace(first, weak=first.options[0].score < (0.85 if self.tokens[start].kind == "han" else 0.97))
+            first = replace(
+                first, weak=first.options[0].score < (0.85 if self.tokens[start].kind == "han" else 0.97)
+            )
         return placed(replace(first, other=placed(others[0]) if others else None))
 
     def _candidates(self, doubtful: frozenset[int]) -> Iterator[Found]:
@@ -133,13 +143,30 @@ class _Linker:
         if self.dataset is None:
             yield from self._quotations([], [])
             return
-        named = list(self._columns(self.dataset, header_index(self.dataset).mentions(self.tokens, doubtful)))
-        yield from named
         index = value_index(self.dataset)
-        values = [*index.written(self.request, self.tokens), *index.guessed(self.request, self.tokens, doubtful)]
+        values = [
+            *index.written(self.request, self.tokens),
+            *index.guessed(self.request, self.tokens, doubtful),
+        ]
         values = [found for found in values if not found[2].weak or self._whole_words(*found[:2])]
+        mentions = header_index(self.dataset).mentions(self.tokens, doubtful)
+        named = list(self._columns(self.dataset, [m for m in mentions if m.sure or _introduces(m, values)]))
+        yield from named
+        yield from self._marked_names(self.dataset)
         yield from (self._weigh_value(found, named) for found in values)
         yield from self._quotations(values, named)
+
+    def _marked_names(self, dataset: Dataset) -> Iterator[Found]:
+        """A header with marks in it, written out exactly: "<b>tier</b>", "price ($)", "a, b"."""
+        folded = fold(self.request)
+        starts = {token.start: at for at, token in enumerate(self.tokens)}
+        ends = {token.end: at + 1 for at, token in enumerate(self.tokens)}
+        for spelt, name in header_index(dataset).marked.items():
+            at = folded.find(spelt)
+            while at >= 0:
+                if at in starts and at + len(spelt) in ends:
+                    yield starts[at], ends[at + len(spelt)], Span("column", options=(Option(name),)), 1.01
+                at = folded.find(spelt, at + 1)
 
     def _unlinked(self) -> Iterator[Found]:
         for start, end in [*self.chinese, *((at, at + 1) for at in range(len(self.tokens)))]:
@@ -164,8 +191,12 @@ class _Linker:
                 if meaning := operations().get(spelt):
                     # The 上 of 上次 is part of a word before it is an operation.
                     inside = end - start == 1 and not self.inside_words.isdisjoint((start, end))
-                    yield start, end, meaning, 0.5 if inside else 0.82 if meaning.kind in SOFT else 0.95
-                if tag := self.keywords.get(spelt) or (len(spelt) > 4 and self.keywords.get(spelt.removesuffix("s"))):
+                    # "version number of X" is a header before it is a count.
+                    slight = meaning.kind in SOFT or spelt in ("number of", "numbers of")
+                    yield start, end, meaning, 0.5 if inside else 0.82 if slight else 0.95
+                if tag := self.keywords.get(spelt) or (
+                    len(spelt) > 4 and self.keywords.get(spelt.removesuffix("s"))
+                ):
                     yield start, end, Span("keyword", tag), 0.97
                 if key in prose("rows"):
                     yield start, end, Span("table", "row", weak=True), 0.52
@@ -185,12 +216,16 @@ class _Linker:
             is_formula = any(part.is_a("operator", "dash") for part in parts)
             return [Span("open", "term"), *parts, Span("close", "term")] if is_formula else parts
 
-        return self.dataset.memo(("term", meaning, self.depth, *others.items()), expand) if self.dataset else []
+        return (
+            self.dataset.memo(("term", meaning, self.depth, *others.items()), expand) if self.dataset else []
+        )
 
     def _numbers(self) -> Iterator[Found]:
         for start, end, span in find_numbers(self.tokens):
             # "one" and 一个 are more often articles. They stay as the span's other meaning.
             article = span.value == 1 and span.tag != "ordinal" and self.tokens[start].kind != "number"
+            if article and start and self.tokens[start - 1].text == "the":
+                continue
             yield start, end, span, 0.53 if article else 0.93
             if article:
                 yield start, end, Span("filler"), 0.6
@@ -219,15 +254,21 @@ class _Linker:
             # "first" alone is a place in an order before it is a first name.
             operation = spelling(token.text for token in self.tokens[start:end]) in operations()
             score = min(best.score, 0.94) if operation and best.score < 0.985 else best.score
-            ragged = any(self.tokens[at].kind == "word" and is_small(self.tokens[at].text) for at in (start, end - 1))
+            edges = fold(self._text(start, end)).split()
+            ragged = any(word.isascii() and is_small(word) for word in (edges[0], edges[-1]))
             ragged = ragged and key_of(token.text for token in self.tokens[start:end]) not in synonyms()
-            if (small or ragged) and best.score < 0.999:
+            if (small or ragged) and best.score < 0.99:
                 continue
             if ranked[0].names_rows and shape.names_rows(best.column):
                 yield start, end, Span("table", options=(best,)), score
             else:
                 options = tuple(mention.option for mention in ranked)
-                span = Span("column", "things" if ranked[0].names_rows else "", options=options, weak=best.score < 0.7)
+                span = Span(
+                    "column",
+                    "things" if ranked[0].names_rows else "",
+                    options=options,
+                    weak=best.score < 0.7 and self.tokens[start].kind == "han",
+                )
                 # A column called "A" or "On" is meant only where it is written so.
                 yield start, end, span, 0.1 if small and self._text(start, end) != best.column else score
 
@@ -237,7 +278,9 @@ class _Linker:
         words, text = [token.text for token in self.tokens[start:end]], self._text(start, end)
         chinese = self.tokens[start].kind == "han"
         numeric = all(token.kind in ("number", "mark", "date") for token in self.tokens[start:end])
-        everyday = spelling(words) in operations() or all(map(is_small, words)) or len(text) < (2 if chinese else 3)
+        everyday = (
+            spelling(words) in operations() or all(map(is_small, words)) or len(text) < (2 if chinese else 3)
+        )
         if not everyday and not numeric and key_of(words) not in prose("neutral"):
             return found
         columns = {option.column for option in span.options}
@@ -254,13 +297,17 @@ class _Linker:
 
     def _quotations(self, values: list[Found], named: list[Found]) -> Iterator[Found]:
         for match in _QUOTED.finditer(fold(self.request)):
-            inside = [at for at, token in enumerate(self.tokens) if match.start() <= token.start < match.end()]
+            inside = [
+                at for at, token in enumerate(self.tokens) if match.start() <= token.start < match.end()
+            ]
             if len(inside) < 3:
                 continue
             start, end = inside[0], inside[-1] + 1
             text = self.request[match.start() + 1 : match.end() - 1]
             exact = [f[2] for f in values if f[:2] == (start + 1, end - 1) and not f[2].weak]
-            exact += [f[2] for f in named if f[:2] == (start + 1, end - 1) and f[2].kind == "column" and f[3] > 0.95]
+            exact += [
+                f[2] for f in named if f[:2] == (start + 1, end - 1) and f[2].kind == "column" and f[3] > 0.95
+            ]
             taught = phrase_key(text) in map(phrase_key, self.terms)
             if not taught and not re.fullmatch(r"[12]\d{3}([-/]\d\d?){0,2}", text):
                 yield start, end, Span("quoted", value=text), 1.5

@@ -19,7 +19,9 @@ def _affixes(name: str) -> dict[str, str]:
 
 def _affix(tokens: Sequence[Token], at: int, name: str) -> tuple[str, int]:
     for end in range(min(at + 3, len(tokens)), at, -1):
-        if tokens[end - 1].text != "-" and (tag := _affixes(name).get(spelling(t.text for t in tokens[at:end]))):
+        if tokens[end - 1].text != "-" and (
+            tag := _affixes(name).get(spelling(t.text for t in tokens[at:end]))
+        ):
             return tag, end
     return "", at
 
@@ -56,7 +58,7 @@ def _magnitudes(tokens: Sequence[Token], at: int) -> Iterator[tuple[Decimal, int
 
 def find_numbers(tokens: Sequence[Token]) -> Iterator[tuple[int, int, Span]]:
     for start, token in enumerate(tokens):
-        prefix, at = _affix(tokens, start, "prefixes") if token.kind == "han" else ("", start)
+        prefix, at = _affix(tokens, start, "prefixes") if token.kind != "number" else ("", start)
         apart = start == 0 or tokens[start - 1].end < token.start or tokens[start - 1].kind in ("han", "mark")
         after_number = start > 0 and tokens[start - 1].kind == "number"
         negative = token.text == "-" and apart and not after_number

@@ -11,7 +11,7 @@ from data_agent.planning.linking.text import HAN, Token, key_of
 from data_agent.tables.dataset import Dataset
 
 # Jieba's tags for pronouns, particles, prepositions, conjunctions, adverbs, classifiers and the like.
-_GRAMMAR_TAGS = frozenset("r rr rz u uj ul uz ug uv ud y e o p c d q k zg".split())
+_GRAMMAR_TAGS = frozenset(["r", "rr", "rz", "u", "uj", "ul", "uz", "ug", "uv", "ud", "y", "e", "o", "p", "c", "d", "q", "k", "zg"])
 _ASKING = ("ask", "function.count", "sort", "chart", "keyword")
 _RESTRICTING = ("only", "not.exclude", "besides", "compare", "bound", "between", "each")
 
@@ -66,7 +66,15 @@ def _in_background(span: Span, following: Span | None, dated: bool) -> Span:
     if span.kind == "unknown" and modifies and _is_telling(span.text):
         return span
     negates = span.kind == "not" and following is not None and following.kind == "value"
-    if negates or span.is_a("table", *["period"] * dated) or (span.kind == "value" and len(span.options[0].labels) == 1 and (not span.weak or span.other is None and len(span.text) * 2 >= len(span.value))):
+    if (
+        negates
+        or span.is_a("table", *["period"] * dated)
+        or (
+            span.kind == "value"
+            and len(span.options[0].labels) == 1
+            and (not span.weak or (span.other is None and len(span.text) * 2 >= len(span.value)))
+        )
+    ):
         return span
     return replace(span, weak=True, other=None) if span.kind == "column" else _aside(span)
 
@@ -86,11 +94,12 @@ def set_aside_chatter(spans: list[Span], dataset: Dataset | None) -> list[Span]:
     clauses = list(_clauses(spans, "stop", "comma"))
     asking = [clause for clause in clauses if any(span.is_a(*_ASKING) for span in clause)] or clauses[-1:]
     dated = not shape.is_register and shape.date is not None
-    spans = []
+    spans, record = [], _record_named(spans, shape)
     for clause in clauses:
         if clause not in asking and _is_background(clause, shape.is_register):
             pairs = zip(clause, [*clause[1:], None], strict=True)
             clause = [_in_background(span, following, dated) for span, following in pairs]
+            clause = [_aside(s) if record and s.kind == "value" and s not in record else s for s in clause]
         spans += clause
     return _around_one_record(spans, shape)
 
@@ -100,9 +109,14 @@ def _explains_codes(sentence: list[Span]) -> bool:
     return any(a.is_a("number") and a.value == 1 and b.kind == "meaning" for a, b in pairwise(sentence))
 
 
+def _record_named(spans: list[Span], shape: Shape) -> list[Span]:
+    names = [name for name in shape.labels if shape.is_unique(name)]
+    return [span for span in spans if span.kind == "value" and span.column in names and not span.weak]
+
+
 def _around_one_record(spans: list[Span], shape: Shape) -> list[Span]:
     """Once one record is named, a stray verb cannot change which rows are meant."""
-    named = [s for s in spans if s.kind == "value" and s.column in shape.labels and shape.is_unique(s.column)]
+    named = _record_named(spans, shape)
     if not named or not any(span.is_a("column", "ask.when", "ask.where", "ask.who") for span in spans):
         return spans
     if any(span.is_a("than", "compare", "not.exclude", "besides", "function", "most") for span in spans):
@@ -112,7 +126,11 @@ def _around_one_record(spans: list[Span], shape: Shape) -> list[Span]:
         modifies = following is not None and following.kind == "column"
         name = span.tag in ("nr", "ns", "nt", "nz")
         timeless = span.kind == "period" and span.value.unit and not shape.date
-        stray = (span.kind == "unknown" and not modifies and not name) or timeless or span.is_a("degree", "relative")
+        stray = (
+            (span.kind == "unknown" and not modifies and not name)
+            or timeless
+            or span.is_a("degree", "relative")
+        )
         stray = stray or (span.kind == "not" and span.start > named[-1].start)
         kept.append(_aside(span) if stray and HAN.match(span.text) else span)
     return kept

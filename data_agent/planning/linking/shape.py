@@ -38,7 +38,11 @@ class Shape:
         return self.is_number(name) and column.role not in _NOT_MAGNITUDES and column.meaning != "year"
 
     def is_date(self, name: str) -> bool:
-        return name in self.position and self.dataset.column(name).type == "datetime"
+        return (
+            name in self.position
+            and self.dataset.column(name).type == "datetime"
+            and self.facts[name].present > 0
+        )
 
     def is_text(self, name: str) -> bool:
         return name in self.position and self.dataset.column(name).type == "text"
@@ -54,7 +58,9 @@ class Shape:
         return self.is_measure(name) and self.facts[name].distinct > (12 if whole else 7)
 
     def is_key(self, name: str) -> bool:
-        return name in self.position and bool(self._index.headers[name].keys or self.dataset.column(name).role == "id")
+        return name in self.position and bool(
+            self._index.headers[name].keys or self.dataset.column(name).role == "id"
+        )
 
     def names_rows(self, name: str) -> bool:
         """Whether what this column identifies is what a row is. An order may take several rows."""
@@ -69,13 +75,16 @@ class Shape:
         return name == self.key or (self.is_register and name in self.labels)
 
     def is_flag(self, name: str) -> bool:
-        return name in self.position and (self.dataset.column(name).meaning == "flag" or not self.is_number(name))
+        return name in self.position and (
+            self.dataset.column(name).meaning == "flag" or not self.is_number(name)
+        )
 
     @cached_property
     def key(self) -> str | None:
         """The id of a row."""
         keys = [name for name in self.position if self.is_key(name) and not self.is_measure(name)]
-        own = [name for name in keys if self._is_own(name)]
+        repeats = [name for name in keys if self.dataset.column(name).meaning == "order"]
+        own = [name for name in keys if self._is_own(name) and (self.is_unique(name) or name in repeats)]
         return next(iter(own or filter(self.is_unique, keys[:1])), None)
 
     def _is_own(self, name: str) -> bool:
@@ -91,8 +100,10 @@ class Shape:
         if own := [name for name in varied if self._is_own(name)]:
             return own[:1]
         parts = [o.column for part in ("first name", "last name") for o in self._index.find(part, 0.85)]
-        plain = [n for n in varied if self.facts[n].distinct > 0.9 * self.dataset.rows and not self.is_key(n)]
-        about_rows = [name for name in texts if self._index.headers[name].row_noun and self.dataset.rows < _SHORT]
+        plain = [n for n in varied if self.facts[n].distinct > 0.6 * self.dataset.rows and not self.is_key(n)]
+        about_rows = [
+            name for name in texts if self._index.headers[name].row_noun and self.dataset.rows < _SHORT
+        ]
         return parts or naming[:1] or about_rows[:1] or [name for name in plain[:1] if name == texts[0]]
 
     @cached_property
@@ -105,13 +116,19 @@ class Shape:
     @cached_property
     def date(self) -> str | None:
         column = main_date(self.dataset)
-        return column.name if column and column.type == "datetime" else None
+        return (
+            column.name if column and column.type == "datetime" and self.facts[column.name].present else None
+        )
 
     @cached_property
     def year(self) -> str | None:
         """A column of year numbers."""
         named = [column.name for column in self.dataset.columns if column.meaning == "year"]
-        named += [option.column for option in self.on_scale("year")[0] if 1000 < self._greatest(option.column) < 2200]
+        named += [
+            option.column
+            for option in self.on_scale("year")[0]
+            if 1000 < self._greatest(option.column) < 2200
+        ]
         return next(filter(self.is_number, named), None)
 
     def _greatest(self, name: str) -> float:
@@ -125,7 +142,9 @@ class Shape:
                 options += [Option(name, 0.4) for name in self.position if self.is_date(name)]
             if ordered:
                 timely = scale in ("age", "recency")
-                options = [o for o in options if self.is_number(o.column) or (timely and self.is_date(o.column))]
+                options = [
+                    o for o in options if self.is_number(o.column) or (timely and self.is_date(o.column))
+                ]
             if options := [option for option in options if not self.is_key(option.column)]:
                 return tuple(options), phrase.startswith("-")
         return (), False
@@ -140,7 +159,9 @@ class Shape:
             return (1, 0) if (self.facts[name].min, self.facts[name].max) == (0, 1) else None
         labels = value_index(self.dataset).labels(name).to_pylist() if self.is_text(name) else []
         words = vocabulary("synonyms")["truth"]
-        yes, no = ([label for label in labels if label.lower() in phrases(words[side])] for side in ("yes", "no"))
+        yes, no = (
+            [label for label in labels if label.lower() in phrases(words[side])] for side in ("yes", "no")
+        )
         return (yes[0], no[0]) if yes and no else None
 
 

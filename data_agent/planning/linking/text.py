@@ -20,7 +20,7 @@ _TOKEN = re.compile(
 _CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 # A full-width comma parts a list, and is never a thousands separator.
 _KEPT = {"，": "，", "’": "'", "‘": "'", "“": '"', "”": '"', "−": "-"}
-_IRREGULAR = {"children": "child", "criteria": "criterion", "feet": "foot", "ids": "id"}
+_IRREGULAR = {"children": "child", "criteria": "criterion", "feet": "foot", "ids": "id", "skus": "sku"}
 
 
 @dataclass(frozen=True)

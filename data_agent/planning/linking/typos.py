@@ -18,13 +18,21 @@ from data_agent.tables.dataset import Dataset
 @cache
 def _known_words() -> set[str]:
     spelt = {word for phrase in operations() for word in phrase.split()}
-    spelt |= {word for name, listed in section("prose") if name in ("neutral", "drawing") for word in phrases(listed) if len(word) > 5}
+    spelt |= {
+        word
+        for name, listed in section("prose")
+        if name in ("neutral", "drawing")
+        for word in phrases(listed)
+        if len(word) > 5
+    }
     return {word for word in spelt | {w for group in synonyms().values() for w in group} if len(word) > 4}
 
 
 @cache
 def _known_chinese() -> list[str]:
-    named = (phrase for phrase, span in operations().items() if span.is_a("function", "chart", "share", "prior"))
+    named = (
+        phrase for phrase, span in operations().items() if span.is_a("function", "chart", "share", "prior")
+    )
     spelt = [phrase.replace(" ", "") for phrase in named] + list(synonyms())
     return [phrase for phrase in spelt if HAN.match(phrase) and 2 <= len(phrase) <= 4]
 
@@ -35,7 +43,9 @@ def _nearest(word: str, known: Iterable[str], slips: int) -> str | None:
     # Nor is "closed" a slip for "closer".
     alike = [other for other in alike if other[:-1] != word[:-1] or word[-1] not in "ds"]
     found = process.extract(word, alike, scorer=OSA.distance, score_cutoff=slips, limit=2)
-    clear = len(found) == 1 or (found and (found[0][1] < found[1][1] or stem(found[0][0]) == stem(found[1][0])))
+    clear = len(found) == 1 or (
+        found and (found[0][1] < found[1][1] or stem(found[0][0]) == stem(found[1][0]))
+    )
     return found[0][0] if clear else None
 
 
@@ -60,14 +70,18 @@ def _mend_chinese(texts: list[str], at: int, dataset: Dataset) -> None:
             typed = "".join(texts[start : start + size])
             if len(typed) != size or dictionary.is_word(typed):
                 continue
-            for meant, _, _ in process.extract(typed, known, scorer=Hamming.distance, score_cutoff=1, limit=50):
+            for meant, _, _ in process.extract(
+                typed, known, scorer=Hamming.distance, score_cutoff=1, limit=50
+            ):
                 character = meant[at - start] if len(meant) == size else texts[at]
                 if character != texts[at] and dictionary.sounds(character) & dictionary.sounds(texts[at]):
                     texts[at] = character
                     return
 
 
-def mend(tokens: Sequence[Token], doubtful: frozenset[int], dataset: Dataset | None, keywords: Iterable[str]) -> list[Token]:
+def mend(
+    tokens: Sequence[Token], doubtful: frozenset[int], dataset: Dataset | None, keywords: Iterable[str]
+) -> list[Token]:
     texts = [token.text for token in tokens]
     for at in sorted(doubtful)[:40]:
         if tokens[at].kind == "word":

@@ -104,7 +104,9 @@ class ValueIndex:
                 forms = [key.removesuffix(old) + new for old, new in _ENDINGS if key.endswith(old)]
                 inflected = self._listed(form for form in forms if min(len(form), len(key)) > 2)
                 similar = self._listed(_squeeze(phrase) for phrase in synonyms().get(key_of(words), []))
-                similar = [pair for pair in similar if self._sizes[pair[0]] <= _VERY_FEW and not pair[1].isdigit()]
+                similar = [
+                    pair for pair in similar if self._sizes[pair[0]] <= _VERY_FEW and not pair[1].isdigit()
+                ]
                 if inflected or similar:
                     yield start, end, self._span(inflected or similar, "loose"), 0.9 if inflected else 0.8
 
@@ -151,7 +153,13 @@ class ValueIndex:
         return Span("value", "part", span.value, options=span.options, weak=True)
 
     def _found(
-        self, request: str, tokens: Sequence[Token], start: int, end: int, pairs: list[tuple[str, str]], score: float
+        self,
+        request: str,
+        tokens: Sequence[Token],
+        start: int,
+        end: int,
+        pairs: list[tuple[str, str]],
+        score: float,
     ) -> Found:
         """Marks tell apart labels that are otherwise alike, such as A, A+ and A-."""
         folded, first, last = fold(request), tokens[start].start, tokens[end - 1].end

@@ -51,7 +51,9 @@ def _group_span(scope: Scope, span: Span, tag: str) -> Span:
             return replace(span, tag="each")
     group = group_for(scope, span)
     guessed = span.kind in ("time", "column") and group.grain is not None
-    return replace(span, kind="group", tag=tag, value=group, options=(Option(group.column),), other=None, weak=guessed)
+    return replace(
+        span, kind="group", tag=tag, value=group, options=(Option(group.column),), other=None, weak=guessed
+    )
 
 
 def _grouped(scope: Scope, m: Match) -> Span | list[Span] | None:
@@ -59,7 +61,7 @@ def _grouped(scope: Scope, m: Match) -> Span | list[Span] | None:
     if marker.is_a("compare", "operator") and marker.text.lower() not in ("over", "divided by"):
         return None
     if target.kind == "table" and marker.kind != "each" and not scope.chinese:
-        if m.within("all") or target.weak or target.text.lower().endswith("s") and m.elsewhere("measure"):
+        if m.within("all") or target.weak or (target.text.lower().endswith("s") and m.elsewhere("measure")):
             return target
     tag = "split" if marker.is_a("by.split") else "each" if marker.kind == "each" else "by"
     return _group_span(scope, target, tag)
@@ -70,7 +72,11 @@ def _another_group(scope: Scope, m: Match) -> list[Span] | None:
     target = m["x"]
     if m.within("is", "has", "in") or (target.weak and m.within("comma")):
         return None
-    if scope.is_measure(target) and (scope.shape.is_continuous(target.column) or m.within("comma") or not any(s.kind == "measure" or scope.is_measure(s) for s in m.before + m.after)):
+    if scope.is_measure(target) and (
+        scope.shape.is_continuous(target.column)
+        or m.within("comma")
+        or not any(s.kind == "measure" or scope.is_measure(s) for s in m.before + m.after)
+    ):
         return None
     if not m.within("and", "comma") and not (scope.chinese and target.kind != "column"):
         return None
@@ -96,7 +102,9 @@ def _binned(scope: Scope, m: Match) -> Span | None:
     size = m["n"].value if "n" in m else None
     if size is not None and size <= 0:
         return None
-    fields = {"width": size} if m["bins"].tag == "width" and size else {"bins": min(int(size or 10), 1000) or 1}
+    fields = (
+        {"width": size} if m["bins"].tag == "width" and size else {"bins": min(int(size or 10), 1000) or 1}
+    )
     return m.make("group", Group(column=name, **fields), "by", options=target.options)
 
 
@@ -138,12 +146,23 @@ def _superlative(scope: Scope, m: Match) -> Span | None:
 def _greater_of(scope: Scope, m: Match) -> Span | None:
     """ "which has more" is "which has the most". A 大 or 好 that compares nothing is only talk."""
     word = m["word"]
-    if m.elsewhere("than") or word.tag not in (">", "<") or word.text.lower() in ("over", "under", "above", "below"):
+    if (
+        m.elsewhere("than")
+        or word.tag not in (">", "<")
+        or word.text.lower() in ("over", "under", "above", "below")
+    ):
         return None
-    choosing = m.elsewhere("ask.which", "ask.who", "filter.versus") and (not scope.chinese or not m.precedes("table", "ask"))
-    if choosing and not m.elsewhere("most", "top"):
+    choosing = m.elsewhere("ask.which", "ask.who", "filter.versus") and (
+        not scope.chinese or not m.precedes("table", "ask")
+    )
+    if (choosing or m.follows("number.ordinal")) and not m.elsewhere("most", "top"):
         counting = word.text.lower() in ("more", "fewer", "less", "多", "更多", "少", "更少")
-        return m.make("most", word.value or ("count" if counting else None), "high" if word.tag == ">" else "low")
+        sizing = word.text.lower() in ("larger", "bigger", "smaller") or word.text[-1] in "大小"
+        return m.make(
+            "most",
+            word.value or ("count" if counting else "size" if sizing else None),
+            "high" if word.tag == ">" else "low",
+        )
     return m.make("filler") if scope.chinese and word.value == "quality" and m.precedes("ask") else None
 
 
@@ -153,7 +172,9 @@ def _two_ranks(scope: Scope, m: Match) -> Span | None:
     if not {a.scale, b.scale} & {"top", "place"}:
         return None
     count, order = (a, b) if a.scale in ("top", "place") else (b, a)
-    joined = replace(order, limit=count.limit or order.limit, share=count.share, place=count.place, key=a.key or b.key)
+    joined = replace(
+        order, limit=count.limit or order.limit, share=count.share, place=count.place, key=a.key or b.key
+    )
     return m.make("rank", joined)
 
 
@@ -166,15 +187,17 @@ def _rank_key(scope: Scope, m: Match) -> Span | list[Span] | None:
         return None
     if key.kind == "column":
         ordered = scope.ordered(key)
-        if ordered and (key.tag != "things" or scope.is_measure(key) or not scope.shape.is_key(ordered.column)):
+        if ordered and (
+            key.tag != "things" or scope.is_measure(key) or not scope.shape.is_key(ordered.column)
+        ):
             if not _suits(scope, rank.scale, ordered, before):
                 return None
             key = ordered
-        elif rank.scale != "count" or (before and (m.follows("ask.which") or not m.elsewhere("table", "column"))):
+        elif rank.scale != "count" or (
+            before and (m.follows("ask.which") or not m.elsewhere("table", "column"))
+        ):
             return None
-    elif key.kind == "table" and (rank.scale != "count" or (before and m.follows("ask.which"))):
-        return None
-    elif key.kind == "measure" and rank.scale in ("place", "age", "recency"):
+    elif (key.kind == "table" and (rank.scale != "count" or (before and m.follows("ask.which")))) or (key.kind == "measure" and rank.scale in ("place", "age", "recency")):
         return None
     elif key.kind == "growth":
         return [replace(m["r"], value=replace(rank, key=key)), key]
@@ -198,14 +221,16 @@ def _keyed_by(scope: Scope, m: Match) -> list[Span] | Span | None:
         return None
     if key.kind == "column" and not scope.is_measure(key) and not scope.shape.is_register:
         return None
-    if keyless[0].kind == "order" and not any(span.is_a("table", "column", "measure") for span in m.before + m.after):
+    if keyless[0].kind == "order" and not any(
+        span.is_a("table", "column", "measure") for span in m.before + m.after
+    ):
         return replace(key, kind="key", value=key)
     explicit = keyless[0].kind == "rank" or keyless[0].start < key.start or scope.chinese
     return replace(key, kind="key", value=key) if explicit else None
 
 
 def _direction(span: Span) -> bool | None:
-    return {"up": False, "down": True, "letters": False, "time": False}[span.tag]
+    return {"up": False, "down": True}.get(span.tag)
 
 
 def _from_to(scope: Scope, m: Match) -> Span:
@@ -231,7 +256,11 @@ def _order_key(scope: Scope, m: Match) -> Span | None:
     if order.key or (key.start > m["o"].start and m.within("is", "has")):
         return None
     said_by = m["o"].text.lower().endswith((" by", " of")) or m.within("by", "of")
-    if key.start > m["o"].start and not said_by and not (scope.is_measure(key) and order.descending is not None):
+    if (
+        key.start > m["o"].start
+        and not said_by
+        and not (scope.is_measure(key) and order.descending is not None)
+    ):
         return None
     return m.make("order", replace(order, key=key))
 
@@ -241,10 +270,15 @@ def _two_orders(spans: list[Span]) -> None:
     orders = [span for span in spans if span.kind == "order"]
     keyed = [span for span in orders if span.value.key] or orders[:1]
     for extra in (span for span in orders if span not in keyed):
-        at = min((at for at, s in enumerate(spans) if s.kind == "order" and s.start in {k.start for k in keyed}), key=lambda at: abs(spans[at].start - extra.start))
+        at = min(
+            (at for at, s in enumerate(spans) if s.kind == "order" and s.start in {k.start for k in keyed}),
+            key=lambda at: abs(spans[at].start - extra.start),
+        )
         main, more = spans[at].value, extra.value
         descending = more.descending if more.descending is not None else main.descending
-        spans[at] = replace(spans[at], value=replace(main, descending=descending, scale=more.scale or main.scale))
+        spans[at] = replace(
+            spans[at], value=replace(main, descending=descending, scale=more.scale or main.scale)
+        )
         spans.remove(extra)
 
 
@@ -272,7 +306,10 @@ def _channel(scope: Scope, m: Match) -> Span | list[Span] | None:
 
 def _one_chart_each(scope: Scope, m: Match) -> list[Span] | None:
     """ "one line for each region" colours, while "one chart for each region" makes panels."""
-    word, single = m["chart"], any(s.kind == "filler" and (s.other or s.tag == "drawing") for s in m.before[:2])
+    word, single = (
+        m["chart"],
+        any(s.kind == "filler" and (s.other or s.tag == "drawing") for s in m.before[:2]),
+    )
     if not single and not word.text.lower().endswith("s"):
         return None
     mark = word.text.lower().rstrip("s") in ("line", "bar")
@@ -285,13 +322,20 @@ def _axis(scope: Scope, m: Match) -> list[Span] | Span | None:
     if not leading and not m.within("in", "is") and m.precedes("compare.==", "column", "measure"):
         return None
     if axis.kind == "pivot":
-        return [_group_span(scope, target, axis.tag), replace(axis, tag="")] if not scope.is_measure(target) else target
+        return (
+            [_group_span(scope, target, axis.tag), replace(axis, tag="")]
+            if not scope.is_measure(target)
+            else target
+        )
     return [target, replace(axis, kind="placed", options=target.options)]
 
 
 EARLY_RULES: list[Rule] = [
     ("a:most column|measure|function? to most", _from_to),
-    ("a:most column? place.first", lambda scope, m: None if m.precedes("table", "column", "number") else _from_to(scope, m)),
+    (
+        "a:most column? place.first",
+        lambda scope, m: None if m.precedes("table", "column", "number") else _from_to(scope, m),
+    ),
     ("axis compare.==", lambda scope, m: m.covered[0]),
     ("word:top|place|sort n:number", _top),
 ]
@@ -302,7 +346,10 @@ GROUP_RULES: list[Rule] = [
     ("chart:chart each x:column", _one_chart_each),
 ]
 LAYOUT_RULES: list[Rule] = [
-    ("axis:axis x:column|measure", lambda scope, m: _axis(scope, m) if not m.within("in", "has") and not m.follows("in", "is") else None),
+    (
+        "axis:axis x:column|measure",
+        lambda scope, m: _axis(scope, m) if not m.within("in", "has") and not m.follows("in", "is") else None,
+    ),
     ("x:column|measure|unit axis:axis|pivot.top|pivot.side", _axis),
     ("word:top|place", _top),
     ("word:degree|compare", _greater_of),
@@ -314,14 +361,28 @@ LAYOUT_RULES: list[Rule] = [
     ("sort", _order),
     ("x:column|measure|table|growth r:rank", lambda scope, m: _rank_key(scope, m) if scope.chinese else None),
     ("r:rank x:column|measure|table|growth", _rank_key),
-    ("x:column|measure|growth r:rank", lambda scope, m: _rank_key(scope, m) if not scope.chinese and m.within("is") or m["x"].kind == "growth" else None),
-    ("o:order by? x:column|measure|growth|unit", lambda scope, m: None if scope.chinese else _order_key(scope, m)),
+    (
+        "x:column|measure|growth r:rank",
+        lambda scope, m: (
+            _rank_key(scope, m) if (not scope.chinese and m.within("is")) or m["x"].kind == "growth" else None
+        ),
+    ),
+    (
+        "o:order by? x:column|measure|growth|unit",
+        lambda scope, m: None if scope.chinese else _order_key(scope, m),
+    ),
     ("by x:column|measure o:order", lambda scope, m: _order_key(scope, m) if scope.chinese else None),
     ("by:by x:column|measure|table|growth", _keyed_by),
     ("by|each? x:column bins:bins n:number?", _binned),
     ("n:number? bins:bins x:column", _binned),
-    ("by|each|every? c:column unit:unit", lambda scope, m: _dated_group(scope, m) if m.within("by", "each") else None),
-    ("by|each unit:unit c:column", lambda scope, m: _dated_group(scope, m) if m.within("of") and not scope.chinese else None),
+    (
+        "by|each|every? c:column unit:unit",
+        lambda scope, m: _dated_group(scope, m) if m.within("by", "each") else None,
+    ),
+    (
+        "by|each unit:unit c:column",
+        lambda scope, m: _dated_group(scope, m) if m.within("of") and not scope.chinese else None,
+    ),
     (f"by:by|each|compare.>|operator./ each|by? distinct? x:{_GROUPABLE}", _grouped),
     ("x:column|unit by:grouped|by.wise", _grouped),
     ("all x:unit", lambda scope, m: _group_span(scope, m["x"], "each")),

@@ -18,6 +18,10 @@ def compose(reading: Reading) -> tuple[Draft, ChartStyle]:
     if reading.find("ask.whether") and not asks_more and (draft.having if draft.amounts else draft.filters):
         draft.rest["exists"] = True
     tallies = [amount.label for amount in draft.amounts] == ["count"] and len(draft.groups) == 1
-    if tallies and not (style.kind or draft.sort or draft.having) and focus.shape.is_continuous(draft.groups[0].column):
+    if (
+        tallies
+        and not (style.kind or draft.sort or draft.having)
+        and focus.shape.is_continuous(draft.groups[0].column)
+    ):
         style = style.model_copy(update={"kind": "histogram"})
     return draft, style

@@ -12,7 +12,7 @@ from data_agent.planning.linking.spans import Match
 from data_agent.planning.linking.values import value_index
 from data_agent.planning.questions.nouns import in_units_of
 from data_agent.planning.questions.scope import Amount, Rule, Scope, UnclearError
-from data_agent.tables.query import AnyOf, Benchmark, Condition, Filter, Test
+from data_agent.tables.query import AnyOf, Benchmark, Condition, Filter, Group, Test
 
 _REVERSED = {">": "<", "<": ">", ">=": "<=", "<=": ">="}
 _COMPARE = "op:compare|degree"
@@ -41,12 +41,19 @@ def filter_span(m: Match, condition: Filter, tag: str = "") -> Span:
 def negated(item: Filter) -> list[Filter]:
     if isinstance(item, Condition):
         return [item.model_copy(update={"negate": not item.negate})]
-    return [AnyOf(any_of=[[test.model_copy(update={"negate": not test.negate})] for test in branch]) for branch in item.any_of]
+    return [
+        AnyOf(any_of=[[test.model_copy(update={"negate": not test.negate})] for test in branch])
+        for branch in item.any_of
+    ]
 
 
 def one_of(name: str, values: list[Any]) -> Condition:
     values = list(dict.fromkeys(values))
-    return Condition(column=name, value=values[0]) if len(values) == 1 else Condition(column=name, op="in", values=values)
+    return (
+        Condition(column=name, value=values[0])
+        if len(values) == 1
+        else Condition(column=name, op="in", values=values)
+    )
 
 
 # Text
@@ -61,10 +68,16 @@ def _text(scope: Scope, m: Match) -> Span | None:
     texts = [name for name in scope.dataset.names if scope.shape.is_text(name)]
     mentioned = [s for s in [named, *m.before, *m.after] if s and s.kind == "column"]
     wanted = [o.column for span in mentioned for o in span.options if o.column in texts] + scope.shape.labels
-    holding = next((name for name in wanted + texts[:50] if value_index(scope.dataset).holds(name, sought)), None)
+    holding = next(
+        (name for name in wanted + texts[:50] if value_index(scope.dataset).holds(name, sought)), None
+    )
     stated = [option.column for option in named.options if option.column in texts] if named else []
     vague = named is not None and (named.column in scope.shape.labels or named.options[0].score < 0.97)
-    name = holding if holding and (not stated or holding in stated or vague) else next(iter(stated + wanted), None)
+    name = (
+        holding
+        if holding and (not stated or holding in stated or vague)
+        else next(iter(stated + wanted), None)
+    )
     if name is None or (named and not stated and not vague):
         return None
     return filter_span(m, Condition(column=name, op=op, value=sought, negate="not" in m))  # type: ignore[arg-type]
@@ -103,6 +116,8 @@ def _against_average(scope: Scope, m: Match) -> Span | list[Span] | None:
     of = scope.ordered(m["of"]) if "of" in m else None
     if function in ("count", "sum", "percentile") or ("of" in m and not of):
         return None
+    if of and function in ("min", "max") and m.within("has"):  # "than the one with the highest rating"
+        return None
     against = Benchmark.model_validate({"function": function, "column": of and scope.pick(of)})
     scale = scope.shape.on_scale(m["f"].value)[0] if m["f"].kind == "most" and m["f"].value else ()
     return _own_column(scope, m, _check(m, m["op"].tag, options=of.options if of else scale, against=against))
@@ -136,10 +151,14 @@ def _benchmark_scope(scope: Scope, m: Match) -> Span | None:
 
 def _two_columns(scope: Scope, m: Match) -> Span | None:
     a, b, op = m["a"], m["b"], m["op"].tag
-    if op in _REVERSED and not (scope.ordered(a) and scope.ordered(b) and ("than" in m or m["op"].text != "over")):
+    if op in _REVERSED and not (
+        scope.ordered(a) and scope.ordered(b) and ("than" in m or m["op"].text != "over")
+    ):
         return None
     first = scope.pick(a)
-    second = b.narrowed(lambda name: name != first and scope.shape.is_number(name) == scope.shape.is_number(first))
+    second = b.narrowed(
+        lambda name: name != first and scope.shape.is_number(name) == scope.shape.is_number(first)
+    )
     if not second or (scope.draws and "than" not in m):
         return None
     condition = Condition(column=first, op=op, other_column=scope.pick(second), negate="not" in m)  # type: ignore[arg-type]
@@ -148,37 +167,79 @@ def _two_columns(scope: Scope, m: Match) -> Span | None:
 
 def _range(scope: Scope, m: Match) -> Span | None:
     a, b = m["a"], m["b"]
-    if (m["joint"].kind == "and" and "between" not in m) or (m["joint"].kind == "filler" and m["joint"].text != "-"):
+    if (m["joint"].kind == "and" and "between" not in m) or (
+        m["joint"].kind == "filler" and m["joint"].text != "-"
+    ):
         return None
     return _check(m, "between", replace(a, tag=a.tag or b.tag), b)
 
 
+def _members(span: Span) -> list[Span]:
+    return span.value if span.kind == "numbers" else [span]
+
+
+def _number_list(scope: Scope, m: Match) -> Span | None:
+    joined = m.within("comma", "or", "and") and not m.within("filler", "period", "in", "is", "has")
+    return (
+        m.make("numbers", [*_members(m["a"]), m["b"]], "and" if m.within("and") else "") if joined else None
+    )
+
+
 def _equal(scope: Scope, m: Match) -> Span | list[Span] | None:
     """ "order 104970", "quantity is 3 or 4"."""
-    named, numbers = m["c"], [m[slot] for slot in "nopq" if slot in m]
-    if m.within("in", "has") and named.kind == "table" or m["n"].tag == "count" and not m.within("is"):
+    named, numbers = m["c"], _members(m["n"])
+    if (
+        (m.within("in", "has")
+        and (named.kind == "table" or (m["n"].kind == "number" and not scope.chinese)))
+        or (m["n"].tag == "count"
+        and not m.within("is"))
+    ):
         return None
-    if m.precedes("most", "unit", "function.percentile") or m.follows("top") or not named.options or named.weak:
+    if (
+        m.precedes("most", "unit", "function.percentile")
+        or m.follows("top")
+        or not named.options
+        or named.weak
+    ):
         return None
-    if m.precedes("table", "column") and not m.within("is", "compare") and named.kind != "table" and m.within("in", "has", "of"):
+    if (
+        m.precedes("table", "column")
+        and not m.within("is", "compare")
+        and named.kind != "table"
+        and m.within("in", "has", "of")
+    ):
         return None
-    if m.within("period") and (m.within("in", "of") or not (m.within("is", "compare") or scope.shape.is_key(named.column)) or named.kind == "table"):
+    if m.within("period") and (
+        m.within("in", "of")
+        or not (m.within("is", "compare") or scope.shape.is_key(named.column))
+        or named.kind == "table"
+    ):
         return None
     name = scope.pick(named)
-    if scope.shape.is_date(name):
+    if not (scope.shape.is_number(name) or scope.shape.is_text(name)):
         return None
     values = [n.text if scope.shape.is_text(name) else in_units_of(scope, name, n) for n in numbers]
-    condition = filter_span(m, one_of(name, values).model_copy(update={"negate": "not" in m}), "labels")
+    condition = filter_span(
+        m, one_of(name, values).model_copy(update={"negate": "not" in m}), _list_tag(m["n"])
+    )
     return [named, condition] if named.kind == "table" else condition
 
 
 def _exactly(scope: Scope, m: Match) -> Span | None:
     """ "with 4 cylinders", "5 star", "20% discount"."""
     column = scope.numeric(m["c"])
-    if not column or len(m.covered) > 2 or m.within("period", "filler") or m.follows("top", "place", "most", "random") or m["n"].tag == "count":
+    if (
+        not column
+        or len(m.covered) > 2
+        or m.within("period", "filler")
+        or m.follows("top", "place", "most", "random")
+        or m["n"].tag == "count"
+    ):
         return None
     name = scope.pick(column)
-    return filter_span(m, Condition(column=name, value=in_units_of(scope, name, m["n"])), "labels")
+    return filter_span(
+        m, one_of(name, [in_units_of(scope, name, n) for n in _members(m["n"])]), _list_tag(m["n"])
+    )
 
 
 # A test finds its column
@@ -194,7 +255,11 @@ def _tested(scope: Scope, m: Match, column: Span) -> Span | None:
     name = scope.pick(column)
     if scope.shape.is_date(name) and test.value.numbers:
         return None
-    condition = test.value.on(scope, name)
+    check = test.value
+    on_scale, reverse = scope.shape.on_scale(check.scale) if check.scale else ((), False)
+    if reverse and any(option.column == name for option in on_scale):  # slower is a longer time
+        check = replace(check, op=_REVERSED[check.op])
+    condition = check.on(scope, name)
     return filter_span(m, negated(condition)[0] if "not" in m else condition, "compared")
 
 
@@ -205,9 +270,13 @@ def _column_then_test(scope: Scope, m: Match) -> Span | None:
     if scope.shape.is_key(column.column) and column.tag == "things":
         return None
     by_unit = {option.column for option in test.options}
-    by_scale = {option.column for option in scope.shape.on_scale(test.value.scale)[0]} if test.value.scale else set()
+    by_scale = (
+        {option.column for option in scope.shape.on_scale(test.value.scale)[0]} if test.value.scale else set()
+    )
     own = {option.column for option in column.options}
-    if (by_scale and not by_scale & own and not m.within("is")) or (m.within("in", "has") and by_unit and not by_unit & own):
+    if (by_scale and not by_scale & own and not m.within("is")) or (
+        m.within("in", "has") and by_unit and not by_unit & own
+    ):
         return None
     again = m.get("again")
     if again and not own & {option.column for option in again.options}:
@@ -221,11 +290,18 @@ def _having(m: Match, amount: Amount) -> Span:
 
 def _measure_then_test(scope: Scope, m: Match) -> Span | list[Span] | None:
     amount, check = m["m"].value, m["t"].value
-    grouped = any(scope.is_subject(span) or span.kind == "group" for span in m.before + m.after * scope.chinese)
+    grouped = any(
+        scope.is_subject(span) or span.kind == "group" for span in m.before + m.after * scope.chinese
+    )
     priced = any(number.tag == "money" for number in check.numbers)
     if m["m"].tag == "asked" or (amount.is_count and (priced or check.scale)):
         return None
-    if grouped and not m.follows("of") or (m.within("is") and not amount.is_count) or m.follows("in.where", "has"):
+    if (
+        (grouped
+        and not m.follows("of"))
+        or (m.within("is") and not amount.is_count)
+        or m.follows("in.where", "has")
+    ):
         return _having(m, amount)
     return None
 
@@ -257,17 +333,20 @@ def _lone_test(scope: Scope, m: Match) -> Span | list[Span] | None:
         options, reverse = scope.shape.on_scale(check.scale)
         if reverse and check.numbers and check.scale == "age":
             return None
-        if reverse:
-            m["t"] = replace(test, value=replace(check, op=_REVERSED[check.op]))
+        if not options:
+            return None
     if not options:
         earlier = [s for s in m.before if s.is_a("filter.compared") or (scope.is_measure(s) and not s.weak)]
         options = earlier[0].options if earlier else ()
-        measured = [s.value.measures[0].column for s in m.before if s.kind == "measure" and not s.value.is_count]
+        measured = [
+            s.value.measures[0].column for s in m.before if s.kind == "measure" and not s.value.is_count
+        ]
         options = options or tuple(map(Option, measured[:1]))
     if not options and any(span.kind == "table" or span.kind == "measure" for span in m.before + m.after):
         ages = scope.shape.on_scale("age")
         priced = scope.money() if not scope.shape.is_register else ()
-        options = priced or (ages[0] if not ages[1] and all(n.value < 120 for n in check.numbers) else ())
+        aged = not ages[1] and all(number.value < 120 and not number.tag for number in check.numbers)
+        options = (ages[0] if aged else ()) or priced
     if not options and check.fields.get("against") and scope.shape.is_register:
         options = scope.shape.on_scale("height" if "high" in test.text or "高" in test.text else "size")[0]
     return _tested(scope, m, replace(test, kind="column", options=options)) if options else None
@@ -287,7 +366,9 @@ def value_condition(scope: Scope, value: Span) -> Condition:
 def _value_list(scope: Scope, m: Match) -> Span | None:
     a, b = m["a"], m["b"]
     theirs = {option.column: option for option in b.options}
-    shared = tuple(replace(o, labels=o.labels + theirs[o.column].labels) for o in a.options if o.column in theirs)
+    shared = tuple(
+        replace(o, labels=o.labels + theirs[o.column].labels) for o in a.options if o.column in theirs
+    )
     if not shared or ("c" in m and m["c"].column not in theirs):
         return None
     joints = {m["joint"].kind if "joint" in m else "comma", a.tag}
@@ -303,7 +384,11 @@ def _named_column(scope: Scope, m: Match) -> Span | None:
     asked = m.follows("ask.which", "each", "by", "function.count") and m.covered[0].kind == "column"
     if not value or (asked and not m.within("is", "compare")):
         return None
-    if m.covered[0].kind == "value" and m.within("in", "is", "has", "of") and scope.shape.is_unique(value.column):
+    if (
+        m.covered[0].kind == "value"
+        and m.within("in", "is", "has", "of")
+        and scope.shape.is_unique(value.column)
+    ):
         return None
     best = max(value.options, key=lambda o: next(c.score for c in m["c"].options if c.column == o.column))
     span = m.make("value", value.value, value.tag, options=(best,))
@@ -344,7 +429,12 @@ def _absent(scope: Scope, m: Match) -> Span | None:
 def _possessed(scope: Scope, m: Match) -> Span | None:
     """ "had a discount" is a condition only where some rows have none."""
     name = m["c"].column
-    if name not in scope.shape.facts or scope.draws or m.within("in", "is", "of") or m.precedes("most", "and", "axis"):
+    if (
+        name not in scope.shape.facts
+        or scope.draws
+        or m.within("in", "is", "of")
+        or m.precedes("most", "and", "axis")
+    ):
         return None
     facts = scope.shape.facts[name]
     some_lack = facts.missing or (scope.shape.is_measure(name) and facts.min == 0) or scope.shape.truth(name)
@@ -357,16 +447,32 @@ def _flag(scope: Scope, m: Match) -> Span | list[Span] | None:
     """A yes-or-no column used as an adjective: "churned users", "how many were returned"."""
     column = m["c"]
     truth = scope.shape.truth(column.column)
-    if not truth or m.follows("by", "each", "function.mean", "function.sum", "distribution", "ask.whether", "channel"):
+    if not truth or m.follows(
+        "by", "each", "function.mean", "function.sum", "distribution", "ask.whether", "channel"
+    ):
         return None
     participle = column.text.lower().endswith("ed")
-    if not scope.shape.is_flag(column.column) and not participle:
+    if not scope.shape.is_flag(column.column) and not participle and not m.precedes("rate"):
         return None
     before = m.before[:1]
-    predicate = bool(before) and before[0].is_a("is", "table", "function.count", "only", "not", "ask.amount")
+    predicate = bool(before) and before[0].is_a(
+        "is", "table", "function.count", "measure.asked", "filter", "only", "not", "ask.amount"
+    )
     if before and before[0].is_a("most") and before[0].value == "count":
-        return [replace(column, kind="table", tag="row", options=()), filter_span(m, Condition(column=column.column, value=truth[0]))]
-    if not (participle or predicate or m.precedes("table")) or m.precedes("by", "each") and not m.elsewhere("table"):
+        return [
+            replace(column, kind="table", tag="row", options=()),
+            filter_span(m, Condition(column=column.column, value=truth[0])),
+        ]
+    true = filter_span(m, Condition(column=column.column, value=truth[0]))
+    if m.precedes("rate"):
+        return true
+    if before and before[0].is_a("most") and not m.precedes("table"):  # "the highest churn"
+        return [true, replace(column, kind="rate", text="rate", start=column.end + 1, other=None)]
+    if (
+        not (participle or predicate or m.precedes("table", "measure.asked"))
+        or (m.precedes("by", "each")
+        and not m.elsewhere("table"))
+    ):
         return None
     return filter_span(m, Condition(column=scope.pick(column), value=truth[0]))
 
@@ -408,7 +514,11 @@ def _or(scope: Scope, m: Match) -> list[Span]:
 
 
 def _bounds(condition: Condition) -> tuple[float, float] | None:
-    if condition.negate or not isinstance(condition.value, int | float) or condition.op not in (*_REVERSED, "=="):
+    if (
+        condition.negate
+        or not isinstance(condition.value, int | float)
+        or condition.op not in (*_REVERSED, "==")
+    ):
         return None
     low = float("-inf") if condition.op[0] == "<" else condition.value
     return low, float("inf") if condition.op[0] == ">" else condition.value
@@ -422,24 +532,61 @@ def _never_together(scope: Scope, m: Match) -> Span | None:
     first, second = _bounds(a), _bounds(b)
     apart = first and second and max(first[0], second[0]) > min(first[1], second[1])
     unequal = a.op == b.op == "==" and not a.negate and not b.negate and a.value != b.value
-    if not apart and not unequal:
+    if not (apart or unequal or m.elsewhere("both")):
         return None
     if unequal and not m.elsewhere("both"):
         return filter_span(m, one_of(a.column, [a.value, b.value]), "and")
     return filter_span(m, AnyOf(any_of=[[a], [b]]), "both")
 
 
+def _with_and_without(scope: Scope, m: Match) -> Span | None:
+    """ "churned vs not churned"."""
+    if [m["a"].value] != negated(m["b"].value) or not scope.shape.truth(m["a"].column):
+        return None
+    return m.make("group", Group(column=m["a"].column), "by", options=m["a"].options)
+
+
 def _both(scope: Scope, m: Match) -> Span | None:
     condition = m["f"].value
-    if m["f"].tag != "and" or condition.negate or not m.elsewhere("both") or scope.shape.is_unique(condition.column):
+    if (
+        m["f"].tag != "and"
+        or condition.negate
+        or not m.elsewhere("both")
+        or scope.shape.is_unique(condition.column)
+    ):
         return None
     return filter_span(m, AnyOf(any_of=[[one_of(condition.column, [v])] for v in condition.values]), "both")
 
 
+def merge_alternatives(spans: list[Span]) -> None:
+    """No row is in both the East and the West, so two labels of one column, however far apart, are a list."""
+    first: dict[tuple[str, str | None], int] = {}
+    for at, span in enumerate(spans):
+        test = span.value
+        if span.kind != "filter" or not isinstance(test, Condition) or test.op not in ("==", "in"):
+            continue
+        if test.negate or test.against or test.other_column:
+            continue
+        earlier = first.setdefault((test.column, test.part), at)
+        if earlier != at:
+            known = spans[earlier].value
+            labels = [label for one in (known, test) for label in one.values or [one.value]]
+            apart = any(between.is_a("versus", "contrast", "than") for between in spans[earlier:at])
+            merged = one_of(test.column, labels).model_copy(update={"part": test.part})
+            spans[earlier] = replace(spans[earlier], value=merged, tag="versus" if apart else "and")
+            spans[at] = replace(span, kind="filler")
+
+
 _SOUGHT = "x:quoted|unknown|value|number|filler.neutral|filler.topic"
 TEST_RULES: list[Rule] = [
-    ("c:column? not:not? op:text text.contains x:filler", lambda scope, m: _text(scope, m) if len(m["x"].text) == 1 else None),
-    (f"c:column? not:not? op:text text.contains? {_SOUGHT} text.contains?", lambda s, m: None if m.precedes("column") and not s.chinese and "c" not in m else _text(s, m)),
+    (
+        "c:column? not:not? op:text text.contains x:filler",
+        lambda scope, m: _text(scope, m) if len(m["x"].text) == 1 else None,
+    ),
+    (
+        f"c:column? not:not? op:text text.contains? {_SOUGHT} text.contains?",
+        lambda s, m: None if m.precedes("column") and not s.chinese and "c" not in m else _text(s, m),
+    ),
     (f"not:not? op:text text.contains? {_SOUGHT} after:column", _text),
     (f"c:column? not:not? by? {_SOUGHT} op:text", _text),
     ("c:column? compare.==|named? x:quoted|unknown", _no_such_label),
@@ -464,9 +611,9 @@ FILTER_RULES: list[Rule] = [
     ("c:column not:not? t:test again:column?", _column_then_test),
     ("t:test x:column|table|times", _test_then_things),
     ("t:test", _lone_test),
-    ("c:column|table not:not? n:number or|comma o:number or|comma? p:number? or|comma? q:number?", _equal),
-    ("c:column|table not:not? n:number", _equal),
-    ("n:number c:column", _exactly),
+    ("a:number|numbers comma? or|and? b:number", _number_list),
+    ("c:column|table not:not? n:number|numbers", _equal),
+    ("n:number|numbers c:column", _exactly),
     ("a:value comma? joint:and|or|versus|than? c:column? b:value", _value_list),
     ("c:column not:not? compare.==|compare.!=|named? v:value", _named_column),
     ("v:value c:column", _named_column),
@@ -479,6 +626,7 @@ FILTER_RULES: list[Rule] = [
     ("has c:column", _possessed),
     ("not rows:table? f:filter|having besides?", _not),
     ("f:filter besides", _not),
+    ("a:filter versus|and|or b:filter", _with_and_without),
     ("a:filter comma? or rows:table? b:filter", _or),
     ("a:filter and table? b:filter", _never_together),
     ("f:filter", _both),

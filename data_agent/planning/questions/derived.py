@@ -30,7 +30,9 @@ def add_periods(reading: Reading, draft: Draft, standing: Period | None = None) 
     timed = draft.time_group or any(group.column == reading.scope.shape.year for group in draft.groups)
     periods = _periods_meant(reading, standing, growth and not timed)
     additive = draft.amounts and draft.amounts[0].measures[0].function in ("count", "distinct", "sum")
-    pooled = reading.find("or") or (additive and reading.find("measure") and not reading.find("filler.respectively"))
+    pooled = reading.find("or") or (
+        additive and reading.find("measure") and not reading.find("filler.respectively")
+    )
     if timed:
         _along_time(reading, draft, periods, growth, against)
     elif len(periods) == 2 and draft.amounts and (growth or against) and reading.date:
@@ -82,7 +84,8 @@ def _compare_ratios(reading: Reading, draft: Draft, comparison: Comparison) -> N
     amounts, draft.amounts, draft.compare = draft.amounts, [], None
     for amount in amounts:
         old, new = (
-            scope.part(amount, reading.during([span.as_period()]), span.describe(scope.language)) for span in (before, now)
+            scope.part(amount, reading.during([span.as_period()]), span.describe(scope.language))
+            for span in (before, now)
         )
         draft.amounts += [old, new, new.minus(old, "").over(old, f"{amount.label} (growth)")]
     draft.select = [*(group.label for group in draft.groups), *(amount.label for amount in draft.amounts)]
@@ -92,14 +95,23 @@ def _along_time(reading: Reading, draft: Draft, periods: list[Period], growth: b
     draft.filters += reading.during(periods)
     group = draft.time_group
     years = all(span.tag == "year" or span.value.unit == "year" for span in reading.find("period"))
-    if len(periods) > 1 and against and years and group and group.grain in ("month", "quarter") and not growth:
+    if (
+        len(periods) > 1
+        and against
+        and years
+        and group
+        and group.grain in ("month", "quarter")
+        and not growth
+    ):
         # A line for each year, over the same months.
         part = Group.model_validate({"column": group.column, "part": group.grain})
         draft.groups[draft.groups.index(group)] = part
         draft.groups.append(Group(column=group.column, part="year"))
     elif growth:
         yearly = bool(reading.find("prior.year"))
-        draft.windows += [Window(kind="growth", of=amount.label, year_on_year=yearly) for amount in draft.amounts]
+        draft.windows += [
+            Window(kind="growth", of=amount.label, year_on_year=yearly) for amount in draft.amounts
+        ]
 
 
 def _since_before(reading: Reading, draft: Draft, periods: list[Period]) -> None:
@@ -107,15 +119,21 @@ def _since_before(reading: Reading, draft: Draft, periods: list[Period]) -> None
     if not reading.date:
         raise UnclearError("no_dates", cue)
     units = [span.tag for span in reading.find("prior")]
-    if len(periods) > 1 or (periods and not periods[0].unit and bool(periods[0].start) != bool(periods[0].end)):
+    if len(periods) > 1 or (
+        periods and not periods[0].unit and bool(periods[0].start) != bool(periods[0].end)
+    ):
         raise UnclearError("two_periods", cue)
     if not periods:
         dates = timeline(reading.scope.dataset, reading.date)
         long_enough = (dates.last - dates.first).days > 700 or dates.grain == "year"
-        unit = next((unit for unit in units if unit != "period"), "year" if long_enough and not units else "month")
+        unit = next(
+            (unit for unit in units if unit != "period"), "year" if long_enough and not units else "month"
+        )
         periods = [Period.model_validate({"unit": unit, "anchor": "this" if unit == "year" else "last"})]
     previous = "year_before" if "year" in units else "period_before"
-    draft.compare = Comparison.model_validate({"column": reading.date, "current": periods[0], "previous": previous})
+    draft.compare = Comparison.model_validate(
+        {"column": reading.date, "current": periods[0], "previous": previous}
+    )
 
 
 def share_parts(reading: Reading) -> list[Span]:
@@ -151,7 +169,9 @@ def add_share(reading: Reading, draft: Draft, parts: list[Span]) -> None:
         if not draft.groups and len(draft.amounts) == 1:
             draft.select = [name]
     elif draft.groups:
-        outer = [span.value.label for span in reading.find("group.each")] or [g.label for g in draft.groups if g.grain]
+        outer = [span.value.label for span in reading.find("group.each")] or [
+            g.label for g in draft.groups if g.grain
+        ]
         within = outer[:1] if len(draft.groups) > 1 else []
         draft.windows = [w for w in draft.windows if w.kind != "share"]
         draft.windows.append(Window(kind="share", of=total.label, within=within))
@@ -165,19 +185,27 @@ def add_running(reading: Reading, draft: Draft) -> None:
         if draft.groups and draft.amounts:
             reading.use([span])
             size = span.value or 3
-            draft.windows.append(Window.model_validate({"kind": span.tag, "of": draft.amounts[0].label, "size": size}))
+            draft.windows.append(
+                Window.model_validate({"kind": span.tag, "of": draft.amounts[0].label, "size": size})
+            )
         elif span.tag == "running_total":  # with nothing to run along, it is the plain total
             reading.use([span])
 
 
 def add_difference(reading: Reading, draft: Draft) -> None:
     """ "the gap between East and West": each one's amount, and the first less the second."""
-    pairs = [f for f in draft.filters if isinstance(f, Condition) and f.op == "in" and len(f.values) == 2 and not f.negate]
+    pairs = [
+        f
+        for f in draft.filters
+        if isinstance(f, Condition) and f.op == "in" and len(f.values) == 2 and not f.negate
+    ]
     if not reading.find("difference") or not pairs or len(draft.amounts) != 1:
         return
     reading.take("difference")
     pair, amount = pairs[0], draft.amounts[0]
-    first, second = (reading.scope.part(amount, [one_of(pair.column, [value])], str(value)) for value in pair.values)
+    first, second = (
+        reading.scope.part(amount, [one_of(pair.column, [value])], str(value)) for value in pair.values
+    )
     draft.groups = [group for group in draft.groups if group.column != pair.column]
     draft.amounts = [first, second, first.minus(second, say("questions.difference", reading.scope.language))]
     draft.select = [*(group.label for group in draft.groups), *(amount.label for amount in draft.amounts)]

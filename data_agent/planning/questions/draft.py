@@ -32,7 +32,9 @@ class Draft:
             inside.update(operands)
         amounts += [Amount((measure,)) for measure in query.measures if measure.label not in inside]
         lists = ("derive", "filters", "groups", "windows", "having", "sort", "select")
-        rest = {name: value for name, value in query if name not in (*lists, "measures", "formulas", "compare")}
+        rest = {
+            name: value for name, value in query if name not in (*lists, "measures", "formulas", "compare")
+        }
         own: dict[str, Any] = {name: list(getattr(query, name)) for name in lists}
         return cls(**own, amounts=amounts, compare=query.compare, rest=rest)
 
@@ -52,7 +54,9 @@ class Draft:
 
     def query(self) -> Query:
         measures = list({m.label: m for amount in self.amounts for m in amount.measures}.values())
-        used = {m.column for m in measures} | {g.column for g in self.groups} | set(tested_columns(self.filters))
+        used = (
+            {m.column for m in measures} | {g.column for g in self.groups} | set(tested_columns(self.filters))
+        )
         if not measures:
             used |= {*self.select, *(sort.column for sort in self.sort)}
         return Query(

@@ -9,7 +9,7 @@ from data_agent.planning.questions.derived import share_parts
 from data_agent.planning.questions.ranking import counts_things, with_key
 from data_agent.planning.questions.reading import Reading
 from data_agent.planning.questions.scope import Amount, UnclearError
-from data_agent.tables.query import Condition
+from data_agent.tables.query import Benchmark, Condition, Test
 
 _ALWAYS_AGGREGATED = ("measure", "nested", "having", "filter.both", "window", "growth", "prior", "difference")
 _ASKS_FOR_ROWS = ("ask.list", "ask.which", "ask.who", "ask.whether", "order", "filler.show", "number")
@@ -21,6 +21,7 @@ class Focus:
         reading.spans[:] = [self._as_column(span) or span for span in reading.spans]
         self._name_alternatives()
         self.columns = reading.find("column")
+        reading.spans[:] = [self._as_condition(span) or span for span in reading.spans]
         self.subject = self._find_subject()
         reading.spans[:] = [self._as_extreme(span) or span for span in reading.spans]
         self.rank_span = next(iter(reading.find("rank")), None)
@@ -37,6 +38,8 @@ class Focus:
             options = self.shape.on_scale(word.tag, ordered=False)[0]
             if not options and not self.is_pinned:
                 raise UnclearError("no_dates" if word.tag == "when" else "no_column", word)
+        elif word.is_a("ask.amount") and word.other and word.other.kind == "column" and not columns:
+            options = word.other.options
         elif word.is_a("money") or (word.is_a("ask.amount") and not scope.chinese):
             keyed = any(span.value.key for span in reading.find("rank"))
             if not (keyed or reading.find("measure", "nested") or any(map(scope.is_measure, columns))):
@@ -54,10 +57,42 @@ class Focus:
         measured = any(span.kind == "measure" or self.scope.is_measure(span) for span in reading.spans)
         for span in reading.find("filter"):
             op = span.value.op if isinstance(span.value, Condition) and not span.value.part else None
-            chosen = op == "in" and reading.find("rank") and reading.find("ask.which", "ask.who", "filter.versus")
-            if chosen or (op in ("contains", "starts_with", "ends_with") and not measured and not reading.groups):
+            chosen = (
+                op == "in" and reading.find("rank") and reading.find("ask.which", "ask.who", "filter.versus")
+            )
+            if chosen or (
+                op in ("contains", "starts_with", "ends_with") and not measured and not reading.groups
+            ):
                 reading.spans.insert(0, replace(self.scope.column(span.column, span), start=-1, end=-1))
                 return
+
+    def _as_condition(self, span: Span) -> Span | None:
+        """In "how many films have the highest rating", the highest rating is a condition."""
+        reading, rank = self.reading, span.value
+        if (
+            span.kind != "rank"
+            or rank.limit
+            or rank.share
+            or not rank.key
+            or not self.scope.is_measure(rank.key)
+        ):
+            return None
+        earlier = [other for other in reading.spans if other.start < span.start and other.kind != "filler"]
+        leading = next((other for other in earlier if other.is_a("measure", "column", "table")), None)
+        if (
+            not leading
+            or leading.kind != "measure"
+            or reading.groups
+            or not earlier[-1].is_a("has", "by", "in.where")
+        ):
+            return None
+        if any(other.kind == "column" and self.scope.is_subject(other) for other in earlier):
+            return None
+        tests = [item for item in reading.filters if isinstance(item, Condition) and not item.against]
+        where = [Test(**test.model_dump(exclude={"against"})) for test in tests]
+        against = Benchmark(function="max" if with_key(reading, span).descending else "min", where=where)
+        condition = Condition(column=self.scope.pick(rank.key), against=against)
+        return replace(span, kind="filter", tag="", value=condition, options=rank.key.options)
 
     def _can_be_subject(self, span: Span) -> bool:
         grouped = span.kind == "column" and any(span.column == group.column for group in self.reading.groups)
@@ -77,10 +112,16 @@ class Focus:
             # "which rating has the most orders" treats a number as a label.
             as_label = rank and self.scope.is_measure(noun) and not self.shape.is_continuous(noun.column)
             fits = self._can_be_subject(noun) or (as_label and noun.start - word.end < 2)
-            if word.is_a("ask.which") and fits and (not rank or noun.start < rank.start or self.scope.chinese):
+            if (
+                word.is_a("ask.which")
+                and fits
+                and (not rank or noun.start < rank.start or self.scope.chinese)
+            ):
                 return noun
         if rank and not self.scope.chinese:
             return next(reversed(earlier), None)
+        if not nouns and self.reading.find("having"):  # "floors with more than 3 flats"
+            nouns = [s for s in spans if self.scope.is_measure(s) and not self.shape.is_continuous(s.column)]
         return next(iter(nouns), None)
 
     def _ranked_noun(self, rank: Span, later: list[Span]) -> Span | None:
@@ -95,7 +136,8 @@ class Focus:
     def _as_extreme(self, span: Span) -> Span | None:
         """With nobody to have it, "the highest price" asks for the price."""
         reading, rank = self.reading, span.value
-        if span.kind != "rank" or span.tag == "keyed" or not rank.key or reading.find("ask.who"):
+        picks = any(word.text.lower().startswith(("which", "哪")) for word in reading.find("ask.which"))
+        if span.kind != "rank" or span.tag == "keyed" or not rank.key or picks or reading.find("ask.who"):
             return None
         if counts_things(reading, rank.key) or rank.key.kind != "column" or rank.limit or rank.share:
             return None
@@ -104,7 +146,9 @@ class Focus:
         alone = self.subject is None or (owner and self.subject.start < span.start)
         known = {rank.key.column, *(group.column for group in reading.groups)}
         also_shown = [column for column in self.columns if not column.weak and column.column not in known]
-        if rank.scale == "top" or not (len(reading.find("rank")) > 1 or (alone and (reading.find("measure") or not also_shown))):
+        if rank.scale == "top" or not (
+            len(reading.find("rank")) > 1 or (alone and (reading.find("measure") or not also_shown))
+        ):
             return None
         amount = Amount.of("max" if with_key(reading, span).descending else "min", self.scope.pick(rank.key))
         return replace(span, kind="measure", tag="", value=amount, options=rank.key.options)
@@ -178,8 +222,12 @@ class Focus:
         """Where each thing is one row, its "total" is already in that row."""
         measures = self.reading.find("measure")
         sums = all(not s.value.formula and s.value.measures[0].function == "sum" for s in measures)
-        ranked = self.rank and self.subject is not None and self.is_about_rows and not self.reading.find("having")
-        if not (measures and sums and (ranked or (self.shape.is_register and self.reading.find("table.each")))):
+        ranked = (
+            self.rank and self.subject is not None and self.is_about_rows and not self.reading.find("having")
+        )
+        if not (
+            measures and sums and (ranked or (self.shape.is_register and self.reading.find("table.each")))
+        ):
             return False
         self.columns += [self.scope.column(span.value.measures[0].column, span) for span in measures]
         return True
@@ -203,7 +251,11 @@ class Focus:
         if self.scope.draws or self.reading.find("share"):
             return True
         one_row_each = all(self.shape.is_unique(g.column) and not g.grain for g in self.reading.groups)
-        only_labels = any(not span.weak for span in self.columns) and not self.numbers and not self.reading.find("table")
+        only_labels = (
+            any(not span.weak and not self.shape.is_date(span.column) for span in self.columns)
+            and not self.numbers
+            and not self.reading.find("table")
+        )
         return not (only_labels or (one_row_each and self.shape.is_register))
 
     def _adds_up_events(self) -> bool:
@@ -218,4 +270,9 @@ class Focus:
             listed = labels or reading.find("ask.list", "order")
             return not (listed and (self.is_about_rows or len(labels) > 1))
         plain = all(span.tag in ("labels", "and") for span in reading.find("filter"))
-        return plain and bool(reading.find("filter", "period")) and not labels and not reading.find(*_ASKS_FOR_ROWS)
+        return (
+            plain
+            and bool(reading.find("filter", "period"))
+            and not labels
+            and not reading.find(*_ASKS_FOR_ROWS)
+        )

@@ -1,6 +1,7 @@
 """Build the Query for an answer that aggregates."""
 
 from dataclasses import replace
+from itertools import pairwise
 
 from data_agent.planning.linking import Span
 from data_agent.planning.questions import derived
@@ -32,7 +33,9 @@ class _Builder:
         strong = [span for span in numbers if not span.weak]
         other_key = key and key.kind not in ("growth", "share") and key not in numbers
         # The "sold" of "sold the most units" is revenue only when nothing else is measured.
-        self.numbers = strong if strong or self.explicit or other_key or self.reading.find("nested") else numbers
+        self.numbers = (
+            strong if strong or self.explicit or other_key or self.reading.find("nested") else numbers
+        )
         self.axes = self._axes()
 
     def build(self) -> Draft:
@@ -64,21 +67,36 @@ class _Builder:
         """Numbers that are grouped by, not added up: the floors of "average rent vs floors"."""
         reading, numbers = self.reading, self.numbers
         discrete = [span for span in numbers if not self.shape.is_continuous(span.column)]
-        drawn = self.scope.draws or reading.find("versus", "relation", "distribution")
+        drawn = self.scope.draws or reading.find("versus", "relation", "distribution", "contrast", "between")
+        measured = {measure.column for measure in reading.measures}
         if any(group.grain for group in reading.groups):
             return []
         if not drawn:
-            first = self.explicit[0].start if self.explicit and self.unsplit else -1
-            return [span for span in discrete if span.start < first and span.tag != "counted"]
+            listed = {id(span) for joint, span in pairwise(reading.spans) if joint.is_a("and", "comma")}
+            levels = [
+                span for span in discrete if not self.shape.is_flow(span.column) and id(span) not in listed
+            ]
+            return [
+                span
+                for span in levels
+                if self.explicit and span.column not in measured and span.tag != "counted"
+            ]
         if self.explicit:
-            measured = {measure.column for measure in reading.measures}
             return [span for span in (numbers if self.unsplit else discrete) if span.column not in measured]
         if len(numbers) > 1:
             return [] if reading.groups else discrete[-1:]
-        if self.focus.subject and self.focus.subject.kind != "table" or reading.find("filter.versus", "filter.and", "period"):
+        if (
+            (self.focus.subject
+            and self.focus.subject.kind != "table")
+            or reading.find("filter.versus", "filter.and", "period")
+        ):
             return []
         tallied = reading.find("table", "distribution") or not reading.groups
-        return [span for span in numbers if (tallied and span in discrete) or (span.tag == "counted" and self.unsplit)]
+        return [
+            span
+            for span in numbers
+            if (tallied and span in discrete) or (span.tag == "counted" and self.unsplit)
+        ]
 
     def _add_amounts(self) -> None:
         reading, scope, draft = self.reading, self.scope, self.draft
@@ -98,10 +116,16 @@ class _Builder:
 
     def _is_tally(self, span: Span) -> bool:
         """A chart of the "number of regions" can only be of the rows in each."""
-        if span.value.formula or span.value.measures[0].function != "distinct" or self.shape.is_key(span.column):
+        if (
+            span.value.formula
+            or span.value.measures[0].function != "distinct"
+            or self.shape.is_key(span.column)
+        ):
             return False
         shown = self.scope.draws or span.tag == "tally" or self.reading.find("order", "distribution")
-        return bool(shown) and (self.unsplit or (span.tag == "tally" and self.shape.facts[span.column].distinct < _MANY))
+        return bool(shown) and (
+            self.unsplit or (span.tag == "tally" and self.shape.facts[span.column].distinct < _MANY)
+        )
 
     def _counted(self, name: str) -> Amount:
         """ "number of units" adds them up, but "number of ratings" and "number of sales" count rows."""
@@ -118,15 +142,33 @@ class _Builder:
                 result_column(reading, self.draft, Rank(), key)
                 return
         tables = [span for span in reading.find("table") if span.tag != "each"]
-        counts = tables or reading.find("distribution", "common", "chart.histogram") or self.shape.is_register
-        if counts or not main or not self.shape.is_flow(main) or any(g.column == main for g in self.draft.groups):
+        events = any(
+            self.shape.is_date(span.column) and span.tag != "asked" and span.options[0].score < 0.97
+            for span in self.focus.columns
+        )  # "signups"
+        counts = (
+            tables
+            or events
+            or reading.find("distribution", "common", "chart.histogram")
+            or self.shape.is_register
+        )
+        if (
+            counts
+            or not main
+            or not self.shape.is_flow(main)
+            or any(g.column == main for g in self.draft.groups)
+        ):
             self.draft.add(self.scope.count(next(iter(tables), None)))
         else:
             self.draft.add(self.scope.usual(main))
 
     def _add_groups(self, parts: list[Span]) -> None:
         reading, scope, draft, subject = self.reading, self.scope, self.draft, self.focus.subject
-        nouns = [s for s in reading.find("unit", "column") if s.kind == "unit" or scope.is_subject(s) or s in self.axes or s is subject]
+        nouns = [
+            s
+            for s in reading.find("unit", "column")
+            if s.kind == "unit" or scope.is_subject(s) or s in self.axes or s is subject
+        ]
         for span in reading.use([span for span in nouns if not self._is_incidental(span)]):
             group = group_for(scope, span)
             if not (group.grain and span.kind == "column" and any(g.grain for g in reading.groups)):
@@ -137,8 +179,12 @@ class _Builder:
                 name = next(iter(self.shape.labels), span.column) if own_rows else span.column
                 draft.add_groups([Group(column=name)] if name else [])
         draft.add_groups(reading.groups)
-        pooled = any(span.value.measures[0].function in ("count", "distinct", "sum") for span in self.explicit)
-        apart = scope.draws or draft.time_group or reading.find("contrast", "filler.respectively") or not pooled
+        pooled = any(
+            span.value.measures[0].function in ("count", "distinct", "sum") for span in self.explicit
+        )
+        apart = (
+            scope.draws or draft.time_group or reading.find("contrast", "filler.respectively") or not pooled
+        )
         for span in reading.find("filter.versus", *["filter.and"] * bool(apart)):
             if span not in parts and not span.value.negate and span.value.op == "in":
                 draft.add_groups([Group(column=span.column, part=span.value.part)])
@@ -163,7 +209,11 @@ class _Builder:
         judged = self.focus.rank or reading.find("having", "filter.both", "filter.never")
         if span is self.focus.subject and judged:
             return False
-        if span.column in tested_columns(draft.filters) and not reading.find("ask.which"):
+        if span.column in tested_columns(draft.filters) and not (
+            span is self.focus.subject
+            and reading.find("ask.which")
+            and span.start < reading.find("filter")[0].start
+        ):
             return True
         before = [other for other in reading.spans if other.start < span.start and other.kind != "filler"]
         governed = before and before[-1].is_a("of", "in", "all", "has", "to", "measure")
@@ -171,8 +221,13 @@ class _Builder:
             return False
         many = self.shape.facts[span.column].distinct > _MANY or self.shape.is_key(span.column)
         if self.scope.draws:
-            return many and len(self.focus.columns) + len(reading.groups) > 1 and not self.shape.is_date(span.column)
-        return (many or any(other.is_a("measure.asked") for other in before)) and not self.shape.is_date(span.column)
+            return (
+                many
+                and len(self.focus.columns) + len(reading.groups) > 1
+                and not self.shape.is_date(span.column)
+            )
+        asked = any(other.is_a("measure.asked") for other in before) and before[-1].kind != "measure"
+        return (many or asked) and not self.shape.is_date(span.column)
 
     def _needs_time_axis(self) -> bool:
         reading, groups = self.reading, self.draft.groups
@@ -184,7 +239,9 @@ class _Builder:
     def _in_ranges(self, group: Group) -> Group:
         facts = self.shape.facts.get(group.column)
         too_fine = self.shape.is_measure(group.column) and (not facts or facts.distinct > _MOST_RAW_GROUPS)
-        return group.model_copy(update={"bins": 10}) if too_fine and not (group.bins or group.width) else group
+        return (
+            group.model_copy(update={"bins": 10}) if too_fine and not (group.bins or group.width) else group
+        )
 
     def _add_having(self) -> None:
         reading, scope, draft = self.reading, self.scope, self.draft
@@ -200,7 +257,9 @@ class _Builder:
             if reading.find("having"):
                 raise UnclearError("of_what", reading.find("having")[0])
             return
-        tests = [check.on(scope, draft.add(amount)) for amount, check in (s.value for s in reading.take("having"))]
+        tests = [
+            check.on(scope, draft.add(amount)) for amount, check in (s.value for s in reading.take("having"))
+        ]
         for span in totals:
             draft.filters.remove(span.value)
             tests.append(span.value.model_copy(update={"column": draft.add(scope.usual(span.column))}))
@@ -209,9 +268,13 @@ class _Builder:
             draft.having.append(test.model_copy(update={"against": against}))
         for span in never:
             draft.filters.remove(span.value)
-            draft.having.append(Condition(column=draft.add(scope.part(scope.count(), negated(span.value))), value=0))
+            draft.having.append(
+                Condition(column=draft.add(scope.part(scope.count(), negated(span.value))), value=0)
+            )
         for branch in (branch for span in reading.find("filter.both") for branch in span.value.any_of):
-            draft.having.append(Condition(column=draft.add(scope.part(scope.count(), branch)), op=">", value=0))
+            draft.having.append(
+                Condition(column=draft.add(scope.part(scope.count(), branch)), op=">", value=0)
+            )
 
     def _add_nested(self) -> None:
         """ "average daily revenue" totals each day, and then averages the days."""
@@ -221,7 +284,9 @@ class _Builder:
                 raise UnclearError("unsupported", span)
             self.draft.rest["per"] = [outer.label for outer in self.draft.groups]
             self.draft.add_groups([group])
-            self.draft.rest["summarize"] = [Measure(function=function, column=self.draft.add(amount), name=span.text)]
+            self.draft.rest["summarize"] = [
+                Measure(function=function, column=self.draft.add(amount), name=span.text)
+            ]
 
     def _keep_top(self, rank: Rank, key: Span | None) -> None:
         reading, draft = self.reading, self.draft

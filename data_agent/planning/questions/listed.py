@@ -1,5 +1,7 @@
 """Build the Query for an answer that lists rows, or the distinct values in them."""
 
+from itertools import pairwise
+
 from data_agent.planning.linking import Span
 from data_agent.planning.questions import derived
 from data_agent.planning.questions.draft import Draft
@@ -19,6 +21,15 @@ def listed(focus: Focus) -> Draft:
     draft = Draft(derive=reading.derive, filters=reading.filters)
     derived.add_periods(reading, draft)
     named = _named_columns(focus)
+    if focus.is_pinned and not named and _asks_if_so(focus):
+        # "Is Fuji basalt?" is best answered with what Fuji is.
+        claims = [
+            span
+            for span in reading.find("filter")
+            if span.options and not focus.shape.identifies(span.column)
+        ]
+        named = [span.column for span in claims]
+        draft.filters = [item for item in draft.filters if all(item is not span.value for span in claims)]
     if focus.rank:
         key = _rank_key(focus)
         if key and named == [key] and _asks_only_value(focus):
@@ -26,7 +37,9 @@ def listed(focus: Focus) -> Draft:
             draft.add(Amount.of("max" if focus.rank.descending else "min", key))
             return draft
         per = [group.column for group in reading.groups]
-        keep_top(reading, draft, focus.rank, key or (ROW if focus.rank.descending else None), per, focus.subject)
+        keep_top(
+            reading, draft, focus.rank, key or (ROW if focus.rank.descending else None), per, focus.subject
+        )
     elif reading.take("random"):
         draft.rest["sample"] = take_limit(reading) or _SAMPLE
     else:
@@ -38,6 +51,11 @@ def listed(focus: Focus) -> Draft:
         draft.windows.append(Window(kind="share", of=flows[0]))
         draft.select.append(draft.windows[-1].label)
     return draft
+
+
+def _asks_if_so(focus: Focus) -> bool:
+    spans = [span for span in focus.reading.spans if span.kind != "stop"]
+    return not focus.reading.find("ask") and (spans[0].kind == "is" or spans[-1].text == "吗")
 
 
 def _named_columns(focus: Focus) -> list[str]:
@@ -52,10 +70,19 @@ def _named_columns(focus: Focus) -> list[str]:
 
 def _is_only_a_verb(focus: Focus, span: Span) -> bool:
     """Like the "released" of "films released by Ghibli", which happens to be in a header too."""
-    if focus.shape.is_key(span.column) and span.tag == "things" or span.column in tested_columns(focus.reading.filters):
+    if (
+        (focus.shape.is_key(span.column)
+        and span.tag == "things")
+        or span.column in tested_columns(focus.reading.filters)
+    ):
         return True
     about_rows = focus.reading.find("table") and not focus.is_pinned
-    return bool(about_rows) and focus.scope.chinese and not focus.scope.is_measure(span) and span.options[0].score >= 0.7
+    return (
+        bool(about_rows)
+        and focus.scope.chinese
+        and not focus.scope.is_measure(span)
+        and span.options[0].score >= 0.7
+    )
 
 
 def _rank_key(focus: Focus) -> str | None:
@@ -73,13 +100,19 @@ def _asks_only_value(focus: Focus) -> bool:
     rank, reading = focus.rank, focus.reading
     single = rank is not None and not (rank.limit or rank.share or rank.place) and rank.scale != "top"
     first = reading.find("column", "table", "rank")[0]
-    return single and first.kind == "column" and not (first.weak or reading.groups or focus.scope.chinese or reading.find("number"))
+    return (
+        single
+        and first.kind == "column"
+        and not (first.weak or reading.groups or focus.scope.chinese or reading.find("number"))
+    )
 
 
 def _select(focus: Focus, draft: Draft, named: list[str]) -> None:
     """What was asked for, with what says which row it is and why it is there."""
     reading, shape = focus.reading, focus.shape
-    if not named and (not shape.is_register or not shape.labels or reading.find("details") or focus.is_pinned):
+    if not named and (
+        not shape.is_register or not shape.labels or reading.find("details") or focus.is_pinned
+    ):
         draft.select = [*shape.position, *focus.scope.derived] if draft.derive else []
         return
     draft.select = list(dict.fromkeys([*(group.column for group in reading.groups), *named]))
@@ -89,11 +122,16 @@ def _select(focus: Focus, draft: Draft, named: list[str]) -> None:
         return
     # 所有作者的国籍 is one line for each author, while 作者有哪些国籍 is one for each country.
     owned = focus.scope.chinese and reading.find("all") and reading.find("table") and reading.find("of")
-    if named and not (keys or focus.rank or owned or reading.find("table.each") or any(map(shape.is_measure, named))):
+    owned = owned or any(
+        a.kind == "table" and b.kind == "and" for a, b in pairwise(reading.spans) if a is focus.subject
+    )
+    if named and not (
+        keys or focus.rank or owned or reading.find("table.each") or any(map(shape.is_measure, named))
+    ):
         draft.rest["distinct"] = not any(map(shape.is_unique, draft.select)) and not focus.is_pinned
         return
     labels = shape.labels or ([shape.key] if shape.key else [])
-    tested = [s.column for s in reading.find("filter") if s.options and (s.tag == "compared" or s.value.op != "==")]
+    tested = [s.column for s in reading.find("filter") if s.options]
     extras = [name for name in dict.fromkeys([*keys, *tested]) if name not in draft.select]
     unnamed = [] if set(labels) & set(draft.select) else labels
     draft.select = [*unnamed, *draft.select, *extras[:_MOST_EXTRA_COLUMNS]]

@@ -33,7 +33,8 @@ def _modifier(scope: Scope, m: Match) -> Span | None:
     if len(m.covered) > 2:
         return None
     if first.kind == "table":
-        acts = m.follows("ask.which") and scope.is_measure(second)  # "which pilot earns most"
+        # In "which pilot earns most" and "one film released", the second word is a verb.
+        acts = (m.follows("ask.which") and scope.is_measure(second)) or second.text.endswith("ed")
         return None if scope.chinese or plural or second.weak or acts else second
     if second.weak and scope.is_measure(first) == scope.is_measure(second) and first.tag != "things":
         return first  # "profit amount"
@@ -41,15 +42,29 @@ def _modifier(scope: Scope, m: Match) -> Span | None:
         return None
     meaning = scope.dataset.column(first.column).meaning
     is_thing = first.tag == "things" or meaning in _THINGS or first.weak
-    return replace(second, weak=first.weak and second.weak) if is_thing and not scope.is_measure(first) and not scope.is_measure(second) else None
+    return (
+        replace(second, weak=first.weak and second.weak)
+        if is_thing and not scope.is_measure(first) and not scope.is_measure(second)
+        else None
+    )
 
 
 def _name_of(scope: Scope, m: Match) -> Span | None:
     """ "the name of the country" is the country, even where the table has a Name of its own."""
     name, thing = m["name"], m["thing"]
-    if phrase_key(name.text) not in generic("naming") or not scope.shape.is_text(thing.column) or thing.weak:
+    if thing.weak or scope.shape.is_continuous(thing.column) or scope.shape.is_date(thing.column):
         return None
-    fits = m.within("of") and not scope.chinese if name.start < thing.start else not m.within("in", "is", "has")
+    if phrase_key(name.text) in generic("keys") and m.within("of") and name.start < thing.start:
+        return (
+            None
+            if scope.chinese or (scope.shape.is_text(thing.column) and scope.shape.is_unique(thing.column))
+            else thing
+        )
+    if phrase_key(name.text) not in generic("naming") or not scope.shape.is_text(thing.column):
+        return None
+    fits = (
+        m.within("of") and not scope.chinese if name.start < thing.start else not m.within("in", "is", "has")
+    )
     return thing if fits and not scope.shape.is_key(thing.column) else None
 
 
@@ -57,9 +72,59 @@ def _goes_with(scope: Scope, m: Match) -> list[Span] | None:
     """ "do heavier parcels have a higher price" asks how two numbers are related."""
     scale = scope.shape.on_scale(m["a"].value)[0] if m["a"].value else ()
     first = m.get("x") or (replace(m["a"], kind="column", tag="", options=scale) if scale else None)
-    if not first or m.elsewhere("than", "number") or not scope.is_measure(first) or not scope.is_measure(m["y"]):
+    if (
+        not first
+        or m.elsewhere("than", "number")
+        or not scope.is_measure(first)
+        or not scope.is_measure(m["y"])
+    ):
         return None
     return [first, replace(m["b"], kind="relation"), m["y"]]
+
+
+def _not_a_bound(scope: Scope, m: Match) -> list[Span] | None:
+    """In "under 25 or over 65", "or over" starts a second comparison."""
+    word = m["bound"]
+    if scope.chinese or m["n"].kind != "number" or m.within("filler", "in", "has", "is"):
+        return None
+    joint = replace(word, kind=word.text.lower().split()[0], tag="")
+    return [joint, replace(word, kind="compare", tag=word.tag[0]), m["n"]]
+
+
+def _later_number(scope: Scope, m: Match) -> list[Span] | None:
+    """ "a version later than 5"."""
+    if m["n"].tag or not m.follows("column"):
+        return None
+    return [replace(m["edge"], kind="compare", tag="<" if m["edge"].tag == "before" else ">"), m["n"]]
+
+
+def _origin_or_destination(scope: Scope, m: Match) -> list[Span] | None:
+    """Where a label is in both such columns, "from" and "to" tell them apart."""
+    word = m["word"]
+    scale = (
+        "source" if word.tag == "from" else "destination" if word.text.lower() in ("to", "into", "到") else ""
+    )
+    fitting = {option.column for option in scope.shape.on_scale(scale, ordered=False)[0]}
+    value = m["v"].narrowed(fitting.__contains__)
+    return [replace(word, kind="in"), value] if value and len(m["v"].options) > 1 else None
+
+
+def _flag_after_count(scope: Scope, m: Match) -> list[Span] | None:
+    """ "how many certified skills" counts skills, so the adjective moves behind its noun."""
+    flag = m["flag"]
+    if (
+        len(m.covered) > 2
+        or not m.follows("function.count")
+        or not (scope.shape.is_flag(flag.column) and scope.shape.truth(flag.column))
+    ):
+        return None
+    return [m["x"], replace(flag, kind="is"), flag]
+
+
+def _in_bands(scope: Scope, m: Match) -> list[Span] | None:
+    """ "age group"."""
+    noun = m["word"].text.lower() in ("group", "groups") and len(m.covered) == 2
+    return [m["c"], replace(m["word"], kind="bins", tag="")] if noun and scope.is_measure(m["c"]) else None
 
 
 def _all_of_them(scope: Scope, m: Match) -> Span | None:
@@ -117,7 +182,7 @@ def in_units_of(scope: Scope, name: str, number: Span) -> int | float:
     said = any(word in multipliers for word in header_words(number.text))
     scale = 1
     for atom in (header.atoms[at] for at in sorted(header.unit)):
-        if atom not in multipliers or len(atom) == 1 and atom.isascii():
+        if atom not in multipliers or (len(atom) == 1 and atom.isascii()):
             break
         scale *= multipliers[atom]
     return number.value / scale if said and scale >= 10_000 and number.value > greatest else number.value
@@ -151,7 +216,9 @@ def _formula(scope: Scope, spans: list[Span]) -> Span | None:
     for span in spans:
         operand = scope.numeric(span)
         sign = _SIGNS.get(span.kind, span.tag)
-        parts.append(f"`{scope.pick(operand)}`" if operand else repr(span.value) if span.kind == "number" else sign)
+        parts.append(
+            f"`{scope.pick(operand)}`" if operand else repr(span.value) if span.kind == "number" else sign
+        )
     expression = " ".join(parts).replace("( ", "(").replace(" )", ")")
     name = spans[0].text if spans[0].tag == "term" == spans[-1].tag else expression.replace("`", "")
     name += " (computed)" * (name in scope.shape.position)
@@ -171,7 +238,9 @@ def join_formulas(scope: Scope, spans: list[Span]) -> None:
                     spans[start:stop] = [formula]
                     break
     # Brackets and dashes that are not arithmetic are only punctuation.
-    spans[:] = [replace(span, kind="filler") if span.is_a("open", "close", "dash") else span for span in spans]
+    spans[:] = [
+        replace(span, kind="filler") if span.is_a("open", "close", "dash") else span for span in spans
+    ]
 
 
 NOUN_RULES: list[Rule] = [
@@ -181,13 +250,26 @@ NOUN_RULES: list[Rule] = [
     ("a:degree|compare x:column? table? b:degree|compare y:column", _goes_with),
     ("a:table b:table", _one_table),
     ("a:table|column b:column", _modifier),
+    ("edge:edge.before|edge.after n:number", _later_number),
+    ("word:in|to v:value", _origin_or_destination),
+    ("flag:column x:column|table", _flag_after_count),
+    ("bound:bound n:number", _not_a_bound),
+    ("c:column word:by.split", _in_bands),
+    (
+        "word:ask.which|each c:column",
+        lambda scope, m: [m["word"], replace(m["c"], weak=False)] if len(m.covered) == 2 else None,
+    ),
     ("n:number c:column", _all_of_them),
+    (
+        "number chart:chart",
+        lambda scope, m: m["chart"] if len(m.covered) == 2 and not m.follows("top") else None,
+    ),
     ("chart:chart.any w:most", _best_chart),
     ("w:most chart:chart.any", _best_chart),
     ("d:details", lambda scope, m: m["d"].other if m["d"].other and m["d"].other.kind == "column" else None),
     ("money n:number", _with_money),
     ("n:number money", _with_money),
-    ("n:number unit:unknown|unit", _with_unit),
+    ("n:number unit:unknown|unit|by", _with_unit),
     ("ratio a:column to|and|versus|between b:column", _ratio),
     ("a:column to|and|versus b:column ratio", _ratio),
     ("a:column each.per b:column", lambda scope, m: _ratio(scope, m) if _is_total(scope, m["b"]) else None),

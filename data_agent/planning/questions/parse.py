@@ -43,8 +43,12 @@ def parse_question(
     if isinstance(parsed, Question):
         return replace(parsed, note=_passed_over(request, spans, language))
     asked = clarify(request, parsed, dataset, language)
-    sound = (c for c in asked.choices if isinstance(_parse(link(c, dataset, terms), dataset, previous), Question))
-    return asked.model_copy(update={"choices": [choice for choice, _ in zip(sound, range(_MOST_CHOICES), strict=False)]})
+    sound = (
+        c for c in asked.choices if isinstance(_parse(link(c, dataset, terms), dataset, previous), Question)
+    )
+    return asked.model_copy(
+        update={"choices": [choice for choice, _ in zip(sound, range(_MOST_CHOICES), strict=False)]}
+    )
 
 
 def _parse(linked: Sequence[Span], dataset: Dataset, previous: Question | None) -> Question | list[Span]:
@@ -65,7 +69,9 @@ def _attempt(spans: list[Span], dataset: Dataset, previous: Question | None) -> 
     if not follow_up and not reading.find(*_CONTENT, "group", "growth", "prior"):
         return [span for span in reading.leftover if span.kind == "unknown"]
     try:
-        draft, style = revise(reading, previous.query, previous.chart) if previous and follow_up else compose(reading)
+        draft, style = (
+            revise(reading, previous.query, previous.chart) if previous and follow_up else compose(reading)
+        )
     except UnclearError as problem:
         span = problem.span or Span("unknown")
         return [replace(span, kind="unknown", tag=problem.key, value=problem.values)]

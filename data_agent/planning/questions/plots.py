@@ -12,10 +12,14 @@ _MOST_COLOURS = 50
 def _numbers(reading: Reading) -> list[Span]:
     """Every number named, whether bare, aggregated or grouped by."""
     shape = reading.scope.shape
-    spans = [s for s in reading.find("column", "group", "measure") if s.options and shape.is_measure(s.column)]
+    spans = [
+        s for s in reading.find("column", "group", "measure") if s.options and shape.is_measure(s.column)
+    ]
     spans = [span for span in spans if span.tag not in ("color", "facet")]
     strong = [span for span in spans if not span.weak]
-    return list({span.column: span for span in (strong if len({s.column for s in strong}) > 1 else spans)}.values())
+    return list(
+        {span.column: span for span in (strong if len({s.column for s in strong}) > 1 else spans)}.values()
+    )
 
 
 def _kind(reading: Reading, numbers: list[Span]) -> str | None:
@@ -31,24 +35,62 @@ def _kind(reading: Reading, numbers: list[Span]) -> str | None:
         return asked if numbers and not aggregates else None
     if len(numbers) == 1 and not aggregates and asked in (None, "bar"):
         grouped = numbers[0].kind == "group"
-        alone = not any(span.kind == "group" or (span.kind == "column" and reading.scope.is_subject(span)) for span in reading.spans)
+        alone = not any(
+            span.kind == "group" or (span.kind == "column" and reading.scope.is_subject(span))
+            for span in reading.spans
+        )
         binned = grouped and bool(numbers[0].value.bins or numbers[0].value.width)
         tallied = counts or reading.find("table", "distribution")
-        drawn = reading.scope.draws and alone and not reading.find("filter.versus", "filter.and", "period", "table")
-        if binned and (tallied or reading.scope.draws) or spread and (grouped and tallied and reading.scope.draws or alone and counts and not reading.find("ask", "filter") or drawn or reading.find("distribution") and alone):
+        drawn = (
+            reading.scope.draws
+            and alone
+            and not reading.find("filter.versus", "filter.and", "period", "table")
+        )
+        if (
+            (binned
+            and (tallied or reading.scope.draws))
+            or (spread
+            and (
+                (grouped
+                and tallied
+                and reading.scope.draws)
+                or (alone
+                and counts
+                and not reading.find("ask", "filter"))
+                or drawn
+                or (reading.find("distribution")
+                and alone)
+            ))
+        ):
             return "histogram"
+    if any(group.bins or group.width for group in reading.groups):
+        return None
     if asked or len(numbers) < 2 or len(aggregates) == 1 or (aggregates and not reading.find("placed")):
         return None
     bare = [span for span in numbers if span.kind == "column"]
-    if reading.find("relation", "placed") or (len(spread) > 1 and (reading.find("versus") or len(bare) < len(spread))):
+    if reading.find("relation", "placed") or (
+        len(spread) > 1 and (reading.find("versus") or len(bare) < len(spread))
+    ):
         return "scatter"
     split = any(span.tag not in ("color", "facet") for span in reading.find("group"))
     # Two numbers of many named things, with nothing to add up or to list, are best seen against each other.
     listing = reading.find("ask.list", "ask.which", "filter", "order", "table.each", "number")
-    named = any(span.column in shape.labels or span.column == shape.year for span in reading.find("column", "group"))
-    if shape.is_register and shape.dataset.rows > _MOST_COLOURS and len(spread) == len(numbers) == 2 and not (listing or named or counts):
+    named = any(
+        span.column in shape.labels or span.column == shape.year for span in reading.find("column", "group")
+    )
+    measured = shape.is_register or not (shape.date or any(shape.is_flow(span.column) for span in numbers))
+    if (
+        measured
+        and shape.dataset.rows > _MOST_COLOURS
+        and len(spread) == len(numbers) == 2
+        and not (listing or named or counts)
+    ):
         return "scatter"
-    return "scatter" if len(spread) > 1 and not split and (reading.scope.draws or reading.find("contrast", "distribution")) else None
+    return (
+        "scatter"
+        if len(spread) > 1 and not split and (reading.scope.draws or reading.find("contrast", "distribution"))
+        else None
+    )
 
 
 def plot_of_rows(reading: Reading) -> tuple[Draft, ChartStyle] | None:
@@ -58,13 +100,27 @@ def plot_of_rows(reading: Reading) -> tuple[Draft, ChartStyle] | None:
         return None
     reading.take("relation", "distribution", "order", "growth.change", "pivot")
     drawn = [scope.pick(span) for span in numbers]
-    others = [s for s in reading.find("group", "column", "filter.and", "filter.versus") if s.column not in drawn and not (s.weak and s.kind == "column")]
+    others = [
+        s
+        for s in reading.find("group", "column", "filter.and", "filter.versus")
+        if s.column not in drawn and not (s.weak and s.kind == "column")
+    ]
     splits = list(dict.fromkeys(scope.pick(span) for span in others))
     if kind == "scatter" and len(drawn) > 1:
-        splits = [name for name in splits if name not in scope.shape.facts or scope.shape.facts[name].distinct <= _MOST_COLOURS or name in (reading.chart.color, reading.chart.facet)]
+        splits = [
+            name
+            for name in splits
+            if name not in scope.shape.facts
+            or scope.shape.facts[name].distinct <= _MOST_COLOURS
+            or name in (reading.chart.color, reading.chart.facet)
+        ]
         # "profit vs sales" and "profit by sales" put sales along the bottom.
         placed = {span.tag: span.column for span in reading.find("placed")}
-        if placed.get("x") == drawn[1] or placed.get("y") == drawn[0] or (not placed and (reading.find("versus") or numbers[1].kind == "group")):
+        if (
+            placed.get("x") == drawn[1]
+            or placed.get("y") == drawn[0]
+            or (not placed and (reading.find("versus") or numbers[1].kind == "group"))
+        ):
             drawn[:2] = drawn[1], drawn[0]
     style = reading.chart.model_copy(update={"kind": kind})
     spare = [name for name in splits if name not in (style.color, style.facet)]
@@ -86,4 +142,8 @@ def _ranges(reading: Reading, name: str) -> Group:
     if not words or not sizes:
         return Group(column=name, bins=20 if reading.scope.shape.is_continuous(name) else None)
     size = reading.use(sizes[:1])[0].value
-    return Group(column=name, width=size) if words[0].tag == "width" else Group(column=name, bins=min(max(int(size), 1), 1000))
+    return (
+        Group(column=name, width=size)
+        if words[0].tag == "width"
+        else Group(column=name, bins=min(max(int(size), 1), 1000))
+    )

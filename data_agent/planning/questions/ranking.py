@@ -20,7 +20,7 @@ def with_key(reading: Reading, span: Span) -> Rank:
     shape, rank = reading.scope.shape, span.value
     if rank.key:
         return replace(rank, descending=not rank.descending) if _runs_backwards(reading, span) else rank
-    if rank.scale == "common":
+    if rank.scale == "common" or (rank.scale == "fame" and not shape.is_register):
         return replace(rank, key=Span("table"))
     if rank.scale in ("letters", "reverse"):
         return rank
@@ -30,7 +30,13 @@ def with_key(reading: Reading, span: Span) -> Rank:
         scale = None if scale == "place" and (rank.limit or 1) > 1 and not shape.date else "recency"
     options, reverse = shape.on_scale(scale) if scale and scale not in _NO_COLUMN else ((), False)
     if named := _named_key(reading, scale, options) if scale or rank.scale is None else None:
-        return replace(rank, key=named, descending=not rank.descending if reverse and scale != "recency" else rank.descending)
+        return replace(
+            rank,
+            key=named,
+            descending=not rank.descending
+            if reverse and scale != "recency" and named.kind == "column"
+            else rank.descending,
+        )
     if rank.scale in ("size", "quality", None) and shape.is_register and span.kind == "rank":
         options, reverse = shape.on_scale(rank.scale or "height")
     if options:
@@ -47,16 +53,25 @@ def _runs_backwards(reading: Reading, span: Span) -> bool:
     if rank.key.kind != "column" or rank.key.column not in scope.shape.position or rank.descending is None:
         return False
     is_rank = scope.dataset.column(rank.key.column).meaning == "rank" and span.kind == "rank"
-    return (is_rank and rank.scale in ("top", "quality", None)) or (rank.scale == "age" and not scope.is_measure(rank.key))
+    if rank.scale == "speed":
+        options, reverse = scope.shape.on_scale("speed")
+        return reverse and any(option.column == rank.key.column for option in options)
+    return (is_rank and rank.scale in ("top", "quality", None)) or (
+        rank.scale == "age" and not scope.is_measure(rank.key)
+    )
 
 
 def _named_key(reading: Reading, scale: str | None, on_scale: tuple[Option, ...]) -> Span | None:
     """A number named elsewhere in the request: "which pilot earns the least"."""
     scope = reading.scope
-    named = [span for span in reading.find("column") if scope.ordered(span) and not scope.shape.is_key(span.column)]
+    named = [
+        span for span in reading.find("column") if scope.ordered(span) and not scope.shape.is_key(span.column)
+    ]
     if scale == "recency":
         return next((span for span in reversed(named) if not scope.is_measure(span)), None)
     numbers = sorted(filter(scope.is_measure, named), key=lambda span: span.weak)
+    if scale == "speed" and reading.find("growth"):
+        return reading.find("growth")[0]
     if scale in (*_NO_COLUMN, "selling"):
         return next(iter([*reading.find("growth", "share"), *reading.find("measure"), *numbers]), None)
     return next((span for span in numbers if any(span.column == option.column for option in on_scale)), None)
@@ -116,14 +131,21 @@ def take_limit(reading: Reading) -> int | None:
     """The 3 of "the 3 cities with..." and "show 3 orders"."""
     spans = [span for span in reading.spans if not span.is_a(*SOFT, "filter", "random", "distinct")]
     for number, following in zip(spans, [*spans[1:], Span("stop")], strict=False):
-        counts = number.tag == "count" or (not number.tag and following.is_a("table", "column", "unit", "rank"))
+        counts = number.tag == "count" or (
+            not number.tag and following.is_a("table", "column", "unit", "rank")
+        )
         if number.kind == "number" and counts and isinstance(number.value, int) and number.value > 0:
             return reading.use([number])[0].value
     return None
 
 
 def keep_top(
-    reading: Reading, draft: Draft, rank: Rank, column: str | None, per: list[str], subject: Span | None = None
+    reading: Reading,
+    draft: Draft,
+    rank: Rank,
+    column: str | None,
+    per: list[str],
+    subject: Span | None = None,
 ) -> None:
     """Keep the first rows by `column`. One row comes with those that tie with it."""
     reading.use(reading.find("rank")[:1])
@@ -138,9 +160,17 @@ def keep_top(
         draft.having.append(Condition(column=window.label, value=rank.place))
         draft.rest["per"] = []
     elif not rank.share:
-        several = subject and subject.text.lower().endswith("s") and rank.scale in ("top", "selling", "quality")
+        named = (
+            subject and subject.text.lower().endswith("s") and subject.start > reading.find("rank")[0].start
+        )
+        several = named and (
+            rank.scale in ("top", "selling", "quality") or not reading.scope.shape.is_register
+        )
         limit = rank.limit or take_limit(reading) or (_PLURAL_LIMIT if several and not per else 1)
-        draft.rest |= {"limit": limit, "ties": limit == 1 and column is not None}
+        placed = (
+            column in reading.scope.shape.position and reading.scope.dataset.column(column).meaning == "rank"
+        )
+        draft.rest |= {"limit": limit, "ties": column is not None and (limit == 1 or placed)}
 
 
 def sort_groups(reading: Reading, draft: Draft) -> None:
@@ -154,7 +184,11 @@ def sort_groups(reading: Reading, draft: Draft) -> None:
         elif draft.sort:
             column = draft.sort[0].column
         else:
-            column = draft.time_group.label if draft.time_group and rank.descending is False else draft.amounts[0].label
+            column = (
+                draft.time_group.label
+                if draft.time_group and rank.descending is False
+                else draft.amounts[0].label
+            )
         sorts.append(_sort(draft, rank, column, all(group.label != column for group in draft.groups)))
     _set_sort(draft, sorts)
 
@@ -169,7 +203,9 @@ def sort_rows(reading: Reading, draft: Draft, shown: list[str]) -> None:
             candidates = [scope.pick(rank.key)]
         if not candidates:
             raise UnclearError("rank_by", replace(span, options=tuple(map(Option, scope.dataset.names))))
-        sorts.append(_sort(draft, rank, candidates[0], rank.scale == "top" and scope.shape.is_measure(candidates[0])))
+        sorts.append(
+            _sort(draft, rank, candidates[0], rank.scale == "top" and scope.shape.is_measure(candidates[0]))
+        )
     _set_sort(draft, sorts)
 
 
@@ -178,7 +214,7 @@ def _sort(draft: Draft, rank: Rank, column: str, usually_down: bool) -> Sort:
         return Sort(column=column, descending=rank.descending)
     if rank.scale == "reverse":
         return Sort(column=column, descending=not (draft.sort[0].descending if draft.sort else usually_down))
-    return Sort(column=column, descending=usually_down)
+    return Sort(column=column, descending=usually_down and rank.scale not in ("letters", "time"))
 
 
 def _set_sort(draft: Draft, sorts: list[Sort]) -> None:

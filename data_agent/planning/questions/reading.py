@@ -7,16 +7,53 @@ from data_agent.core.chart import ChartStyle
 from data_agent.planning.linking import Span
 from data_agent.planning.linking.spans import SOFT
 from data_agent.planning.questions import amounts, arrangement, conditions, nouns
-from data_agent.planning.questions.periods import PERIOD_RULES, during
-from data_agent.planning.questions.scope import Scope, UnclearError
+from data_agent.planning.questions.periods import PERIOD_RULES, during, is_whole_years
+from data_agent.planning.questions.scope import Scope, UnclearError, is_chinese
 from data_agent.tables.dataset import Dataset
 from data_agent.tables.periods import Grain, Period
 from data_agent.tables.query import AnyOf, Filter, Formula, Group, Measure
 
 # Words that only join others, or that shade a meaning which the rest already carries.
-_GLUE = (*SOFT, "and", "comma", "stop", "to", "than", "only", "by", "each", "grouped", "again", "named", "both")
-_SHADES = ("ask", "distinct", "details", "contrast", "versus", "between", "money", "meaning", "axis", "placed", "relative.this")
-_PARTS = ("column", "table", "filter", "period", "group", "measure", "keyword", "chart", "channel", "function.sum")
+_GLUE = (
+    *SOFT,
+    "and",
+    "comma",
+    "stop",
+    "to",
+    "than",
+    "only",
+    "by",
+    "each",
+    "grouped",
+    "again",
+    "named",
+    "both",
+)
+_SHADES = (
+    "ask",
+    "distinct",
+    "details",
+    "contrast",
+    "versus",
+    "between",
+    "money",
+    "meaning",
+    "axis",
+    "placed",
+    "relative.this",
+)
+_PARTS = (
+    "column",
+    "table",
+    "filter",
+    "period",
+    "group",
+    "measure",
+    "keyword",
+    "chart",
+    "channel",
+    "function.sum",
+)
 
 
 @dataclass
@@ -42,9 +79,15 @@ class Reading:
         """What is neither glue, nor one of the parts below, nor taken by the caller."""
         spare = [s for s in self.spans if not s.is_a(*_GLUE, *_SHADES, *_PARTS) and id(s) not in self._used]
         if self.problem and self.problem.span:
-            return [replace(self.problem.span, kind="unknown", tag=self.problem.key, value=self.problem.values)]
-        if not self.date:
-            spare += [replace(span, kind="unknown", tag="no_dates", value={}) for span in self.find("period")]
+            return [
+                replace(self.problem.span, kind="unknown", tag=self.problem.key, value=self.problem.values)
+            ]
+        spare += [
+            span for span in self.find("each") if is_chinese(span)
+        ]  # 各省, where there are no provinces
+        for span in self.find("period"):
+            if not self.date or not (self.scope.shape.is_date(self.date) or is_whole_years(span.value)):
+                spare.append(replace(span, kind="unknown", tag="no_dates", value={}))
         return spare + [replace(span, kind="doubt", tag=span.kind) for span in self.scope.doubts]
 
     @property
@@ -86,7 +129,9 @@ class Reading:
 
     @property
     def grain(self) -> Grain | None:
-        return next((span.value.grain for span in self.find("group") if span.value.grain and not span.weak), None)
+        return next(
+            (span.value.grain for span in self.find("group") if span.value.grain and not span.weak), None
+        )
 
     @property
     def measures(self) -> list[Measure]:
@@ -131,6 +176,7 @@ def read(linked: Sequence[Span], dataset: Dataset) -> Reading:
             arrangement.LAYOUT_RULES,
         ):
             scope.apply(spans, rules)
+        conditions.merge_alternatives(spans)
         arrangement.attach_keys(spans)
     except UnclearError as problem:
         return Reading(scope, spans, problem)
@@ -141,7 +187,9 @@ def second_meanings(spans: Sequence[Span], leftover: Sequence[Span]) -> list[Spa
     """The spans again, with each word that found no place read as the column or label it could also be."""
     stuck = {span.start for span in leftover}
     swapped = [
-        span.other if span.start in stuck and span.other and span.other.kind in ("column", "value", "table") else span
+        span.other
+        if span.start in stuck and span.other and span.other.kind in ("column", "value", "table")
+        else span
         for span in spans
     ]
     return swapped if any(new is not old for new, old in zip(swapped, spans, strict=True)) else None

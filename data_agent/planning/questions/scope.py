@@ -59,7 +59,9 @@ class Amount:
 
     def where(self, filters: Sequence[Filter], note: str, language: Language) -> "Amount":
         """The same amount over some of the rows, with `note` in its name."""
-        names = {m.label: f"{describe_measure(m, language)} ({note})".replace("`", "'") for m in self.measures}
+        names = {
+            m.label: f"{describe_measure(m, language)} ({note})".replace("`", "'") for m in self.measures
+        }
         measures = tuple(
             measure.model_copy(update={"where": [*measure.where, *filters], "name": names[measure.label]})
             for measure in self.measures
@@ -87,7 +89,11 @@ class Scope:
         self.dataset, self.shape = dataset, shape_of(dataset)
         self.derived: dict[str, Formula] = {}
         self.doubts: list[Span] = []  # each could mean any of its rival columns
-        grammar = [span for span in spans if span.kind not in ("column", "value", "quoted", "table", "number", "stop")]
+        grammar = [
+            span
+            for span in spans
+            if span.kind not in ("column", "value", "quoted", "table", "number", "stop")
+        ]
         self.chinese = any(map(is_chinese, grammar or spans))
         self.language: Language = "zh" if self.chinese else "en"
         self.draws = any(span.is_a("chart", "channel", "axis") for span in spans)
@@ -151,7 +157,9 @@ class Scope:
         return Amount.of("distinct", name)
 
     def part(self, amount: Amount, filters: Sequence[Filter], note: str = "") -> Amount:
-        note = note or describe_filters(with_formulas(self.dataset, list(self.derived.values())), filters, self.language)
+        note = note or describe_filters(
+            with_formulas(self.dataset, list(self.derived.values())), filters, self.language
+        )
         return amount.where(filters, note, self.language)
 
     def usual(self, name: str) -> Amount:

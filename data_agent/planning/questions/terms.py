@@ -35,7 +35,9 @@ def read_definition(
         return None
     reading = read(spans, dataset)
     reading.take("rank", "having", "share", "order")
-    if reading.leftover or not reading.find("column", "filter", "measure", "period", "table", "rank", "having"):
+    if reading.leftover or not reading.find(
+        "column", "filter", "measure", "period", "table", "rank", "having"
+    ):
         question = clarify(meaning, reading.leftover, dataset, detect_language(request, dataset.names))
         return question.model_copy(update={"choices": question.choices[-2:]})
     return term, meaning
