@@ -19,6 +19,7 @@ from data_agent.core.plan import Plan
 from data_agent.core.settings import Settings, load_settings
 from data_agent.language import detect_language, say
 from data_agent.planning.structure import check_plan
+from data_agent.reading.engines.route import refuse_for_visitors
 from data_agent.reading.load import load, load_tables
 from data_agent.tables.dataset import Dataset
 from data_agent.tables.workspace import Workspace
@@ -47,6 +48,7 @@ class Conversation:
     ) -> None:
         self.id = id
         self.settings = settings or load_settings()
+        self._is_visitor = self.settings.shared and bool(owner)
         self._store = Store() if id is None else FolderStore(id, owner, self.settings)
         self.shelf = Shelf(self._store)
         self._index = self._store.get(INDEX, Index) or Index()
@@ -77,6 +79,8 @@ class Conversation:
 
     def add(self, source: Any, **overrides: Any) -> list[Dataset]:
         """Read more tables. They come first from now on, and replace any of the same name."""
+        if self._is_visitor:
+            refuse_for_visitors(source, overrides)
         read = load_tables(source, **overrides)
         tables = [self.shelf.keep(table, self._index.sources.get(table.name, "")) for table in read]
         added = {table.name: table.id for table in tables}
@@ -86,6 +90,8 @@ class Conversation:
 
     def reread(self, name: str, **overrides: Any) -> Dataset:
         """Read a table's file again another way. Earlier answers keep the table they were about."""
+        if self._is_visitor:
+            refuse_for_visitors([], overrides)
         table = self.shelf.keep(load(self.workspace.source(name), **overrides))
         with self._index_lock:
             self._change(sources=self._index.sources | {name: table.id})

@@ -15,6 +15,7 @@ from data_agent.agent.conversation import Conversation
 from data_agent.agent.shelf import original
 from data_agent.core.errors import DataAgentError
 from data_agent.language import say
+from data_agent.reading.engines.cluster import ClusterTable
 from data_agent.reading.load import origin_of
 from data_agent.tables.dataset import Dataset
 
@@ -27,6 +28,7 @@ from IPython.display import display
 import data_agent
 from data_agent.charts.interactive import to_figure
 from data_agent.core.plan import Plan
+from data_agent.reading.engines.cluster import ClusterTable
 from data_agent.reading.load import load_tables
 
 
@@ -89,6 +91,9 @@ def _pack(table: Dataset, archive: zipfile.ZipFile) -> str:
         return f"data_agent.load(pd.read_parquet({path!r}), roles={roles!r})"
     paths = []
     for source in origin.sources:
+        if isinstance(source, ClusterTable):
+            paths.append(source.address)
+            continue
         if isinstance(source, Path) and table.engine != "pandas":  # too large to carry along
             paths.append(str(source.resolve()))
             continue

@@ -7,16 +7,16 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
 
-import narwhals as nw
-import pandas as pd
-
 from data_agent.agent.store import Store
 from data_agent.agent.turn import Turn
 from data_agent.core.errors import DataAgentError
 from data_agent.core.spec import Spec
+from data_agent.reading.engines.cluster import ClusterTable
+from data_agent.reading.engines.route import remote_source
+from data_agent.reading.engines.transfer import open_rows, save_rows
 from data_agent.reading.files import Upload
 from data_agent.reading.load import Origin, load_tables, origin_of
-from data_agent.tables.dataset import Column, Dataset, Source
+from data_agent.tables.dataset import Column, Dataset, Engine, Source
 from data_agent.tables.workspace import Workspace
 from data_agent.tools.registry import get_tool
 
@@ -28,6 +28,7 @@ class SavedTable(Spec):
     columns: list[Column]
     rows: int
     source: Source
+    engine: Engine = "pandas"
     # What it was read from, so that it can be read another way: our copies, or for a table that is too
     # large for memory the files themselves.
     files: list[str] = []
@@ -79,16 +80,16 @@ class Shelf:
             table = replace(table, id=replaces)
             origin_of(table, origin)
         elif self.store.saves and not self.store.path(f"tables/{table.id}.json"):
-            if table.engine == "pandas":
-                self.store.write(f"tables/{table.id}.parquet", table.frame.to_native().to_parquet)
-                files = list(map(self._copy, origin.sources))
-            else:
-                files = [
-                    str(path.resolve()) if isinstance(path, Path) else self._copy(path)
-                    for path in origin.sources
-                ]
+            if table.engine == "pandas" or not origin.sources:
+                self.store.write(f"tables/{table.id}.parquet", lambda file: save_rows(table, file))
+            files = [self._keep_source(source, table.engine) for source in origin.sources]
             saved = SavedTable(
-                rows=table.rows, source=table.source, files=files, position=origin.index, **facts
+                rows=table.rows,
+                source=table.source,
+                engine=table.engine,
+                files=files,
+                position=origin.index,
+                **facts,
             )
             self.store.put(f"tables/{table.id}.json", saved)
         return self.datasets.setdefault(table.id, table)
@@ -110,7 +111,11 @@ class Shelf:
     def _write(self, name: str, content: bytes) -> None:
         self.store.write(name, lambda file: file.write(content))
 
-    def _copy(self, source: Path | Upload) -> str:
+    def _keep_source(self, source: Path | Upload | ClusterTable, engine: Engine) -> str:
+        if isinstance(source, ClusterTable):
+            return source.address
+        if isinstance(source, Path) and engine != "pandas":
+            return str(source.expanduser().resolve())
         file = original(source)
         name = f"originals/{hashlib.sha256(file.content).hexdigest()[:32]}/{file.name}"
         if not self.store.path(name):
@@ -120,16 +125,20 @@ class Shelf:
     def _open_table(self, table_id: str) -> Dataset:
         if (saved := self.store.get(f"tables/{table_id}.json", SavedTable)) is None:
             raise KeyError(table_id)
-        files: list[Any] = [self.store.path(name) for name in saved.files]
+        files: list[Any] = [
+            self.store.path(name) if name.startswith("originals/") else remote_source(name) or Path(name)
+            for name in saved.files
+        ]
         if path := self.store.path(f"tables/{table_id}.parquet"):
             try:
-                frame: Any = nw.from_native(pd.read_parquet(path), eager_only=True)
+                frame = open_rows(path, saved.engine)
             except (OSError, ValueError) as error:
                 raise DataAgentError("storage.damaged", name=saved.name) from error
             table = Dataset(saved.name, frame, tuple(saved.columns), saved.rows, saved.source, id=table_id)
         elif files and all(files):
-            table = replace(load_tables(files, **saved.overrides)[saved.position], id=table_id)
-            if table.source.sha256 != saved.source.sha256:
+            table = load_tables(files, **saved.overrides)[saved.position]
+            table = replace(table, name=saved.name, id=table_id)
+            if (table.source.sha256, table.rows) != (saved.source.sha256, saved.rows):
                 raise DataAgentError("reading.file_changed", name=saved.source.name)
         else:
             raise DataAgentError("storage.table_lost")

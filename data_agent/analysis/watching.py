@@ -13,7 +13,7 @@ from data_agent.analysis.subjects import error_rows
 from data_agent.language import Language, say
 from data_agent.tables.conditions import tested_columns
 from data_agent.tables.dataset import Dataset, collect
-from data_agent.tables.dates import local_time
+from data_agent.tables.dates import local_time, moment
 from data_agent.tables.describe import describe_filters
 from data_agent.tables.periods import Grain
 from data_agent.tables.query import Measure
@@ -44,7 +44,7 @@ def _reading_step(dataset: Dataset, date: str, own: Grain) -> int | None:
     first, last = (end.tz_localize(None) for end in (span.first, span.last))
     until = first + (last - first) * min(_INSPECTED / dataset.rows, 1)
     early = dataset.frame.select(time=time).filter(
-        nw.col("time").is_between(first.to_pydatetime(), until.ceil("s").to_pydatetime())
+        nw.col("time").is_between(moment(first), moment(until.ceil("s")))
     )
     sizes = collect(early.group_by("time").agg(nw.len())).set_index("time")["len"].sort_index()
     if len(sizes) < MIN_PERIODS:

@@ -7,9 +7,10 @@ from typing import Any, Literal
 
 import narwhals as nw
 
-from data_agent.cleaning.engines import only_rows, stored, without_rows
+from data_agent.cleaning.rows import only_rows, without_rows
 from data_agent.core.errors import DataAgentError
 from data_agent.tables.dataset import ROW, Column, Dataset, Frame
+from data_agent.tables.engines import stored
 from data_agent.tables.profile import scan
 from data_agent.tables.roles import column_type, compact
 

@@ -6,10 +6,10 @@ from typing import Any, Literal
 import narwhals as nw
 from pydantic import Field
 
-from data_agent.cleaning.engines import sharing_values
 from data_agent.cleaning.gaps import value_for
 from data_agent.cleaning.quality import NEVER_NEGATIVE
 from data_agent.cleaning.repeats import find_repeats
+from data_agent.cleaning.rows import sharing_values
 from data_agent.core.errors import DataAgentError
 from data_agent.core.spec import Spec
 from data_agent.tables.conditions import passes

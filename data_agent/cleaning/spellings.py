@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterable, Mapping
 
 import narwhals as nw
 
-from data_agent.cleaning.engines import relabelled
 from data_agent.cleaning.ledger import Action, Ledger
 from data_agent.cleaning.options import MergeLabels
+from data_agent.cleaning.rows import relabelled
 from data_agent.core.errors import DataAgentError
 from data_agent.tables.dataset import Column, Dataset
 from data_agent.tables.headers import known_values

@@ -53,8 +53,6 @@ def read_file(source: Path | Upload, options: ReadOptions) -> tuple[list[Grid], 
 def _open(path: Path) -> Upload:
     try:
         path = path.expanduser()
-        if path.is_dir():
-            raise DataAgentError("reading.is_folder", name=str(path))
         limits.check_size(path.name, path.stat().st_size)
         with path.open("rb") as stream:
             # A pipe has no size to check beforehand.

@@ -6,6 +6,7 @@ import time
 import uuid
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -28,6 +29,7 @@ from data_agent.reading.table import read_table
 from data_agent.reading.unpivot import unpivot
 from data_agent.reading.words import unique_names
 from data_agent.tables.dataset import ROW, Dataset, Source
+from data_agent.tables.profile import sample
 from data_agent.tables.roles import make_dataset
 
 OneSource: TypeAlias = str | os.PathLike[str] | Upload | pd.DataFrame | Dataset | Remote
@@ -127,6 +129,8 @@ def _read_all(sources: list[Any], options: ReadOptions, overrides: dict[str, Any
         table = moved(unpivot(table) if options.unpivot else table, options.engine or table.engine)
         source = table.source.model_copy(update={"seconds": time.perf_counter() - started})
         tables.append(replace(table, source=source))
+        if table.engine != "pandas":  # where a sample takes a scan
+            tables[-1].memo("sample", partial(sample, table))
         origin_of(tables[-1], origin if origin.sources else None)
     return tables
 

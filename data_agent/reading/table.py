@@ -12,7 +12,7 @@ from data_agent.reading.explain import assumptions
 from data_agent.reading.grid import Grid
 from data_agent.reading.options import ReadOptions
 from data_agent.reading.values import convert, convert_units
-from data_agent.tables.dataset import Dataset, Source
+from data_agent.tables.dataset import Dataset, Frame, Source
 from data_agent.tables.roles import make_dataset
 
 
@@ -35,6 +35,13 @@ def build_dataset(
     frame = apply(reading, columns)
     columns.clear()
     _release(len(frame))
+    return dataset_of(frame, reading, name, source, options)
+
+
+def dataset_of(
+    frame: pd.DataFrame | Frame, reading: Reading, name: str, source: Source, options: ReadOptions
+) -> Dataset:
+    """`frame` holds the records as `reading` converts them."""
     described = {
         "assumptions": [*source.assumptions, *assumptions(reading)],
         "doubts": [*source.doubts, *(doubt.message for doubt in reading.doubts)],

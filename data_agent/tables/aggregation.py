@@ -11,7 +11,7 @@ from data_agent.tables.conditions import passes
 from data_agent.tables.dataset import ROW, Dataset, Frame
 from data_agent.tables.grouping import group_key
 from data_agent.tables.query import Filter, Group, Measure
-from data_agent.tables.reductions import operand, reduction
+from data_agent.tables.reductions import needs_ranks, operand, quantile_parts, reduction, with_ranks
 from data_agent.tables.snapshots import keep_ends, order_column, panel_keys, with_increase
 
 ROWS = "__rows__"  # in each group
@@ -41,6 +41,7 @@ def grouped(
         {group.label: nw.col(k) for k, group in zip(keys, groups, strict=True)},
     )
     gaps = {}
+    ranked: dict[str, str] = {}  # several quantiles of one column share its sort
     for at, measure in enumerate(measures):
         value, filled = f"value{at}", nw.col(f"filled{at}")
         rows = nw.col(f"where{at}" if measure.where else ROWS)
@@ -56,6 +57,13 @@ def grouped(
             value = f"end{at}"
         elif function == "increase":
             function = "sum"
+        elif needs_ranks(dataset, function):
+            same = ranked.setdefault(measure.model_dump_json(include={"column", "where"}), value)
+            frame = with_ranks(frame, value, keys) if same == value else frame
+            parts, outputs[measure.label] = quantile_parts(same, function, measure.percentile, value)
+            reductions |= parts
+            gaps[gaps_column(measure)] = rows - filled
+            continue
         if function != "count":
             reductions[value] = reduction(nw.col(value), function, measure.percentile)
         outputs[measure.label] = _finished(function, nw.col(value), filled, rows, bool(measure.where))

@@ -10,11 +10,11 @@ import pandas as pd
 
 from data_agent.core.errors import DataAgentError
 from data_agent.tables.dataset import Dataset, collect
-from data_agent.tables.dates import date_part, local_time
+from data_agent.tables.dates import date_part, local_time, moment
 from data_agent.tables.functions import OPERATIONS
 from data_agent.tables.periods import Period
 from data_agent.tables.query import AnyOf, Benchmark, Filter, Test, Value
-from data_agent.tables.reductions import operand, reduction
+from data_agent.tables.reductions import needs_ranks, operand, quantile_parts, reduction, with_ranks
 from data_agent.tables.spans import Span, written_span
 from data_agent.tables.timeline import timeline
 
@@ -52,7 +52,12 @@ def benchmark_value(dataset: Dataset, column: str, benchmark: Benchmark) -> Any:
         name = benchmark.column or column
         frame = dataset.frame.filter(passes(dataset, benchmark.where)) if benchmark.where else dataset.frame
         values = frame.select(value=operand(dataset, name, benchmark.function)).drop_nulls()
-        value = collect(values.select(reduction(nw.col("value"), benchmark.function, benchmark.percentile)))
+        function, percentile = benchmark.function, benchmark.percentile
+        if needs_ranks(dataset, function):
+            parts, quantile = quantile_parts("value", function, percentile, "value")
+            value = collect(with_ranks(values, "value", []).select(**parts).select(quantile))
+        else:
+            value = collect(values.select(reduction(nw.col("value"), function, percentile)))
         if pd.isna(value.iloc[0, 0]):
             raise DataAgentError("query.empty_benchmark", column=name)
         return value.iloc[:, 0].tolist()[0]
@@ -117,8 +122,8 @@ def _compare(column: nw.Expr, op: str, value: Any) -> nw.Expr:
         column = column.cast(nw.String)
     if not isinstance(value, Span):
         return OPERATIONS[op](column, value)
-    start, end = value.start.to_pydatetime(), value.end.to_pydatetime()
-    if start == end:
+    start, end = moment(value.start), moment(value.end)
+    if value.start == value.end:
         return OPERATIONS[op](column, start)
     # A written date stands for its whole day, month or year.
     if op == "==":

@@ -1,5 +1,6 @@
 """Calendar arithmetic, for single times and as expressions that every engine can run."""
 
+from datetime import datetime
 from typing import Any
 
 import narwhals as nw
@@ -48,6 +49,11 @@ def wall_clock(name: str, dtype: Any) -> nw.Expr:
     if dtype == nw.Date:
         return nw.col(name).cast(nw.Datetime("us"))
     return nw.col(name).dt.replace_time_zone(None) if dtype.time_zone else nw.col(name)
+
+
+def moment(time: datetime) -> nw.Expr:
+    """A time as a constant. Spark would take a bare one to be on this machine's clock, and shift it."""
+    return nw.lit(time.isoformat(" ", "microseconds")).cast(nw.Datetime("us"))
 
 
 def day_number(time: nw.Expr) -> nw.Expr:

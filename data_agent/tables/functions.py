@@ -11,7 +11,7 @@ from typing import Any, Literal
 import narwhals as nw
 
 from data_agent.core.errors import DataAgentError
-from data_agent.tables.dates import date_part, day_number
+from data_agent.tables.dates import date_part, day_number, moment
 from data_agent.tables.spans import written_span
 
 Kind = Literal["number", "text", "boolean", "datetime"]
@@ -36,6 +36,8 @@ class Term:
     def expr(self) -> nw.Expr:
         if not self.constant:
             return self.value
+        if self.kind == "datetime":
+            return moment(self.value)
         return nw.lit(float(self.value), nw.Float64) if self.kind == "number" else nw.lit(self.value)
 
     def require(self, kind: Kind) -> "Term":

@@ -9,13 +9,14 @@ import narwhals as nw
 import numpy as np
 import pandas as pd
 
-from data_agent.tables.dataset import ROW, Column, Dataset, Frame, collect
+from data_agent.tables.dataset import ROW, Column, Dataset, Frame, collect, count_rows
 
 Key = TypeVar("Key", bound=Hashable)
 
-# Above this many rows, quartiles and the distinct values of measures and free text come from a sample.
+# Above this many rows, outlier fences and the distinct values of measures come from a sample.
 EXACT_ROWS = 5_000_000
 SAMPLE_ROWS = 10_000
+_ROWS_AT_ONCE = 500_000
 _QUARTILES = {"q1": 0.25, "q3": 0.75}
 
 
@@ -49,11 +50,16 @@ def scan(frame: Frame, aggregates: Mapping[Key, nw.Expr]) -> dict[Key, Any]:
     return {key: None if pd.isna(value) else value for key, value in zip(aggregates, row, strict=True)}
 
 
+def in_sample(rows: int, size: int = SAMPLE_ROWS) -> nw.Expr:
+    """True for about `size` of the rows."""
+    # Multiplying by the golden ratio spreads the picks evenly, in step with no cycle in the data.
+    return (nw.col(ROW).cast(nw.Int64) % 2**31 * 2654435761) % 2**32 < 2**32 * size // max(rows, 1)
+
+
 def sample_frame(frame: Frame, rows: int, size: int = SAMPLE_ROWS) -> pd.DataFrame:
     """About `size` rows in file order, the same ones on every engine. A small table is given whole."""
     if rows > size:
-        # Multiplying by the golden ratio spreads the picks evenly, in step with no cycle in the data.
-        frame = frame.filter((nw.col(ROW).cast(nw.Int64) * 2654435761) % 2**32 < 2**32 * size // rows)
+        frame = frame.filter(in_sample(rows, size))
     return collect(frame if isinstance(frame, nw.DataFrame) else frame.sort(ROW))
 
 
@@ -68,7 +74,7 @@ def profile(dataset: Dataset) -> dict[str, ColumnProfile]:
 def labels(dataset: Dataset, column: str) -> dict[Any, int]:
     """A column's distinct values and their row counts, commonest first. Gaps are left out."""
     described = dataset.column(column)
-    if dataset.engine != "pandas" and _is_text_category(described):
+    if dataset.engine == "spark" and _is_text_category(described):  # one job for them all
         return dataset.memo("category labels", lambda: _category_labels(dataset))[column]
     return dataset.memo(("labels", column), lambda: count_labels(dataset.frame, column))
 
@@ -160,15 +166,17 @@ def _in_memory(column: pd.Series, statistics: Sequence[str]) -> dict[str, Any]:
 def _profile(dataset: Dataset) -> dict[str, ColumnProfile]:
     ordered = [column.name for column in dataset.columns if column.type not in ("text", "boolean")]
     measures = [column.name for column in dataset.with_role("measure")]
-    large = dataset.rows > EXACT_ROWS
-    sampled = {column.name for column in dataset.with_role("measure", "text")} if large else set()
-    # Each exact count holds its values in memory, so a large table takes its ids one at a time.
-    apart = [column.name for column in dataset.with_role("id")] if large else []
-    together = [name for name in dataset.names if name not in sampled and name not in apart]
+    sampled = set(measures) if dataset.rows > EXACT_ROWS else set()
+    labelled = [c.name for c in dataset.columns if dataset.engine != "pandas" and _is_text_category(c)]
+    counted = [name for name in dataset.names if name not in sampled and name not in labelled]
+    # Each count holds its values in memory. DuckDB reads by column, and loses nothing by taking them in turn.
+    apart = counted if dataset.engine == "duckdb" and dataset.rows > _ROWS_AT_ONCE else []
+    together = [] if apart else counted
     wanted = {"count": dataset.names, "distinct": together, "min": ordered, "max": ordered, "sum": measures}
     found = column_statistics(dataset.frame, wanted)
     for name in apart:
-        found |= column_statistics(dataset.frame, {"distinct": [name]})
+        found[name, "distinct"] = count_rows(dataset.frame.select(name).drop_nulls().unique())
+    found |= {(name, "distinct"): len(labels(dataset, name)) for name in labelled}
     found |= {(name, "distinct"): sample(dataset)[name].nunique() for name in sampled}
     return {
         name: ColumnProfile(

@@ -10,6 +10,7 @@ import pandas as pd
 from data_agent.core.errors import DataAgentError
 from data_agent.tables.column_roles import infer_column
 from data_agent.tables.dataset import ROW, Column, ColumnType, Dataset, Frame, Nature, Source, count_rows
+from data_agent.tables.engines import engine_frame
 from data_agent.tables.headers import concept, precedence, read_header
 from data_agent.tables.profile import profile, sample, sample_frame
 from data_agent.tables.query import Function
@@ -39,8 +40,12 @@ def make_dataset(
     """
     numbered = _numbered(frame)
     rows = count_rows(numbered)
-    columns = infer_columns(numbered, rows, units, roles)
-    return Dataset(name, compact(numbered, columns), columns, rows, source or Source(name=name))
+    rows_seen = sample_frame(numbered, rows)
+    columns = infer_columns(numbered, rows, units, roles, rows_seen)
+    dataset = Dataset(name, compact(numbered, columns), columns, rows, source or Source(name=name))
+    if dataset.engine != "pandas":  # where a sample takes a scan
+        dataset.memo("sample", lambda: rows_seen)
+    return dataset
 
 
 def compact(frame: Frame, columns: Sequence[Column]) -> Frame:
@@ -55,7 +60,11 @@ def compact(frame: Frame, columns: Sequence[Column]) -> Frame:
 
 
 def infer_columns(
-    frame: Frame, rows: int, units: Mapping[str, str] | None = None, roles: Mapping[str, str] | None = None
+    frame: Frame,
+    rows: int,
+    units: Mapping[str, str] | None = None,
+    roles: Mapping[str, str] | None = None,
+    rows_seen: pd.DataFrame | None = None,
 ) -> tuple[Column, ...]:
     """Describe the columns of a frame that has ROW, from the same sample on every engine."""
     units, roles = units or {}, roles or {}
@@ -67,7 +76,7 @@ def infer_columns(
             raise DataAgentError("cleaning.role_for_unknown", name=name, choices=", ".join(list(types)[:40]))
         if types[name] not in _TYPES_FOR_ROLE.get(role, types[name]):
             raise DataAgentError(f"cleaning.cannot_be_{role}", name=name)
-    rows_seen = sample_frame(frame, rows).reset_index(drop=True)
+    rows_seen = (sample_frame(frame, rows) if rows_seen is None else rows_seen).reset_index(drop=True)
     columns = [
         infer_column(name, kind, rows_seen[name], rows, units.get(name), given.get(name))
         for name, kind in types.items()
@@ -88,6 +97,7 @@ def column_type(dtype: nw.dtypes.DType) -> ColumnType:
 
 def _numbered(frame: pd.DataFrame | Frame) -> Frame:
     if isinstance(frame, nw.LazyFrame):
+        frame = engine_frame(frame)
         schema = frame.collect_schema()
         casts = [nw.col(name).cast(nw.Datetime()) for name in schema if schema[name] == nw.Date]
         casts += [nw.col(name).cast(nw.Float64) for name in schema if schema[name].is_decimal()]

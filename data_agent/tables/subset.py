@@ -41,9 +41,20 @@ def subset(dataset: Dataset, filters: Sequence[Filter], derive: Sequence[Formula
 
 def random_rows(frame: Frame, count: int, seed: int) -> Frame:
     """The same rows on every engine, since the order is a hash of each row's number."""
+    return frame.with_columns(__draw__=_draw(seed)).top_k(count, by="__draw__").drop("__draw__")
+
+
+def _draw(seed: int) -> nw.Expr:
+    """Evenly spread below the square of _PRIME."""
     mixed = (nw.col(ROW).cast(nw.Int64) * 1_103_515_245 + (seed * 40_503 + 12_345) % _PRIME) % _PRIME
-    shuffled = frame.with_columns(__draw__=((mixed * (mixed + 48_271)) % _PRIME) * _PRIME + mixed)
-    return shuffled.top_k(count, by="__draw__").drop("__draw__")
+    return ((mixed * (mixed + 48_271)) % _PRIME) * _PRIME + mixed
+
+
+def _likely_drawn(frame: Frame, rows: int, count: int, seed: int) -> Frame:
+    """In memory, a few more rows than `random_rows` will take. A filter costs an engine less than a sort."""
+    share = (count + 10 * count**0.5 + 100) / rows
+    likely = collect(frame.filter(_draw(seed) >= int(max(0, 1 - share) * _PRIME**2)))
+    return nw.from_native(likely, eager_only=True) if len(likely) >= count else frame
 
 
 def bounded_rows(dataset: Dataset, columns: Sequence[str], limit: int, seed: int = 0) -> pd.DataFrame:
@@ -51,6 +62,7 @@ def bounded_rows(dataset: Dataset, columns: Sequence[str], limit: int, seed: int
     names = [dataset.column(name).name for name in dict.fromkeys(columns)]
     frame = dataset.frame.select(*map(nw.col, [*names, ROW]))
     if dataset.rows > limit:
+        frame = frame if dataset.engine == "pandas" else _likely_drawn(frame, dataset.rows, limit, seed)
         frame = random_rows(frame, limit, seed)
     rows = collect(frame)
     rows = rows if rows[ROW].is_monotonic_increasing else rows.sort_values(ROW)

@@ -91,10 +91,10 @@ def _overview(dataset: Dataset, language: Language) -> Table:
                 column.name,
                 say(f"reading.type_{column.type}", language),
                 say(f"reading.role_{column.role}", language),
-                facts[column.name].missing,
-                facts[column.name].distinct,
+                found.missing,
+                found.distinct if found.distinct_is_exact else f"{found.distinct:,}+",
             ]
-            for column in dataset.columns
+            for column, found in zip(dataset.columns, facts.values(), strict=True)
         ],
     )
 

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import narwhals as nw
 from pydantic import Field
 
 from data_agent.cleaning.rules import Rule, breaking_rows, implied_rules
@@ -13,6 +12,7 @@ from data_agent.core.spec import Spec
 from data_agent.language import Language, join_words, say
 from data_agent.language.formats import format_number, format_share
 from data_agent.tables.dataset import ROW, Frame, collect, count_rows
+from data_agent.tables.engines import concat
 from data_agent.tables.output import make_table
 from data_agent.tools.context import ToolContext
 
@@ -51,7 +51,7 @@ def run(args: Arguments, context: ToolContext) -> Outcome:
                 Finding(kind="quality", title=name, text=text, facts=facts, weight=share, evidence=evidence)
             )
     every_row: Any = [rows.select(ROW) for rows in broken]
-    failed_rows = count_rows(nw.concat(every_row).unique()) if len(findings) > 1 else sum(counts)
+    failed_rows = count_rows(concat(every_row).unique()) if len(findings) > 1 else sum(counts)
     headings = [say(f"cleaning.heading_{heading}", language) for heading in ("rule", "failed", "share")]
     overview = Table(
         title=say("cleaning.title_rules", language),

@@ -240,7 +240,6 @@ def test_the_size_limit_holds_for_what_is_unpacked_too(read, monkeypatch, conten
     ("source", "overrides", "cause"),
     [
         ("no such file.csv", {}, "no file at"),
-        (".", {}, "is a folder"),
         (7, {}, "type int"),
         (Upload("a", CSV), {"seperator": ";"}, "Choose from: sheet"),
         (Upload("a", CSV), {"time_zone": "Mars"}, "Europe/Paris"),

@@ -1,6 +1,5 @@
 """The few row operations for which the portable form is far slower on one engine or another."""
 
-import uuid
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -9,18 +8,7 @@ import numpy as np
 import pandas as pd
 
 from data_agent.tables.dataset import ROW, Frame
-
-
-def stored(frame: Frame) -> Frame:
-    """Compute a lazy frame once, on its engine, so that later queries do not repeat the work."""
-    if isinstance(frame, nw.DataFrame):
-        return frame
-    native = frame.to_native()
-    if not frame.implementation.is_duckdb():
-        return nw.from_native(native.cache())
-    table = f"stored_{uuid.uuid4().hex}"
-    native.create(table)
-    return nw.from_native(native.query(f"{table}_source", f"SELECT * FROM {table}"))
+from data_agent.tables.engines import concat, stored
 
 
 def without_rows(frame: Frame, rows: Any) -> Frame:
@@ -56,7 +44,7 @@ def sharing_values(frame: Frame, names: Sequence[str]) -> Frame:
     sharing = frame.with_columns(**keys).join(shared, on=list(keys), how="semi").drop(*keys)  # type: ignore[arg-type]
     # A join never matches gaps, so rows with one are all kept as possible repeats.
     gaps = frame.filter(nw.any_horizontal(nw.col(*names).is_null(), ignore_nulls=True))
-    return nw.concat([sharing, gaps])
+    return concat([sharing, gaps])
 
 
 def _as_keys(names: Sequence[str]) -> dict[str, Any]:

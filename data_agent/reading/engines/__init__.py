@@ -1,0 +1,1 @@
+"""Sources beyond one file in memory: databases, DuckDB for large files, and Spark."""

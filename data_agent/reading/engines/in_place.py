@@ -1,0 +1,153 @@
+"""Typed tables that an engine scans where they are. The reader decides on their ends and a sample."""
+
+from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, NamedTuple
+
+import narwhals as nw
+import numpy as np
+import pyarrow as pa
+
+from data_agent.core.errors import DataAgentError
+from data_agent.reading.column_types import decide_columns
+from data_agent.reading.decide import decide
+from data_agent.reading.decisions import ColumnReading, Reading, TimeFormat
+from data_agent.reading.engines.outline import NO_ROWS
+from data_agent.reading.engines.witnesses import weighted_cells
+from data_agent.reading.frames import read_arrow
+from data_agent.reading.options import ReadOptions
+from data_agent.reading.totals import BARE, Suspects, Verdict
+from data_agent.reading.values import convert, count_losses
+from data_agent.tables.dataset import ROW, Frame, count_rows
+from data_agent.tables.profile import in_sample, scan
+
+MOST_PARSED_VALUES = 1_000_000
+_END_ROWS = 100
+
+
+class Glance(NamedTuple):
+    reading: Reading
+    totals: list[int]  # the ROW of each record seen that is called a total
+
+
+def glance(frame: Any, name: str, options: ReadOptions, zones: Mapping[str, str]) -> Glance:
+    """`zones` gives the clock that each zoned column has been put on."""
+    rows = count_rows(frame)
+    seen = in_sample(rows) | (nw.col(ROW) <= _END_ROWS) | (nw.col(ROW) > rows - _END_ROWS)
+    table = frame.filter(seen).collect().to_native().sort_by(ROW)
+    totals: list[int] = []
+
+    def keep_all(suspects: Suspects, *_: Any) -> Verdict:
+        totals.extend(table[ROW].to_numpy()[suspects.rows[suspects.labels >= BARE]].tolist())
+        return Verdict(NO_ROWS, NO_ROWS, NO_ROWS)
+
+    with ThreadPoolExecutor(1) as pool:
+        reading, _ = decide(read_arrow(name, table.drop_columns(ROW)), options, pool, keep_all)
+    columns = [
+        column.model_copy(update={"time": TimeFormat(zone=zones[column.name])})
+        if column.name in zones and column.time
+        else column
+        for column in reading.columns
+    ]
+    return Glance(
+        reading.model_copy(update={"columns": columns, "zones": {**reading.zones, **zones}}), totals
+    )
+
+
+def needs_parsing(column: ColumnReading, dtype: Any) -> bool:
+    """Whether more than a cast lies between the stored values and the column as read."""
+    if column.type == "datetime":
+        return dtype not in (nw.Datetime, nw.Date)
+    if column.type == "boolean":
+        return dtype != nw.Boolean
+    return column.type != "text" and not dtype.is_numeric()
+
+
+def named_as_read(frame: Frame, reading: Reading) -> Frame:
+    stored = [name for name in frame.columns if name != ROW]
+    return frame.select(
+        *(nw.col(stored[column.position]).alias(column.name) for column in reading.columns), ROW
+    )
+
+
+def parse_column(
+    frame: Any, reading: Reading, name: str, options: ReadOptions, send: Callable[[pa.Table], Frame]
+) -> tuple[Frame, Reading]:
+    """Decide on all of a column's distinct values, convert them here, and `send` them back for a join."""
+    counted = frame.select(written=nw.col(name)).drop_nulls().group_by("written").agg(nw.len())
+    values = counted.head(MOST_PARSED_VALUES + 1).collect().to_native().sort_by("written")
+    if len(values) > MOST_PARSED_VALUES:
+        raise DataAgentError("engines.too_many_to_parse", column=name, limit=f"{MOST_PARSED_VALUES:,}")
+    written = read_arrow(name, values.select(["written"])).columns[0]
+    cells = weighted_cells(written.chunks, values["len"].to_numpy())
+    seen = next(column for column in reading.columns if column.name == name)
+    own = {"types": {name: options.types[name]} if name in options.types else {}}
+    with ThreadPoolExecutor(1) as pool:
+        (column,), doubts = decide_columns([name], [cells], None, options.model_copy(update=own), pool)
+    if column.number and len(column.number.units) > 1:
+        raise DataAgentError("engines.mixed_currencies", column=name)
+    column = count_losses(cells, column.model_copy(update={"position": seen.position}))
+    converted = convert(cells, column)
+    if column.strays:  # counted by value so far
+        lost = cells.filled & converted.isna().to_numpy() & ~np.isin(cells.values, column.missing)
+        counts = dict(
+            zip(map(str, cells.values.filter(lost).to_pylist()), cells.counts[lost].tolist(), strict=True)
+        )
+        texts = {text: counts[text] for text in column.strays.texts if text in counts}
+        strays = column.strays.model_copy(update={"count": cells.count(lost), "texts": texts, "records": []})
+        column = column.model_copy(update={"strays": strays})
+    lookup = send(pa.table({name: values["written"], "__read__": pa.array(converted, from_pandas=True)}))
+    joined = frame.join(lookup, on=name, how="left").with_columns(nw.col("__read__").alias(name))
+    settled = {
+        "columns": [column if other is seen else other for other in reading.columns],
+        "doubts": [*(d for d in reading.doubts if d.message.values.get("column") != name), *doubts],
+    }
+    return joined.select(frame.columns), reading.model_copy(update=settled)
+
+
+def as_read(frame: Frame, reading: Reading) -> tuple[Frame, Reading]:
+    """Give the columns the types and gaps that they would have in memory."""
+    schema = frame.collect_schema()
+    frame = frame.with_columns(_cast(column, schema[column.name]) for column in reading.columns)
+    schema = frame.collect_schema()
+    gaps = {c.name: test for c in reading.columns if (test := _is_gap(c, schema[c.name])) is not None}
+    infinite = {name: nw.col(name).abs() == float("inf") for name in gaps if schema[name].is_float()}
+    tests = {("gaps", name): test for name, test in gaps.items()}
+    tests |= {("infinite", name): test for name, test in infinite.items()}
+    # One scan now spares every later query the tests that find nothing.
+    found = scan(frame, {key: test.cast(nw.Int64).sum() for key, test in tests.items()})
+    mended = [
+        nw.col(name).cast(nw.Float64)
+        if schema[name].is_integer()
+        else nw.when(~test).then(nw.col(name)).alias(name)
+        for name, test in gaps.items()
+        if found["gaps", name]
+    ]
+    columns = [
+        column.model_copy(update={"infinite": int(found.get(("infinite", column.name)) or 0)})
+        for column in reading.columns
+    ]
+    return frame.with_columns(mended) if mended else frame, reading.model_copy(update={"columns": columns})
+
+
+def _cast(column: ColumnReading, dtype: Any) -> nw.Expr:
+    values = nw.col(column.name)
+    if column.type == "text":
+        return values.cast(nw.String).str.strip_chars() if column.trim else values.cast(nw.String)
+    if column.type == "datetime":
+        return values.cast(nw.Datetime("us"))
+    if column.type == "boolean":
+        return values
+    if dtype == nw.Float32:
+        return values.cast(nw.String).cast(nw.Float64)  # by way of text, so that 0.1 stays 0.1
+    is_whole = dtype.is_integer() or (dtype.is_decimal() and not dtype.scale)
+    return values.cast(nw.Int64 if is_whole and column.type == "integer" else nw.Float64)
+
+
+def _is_gap(column: ColumnReading, dtype: Any) -> nw.Expr | None:
+    values = nw.col(column.name)
+    if dtype == nw.String:
+        return values.str.strip_chars().is_in(["", *column.missing])
+    if dtype.is_integer():
+        return values.is_null()
+    return ~values.is_finite() if dtype.is_float() else None
