@@ -17,6 +17,7 @@ from data_agent.planning.tasks.clauses import Clause
 from data_agent.planning.tasks.draft import Draft
 from data_agent.planning.tasks.pasted import Pasted, find_pasted
 from data_agent.planning.tasks.preparation import Preparation
+from data_agent.planning.tasks.prose import plainer, without_guidance
 from data_agent.planning.tasks.requests import read_request
 from data_agent.planning.tasks.sources import Source, sources
 from data_agent.planning.tasks.words import Unclear, no_table
@@ -99,33 +100,21 @@ def _about_nothing_else(pasted: Pasted) -> bool:
 
 
 def _on_pasted(request: str, pasted: Pasted, context: PlanningContext, language: Language) -> Plan:
-    source, failures = Source(Preparation(({"rows": pasted.rows},)), []), []
     language = detect_language(pasted.request) if pasted.request else language
-    for text in _wordings(pasted, language):
-        try:
-            return _on_source(request, text, source, context, language)
-        except Unclear as unclear:
-            failures.append(unclear.clarification)
-    # A choice would have to carry the rows with it.
-    raise Unclear(failures[0].model_copy(update={"choices": []}))
-
-
-def _wordings(pasted: Pasted, language: Language) -> Iterator[str]:
-    """A bare list of numbers has no column for the words to name, and only its statistics to find."""
-    clause = Clause(pasted.request[:MOST_CHARACTERS], no_table(), language)
-    is_open = clause.cues <= {"analyze", "findings"} and not clause.has("function", "chart", "sort", "most", "unknown")
-    if is_open and (pasted.column or not clause.cues):
-        yield say("suggestions.statistics", language)
-    if pasted.column:
-        yield say("tasks.of_pasted", language, request=pasted.request.rstrip("?？"), column=pasted.column)
-    yield pasted.request
+    text = pasted.request.removesuffix(" of") or say("suggestions.statistics", language)
+    try:
+        return _on_source(request, text, Source(Preparation(({"rows": pasted.rows},)), []), context, language)
+    except Unclear as unclear:
+        # A choice would have to carry the rows with it.
+        raise Unclear(unclear.clarification.model_copy(update={"choices": []})) from None
 
 
 def _on_source(request: str, text: str, source: Source, context: PlanningContext, language: Language) -> Plan:
     # An open request is the same for any table, so it is planned without reading a row.
     draft = Draft(context, source.preparation, source.earlier)
     blind = Clause(text, no_table(), language)
-    if blind.cues and not any(_names_a_column(blind, context)):
+    is_pasted = "rows" in source.preparation.loads[0]
+    if blind.cues and not is_pasted and not any(_names_a_column(blind, context)):
         with suppress(Unclear):
             read_request(blind, draft)
             if all(call.args.get("analysis", "findings") in ("findings", "basic") for call in draft.calls):
@@ -139,11 +128,19 @@ def _on_source(request: str, text: str, source: Source, context: PlanningContext
         term, meaning = definition
         reply = say("tasks.taught", language, term=term, meaning=meaning)
         return Plan(request=request, language=language, reply=reply, terms={term: meaning})
+    clause = Clause(text, draft.dataset, language, context.terms)
+    asked = without_guidance(clause)
+    clause, says = clause if asked.text == text else clause.reworded(asked.text), [source.says, asked.says]
     try:
-        read_request(Clause(text, draft.dataset, language, context.terms), draft)
+        read_request(clause, draft)
     except Unclear as unclear:
-        raise Unclear(definition) if definition else unclear from None
-    return draft.plan(request, language, [source.says])
+        plain = plainer(clause)
+        if definition or plain.text == " ".join(clause.text.split()):
+            raise Unclear(definition) if definition else unclear from None
+        draft = Draft(context, source.preparation, source.earlier)
+        read_request(clause.reworded(plain.text), draft)
+        return draft.plan(request, language, [*says, plain.says])
+    return draft.plan(request, language, says)
 
 
 def _names_a_column(clause: Clause, context: PlanningContext) -> Iterator[bool]:

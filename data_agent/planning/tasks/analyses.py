@@ -11,6 +11,9 @@ from data_agent.planning.tasks.calls import Call, as_json
 from data_agent.planning.tasks.clauses import Clause
 from data_agent.planning.tasks.questions import subject_of
 from data_agent.planning.tasks.words import Words, no_table
+from data_agent.tables.dates import floor, shift
+from data_agent.tables.timeline import timeline
+from data_agent.tables.roles import ranked_measures
 from data_agent.tables.periods import Period
 
 # The cues that each analysis can account for.
@@ -20,10 +23,10 @@ CUES = {
     "basic": ("basic",),
     "distribution": ("shape",),
     "outliers": ("outliers", "anomalies", "flag", "treat"),
-    "correlation": ("correlation", "drives", "pays_off"),
-    "regression": ("regression", "predict"),
+    "correlation": ("correlation", "drives", "pays_off", "difference"),
+    "regression": ("regression", "predict", "difference"),
     "difference": ("difference",),
-    "trend": ("trend", "rising", "how"),
+    "trend": ("trend", "rising", "how", "difference"),
     "seasonality": ("seasonality",),
     "anomalies": ("anomalies", "outliers"),
     "forecast": ("forecast", "predict"),
@@ -47,9 +50,14 @@ def analysis_words(clause: Clause, kinds: list[str], cues: tuple[str, ...] = (),
 
 def read_analyses(words: Words, kinds: list[str], about: Call | None = None, revises: bool = False) -> list[Call]:
     """`about` is the call that "it" would mean. With `revises`, the words only change that call."""
+    level_note = _take_level(words)
     stated = {kind: OPTIONS[kind](words) for kind in kinds}
     rates = {"rate_of": error_rows(words.dataset), "columns": []} if words.take("errors") else {}
     words.take("time")
+    words.prefer_columns()
+    if not set(kinds) & {*_OVER_TIME, "difference", "concentration"} and not words.has("by", "each"):
+        # Row by row, "the number of rooms" and "average rating" can only be the names of columns.
+        words.drop(*(s for s in words.find("function.count", "function.mean") if words.beside(s, 1, "column")))
     reading = words.read(*_PARTS, passing=("prior",) if set(kinds) & set(_COMPARES_PERIODS) else ())
     calls = []
     for kind in kinds:
@@ -59,8 +67,20 @@ def read_analyses(words: Words, kinds: list[str], about: Call | None = None, rev
         fields = _settled(kind, _overlaid(base, said), words)
         for_each = fields.pop("by")[0] if kind in _ONCE_PER_GROUP and fields.get("by") else None
         args = {"analysis": kind, **as_json(fields)}
-        calls.append(Call("statistical_analysis", args, for_each, source=source, says=_chart_note(kind, reading, words)))
+        calls.append(Call("statistical_analysis", args, for_each, source=source, says=_chart_note(kind, reading, words) or level_note))
     return calls
+
+
+def _take_level(words: Words) -> str:
+    """The number beside "significance level" is no condition on the rows. Tests always use 5%."""
+    levels = []
+    for marker in words.find("level"):
+        number = words.beside(marker, 1, "number", past=("compare", "than", "open", "close", "level"))
+        number = number or words.beside(marker, -1, "number")
+        if number:
+            levels.append(number.value)
+            words.drop(words.beside(number, -1, "compare", past=("than",)), number)
+    return say("tasks.fixed_level", words.language) if set(levels) - {0.05, 0.95} else ""
 
 
 def _chart_note(kind: str, reading: Reading, words: Words) -> str:
@@ -88,10 +108,14 @@ def _scope(kind: str, reading: Reading, words: Words) -> Fields:
         "filters": reading.filters,
         "derive": reading.derive,
         "grain": reading.grain,
-        "date": next((name for name in (*dates, reading.date) if name not in (shape.date, None)), None),
+        "date": next((name for name in (*dates, reading.date) if name not in (shape.date, shape.year, None)), None),
     }
     fields |= _periods(kind, reading, words)
-    if fields["aggregate"] == "count" and not columns:
+    if kind == "difference" and len(reading.periods) == 2:
+        fields |= {"by": [reading.date, *fields["by"]], "part": _part_between(reading, words)}
+    if dates and dates == reading.columns and not reading.measures:  # "the trend of signups"
+        fields["aggregate"] = "count"
+    if fields["aggregate"] == "count" and not fields["columns"]:
         return {**as_json(fields), "columns": []}
     return as_json(fields)
 
@@ -132,6 +156,16 @@ def _periods(kind: str, reading: Reading, words: Words) -> Fields:
         baseline = "year_before" if prior.tag == "year" else "period_before"
         period = period or (None if prior.tag in ("year", "period") else Period.model_validate({"unit": prior.tag}))
     return {"period": period, "baseline": baseline}
+
+
+def _part_between(reading: Reading, words: Words) -> str:
+    """The part of the date that tells two whole years, quarters or months apart."""
+    spans = [timeline(words.dataset, reading.date or "").resolve(period) for period in reading.periods]
+    for unit in ("year", "quarter", "month"):
+        whole = all(shift(floor(span.start, unit), unit, 1) == span.end and floor(span.start, unit) == span.start for span in spans)
+        if whole and getattr(spans[0].start, unit) != getattr(spans[1].start, unit):
+            return unit
+    raise words.unclear("which_groups")
 
 
 def _is_compared_with(reading: Reading, start: int) -> bool:
@@ -184,12 +218,19 @@ def _settled(kind: str, fields: Fields, words: Words) -> Fields:
         categories = [name for name in labels if dataset.column(name).role == "category"]
         columns, by = [name for name in columns if name not in categories], by + categories
     elif kind == "difference":
+        # "Smokers and non-smokers" names both values of one column, not a condition.
+        halves = [test for test in fields["filters"] if not by and test.get("column") in columns and "op" not in test]
+        fields["filters"] = [test for test in fields["filters"] if test not in halves]
+        by, columns = by + [test["column"] for test in halves], [n for n in columns if all(n != t["column"] for t in halves)]
         by = list(dict.fromkeys([*_compared_columns(fields["filters"]), *by])) if not fields.get("part") else by
         if not by and len(columns) < 2 and not labels:
             raise words.unclear("which_groups")
     elif kind == "regression":
-        columns = [name for name in columns if name != fields.get("target")]
-    elif kind in ("correlation", "regression") and len(columns) == 1 and by:
+        # Where no order is implied, the more important measure is the one explained.
+        ranked = (column.name for column in ranked_measures(dataset) if column.name in columns)
+        fields["target"] = fields.get("target") or next(ranked, None)
+        columns = [name for name in columns if name != fields["target"]]
+    elif kind == "correlation" and len(columns) == 1 and by:
         columns, by = columns + by[:1], by[1:]
     if kind in _ONCE_PER_GROUP and (len(by) > 1 or (by and not words.has("each") and "by" not in words.text)):
         raise words.unclear("cannot_use_groups", text=words.text)

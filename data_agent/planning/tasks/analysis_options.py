@@ -19,7 +19,9 @@ _WEEK_PARTS = {"67", "12345"}
 
 def _stands_alone(words: Words, span: Span) -> bool:
     """Whether "lower" is a direction, and not the start of "lower than 5"."""
-    return words.beside(span, 1, "number", past=("than", "money")) is None
+    if words.has("in.where") or not span.text[0].isalpha():
+        return False
+    return words.beside(span, 1, "number", "function", past=("than", "money")) is None
 
 
 def take_directions(words: Words) -> str | None:
@@ -42,7 +44,7 @@ def take_outlier_rule(words: Words) -> Fields:
         return {"method": method}
     for number in numbers:
         words.drop(words.beside(number, -1, "compare", past=("than",)), words.beside(number, 1, "times", "operator.*"))
-    words.drop(*numbers, *words.find("or", "function.mean") if method == "zscore" else ())
+    words.drop(*numbers, *words.find("or", "bound", "function.mean") if method == "zscore" else ())
     return {"method": method, "threshold": abs(numbers[0].value)}
 
 
@@ -54,6 +56,8 @@ def _follows_column(words: Words, number: Span) -> bool:
 def _outliers(words: Words) -> Fields:
     rule = take_outlier_rule(words)
     words.take("function.count", "function.mean", "function.std", "function.sum", "share", "distribution", "ask.list")
+    if not words.has("period", "number"):  # "before and after removing them": the table has both
+        words.take("edge")
     return rule
 
 
@@ -65,7 +69,8 @@ def _describes(words: Words) -> Fields:
 
 def _correlation(words: Words) -> Fields:
     fields: Fields = {"method": words.take_variant("method")}
-    words.take("relation", "versus", "contrast", "between", "most", "sign", "or", "chart.heatmap")
+    take_directions(words)
+    words.take("relation", "versus", "contrast", "most", "sign", "or", "chart.heatmap")
     if not words.has("pays_off", "drives"):
         return fields
     named = list(dict.fromkeys(words.column_of(span) for span in words.find("column")))
@@ -118,14 +123,9 @@ def _target(words: Words) -> str | None:
         named = words.beside(marker, 1, "column", past=("open",)) or words.beside(marker, -1, "column")
         if named:
             return words.column_of(named)
-    if not columns:
+    if not columns or words.has("between"):
         return None
-    if words.has("effect"):
-        return words.column_of(columns[-1])
-    if words.has("between"):  # no order is implied, so the more important measure is explained
-        ranked = [column.name for column in ranked_measures(words.dataset)]
-        return next((name for name in ranked if name in {span.column for span in columns}), None)
-    return words.column_of(columns[0])
+    return words.column_of(columns[-1 if words.has("effect") else 0])
 
 
 def _difference(words: Words) -> Fields:
@@ -138,7 +138,8 @@ def _difference(words: Words) -> Fields:
         fields |= {"by": [date.name], "part": "weekend"}
     # "Online vs Store" and "Online than Store" name the two groups, as "Online and Store" does.
     words.spans = [replace(s, kind="and", other=None) if s.is_a("versus", "than") else s for s in words.spans]
-    words.take("between") if not words.has("number") else None
+    if not words.has("number"):
+        words.take("between")
     return fields
 
 
@@ -214,7 +215,9 @@ def _change(words: Words) -> Fields:
 def _concentration(words: Words) -> Fields:
     shares = [span for span in words.find("number.percent") if 0 < span.value < 1]
     tops = [span for span in shares if words.beside(span, -1, "top.high", "most.high")]
-    words.drop(*tops[:1])
+    if len(shares) == 2:  # "do 20% of customers bring 80%": the second is what the answer gives
+        tops = [min(shares, key=lambda span: span.value)]
+    words.drop(*(shares if len(shares) == 2 else tops[:1]))
     words.take("top.high", "share", "distribution", "chart.bar")
     return {"threshold": tops[0].value if tops else None}
 

@@ -75,7 +75,7 @@ def read_calculation(words: Words) -> Call | None:
     """None where the request is about something else."""
     if said_alone(words, "clock"):
         return call("clock", days_ahead=int(variant(words.find("clock")[0]) or 0) or None)
-    if words.has("random"):
+    if any(span.kind == "keyword" for span in words.find("random")):
         return _random(words)
     spans = [span for span in words.spans if not is_one_of(span, *_ASKING, "greeting", "thanks")]
     while spans and (is_soft(spans[-1]) or spans[-1].is_a("compare.==", "comma")):

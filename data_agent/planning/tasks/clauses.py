@@ -16,7 +16,7 @@ _LINKING_CUES = ("do", "then", "if", "afterwards")
 # These say what is worked on or how, and so never start a clause.
 _OBJECTS = (
     "repeats", "gaps", "spellings", "outliers", "format", "every_row", "ahead", "usual", "rising", "price_volume", "log",
-    "then", "afterwards",
+    "then", "afterwards", "really",
 )  # fmt: skip
 _TOPICS = ("trend", "time", "seasonality", "anomalies", "outliers", "correlation", "shape", "distribution")
 _ASKING = ("ask", "function.count", "chart.any")
@@ -77,6 +77,8 @@ def _is_job(span: Span) -> bool:
 
 
 def _has_job(spans: list[Span]) -> bool:
+    if all(span.kind in SOFT or span.is_a("keyword.do") for span in spans):  # "identify and remove..."
+        return False
     return any(_is_job(span) or span.is_a(*_QUESTION) or is_one_of(span, "outliers") for span in spans)
 
 
@@ -88,6 +90,8 @@ def _opens(segment: list[Span], after: Span) -> bool:
         return any(_is_job(span) for span in segment)
     if segment[0].text.lower() in _AUXILIARIES and any(span.kind == "keyword" for span in segment):
         return after.kind != "keyword" or after.tag == "then"
+    if segment[0].text == "which" and segment[1:] and (segment[1].kind == "meaning" or segment[1].text == "includes"):
+        return False
     head = next((span for span in segment if span.kind not in SOFT and span.kind != "again"), None)
     return head is not None and _is_job(head)
 

@@ -150,6 +150,8 @@ def _filling(words: Words) -> dict[str, Any]:
     if any(span.tag == "fill.unsupported" for span in words.find("fill")):
         raise words.unclear("fill_how")
     if function := words.take("function.mean", "function.median"):
+        if function[0].tag != function[-1].tag:
+            raise words.unclear("one_at_a_time", first=function[0].text, second=function[-1].text)
         return {"action": function[0].tag}
     if named := [variant(span) for span in words.find("fill") if variant(span)]:
         return {"action": named[0]}

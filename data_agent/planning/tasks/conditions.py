@@ -27,10 +27,15 @@ def _take_test(words: Words) -> tuple[str, float, bool] | None:
     return None
 
 
-def read_premise(clause: Clause) -> Premise:
+def _topic(words: Words | Clause) -> str | None:
+    return "gaps" if words.has("missing") else next((name for name in _COUNTS if words.has(name)), None)
+
+
+def read_premise(clause: Clause, action: Clause) -> Premise:
     words = clause.words(("gaps", "repeats", "outliers", "quality"), "premise")
     test = _take_test(words)
-    topic = "gaps" if words.has("missing") else next((name for name in _COUNTS if words.has(name)), None)
+    # In "remove duplicates if there are any", the action says what is counted.
+    topic = _topic(words) or (None if words.has("column", "function", "quality", "table") else _topic(action))
     if topic is None and words.has("quality") and test:
         words.read()
         return Premise(Guard("score", test[0], test[1] * (100 if test[2] else 1)))

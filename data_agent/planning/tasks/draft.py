@@ -16,7 +16,6 @@ _STEP_NAMES = {
     "statistical_analysis": "analyze", "generate_visualization": "chart", "export_report": "report",
     "export_data": "export",
 }  # fmt: skip
-OPEN_ANALYSIS = Call("statistical_analysis", {"analysis": "findings"})
 OVERVIEW = Call("generate_visualization")
 
 
@@ -64,6 +63,7 @@ class Draft:
             if call.tool in ANSWERING_TOOLS:
                 is_open = call == OVERVIEW or call.args.get("analysis") == "findings"
                 answers.append(self._place(call, self.preparation if is_open else preparation))
+        answers = self._by_importance(answers)
         table = self._prepare(self.preparation)
         reported = list(answers)
         answers += self._preparation_answers(table)
@@ -81,6 +81,15 @@ class Draft:
             answer_from=list(dict.fromkeys(answers)),
             reply=reply.strip(),
         )
+
+    def _by_importance(self, answers: list[str]) -> list[str]:
+        """The first answer gives the table, so one that only leads up to another comes after it."""
+        steps = [step for name in answers for step in self._steps if step.id == name]
+        functions = {m.get("function") for step in steps for m in step.args.get("query", {}).get("measures", [])}
+        # The table of outliers already has the mean and deviation without them.
+        minor = {"findings", "basic", *(["outliers"] if functions - {"mean", "std"} else [])}
+        minor |= {"correlation"} if any(step.args.get("analysis") == "regression" for step in steps) else set()
+        return [step.id for step in sorted(steps, key=lambda step: step.args.get("analysis") in minor or step.tool == OVERVIEW.tool and "query" not in step.args)]
 
     def _preparation_answers(self, table: str) -> list[str]:
         made = [call for call in self.calls if call.tool in ("load_dataset", "join_tables")]

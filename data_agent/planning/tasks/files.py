@@ -11,6 +11,8 @@ from data_agent.planning.tasks.draft import OVERVIEW, Draft
 from data_agent.planning.tasks.questions import as_question, ask, question_call
 from data_agent.planning.tasks.words import Unclear, Words, is_soft, variant
 
+from data_agent.tables.query import Measure
+
 DOCUMENTS = ("format.pdf", "format.docx", "format.html")
 _LENGTHS = ("brief", "short", "full")
 
@@ -33,6 +35,8 @@ def read_export(clause: Clause, draft: Draft) -> list[Call]:
     last = next(reversed(_last_asked(draft)), None)
     if not _says_no_more(words):
         question = ask(clause.reworded(words.rest()), as_question(last, clause.dataset) if words.has("it") else None)
+        if question.query.measures == [Measure()] and not question.query.groups and not words.has("function.count"):
+            question = replace(question, query=question.query.model_copy(update={"measures": []}))  # the orders, not how many
         return [question_call(question), Call("export_data", as_json(args) | {"query": as_json(question.query)})]
     whole = words.has("clean") or any(not span.text.isascii() or " " in span.text for span in words.find("export"))
     whole = (whole and len(words.find("export")[0].text) > 3) if words.has("export") else whole
@@ -40,7 +44,7 @@ def read_export(clause: Clause, draft: Draft) -> list[Call]:
     if last and not whole and not just_cleaned and (draft.asked or words.has("it")):
         if "query" not in last.args:
             raise words.unclear("export_analysis", [say("tasks.ask_as_report", words.language)])
-        return [Call("export_data", as_json(args) | {"query": last.args["query"]})]
+        return [last, Call("export_data", as_json(args) | {"query": last.args["query"]}, once=last.once)]
     return [call("export_data", **args)]
 
 
@@ -71,11 +75,11 @@ def read_report(clause: Clause, draft: Draft, kinds: list[str]) -> list[Call]:
     report = call("export_report", **_report_options(words))
     before = next((earlier for earlier in draft.earlier if earlier.tool == "export_report"), None)
     if not kinds and _says_no_more(words) and not words.has("every", "analyze"):
-        if draft.asked:
+        if any(made.args.get("analysis", "basic") != "basic" or made.args.keys() & {"query", "rules"} for made in draft.asked):
             last = draft.asked[-1]
             charts = overview_for(last) if last.args.get("analysis") == "findings" else []
             return [*charts, replace(report, for_each=last.for_each)]
-        if _last_asked(draft) and (words.has("it", "again") or not words.has("report")):
+        if not draft.asked and _last_asked(draft) and (words.has("it", "again") or not words.has("report")):
             return [*_last_asked(draft), replace(before or report, args={**(before or report).args, **report.args})]
     if kinds:
         calls = read_analyses(words, kinds)

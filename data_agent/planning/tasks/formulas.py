@@ -9,7 +9,7 @@ from data_agent.tables.dataset import Dataset
 from data_agent.tables.profile import profile
 
 _SYMBOLS = ("+", "-", "*", "/", "%", "**", "^")
-_PARTING = ("and", "comma", "by", "to", "in.from", "has", "dash")
+_PARTING = ("and", "comma", "by", "to", "in.from", "has")
 
 
 def is_fraction(dataset: Dataset, name: str) -> bool:
@@ -46,7 +46,7 @@ def _joined(spans: list[Span], joiner: Span, words: Words) -> str | None:
     """ "The ratio of A to B", "subtract A from B", A与B之和."""
     parts: list[list[Span]] = [[]]
     for span in spans:
-        if span.is_a(*_PARTING) and span.kind != "dash":
+        if span.is_a(*_PARTING) or (variant(joiner) == "+" and _symbol(span) == "+"):
             parts.append([])
         elif span is not joiner:
             parts[-1].append(span)
@@ -62,7 +62,10 @@ def expression(spans: list[Span], words: Words) -> str | None:
     """None unless every word has its place in it."""
     joiners = [span for span in spans if is_one_of(span, "joins")]
     if joiners:
-        return _joined(spans, joiners[0], words) if len(joiners) == 1 else None
+        # "Summing A and B and adding 1" is one sum.
+        once = [span for span in spans if not any(span is joiner for joiner in joiners[1:])]
+        is_one = len(joiners) == 1 or {span.tag for span in joiners} == {"joins.+"}
+        return _joined(once, joiners[0], words) if is_one else None
     calls = [span for span in spans if is_one_of(span, "call")]
     solid = [span for span in spans if not is_soft(span) and not span.is_a("money", "stop", "table")]
     if len(calls) == 1 and not any(span.kind == "open" or _symbol(span) for span in solid):

@@ -18,7 +18,6 @@ _FEWEST_LINES = 3
 class Pasted:
     rows: str  # as load_dataset takes them
     request: str  # the words around them
-    column: str | None = None  # of a bare list of numbers
     set_apart: bool = True  # by a colon, brackets or line breaks, so that they cannot be part of a question
 
 
@@ -78,7 +77,7 @@ def _numbers(request: str, language: Language) -> Pasted | None:
     before, after = request[: found.start()], request[found.end() :]
     column = say("tasks.pasted_column", language)
     set_apart = before.rstrip(" ").endswith((":", "：", "[", "\n")) or not before.strip()
-    return Pasted("\n".join([column, *numbers]), _around(before, after), column, set_apart)
+    return Pasted("\n".join([column, *numbers]), _around(before, after), set_apart)
 
 
 def _around(before: str, after: str) -> str:

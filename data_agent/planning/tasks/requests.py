@@ -1,10 +1,12 @@
 """Read a whole request on one table, clause by clause."""
 
+import re
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
 from data_agent.language import say
+from data_agent.tables.expression import expression_columns
 from data_agent.tables.roles import segments
 from data_agent.planning.tasks.analysis_options import take_outlier_rule
 from data_agent.planning.tasks.calls import Call, as_json
@@ -36,17 +38,48 @@ def _first_of(*attempts: Callable[[], list[Call]]) -> list[Call]:
     raise failures[0]
 
 
+def _with_new_column(clause: Clause, draft: Draft) -> Clause:
+    """Later clauses speak of a column that this request made as "the new feature" or "the transformed price"."""
+    made = [formula for call in draft.calls if call.tool == "clean_data" for formula in call.args.get("derive", [])]
+    if not made:
+        return clause
+    name, text = f'"{made[-1]["name"]}"', clause.text
+    for source in expression_columns(made[-1]["expression"]):
+        text = re.sub(rf"""transformed ["']?{re.escape(source)}["']?""", lambda _: name, text, flags=re.IGNORECASE)
+    terms = dict.fromkeys(section("references")["new_column"], name)
+    return replace(clause, text=text, terms={**clause.terms, **terms})
+
+
+def _subject(draft: Draft) -> str | None:
+    """The one column that the request has been about so far, or that the table has."""
+    for call in reversed(draft.calls):
+        parts = [call.args, *call.args.get("gaps", []), *call.args.get("outliers", [])]
+        names = [name for part in parts for name in part.get("columns", [])]
+        names = [formula["name"] for formula in call.args.get("derive", [])] or names
+        if "query" in call.args or len(set(names)) > 1:
+            return None
+        if names:
+            return names[0]
+    return draft.dataset.names[0] if len(draft.dataset.names) == 1 else None
+
+
+def _names_something(clause: Clause) -> bool:
+    return bool(clause.columns) or clause.has("function.count") or any(s.options for s in clause.spans if s.kind == "table")
+
+
 def _question(clause: Clause, draft: Draft) -> list[Call]:
     if clause.dataset is no_table():
         raise Unclear.because("no_data", clause.language)
-    made = [formula["name"] for call in draft.calls for formula in call.args.get("derive", []) if call.tool == "clean_data"]
-    terms = {**clause.terms, **dict.fromkeys(section("references")["new_column"] if made else (), f'"{made[-1]}"' if made else "")}
     if any(call.tool == "clean_data" for call in draft.calls):
-        clause = clause.reworded(blank_out(clause.text, [s for s in clause.spans if is_one_of(s, "afterwards")]))
+        renewed = [span for span in clause.spans if is_one_of(span, "afterwards") or span.is_a("unknown") and span.text.lower() == "new"]
+        clause = clause.reworded(blank_out(clause.text, renewed))
     text = blank_out(clause.text, [span for span in clause.spans if span.is_a("keyword.topic")])
     last = next((call for call in reversed(draft.asked or draft.earlier) if call.tool != "export_report"), None)
     previous = as_question(last, clause.dataset)
-    question = ask(replace(clause, text=text, terms=terms), previous)
+    subject = _subject(draft)
+    if subject and clause.has("function", "chart", "sort", "most") and not _names_something(replace(clause, text=text)):
+        text, previous = say("tasks.of_column", clause.language, request=text.rstrip("?？.。"), column=subject), None
+    question = ask(replace(clause, text=text), previous)
     if question.follow_up and question.wants_chart and last and "analysis" in last.args and not question.query.groups:
         names = (column.name for column in segments(clause.dataset))
         choices = (say("tasks.ask_by", clause.language, request=clause.text, column=name) for name in names)
@@ -71,7 +104,7 @@ def _conditional(clause: Clause, draft: Draft) -> list[Call] | None:
     """ "If ..., do this" or "do this if ...". Elsewhere "if" means "whether"."""
     marker = next((span for span in clause.spans if span.is_a("keyword.if")), None)
     verbs = [span for span in clause.spans if span.kind == "keyword" and span.tag in _CONDITIONAL]
-    if marker is None or not verbs or "what_if" in clause.cues:
+    if marker is None or not verbs or clause.cues & {"what_if", "would"}:
         return None
     if verbs[0].start < marker.start:
         action, premise = clause.text[: marker.start], clause.text[marker.end :]
@@ -81,7 +114,8 @@ def _conditional(clause: Clause, draft: Draft) -> list[Call] | None:
         action, premise = clause.text[end:], clause.text[marker.end : end]
     if marker.text.lower() == "unless":
         raise Unclear.because("condition", clause.language, text=clause.text)
-    read, doing = read_premise(clause.reworded(premise)), clause.reworded(action.strip(" ,，"))
+    doing = clause.reworded(action.strip(" ,，"))
+    read = read_premise(clause.reworded(premise), doing)
     cleans = read.topic and not doing.cues & {"report", "export"}
     calls = read_cleaning(doing, read.columns, read.topic) if cleans else read_clause(doing, draft)
     return [replace(call, guard=read.guard) for call in calls]
@@ -94,12 +128,14 @@ def read_clause(clause: Clause, draft: Draft) -> list[Call]:
     cleaned = any(call.tool == "clean_data" for call in draft.calls)
     if clause.has("afterwards") and cleaned and clause.has("function"):
         return question()
-    if clause.has("outliers", "afterwards") and clause.has("not", "remove", "afterwards") and clause.has("function") and not clause.has("function.count"):
+    if clause.has("outliers", "afterwards") and clause.has("not", "remove", "afterwards") and clause.has("function") and not clause.has("function.count", "edge.before"):
         return _without_outliers(clause, draft)
     task = find_task(clause, draft)
     attempts = [question] if task is None else [question, task] if is_first_a_question(clause) else [task, question]
     if task and (clause.cues & _NEVER_QUESTIONS or ("report" in clause.cues and not clause.cue_may_be_data)):
         attempts = [task]
+    if task and clause.has("relation") and clause.has("ask.whether") and not clause.has("chart"):
+        attempts = [task]  # a chart of averages would not say whether
     if revises_analysis(clause, draft) and (task is None or _only_varies(clause, draft)):
         attempts.insert(0, partial(read_revision, clause, draft))
     if clause.hides_cue and not clause.cues_win and (hidden := find_task(replace(clause, cues_win=True), draft)):
@@ -117,10 +153,18 @@ def _only_varies(clause: Clause, draft: Draft) -> bool:
 def _adds_nothing_new(clause: Clause, following: Clause, draft: Draft) -> bool:
     """Whether a clause only goes on about the one before: "If yes, how many?", "Use the Z-score method"."""
     if any(span.is_a("keyword.if") for span in clause.spans[:1]) and not clause.cues & _CONDITIONAL:
-        return bool(following.cues & {*_CONDITIONAL, "what_if"}) or find_task(following, draft) is None
+        return bool(following.cues & {*_CONDITIONAL, "would"}) or find_task(following, draft) is None
     task, next_task = find_task(clause, draft), find_task(following, draft)
+    if "what_if" in clause.cues or ("would" in following.cues and clause.has("if")):
+        return next_task is None or "would" in following.cues
     if task is None:
+        if all(part.has("function") and part.has("by", "each") and len(part.columns) > 1 for part in (clause, following)):
+            return False
         return (next_task is None or following.cues <= {"overview"}) and not clause.has("afterwards") and not following.has("afterwards")
+    if named_analyses(clause) == ["regression"] and not named_analyses(following) and following.cues <= {"how"}:
+        return not following.columns - clause.columns  # how to split, test and score it
+    if "outliers" in clause.cues and following.cues <= {"outliers", "treat"} and not following.columns - clause.columns and not following.has("function.median", "by"):
+        return True
     same_task = next_task is not None and getattr(task, "func", None) is getattr(next_task, "func", None)
     if same_task and (named_analyses(clause) or named_analyses(following)):
         same_task = set(named_analyses(following)) <= set(named_analyses(clause))
@@ -128,7 +172,7 @@ def _adds_nothing_new(clause: Clause, following: Clause, draft: Draft) -> bool:
         same_task = following.cues <= clause.cues | {"quality", "findings", "format", "report"}
     new_subject = following.columns - clause.columns
     if next_task is None:
-        return not new_subject and not (following.has("function") and not clause.has("outliers", "shape", "regression", "fill", "gaps")) or "what_if" in clause.cues or "derive" in clause.cues and not following.has("function")
+        return not new_subject and not (following.has("function") and not (clause.has("outliers", "shape", "regression") or clause.has("fill", "gaps") and not following.columns)) or "derive" in clause.cues and not following.has("function")
     return same_task and (not new_subject or not clause.columns or named_analyses(clause) in (["correlation"], ["regression"]))
 
 
@@ -142,7 +186,9 @@ def read_request(request: Clause, draft: Draft) -> None:
     def clause(first: int, last: int) -> Clause:
         dataset = request.dataset if request.dataset is no_table() else draft.dataset
         text = request.text[places[first][0] : places[last][1]].strip()
-        return request if (text, dataset) == (request.text, request.dataset) else replace(request, text=text, dataset=dataset)
+        if (text, dataset) == (request.text, request.dataset):
+            return request
+        return _with_new_column(replace(request, text=text, dataset=dataset), draft)
 
     at = 0
     while at < len(places):

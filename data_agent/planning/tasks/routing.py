@@ -1,13 +1,14 @@
 """Decide what each clause asks for, from its cues, and have that task read it."""
 
+import re
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 
 from data_agent.planning.linking.shape import shape_of
+from data_agent.planning.linking.text import HAN
 from data_agent.planning.tasks import cleaning, files, scenarios
 from data_agent.planning.tasks.analyses import analysis_words, read_analyses
-from data_agent.planning.tasks.calls import Call, call
+from data_agent.planning.tasks.calls import Call, as_json, call
 from data_agent.planning.tasks.clauses import Clause
 from data_agent.planning.tasks.combining import read_combining
 from data_agent.planning.tasks.derived import read_derived
@@ -16,6 +17,7 @@ from data_agent.planning.tasks.validation import read_validation
 from data_agent.planning.tasks.words import no_table
 from data_agent.tables.roles import main_date
 
+_YES_OR_NO = re.compile(r"^(?:is|are|was|were|do|does|did|has|have) |吗", re.IGNORECASE)
 Task = Callable[[], list[Call]]
 _NAMED_BY = {
     "difference": "difference", "correlation": "correlation", "drives": "correlation", "pays_off": "correlation",
@@ -30,6 +32,10 @@ def _has_time(clause: Clause) -> bool:
     return clause.dataset is not no_table() and bool(main_date(clause.dataset) or shape_of(clause.dataset).year)
 
 
+def _asks_whether(clause: Clause) -> bool:
+    return clause.has("ask.whether") or bool(_YES_OR_NO.search(clause.text))
+
+
 def _measures(clause: Clause) -> list[str]:
     return [name for name in clause.columns if shape_of(clause.dataset).is_measure(name)]
 
@@ -39,10 +45,13 @@ def named_analyses(clause: Clause) -> list[str]:
     cues = clause.cues
     if cues & {"why", "price_volume"}:
         return ["change"]
-    looks_ahead = "ahead" in cues and clause.has("unit", "period", "number") or clause.has("predict") and clause.has("period")
+    # "Next" looks ahead only before a unit of time; 明年 holds its own.
+    ahead = any(span.is_a("keyword.ahead") and HAN.match(span.text) for span in clause.spans)
+    ahead = ahead or ("ahead" in cues and clause.has("unit", "period", "number"))
+    looks_ahead = ahead or clause.has("period")
     if "regression" in cues or ("predict" in cues and len(clause.columns) > 1 and not looks_ahead and not clause.has("each", "time") and len(_measures(clause)) > 1):
         return ["regression"]
-    if cues & {"forecast", "predict"} or "ahead" in cues:
+    if cues & {"forecast", "predict"} or ahead:
         return ["forecast"]
     kinds = [kind for cue, kind in _NAMED_BY.items() if cue in cues]
     if "difference" in kinds and len(kinds) > 1:  # "is the trend significant"
@@ -61,10 +70,11 @@ def implied_analysis(clause: Clause) -> str | None:
     """One that everyday words point to: "how did sales go", "do we sell more on weekends"."""
     if clause.dataset is no_table():
         return "findings" if clause.cues & {"analyze", "findings"} else None
-    asks_whether = clause.has("ask.whether") or clause.text.lower().startswith(("is ", "are ", "do ", "does ")) or "吗" in clause.text
+    asks_whether = _asks_whether(clause)
     measures, plain = _measures(clause), not clause.has(*_QUESTION_WORDS)
     compares = clause.has("compare", "degree", "difference") and not clause.has("number")
-    if clause.has("top.high") and clause.has("number.percent") and (clause.has("share", "ask.amount") or "贡献" in clause.text):
+    percents = sum(span.is_a("number.percent") for span in clause.spans)
+    if (percents == 2 and asks_whether) or clause.has("top.high") and percents and (clause.has("share", "ask.amount") or "贡献" in clause.text):
         return "concentration"
     if clause.has("days") and compares and asks_whether and _has_time(clause):
         return "seasonality" if not measures or all(map(shape_of(clause.dataset).is_flow, measures)) else "difference"
@@ -72,14 +82,15 @@ def implied_analysis(clause: Clause) -> str | None:
         return "correlation"
     if clause.has("distribution") and plain and measures and all(map(shape_of(clause.dataset).is_continuous, clause.columns)):
         return "distribution"
-    if clause.has("difference") and asks_whether and not clause.has("period"):
+    doubted = "really" in clause.cues and compares and clause.has("value")
+    if (clause.has("difference") or doubted) and asks_whether and not clause.has("period"):
         return "difference"
     if _has_time(clause) and (("rising" in clause.cues and asks_whether) or (clause.has("time") and plain and not clause.has("versus", "prior"))):
         return "trend"
     if "how" in clause.cues and _has_time(clause) and plain and _asks_how_it_went(clause):
         return "performance"
     if "findings" in clause.cues or ("analyze" in clause.cues and plain):
-        return "findings"
+        return "basic" if len(clause.dataset.columns) == 1 else "findings"
     return None
 
 
@@ -108,7 +119,7 @@ def _asks_about_a_change(clause: Clause, moved: bool) -> bool:
 def _overview(clause: Clause) -> list[Call]:
     words = clause.words(("overview", "analyze"), "overview")
     reading = words.read("filters", "periods")
-    return [replace(OVERVIEW, args=call(OVERVIEW.tool, filters=reading.all_filters).args)]
+    return [call(OVERVIEW.tool, filters=reading.all_filters, chart=as_json(reading.chart))]
 
 
 def _layout(clause: Clause, draft: Draft) -> list[Call]:
@@ -120,8 +131,12 @@ def _layout(clause: Clause, draft: Draft) -> list[Call]:
 
 def _cleaning(clause: Clause, draft: Draft) -> list[Call]:
     last = (draft.asked or draft.earlier or [Call("")])[-1]
-    if last.args.get("analysis") != "outliers" or clause.columns:
-        return cleaning.read_cleaning(clause, [])
+    if last.args.get("analysis") != "outliers" or not clause.columns <= set(last.args.get("columns", clause.columns)):
+        found = cleaning.read_cleaning(clause, [])
+        # "Find and remove the outliers" asks for both.
+        treatments = found[0].args.get("outliers", []) if clause.words((), "cleaning").has("find") else []
+        studies = [{key: value for key, value in treatment.items() if key != "action"} for treatment in treatments]
+        return [*(call("statistical_analysis", analysis="outliers", **study) for study in studies), *found]
     found = cleaning.read_cleaning(clause, last.args.get("columns", []), "outliers")
     rule = {key: last.args[key] for key in ("method", "threshold") if key in last.args}
     for treatment in found[0].args.get("outliers", []):
@@ -133,6 +148,8 @@ def _is_cleaning(clause: Clause, draft: Draft) -> bool:
     cues = clause.cues
     if cues & {"undo", "raw", "dedupe", "fill", "rename", "convert"}:
         return True
+    if cues & {"why", "forecast", "trend", "anomalies", "how"} and not cues & {"clean", "fix"}:
+        return False
     if cues & {"moved", "changes", "log", "export"} or clause.has("function.mean", "function.count") and not clause.has("gaps", "missing"):
         return False
     if "quality" in cues and not cues & {"fix", "remove"}:
@@ -145,7 +162,7 @@ def _is_cleaning(clause: Clause, draft: Draft) -> bool:
 def find_task(clause: Clause, draft: Draft) -> Task | None:
     """None where the clause is a plain question."""
     cues, kinds = clause.cues, named_analyses(clause)
-    if "what_if" in cues:
+    if "what_if" in cues or ("would" in cues and clause.has("if")):
         return partial(scenarios.read_what_if, clause)
     if "given_away" in cues and "pays_off" not in cues:
         return partial(scenarios.read_given_away, clause)
@@ -157,7 +174,8 @@ def find_task(clause: Clause, draft: Draft) -> Task | None:
         return partial(files.read_report, clause, draft, [kind for kind in kinds if kind not in ("basic", "performance")])
     if "export" in cues or ("format" in cues and not cues & {"clean", "analyze", "join", "stack"}):
         return partial(files.read_export, clause, draft)
-    if cues & {"validate", "every_row"}:
+    asks_if_unique = _asks_whether(clause) and clause.columns and clause.spans[-1 - clause.has("stop")].text.lower() == "unique"
+    if cues & {"validate", "every_row"} and not kinds or asks_if_unique:
         return partial(read_validation, clause)
     if _is_cleaning(clause, draft):
         return partial(_cleaning, clause, draft)

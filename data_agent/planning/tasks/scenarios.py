@@ -95,7 +95,7 @@ def _main(words: Words) -> str:
 
 
 def read_what_if(clause: Clause) -> list[Call]:
-    words = clause.words(("what_if", "cap"), "what_if")
+    words = clause.words(("what_if", "would", "cap"), "what_if")
     measures = [span for span in words.find("column") if words.dataset.column(span.column).role == "measure"]
     moves = words.find("move", "number")
     if not measures or not moves:

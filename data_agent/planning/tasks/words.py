@@ -121,6 +121,15 @@ class Words:
     def take_columns(self) -> list[str]:
         return list(dict.fromkeys(self.column_of(span) for span in self.take("column")))
 
+    def prefer_columns(self) -> None:
+        """In "age with spend" and 单价和数量, these are columns to study, not a condition or a count."""
+        for at, span in enumerate(self.spans):
+            if span.kind == "function" and span.other and span.other.kind == "column" and names_data(span.other):
+                if not self.beside(span, 1, "table") and not self.beside(span, -1, "table"):
+                    self.spans[at] = span.other
+            elif span.kind == "has" and not self.has("compare", "bound", "missing", "value", "number"):
+                self.spans[at] = replace(span, kind="filler")
+
     def column_of(self, span: Span) -> str:
         rivals = span.rivals
         if len(rivals) > 1 and span.options[0].score < 1:
