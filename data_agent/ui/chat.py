@@ -29,6 +29,7 @@ def show(conversation: Conversation) -> None:
         write(t("try_asking"), "heading")
         _suggestions(conversation)
         data_view.show(conversation)
+        _scroll_to(".da-title", conversation.workspace.source().id)
         return
     with st.container(gap="xsmall"):
         for analysis in turns[:-_OPEN_ANSWERS]:
@@ -40,23 +41,28 @@ def show(conversation: Conversation) -> None:
             write(analysis.request, "request")
             answer.show(analysis.id)
     session.show_problem()
-    _scroll_to_latest(turns[-1])
+    _scroll_to(".da-request", f"{turns[-1].turn.run} {turns[-1].state}")
     if running:
         _follow(running[0].id)
     elif conversation.sources:
-        name, dataset = next(iter(conversation.sources.items()))
-        if dataset.source.doubts:
-            data_view.show_doubts(name, Reading.of(dataset))
+        _other_readings(conversation)
         if turns[-1].state == "answered":
             write(t("ask_next"), "muted")
             _suggestions(conversation)
 
 
-def _scroll_to_latest(analysis: Analysis) -> None:
-    """Once for each new answer: the script runs only when its text changes."""
-    latest = '[...document.querySelectorAll(".da-request")].at(-1)'
-    script = f"/* {analysis.turn.run} {analysis.state} */ setTimeout(() => {latest}?.scrollIntoView(), 250)"
+def _scroll_to(selector: str, occasion: str) -> None:
+    """Once for each occasion: the script runs only when its text changes."""
+    latest = f'[...document.querySelectorAll("{selector}")].at(-1)'
+    script = f"/* {hash(occasion)} */ setTimeout(() => {latest}?.scrollIntoView(), 250)"
     st.html(f"<script>{script}</script>", unsafe_allow_javascript=True)
+
+
+def _other_readings(conversation: Conversation) -> None:
+    """Each answer names the doubts in its notes; here they can be settled."""
+    name, dataset = next(iter(conversation.sources.items()))
+    if dataset.source.doubts and conversation.turns[-1].state == "answered":
+        data_view.show_doubts(name, Reading.of(dataset))
 
 
 def _folded(analysis: Analysis) -> None:

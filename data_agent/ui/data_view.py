@@ -6,6 +6,7 @@ import pandas as pd
 import streamlit as st
 
 from data_agent.agent.conversation import Conversation
+from data_agent.core.results import Table
 from data_agent.language.formats import format_cell, format_number
 from data_agent.reading.decisions import Reading
 from data_agent.reading.load import origin_of
@@ -59,11 +60,22 @@ def show_doubts(name: str, reading: Reading) -> None:
                 st.button(
                     t("other_way"),
                     key=f"doubt_{number}",
-                    on_click=session.act("reread", name, **doubt.override),
+                    on_click=_settle,
+                    args=(name, doubt.override),
                 )
 
 
-def _preview(dataset: Dataset) -> Any:
+@session.action
+def _settle(name: str, override: dict[str, Any]) -> None:
+    """Read the table the other way, and answer the last request again on it."""
+    conversation = session.current()
+    conversation.reread(name, **override)
+    last = conversation.turns[-1] if conversation.turns else None
+    if last and last.state == "answered" and last.plan and last.plan.steps:
+        conversation.edit(last.id, last.plan, wait=False)
+
+
+def _preview(dataset: Dataset) -> Table:
     styles = {name: style for name in dataset.names if (style := column_style(dataset, name))}
     return make_table(collect(dataset.frame.head(_PREVIEW_ROWS)).drop(columns=ROW), styles=styles)
 

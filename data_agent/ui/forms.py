@@ -8,7 +8,7 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import Any
+from typing import Any, NoReturn
 
 import streamlit as st
 from pydantic import BaseModel
@@ -40,9 +40,14 @@ def edit(
     edited = form.fields({**schema, "properties": shown}, draft, f"{key}_{revision}")
     st.session_state[f"draft_{key}"] = revision + form.reshaped, edited
     if form.reshaped:
-        context = get_script_run_ctx()
-        st.rerun(scope="fragment" if context and context.fragment_ids_this_run else "app")
+        redraw()
     return edited
+
+
+def redraw() -> NoReturn:
+    """Run again without closing the dialog that this may be in."""
+    context = get_script_run_ctx()
+    st.rerun(scope="fragment" if context and context.fragment_ids_this_run else "app")
 
 
 def _typed(text: str) -> Any:

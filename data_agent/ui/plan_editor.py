@@ -91,7 +91,7 @@ def _with_step(plan: Plan, tool: str) -> Plan:
 
 def _reshape(plan: Plan) -> None:
     st.session_state.edited_plan = plan
-    st.rerun(scope="fragment")
+    forms.redraw()
 
 
 def _filled(value: Any) -> Any:

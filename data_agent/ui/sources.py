@@ -10,9 +10,10 @@ from streamlit.runtime.scriptrunner import get_script_run_ctx
 from data_agent.agent.recipes import read_recipe, reading_overrides, replay
 from data_agent.core.errors import DataAgentError
 from data_agent.reading.files import UPLOAD_SUFFIXES, Upload
+from data_agent.reading.options import ReadOptions
 from data_agent.reading.samples import SAMPLES, load_sample
-from data_agent.ui import session, visitor
-from data_agent.ui.text import show_error, t, write
+from data_agent.ui import forms, session, visitor
+from data_agent.ui.text import language, show_error, t, write
 
 _ICONS = {"sales": "shopping_cart", "users": "group", "logs": "monitor_heart"}
 
@@ -21,9 +22,7 @@ def show_all() -> None:
     key = f"upload_{st.session_state.get('uploads', 0)}"
     files = st.file_uploader(t("upload"), UPLOAD_SUFFIXES, accept_multiple_files=True, key=key)
     if files:
-        with _attempt():
-            session.current().add([Upload(file.name, file.getvalue()) for file in files])
-            _forget(files)
+        _read(files, key)
     write(t("or_sample"), "heading")
     with st.grid(3, min_column_width=170):
         for name in SAMPLES:
@@ -37,6 +36,27 @@ def show_all() -> None:
         _replay()
     if not visitor.settings().shared:
         _from_this_machine()
+
+
+def _read(files: list[Any], key: str) -> None:
+    """A file that cannot be read stays in the uploader, with a form for telling us how to read it."""
+    attempt = f"attempt_{'_'.join(file.file_id for file in files)}"
+    problem = st.session_state.get(attempt)
+    overrides: dict[str, Any] = {}
+    if problem:
+        show_error(problem)
+        with st.expander(t("read_differently"), type="compact"):
+            overrides = forms.edit(ReadOptions, {}, key, [])
+            if not st.button(t("read_again")):
+                return
+    try:
+        with st.spinner(t("reading")):
+            session.current().add([Upload(file.name, file.getvalue()) for file in files], **overrides)
+    except DataAgentError as error:
+        st.session_state[attempt] = error.render(language())
+        forms.redraw()
+    _forget(files)
+    st.rerun()
 
 
 def _forget(files: list[Any]) -> None:
@@ -79,8 +99,33 @@ def _replay() -> None:
 
 
 def _from_this_machine() -> None:
-    with st.expander(t("other_sources"), type="compact"), st.form("path", border=False):
-        path = st.text_input(t("path"), placeholder="~/exports/orders-*.parquet", help=t("path_help"))
-        if st.form_submit_button(t("open")) and path.strip():
+    with st.expander(t("other_sources"), type="compact"):
+        with st.form("path", border=False), st.container(horizontal=True, vertical_alignment="bottom"):
+            path = st.text_input(t("path"), placeholder="~/exports/orders-*.parquet", help=t("path_help"))
+            opened = st.form_submit_button(t("open"))
+        if opened and path.strip():
             with _attempt():
                 session.current().add(path.strip())
+        _from_a_database()
+
+
+def _from_a_database() -> None:
+    example = "postgresql://user:password@host/database"
+    url = st.text_input(t("database"), type="password", placeholder=example, help=t("database_help")).strip()
+    if not url:
+        return
+    from data_agent.reading.engines.database import DatabaseTable, list_tables
+
+    if st.session_state.get("database_tables", ("", []))[0] != url:
+        try:
+            st.session_state.database_tables = url, list_tables(url)
+        except DataAgentError as error:
+            show_error(error)
+            return
+    table = st.selectbox(t("table"), st.session_state.database_tables[1])
+    query = st.text_area(t("select_sql"), placeholder="SELECT * FROM orders WHERE region = 'North'").strip()
+    if st.button(t("open"), key="open_database", type="primary", disabled=not (table or query)):
+        with _attempt():
+            session.current().add(
+                DatabaseTable(url, query=query) if query else DatabaseTable(url, table=table)
+            )
