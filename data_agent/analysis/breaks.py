@@ -56,8 +56,8 @@ class _Grid:
         return _Grid(self.rows, self.rows, self.rows)
 
 
-def find_breaks(cube: Cube, bar: Bar, share: int = 1) -> list[Break]:
-    """The clearest first. `share` is the number of cubes that divide the bar between them.
+def find_breaks(cube: Cube, bar: Bar, share: float = 1) -> list[Break]:
+    """The clearest first. `share` is this cube's part of the bar.
 
     Each segment found is set aside before the next search, since its fall would pass for the others' rise.
     """
@@ -75,10 +75,12 @@ def find_breaks(cube: Cube, bar: Bar, share: int = 1) -> list[Break]:
     if not groupings:
         return []
     starts, stops = _windows(cube.periods)
-    # What is still going on matters more, so those few stretches get half of the bar between them.
+    # What is still going on matters most, and more so the newer it is, so it gets most of the bar.
     ongoing = stops == cube.periods
-    shares = np.where(ongoing, 0.5 / ongoing.sum(), 0.5 / max((~ongoing).sum(), 1)) * len(starts)
-    needed = shares * bar.tried(len(groupings) * len(starts) * (1 if cube.is_mean else 2)) / share
+    recency = ongoing / np.maximum(stops - starts, 3)
+    shares = np.where(ongoing, 0.75 * recency / recency.sum(), 0.25 / max((~ongoing).sum(), 1))
+    tests = len(groupings) * len(starts) * (1 if cube.is_mean else 2)
+    needed = share * shares * len(starts) * bar.tried(tests)
     handicap = np.array([_PAIR_HANDICAP ** (len(columns) - 1) for columns, _, _ in groupings])
     found: list[Break] = []
     live = np.ones(len(cube.period), bool)
@@ -180,11 +182,13 @@ def _scores(
         usual = max(float(np.median(ratios)), 1e-4) if len(ratios) else 1
         # Only a ledger, with the same rows each period, is really far steadier than chance.
         usual = usual if usual < _LEDGER else max(usual, 1)
-        t = np.nan_to_num(sign * np.sqrt(explained / np.fmax(shown, usual * chance)), posinf=0, neginf=0)
+        floor = usual * chance
+        # Up to twice the floor, a segment's own noise may be chance too, so it is drawn towards the floor.
+        blended = (shown * degrees + floor * _BORROWED_DEGREES) / (degrees + _BORROWED_DEGREES)
+        noise = np.fmax(floor, np.where(shown < 2 * floor, blended, shown))
+        t = np.nan_to_num(sign * np.sqrt(explained / noise), posinf=0, neginf=0)
         if not is_mean:
-            t = np.sign(t) * np.fmin(
-                np.abs(t), _poisson_score(grid, whole, during, 4 * np.fmax(shown, usual * chance))
-            )
+            t = np.sign(t) * np.fmin(np.abs(t), _poisson_score(grid, whole, during, 4 * noise))
         elif np.allclose(whole.total, whole.squares):  # every value is 0 or 1
             t = np.sign(t) * np.fmin(np.abs(t), _binomial_score(grid, during))
 

@@ -27,6 +27,7 @@ _TIME = "__time__"
 _OF_SEGMENT = {"total": 0.2, "mean": 0.08}
 _OF_WHOLE = 0.01
 _FEWEST_ROWS = 20
+_WILDEST = 10
 
 
 def divergence_findings(metrics: Sequence[Metric], bar: Bar, by: Sequence[str] = ()) -> list[list[Finding]]:
@@ -53,8 +54,10 @@ def divergence_findings(metrics: Sequence[Metric], bar: Bar, by: Sequence[str] =
     cells = cells[cells[_TIME] >= 0]
 
     def search(metric: Metric) -> list[Finding]:
+        others = len(studied) - 1
+        share = (0.8 if others else 1) if metric is studied[0] else 0.2 / others
         cube = _cube(metric, cells, [name for name in columns if not defines(name, metric)], periods)
-        found = (_finding(metric, cube, split, periods) for split in find_breaks(cube, bar, len(studied)))
+        found = (_finding(metric, cube, split, periods) for split in find_breaks(cube, bar, share))
         return list(filter(None, found))
 
     return [search(metric) if metric in studied else [] for metric in metrics]
@@ -102,6 +105,8 @@ def _finding(metric: Metric, cube: Cube, split: Break, periods: pd.Index) -> Fin
     (before, after), (rest_before, rest_after) = (
         [figure(c, w) for w in windows] for c in (split.inside, rest)
     )
+    if not cube.is_mean and rest_after > _WILDEST * rest_before:
+        return None  # a base from a shutdown makes every ratio absurd
     in_step = before + rest_after - rest_before
     if rest_before > 0 and rest_after >= 0 and not metric.is_flag:
         in_step = before * rest_after / rest_before

@@ -89,7 +89,9 @@ def detect(
         return Event(values.index[first], values.index[last], actual, usual, score, last - first + 1)
 
     gap = 1 if SECONDS[series.grain] >= SECONDS["day"] else max(len(raw) // 200, 2)
-    events = [event(*run) for run in _runs(strength > 0, scores, bar, gap)]
+    runs = _runs(strength > 0, scores, bar, gap)
+    # An ordinary period between odd ones can be flagged by its neighbours' median alone.
+    events = [event(a, b) for a, b in runs if b > a or abs(scores[a]) > bar / 2]
     yearly = [event for event in events if _comes_yearly(event, pd.Series(scores, values.index), bar)]
     events = [event for event in events if event not in yearly]
     if shifts and not series.is_rate and known >= 4 * MIN_PERIODS:

@@ -127,6 +127,7 @@ def _margin_finding(main: Metric, profit: Metric, by: str, label: object) -> Fin
     shown = margins[
         margins.index.isin([name, *takings.nlargest(_DRAWN - 4).index, *losing.nsmallest(3).index])
     ]
+    shown = margins if len(margins) <= _DRAWN else shown
     bars = [plotted(shown, heading), plotted(shown[[name]], role="highlight")]
     note = say("findings.some_shown", language, shown=len(shown), count=len(margins)) * (
         len(shown) < len(margins)
@@ -143,7 +144,14 @@ def _margin_finding(main: Metric, profit: Metric, by: str, label: object) -> Fin
         | {"margin_otherwise": float(rest), "profit": float(kept[name])},
         weight=float(gap / takings.sum()) * (2 if kind == "loss" else 0.5),
         chart=profit.chart(
-            "bar", title, bars, [by, *main.columns], y_label=heading, y_style="share", note=note
+            "bar",
+            title,
+            bars,
+            [by, *main.columns],
+            x_label=spoken(by),
+            y_label=heading,
+            y_style="share",
+            note=note,
         ),
         evidence=table_of(
             [(spoken(by), None), (main.heading, None), (profit.heading, None), (heading, "share")],

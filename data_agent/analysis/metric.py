@@ -90,7 +90,7 @@ class Metric:
 
     @property
     def heading(self) -> str:
-        return capitalised(self.name)
+        return capitalised(self.name) if self.language == "en" else self.name
 
     def say(self, key: str, /, **values: Any) -> str:
         """A message that may use {name}, {Name} and {rows}, the word for this table's records."""
@@ -129,7 +129,8 @@ class Metric:
                 f"metric.{direction(after - before)}_by", self.language, size=self.show_gap(after - before)
             )
         if rate >= 4:
-            return say("metric.multiplied", self.language, times=f"{rate + 1:,.1f}".removesuffix(".0"))
+            times, extra = (f"{size:,.1f}".removesuffix(".0") for size in (rate + 1, rate))
+            return say("metric.multiplied", self.language, times=times, extra=extra)
         return say(f"metric.{direction(rate)}", self.language, size=format_share(abs(rate)))
 
     @property
@@ -143,7 +144,10 @@ class Metric:
         shown = [self.show(value) for value in (before, after)]
         if shown[0] == shown[1] and not math.isclose(before, after) and not self.style:
             shown = [
-                f"{value:.3f}" if abs(value) < 100 else format_number(value) for value in (before, after)
+                f"{value:.3f}"
+                if abs(value) < 100
+                else format_number(round(value, 0 if abs(value) >= 1000 else 2))
+                for value in (before, after)
             ]
         return {"before": shown[0], "after": shown[1]}
 

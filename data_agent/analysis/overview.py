@@ -37,7 +37,7 @@ def summarise(scope: Scope, request: AnalysisRequest, *, charted: bool) -> tuple
     if lead:
         extent = main.say("findings.extent_dated", span=lead.extent, **size)
     value = main.value()
-    if main.column and math.isfinite(value):
+    if main.column and math.isfinite(value) and not (lead and main.measure.function == "last"):
         key = "total" if main.additive else "latest" if main.measure.function == "last" else "overall"
         extent = main.say(f"findings.extent_{key}", extent=extent, value=main.show(value))
     extent = say("findings.sentence", language, text=extent)

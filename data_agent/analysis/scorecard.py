@@ -92,11 +92,8 @@ def scorecard(metrics: Sequence[Metric], now: Span | None = None, then: Span | N
 
 def is_log_of_readings(metric: Metric) -> bool:
     """Whether rows come at a fixed pace, so that counting them says nothing."""
+    if record_kind(metric.dataset) != "row":
+        return False
     counted = metric.of(Measure())
     counts = counted.evened(counted.series(metric.grain))
-    steps = counts.diff().abs().median()
-    return (
-        len(counts) > 2
-        and bool(steps <= 0.4 * counts.median() ** 0.5)
-        and record_kind(metric.dataset) == "row"
-    )
+    return len(counts) > 2 and bool(counts.diff().abs().median() <= 0.4 * counts.median() ** 0.5)

@@ -182,8 +182,8 @@ def _finding(rhythm: Rhythm) -> Finding:
         text=text,
         facts={f"{side}_{part}s": chosen, "size": float(size), "p_value": cycle.p_value}
         | {"average": level, "average_otherwise": others, "columns": metric.columns},
-        # A pattern that comes every time is less news than a change of the same size.
-        weight=float(min(excess, 1)) / 2,
+        # A pattern that comes every time is less news than a change, and a daily or weekly one is known.
+        weight=float(min(excess, 1)) / (2 if part in ("month", "quarter") else 5),
         chart=_chart(rhythm, title, chosen),
         evidence=_table(rhythm, chosen if len(effects) > 8 else None),
         method=say("seasonality.method", metric.language),
