@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN = .venv/bin
 
-.PHONY: run test install lint lock
+.PHONY: run test install lint lock docs
 
 run: .venv/.installed
 	$(BIN)/data-agent $(ARGS)
@@ -16,6 +16,9 @@ lint: install
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: install
+	PYTHONUTF8=1 $(BIN)/python -m data_agent.tools.reference > docs/tools.md
 
 # Pins requirements.txt from pyproject.toml, for every platform.
 lock: install

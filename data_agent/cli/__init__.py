@@ -23,7 +23,7 @@ def main(argv: list[str] | None = None) -> int:
     parser = argparse.ArgumentParser(
         "data-agent", _USAGE, _ABOUT, EXIT_STATUSES, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("--port", type=int, default=8501, metavar="N", help="default: 8501")
+    parser.add_argument("--port", type=int, metavar="N", help="default: 8501, or the next that is free")
     parser.add_argument("--host", default="127.0.0.1", metavar="ADDRESS", help="default: this machine only")
     parser.add_argument("--shared", action="store_true", help="keep visitors' conversations and keys apart")
     parser.add_argument("--version", action="store_true", help="show the version and exit")
@@ -33,7 +33,7 @@ def main(argv: list[str] | None = None) -> int:
 
         print(f"data-agent {version('data-agent')}")
         return 0
-    if not 0 < options.port < 65536:
+    if options.port is not None and not 0 < options.port < 65536:
         parser.error("--port takes a number from 1 to 65535")
     from data_agent.ui.server import serve
 
