@@ -21,10 +21,13 @@ def read_table(grid: Grid, name: str, source: Source, options: ReadOptions) -> D
 
 
 def decide_on_threads(grid: Grid, options: ReadOptions) -> tuple[Reading, list[Cells]]:
-    # Arrow and NumPy release the interpreter's lock, which pays for threads only on long columns.
-    height = len(grid.columns[0]) if grid.columns else 0
-    with ThreadPoolExecutor(min(pa.cpu_count(), 8) if height > 20_000 else 1) as pool:
+    with _threads(len(grid.columns[0]) if grid.columns else 0) as pool:
         return decide(grid, options, pool)
+
+
+def _threads(rows: int) -> ThreadPoolExecutor:
+    # Arrow and NumPy release the interpreter's lock, which pays for threads only on long columns.
+    return ThreadPoolExecutor(min(pa.cpu_count(), 8) if rows > 20_000 else 1)
 
 
 def build_dataset(
@@ -51,17 +54,20 @@ def dataset_of(
 
 
 def _release(rows: int) -> None:
-    """Arrow keeps the memory that it frees, and NumPy cannot use it."""
-    if rows > 500_000:
+    """Arrow keeps the memory that it frees, and NumPy cannot use it. Taking it back again costs time."""
+    if rows > 2_000_000:
         pa.default_memory_pool().release_unused()
 
 
 def apply(reading: Reading, columns: list[Cells]) -> pd.DataFrame:
     """The records in `columns`, which match `reading.columns`: the whole table or any batch of it."""
     cells = {column.name: own for column, own in zip(reading.columns, columns, strict=True)}
+    clocks = [cells.get(column.clock_column or "") for column in reading.columns]
+    with _threads(len(columns[0])) as pool:
+        series = list(pool.map(convert, columns, reading.columns, clocks))
     converted = {}
-    for column in reading.columns:
-        converted[column.name] = convert(cells[column.name], column, cells.get(column.clock_column or ""))
+    for column, rows in zip(reading.columns, series, strict=True):
+        converted[column.name] = rows
         if column.unit_column:
             converted[column.unit_column] = convert_units(cells[column.name])
     return pd.DataFrame(converted, copy=False)
