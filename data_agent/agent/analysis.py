@@ -145,7 +145,13 @@ class Analysis:
     @property
     def findings(self) -> list[Finding]:
         found = {finding.text: finding for outcome in self._outcomes for finding in outcome.findings}
-        return sorted(found.values(), key=lambda finding: (finding.kind != "summary", -finding.weight))
+        ranked = sorted(found.values(), key=lambda finding: (finding.kind != "summary", -finding.weight))
+        # Repeated rows bear on every total, so even a few of them make the first ten.
+        repeats = next((finding for finding in ranked if finding.facts.get("repeated_rows")), None)
+        if repeats and repeats in ranked[10:]:
+            ranked.remove(repeats)
+            ranked.insert(9, repeats)
+        return ranked
 
     @property
     def charts(self) -> list[Chart]:
