@@ -135,7 +135,7 @@ class _Calendar:
         except DataAgentError:
             return None
         if span is None or span.start != span.start.normalize() or span.end != span.end.normalize():
-            return span and span.as_period()
+            return span.as_period() if span else None
         return Period(start=span.start.date().isoformat(), end=_shifted(span.end.date().isoformat(), -1))
 
     def year_of(self, span: Span) -> int | None:

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import cache, lru_cache
 from typing import Any
 
@@ -44,10 +45,11 @@ def spelling_of(phrase: str) -> str:
 
 @cache
 def operations() -> dict[str, Span]:
-    """What each phrase means, by its `spelling`."""
-    entries = [
-        (phrase, Span(*name.split(".", 1))) for name, listed in section("words") for phrase in phrases(listed)
-    ]
+    """What each phrase means, by its `spelling`. One that is listed twice has the second as its `other`."""
+    entries = []
+    for name, listed in section("words"):
+        kind, tag, shade = [*name.split("."), "", ""][:3]
+        entries += [(phrase, Span(kind, tag, shade or None)) for phrase in phrases(listed)]
     for scale, forms in section("adjectives"):
         for (kind, tag), listed in zip(_ADJECTIVE_FORMS, forms, strict=True):
             entries += [(phrase, Span(kind, tag, scale)) for phrase in phrases(listed)]
@@ -55,7 +57,11 @@ def operations() -> dict[str, Span]:
         entries += [(phrase, Span("period", value=Period(**fields))) for phrase in phrases(listed)]
     for phrase, (number, tag) in section("counted"):
         entries.append((phrase, Span("number", tag, number)))
-    meanings = {spelling_of(phrase): span for phrase, span in reversed(entries)}
+    meanings: dict[str, Span] = {}
+    for phrase, span in entries:
+        first = meanings.setdefault(spelling_of(phrase), span)
+        if first.kind != span.kind and first.other is None:
+            meanings[spelling_of(phrase)] = replace(first, other=span)
     run_together = {
         phrase.replace(" ", ""): span
         for phrase, span in meanings.items()

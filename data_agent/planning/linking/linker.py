@@ -130,11 +130,12 @@ class _Linker:
         if first.kind == "term":
             return replace(first, value=[placed(part) for part in first.value])
         others = [span for span in ranked if span.kind not in {first.kind, "unknown", "term", *SOFT}]
+        second = first.other or next(iter(others), None)
         if first.kind == "column" and any(span.is_a("filler.neutral", "unknown.drawing") for span in ranked):
             first = replace(
                 first, weak=first.options[0].score < (0.85 if self.tokens[start].kind == "han" else 0.97)
             )
-        return placed(replace(first, other=placed(others[0]) if others else None))
+        return placed(replace(first, other=second and placed(second)))
 
     def _candidates(self, doubtful: frozenset[int]) -> Iterator[Found]:
         yield from self._phrases()
@@ -274,7 +275,7 @@ class _Linker:
 
     def _weigh_value(self, found: Found, named: list[Found]) -> Found:
         """A label that is also an everyday word needs a sign that it is meant as a label."""
-        start, end, span, score = found
+        start, end, span, _ = found
         words, text = [token.text for token in self.tokens[start:end]], self._text(start, end)
         chinese = self.tokens[start].kind == "han"
         numeric = all(token.kind in ("number", "mark", "date") for token in self.tokens[start:end])

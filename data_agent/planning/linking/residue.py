@@ -1,4 +1,4 @@
-"""Judge the words that link to nothing. A word counts as a lost condition unless it is known to be harmless."""
+"""Judge the words that link to nothing. Each may be a lost condition, unless known to be harmless."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -11,7 +11,7 @@ from data_agent.planning.linking.text import HAN, Token, key_of
 from data_agent.tables.dataset import Dataset
 
 # Jieba's tags for pronouns, particles, prepositions, conjunctions, adverbs, classifiers and the like.
-_GRAMMAR_TAGS = frozenset(["r", "rr", "rz", "u", "uj", "ul", "uz", "ug", "uv", "ud", "y", "e", "o", "p", "c", "d", "q", "k", "zg"])
+_GRAMMAR_TAGS = ("r", "u", "y", "e", "o", "p", "c", "d", "q", "k", "zg")
 _ASKING = ("ask", "function.count", "sort", "chart", "keyword")
 _RESTRICTING = ("only", "not.exclude", "besides", "compare", "bound", "between", "each")
 
@@ -29,7 +29,7 @@ def unlinked(tokens: Sequence[Token], part_of_speech: str, ends_word: bool) -> S
         return Span("unknown" if text in "^≠≈|" else "filler")
     if tokens[0].kind == "han" and not _is_telling(text):
         light = len(text) == 1 and (part_of_speech in ("v", "m") or (not part_of_speech and ends_word))
-        if light or part_of_speech in _GRAMMAR_TAGS:
+        if light or part_of_speech.startswith(_GRAMMAR_TAGS):
             return Span("filler")
     return Span("unknown", part_of_speech)
 

@@ -75,9 +75,14 @@ class Shape:
         return name == self.key or (self.is_register and name in self.labels)
 
     def is_flag(self, name: str) -> bool:
-        return name in self.position and (
-            self.dataset.column(name).meaning == "flag" or not self.is_number(name)
+        """Whether this says yes or no. A column of 0 and 1 may as well be a count."""
+        is_count = self.is_number(name) and (
+            name not in self.position or self.dataset.column(name).meaning != "flag"
         )
+        return not is_count and self.truth(name) is not None
+
+    def has_zeros(self, name: str) -> bool:
+        return name in self.position and self.is_measure(name) and self.facts[name].min == 0
 
     @cached_property
     def key(self) -> str | None:
@@ -134,7 +139,7 @@ class Shape:
     def _greatest(self, name: str) -> float:
         return (self.facts[name].max or 0) if self.is_number(name) else 0
 
-    def on_scale(self, scale: str, ordered: bool = True) -> tuple[tuple[Option, ...], bool]:
+    def on_scale(self, scale: str | None, ordered: bool = True) -> tuple[tuple[Option, ...], bool]:
         """The columns that "oldest" or "where" speaks of, and whether they run the other way."""
         for phrase in vocabulary("synonyms")["scales"].get(scale, []):
             options = self._index.find(phrase.lstrip("-"), 0.4)

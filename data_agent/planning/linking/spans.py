@@ -39,6 +39,18 @@ class Span:
         return self.options[0].column if self.options else ""
 
     @property
+    def columns(self) -> list[str]:
+        return [option.column for option in self.options]
+
+    @property
+    def plural(self) -> bool:
+        return self.text.lower().endswith("s") and not self.text.lower().endswith(("ss", "us", "'s"))
+
+    @property
+    def participle(self) -> bool:
+        return self.text.lower().endswith("ed")
+
+    @property
     def rivals(self) -> list[str]:
         return [o.column for o in self.options if o.score >= self.options[0].score - CLOSE]
 
@@ -48,7 +60,7 @@ class Span:
         return replace(self, options=kept) if kept else None
 
     def is_a(self, *names: str) -> bool:
-        """Names are "kind" or "kind.tag"."""
+        """Names are "kind" or "kind.tag". "kind." is the kind with no tag."""
         return self.kind in names or f"{self.kind}.{self.tag}" in names
 
 
@@ -62,6 +74,11 @@ class Match(dict[str, Span]):
     @property
     def covered(self) -> Sequence[Span]:
         return self._spans[self._start : self._end]
+
+    @property
+    def tight(self) -> bool:
+        """Whether a pair of slots has no small word between them."""
+        return len(self.covered) == 2
 
     @property
     def before(self) -> list[Span]:

@@ -16,7 +16,7 @@ def compose(reading: Reading) -> tuple[Draft, ChartStyle]:
     draft, style = grouped(focus) if focus.aggregates() else listed(focus), reading.chart
     asks_more = reading.find("ask.which", "ask.who", "ask.list", "ask.amount", "measure.asked", "rank")
     if reading.find("ask.whether") and not asks_more and (draft.having if draft.amounts else draft.filters):
-        draft.rest["exists"] = True
+        draft.exists = True
     tallies = [amount.label for amount in draft.amounts] == ["count"] and len(draft.groups) == 1
     if (
         tallies

@@ -3,8 +3,8 @@
 from data_agent.language import say
 from data_agent.planning.linking import Span
 from data_agent.planning.linking.spans import SOFT
-from data_agent.planning.questions.conditions import one_of
 from data_agent.planning.questions.draft import Draft
+from data_agent.planning.questions.grammar.parts import one_of
 from data_agent.planning.questions.reading import Reading
 from data_agent.planning.questions.scope import UnclearError
 from data_agent.tables.periods import Period
@@ -88,7 +88,7 @@ def _compare_ratios(reading: Reading, draft: Draft, comparison: Comparison) -> N
             for span in (before, now)
         )
         draft.amounts += [old, new, new.minus(old, "").over(old, f"{amount.label} (growth)")]
-    draft.select = [*(group.label for group in draft.groups), *(amount.label for amount in draft.amounts)]
+    draft.show_only_amounts()
 
 
 def _along_time(reading: Reading, draft: Draft, periods: list[Period], growth: bool, against: bool) -> None:
@@ -208,10 +208,10 @@ def add_difference(reading: Reading, draft: Draft) -> None:
     )
     draft.groups = [group for group in draft.groups if group.column != pair.column]
     draft.amounts = [first, second, first.minus(second, say("questions.difference", reading.scope.language))]
-    draft.select = [*(group.label for group in draft.groups), *(amount.label for amount in draft.amounts)]
+    draft.show_only_amounts()
 
 
 def add_pivot(reading: Reading, draft: Draft) -> None:
     if reading.take("pivot") and len(draft.groups) > 1:
         top = [span.value.label for span in reading.find("group.top")]
-        draft.rest["pivot"] = next(iter(top), (draft.time_group or draft.groups[-1]).label)
+        draft.pivot = next(iter(top), (draft.time_group or draft.groups[-1]).label)

@@ -50,7 +50,7 @@ class Focus:
         return replace(word, kind="column", tag="asked", options=options, other=None) if options else None
 
     def _name_alternatives(self) -> None:
-        """ "Which sells more, toys or books" is about categories, and "products containing X" about products."""
+        """A question that names only labels, as in "which sells more, toys or books", is about their column."""
         reading = self.reading
         if any(map(self.scope.is_subject, reading.spans)):
             return
@@ -136,7 +136,7 @@ class Focus:
     def _as_extreme(self, span: Span) -> Span | None:
         """With nobody to have it, "the highest price" asks for the price."""
         reading, rank = self.reading, span.value
-        picks = any(word.text.lower().startswith(("which", "哪")) for word in reading.find("ask.which"))
+        picks = any(word.value == "pick" for word in reading.find("ask.which"))
         if span.kind != "rank" or span.tag == "keyed" or not rank.key or picks or reading.find("ask.who"):
             return None
         if counts_things(reading, rank.key) or rank.key.kind != "column" or rank.limit or rank.share:
@@ -170,7 +170,7 @@ class Focus:
         if subject is None or subject.kind == "unit":
             return subject is None
         if subject.kind == "table":
-            return not subject.options or self.shape.is_row_key(subject.column)
+            return self.scope.is_rows(subject)
         return self.shape.is_row_key(subject.column) and not self.shape.is_date(subject.column)
 
     @property

@@ -5,17 +5,15 @@ from itertools import pairwise
 
 from data_agent.planning.linking import Span
 from data_agent.planning.questions import derived
-from data_agent.planning.questions.arrangement import Rank, group_for, time_group
-from data_agent.planning.questions.conditions import negated
 from data_agent.planning.questions.draft import Draft
 from data_agent.planning.questions.focus import Focus
+from data_agent.planning.questions.grammar.parts import Rank, group_for, negated, time_group
 from data_agent.planning.questions.ranking import default_key, keep_top, result_column, sort_groups
-from data_agent.planning.questions.scope import Amount, UnclearError
+from data_agent.planning.questions.scope import MANY, Amount, UnclearError
 from data_agent.tables.conditions import tested_columns
 from data_agent.tables.query import Condition, Group, Measure
 
 _MOST_RAW_GROUPS = 100  # a number with more values than this is grouped in ranges
-_MANY = 50
 
 
 def grouped(focus: Focus) -> Draft:
@@ -85,10 +83,8 @@ class _Builder:
             return [span for span in (numbers if self.unsplit else discrete) if span.column not in measured]
         if len(numbers) > 1:
             return [] if reading.groups else discrete[-1:]
-        if (
-            (self.focus.subject
-            and self.focus.subject.kind != "table")
-            or reading.find("filter.versus", "filter.and", "period")
+        if (self.focus.subject and self.focus.subject.kind != "table") or reading.find(
+            "filter.versus", "filter.and", "period"
         ):
             return []
         tallied = reading.find("table", "distribution") or not reading.groups
@@ -124,12 +120,12 @@ class _Builder:
             return False
         shown = self.scope.draws or span.tag == "tally" or self.reading.find("order", "distribution")
         return bool(shown) and (
-            self.unsplit or (span.tag == "tally" and self.shape.facts[span.column].distinct < _MANY)
+            self.unsplit or (span.tag == "tally" and self.shape.facts[span.column].distinct < MANY)
         )
 
     def _counted(self, name: str) -> Amount:
         """ "number of units" adds them up, but "number of ratings" and "number of sales" count rows."""
-        meaning = self.scope.dataset.column(name).meaning if name in self.shape.position else None
+        meaning = self.scope.meaning(name)
         if meaning in ("rating", "price", "salary", "age"):
             return Amount.of("count", name)
         events = meaning == "revenue" and not self.scope.draws and not self.shape.is_register
@@ -175,8 +171,7 @@ class _Builder:
                 draft.add_groups([group])
         for span in reading.find("table"):
             if span.tag == "each" or (span is subject and self._groups_by_table(bool(nouns))):
-                own_rows = not span.options or self.shape.is_row_key(span.column)
-                name = next(iter(self.shape.labels), span.column) if own_rows else span.column
+                name = next(iter(self.shape.labels), span.column) if scope.is_rows(span) else span.column
                 draft.add_groups([Group(column=name)] if name else [])
         draft.add_groups(reading.groups)
         pooled = any(
@@ -219,7 +214,7 @@ class _Builder:
         governed = before and before[-1].is_a("of", "in", "all", "has", "to", "measure")
         if not governed or not any(other.is_a("measure", "column", "group") for other in before):
             return False
-        many = self.shape.facts[span.column].distinct > _MANY or self.shape.is_key(span.column)
+        many = self.shape.facts[span.column].distinct > MANY or self.shape.is_key(span.column)
         if self.scope.draws:
             return (
                 many
@@ -252,7 +247,7 @@ class _Builder:
         counted = [m.column for m in reading.measures if m.function == "distinct" and m.column]
         if counted and not draft.groups:
             draft.groups, draft.amounts = [Group(column=counted[0])], []
-            draft.rest["summarize"] = [Measure()]
+            draft.summarize = [Measure()]
         if not draft.groups:
             if reading.find("having"):
                 raise UnclearError("of_what", reading.find("having")[0])
@@ -282,11 +277,9 @@ class _Builder:
             function, amount, group = span.value
             if self.draft.amounts or self.focus.rank:
                 raise UnclearError("unsupported", span)
-            self.draft.rest["per"] = [outer.label for outer in self.draft.groups]
+            self.draft.per = [outer.label for outer in self.draft.groups]
             self.draft.add_groups([group])
-            self.draft.rest["summarize"] = [
-                Measure(function=function, column=self.draft.add(amount), name=span.text)
-            ]
+            self.draft.summarize = [Measure(function=function, column=self.draft.add(amount), name=span.text)]
 
     def _keep_top(self, rank: Rank, key: Span | None) -> None:
         reading, draft = self.reading, self.draft

@@ -41,9 +41,9 @@ def listed(focus: Focus) -> Draft:
             reading, draft, focus.rank, key or (ROW if focus.rank.descending else None), per, focus.subject
         )
     elif reading.take("random"):
-        draft.rest["sample"] = take_limit(reading) or _SAMPLE
+        draft.sample = take_limit(reading) or _SAMPLE
     else:
-        draft.rest["limit"] = take_limit(reading)
+        draft.limit = take_limit(reading)
     sort_rows(reading, draft, named or focus.shape.labels)
     _select(focus, draft, named)
     flows = [name for name in named if focus.shape.is_flow(name)]
@@ -55,7 +55,7 @@ def listed(focus: Focus) -> Draft:
 
 def _asks_if_so(focus: Focus) -> bool:
     spans = [span for span in focus.reading.spans if span.kind != "stop"]
-    return not focus.reading.find("ask") and (spans[0].kind == "is" or spans[-1].text == "吗")
+    return not focus.reading.find("ask") and (spans[0].kind == "is" or spans[-1].is_a("filler.polar"))
 
 
 def _named_columns(focus: Focus) -> list[str]:
@@ -70,10 +70,8 @@ def _named_columns(focus: Focus) -> list[str]:
 
 def _is_only_a_verb(focus: Focus, span: Span) -> bool:
     """Like the "released" of "films released by Ghibli", which happens to be in a header too."""
-    if (
-        (focus.shape.is_key(span.column)
-        and span.tag == "things")
-        or span.column in tested_columns(focus.reading.filters)
+    if (focus.shape.is_key(span.column) and span.tag == "things") or span.column in tested_columns(
+        focus.reading.filters
     ):
         return True
     about_rows = focus.reading.find("table") and not focus.is_pinned
@@ -118,17 +116,17 @@ def _select(focus: Focus, draft: Draft, named: list[str]) -> None:
     draft.select = list(dict.fromkeys([*(group.column for group in reading.groups), *named]))
     keys = [sort.column for sort in draft.sort if sort.column != ROW]
     if named and reading.find("distinct") and not focus.rank:
-        draft.rest["distinct"] = True
+        draft.distinct = True
         return
     # 所有作者的国籍 is one line for each author, while 作者有哪些国籍 is one for each country.
-    owned = focus.scope.chinese and reading.find("all") and reading.find("table") and reading.find("of")
+    owned = focus.scope.chinese and all(map(reading.find, ("all", "table", "of")))
     owned = owned or any(
         a.kind == "table" and b.kind == "and" for a, b in pairwise(reading.spans) if a is focus.subject
     )
     if named and not (
         keys or focus.rank or owned or reading.find("table.each") or any(map(shape.is_measure, named))
     ):
-        draft.rest["distinct"] = not any(map(shape.is_unique, draft.select)) and not focus.is_pinned
+        draft.distinct = not any(map(shape.is_unique, draft.select)) and not focus.is_pinned
         return
     labels = shape.labels or ([shape.key] if shape.key else [])
     tested = [s.column for s in reading.find("filter") if s.options]

@@ -10,8 +10,9 @@ from data_agent.language import Language, detect_language, join_words, say
 from data_agent.planning.linking import Span, link
 from data_agent.planning.questions.clarify import clarify, joined
 from data_agent.planning.questions.compose import compose
-from data_agent.planning.questions.follow_up import is_follow_up, revise, without_corrections
+from data_agent.planning.questions.follow_up import is_follow_up, without_corrections
 from data_agent.planning.questions.reading import read, second_meanings
+from data_agent.planning.questions.revision import revise
 from data_agent.planning.questions.scope import UnclearError
 from data_agent.tables.dataset import Dataset
 from data_agent.tables.query import Query

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 from data_agent.planning.linking import Option, Span
 from data_agent.planning.linking.spans import SOFT
-from data_agent.planning.questions.arrangement import Rank, group_for
 from data_agent.planning.questions.draft import Draft
+from data_agent.planning.questions.grammar.parts import Rank, group_for
 from data_agent.planning.questions.reading import Reading
 from data_agent.planning.questions.scope import Amount, UnclearError
 from data_agent.tables.dataset import ROW
@@ -52,7 +52,7 @@ def _runs_backwards(reading: Reading, span: Span) -> bool:
     rank, scope = span.value, reading.scope
     if rank.key.kind != "column" or rank.key.column not in scope.shape.position or rank.descending is None:
         return False
-    is_rank = scope.dataset.column(rank.key.column).meaning == "rank" and span.kind == "rank"
+    is_rank = scope.meaning(rank.key.column) == "rank" and span.kind == "rank"
     if rank.scale == "speed":
         options, reverse = scope.shape.on_scale("speed")
         return reverse and any(option.column == rank.key.column for option in options)
@@ -94,8 +94,9 @@ def default_key(reading: Reading, span: Span, rank: Rank) -> Span:
 def counts_things(reading: Reading, key: Span) -> bool:
     """As in "the most orders", where the key is not itself a number."""
     scope = reading.scope
-    is_id = key.kind == "column" and key.tag == "things" and scope.shape.is_key(key.column)
-    return key.kind == "table" or (key.kind == "column" and (is_id or not scope.ordered(key)))
+    return key.kind == "table" or (
+        key.kind == "column" and (scope.names_things(key) or not scope.ordered(key))
+    )
 
 
 def result_column(reading: Reading, draft: Draft, rank: Rank, key: Span) -> str:
@@ -151,26 +152,28 @@ def keep_top(
     reading.use(reading.find("rank")[:1])
     if column:
         draft.sort = [Sort(column=column, descending=bool(rank.descending))]
-    draft.rest |= {"limit": None, "limit_share": rank.share, "ties": False, "per": per}
+    draft.limit, draft.limit_share, draft.ties, draft.per = None, rank.share, False, per
     if rank.place:
         if not rank.descending or not column or column == ROW:
             raise UnclearError("unsupported")
         window = Window(kind="rank", of=column, within=per)
         draft.windows.append(window)
         draft.having.append(Condition(column=window.label, value=rank.place))
-        draft.rest["per"] = []
+        draft.per = []
     elif not rank.share:
-        named = (
-            subject and subject.text.lower().endswith("s") and subject.start > reading.find("rank")[0].start
+        draft.limit = (
+            rank.limit
+            or take_limit(reading)
+            or (_PLURAL_LIMIT if _are_several(reading, rank, subject) and not per else 1)
         )
-        several = named and (
-            rank.scale in ("top", "selling", "quality") or not reading.scope.shape.is_register
-        )
-        limit = rank.limit or take_limit(reading) or (_PLURAL_LIMIT if several and not per else 1)
-        placed = (
-            column in reading.scope.shape.position and reading.scope.dataset.column(column).meaning == "rank"
-        )
-        draft.rest |= {"limit": limit, "ties": column is not None and (limit == 1 or placed)}
+        draft.ties = column is not None and (draft.limit == 1 or reading.scope.meaning(column) == "rank")
+
+
+def _are_several(reading: Reading, rank: Rank, subject: Span | None) -> bool:
+    """ "Top products" are several, while "which products have the lowest price" are those that tie."""
+    if not subject or not subject.plural or subject.start < reading.find("rank")[0].start:
+        return False
+    return rank.scale in ("top", "selling", "quality") or not reading.scope.shape.is_register
 
 
 def sort_groups(reading: Reading, draft: Draft) -> None:
@@ -189,7 +192,7 @@ def sort_groups(reading: Reading, draft: Draft) -> None:
                 if draft.time_group and rank.descending is False
                 else draft.amounts[0].label
             )
-        sorts.append(_sort(draft, rank, column, all(group.label != column for group in draft.groups)))
+        sorts.append(_sort(draft, rank, column, column not in draft.group_labels))
     _set_sort(draft, sorts)
 
 
@@ -219,7 +222,7 @@ def _sort(draft: Draft, rank: Rank, column: str, usually_down: bool) -> Sort:
 
 def _set_sort(draft: Draft, sorts: list[Sort]) -> None:
     """Sorting the top ten must not change which ten they are."""
-    if sorts and draft.sort and (draft.rest.get("limit") or draft.rest.get("limit_share")):
-        draft.rest["arrange"] = sorts if sorts != draft.sort else []
+    if sorts and draft.sort and draft.is_cut:
+        draft.arrange = sorts if sorts != draft.sort else []
     elif sorts:
         draft.sort = sorts

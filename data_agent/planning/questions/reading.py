@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 from data_agent.core.chart import ChartStyle
 from data_agent.planning.linking import Span
 from data_agent.planning.linking.spans import SOFT
-from data_agent.planning.questions import amounts, arrangement, conditions, nouns
-from data_agent.planning.questions.periods import PERIOD_RULES, during, is_whole_years
+from data_agent.planning.questions.grammar import apply_grammar
+from data_agent.planning.questions.grammar.parts import during, is_whole_years
 from data_agent.planning.questions.scope import Scope, UnclearError, is_chinese
 from data_agent.tables.dataset import Dataset
 from data_agent.tables.periods import Grain, Period
@@ -15,45 +15,12 @@ from data_agent.tables.query import AnyOf, Filter, Formula, Group, Measure
 
 # Words that only join others, or that shade a meaning which the rest already carries.
 _GLUE = (
-    *SOFT,
-    "and",
-    "comma",
-    "stop",
-    "to",
-    "than",
-    "only",
-    "by",
-    "each",
-    "grouped",
-    "again",
-    "named",
-    "both",
-)
-_SHADES = (
-    "ask",
-    "distinct",
-    "details",
-    "contrast",
-    "versus",
-    "between",
-    "money",
-    "meaning",
-    "axis",
-    "placed",
-    "relative.this",
-)
-_PARTS = (
-    "column",
-    "table",
-    "filter",
-    "period",
-    "group",
-    "measure",
-    "keyword",
-    "chart",
-    "channel",
-    "function.sum",
-)
+    *SOFT, "and", "comma", "stop", "to", "than", "only", "by", "each", "grouped", "again", "named", "both",
+    "ask", "distinct", "details", "contrast", "versus", "between", "money", "meaning", "axis", "placed",
+    "relative.this", "function.sum",
+)  # fmt: skip
+# What a Reading offers its caller. Anything else must be taken, or it is left over.
+_PARTS = ("column", "table", "filter", "period", "group", "measure", "keyword", "chart", "channel")
 
 
 @dataclass
@@ -77,14 +44,12 @@ class Reading:
     @property
     def leftover(self) -> list[Span]:
         """What is neither glue, nor one of the parts below, nor taken by the caller."""
-        spare = [s for s in self.spans if not s.is_a(*_GLUE, *_SHADES, *_PARTS) and id(s) not in self._used]
+        spare = [s for s in self.spans if not s.is_a(*_GLUE, *_PARTS) and id(s) not in self._used]
         if self.problem and self.problem.span:
             return [
                 replace(self.problem.span, kind="unknown", tag=self.problem.key, value=self.problem.values)
             ]
-        spare += [
-            span for span in self.find("each") if is_chinese(span)
-        ]  # 各省, where there are no provinces
+        spare += filter(is_chinese, self.find("each"))  # 各省, where there are no provinces
         for span in self.find("period"):
             if not self.date or not (self.scope.shape.is_date(self.date) or is_whole_years(span.value)):
                 spare.append(replace(span, kind="unknown", tag="no_dates", value={}))
@@ -162,22 +127,7 @@ def read(linked: Sequence[Span], dataset: Dataset) -> Reading:
     spans = list(linked)
     scope = Scope(dataset, spans)
     try:
-        scope.apply(spans, nouns.NOUN_RULES)
-        nouns.join_formulas(scope, spans)
-        for rules in (
-            PERIOD_RULES,
-            arrangement.EARLY_RULES,
-            conditions.TEST_RULES,
-            amounts.FUNCTION_RULES,
-            arrangement.GROUP_RULES,
-            amounts.AMOUNT_RULES,
-            conditions.FILTER_RULES,
-            amounts.LATE_AMOUNT_RULES,
-            arrangement.LAYOUT_RULES,
-        ):
-            scope.apply(spans, rules)
-        conditions.merge_alternatives(spans)
-        arrangement.attach_keys(spans)
+        apply_grammar(scope, spans)
     except UnclearError as problem:
         return Reading(scope, spans, problem)
     return Reading(scope, spans)

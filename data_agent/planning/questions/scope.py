@@ -1,14 +1,12 @@
 """What the grammar's rules share while they read one request."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 
 from data_agent.language import Language
 from data_agent.planning.linking import Option, Span
 from data_agent.planning.linking.shape import shape_of
-from data_agent.planning.linking.spans import Match, rewrite
 from data_agent.planning.linking.text import HAN
 from data_agent.tables.column_roles import is_money
 from data_agent.tables.dataset import Dataset
@@ -17,7 +15,7 @@ from data_agent.tables.query import Filter, Formula, Function, Measure
 from data_agent.tables.roles import default_function, main_measure
 from data_agent.tables.subset import with_formulas
 
-Rule = tuple[str, Callable[["Scope", Match], Span | list[Span] | None]]
+MANY = 50  # more labels than this are things, such as customers, and not categories
 _QUOTED_NAME = re.compile(r"`([^`]+)`")
 
 
@@ -90,18 +88,12 @@ class Scope:
         self.derived: dict[str, Formula] = {}
         self.doubts: list[Span] = []  # each could mean any of its rival columns
         grammar = [
-            span
-            for span in spans
-            if span.kind not in ("column", "value", "quoted", "table", "number", "stop")
+            span for span in spans if not span.is_a("column", "value", "quoted", "table", "number", "stop")
         ]
         self.chinese = any(map(is_chinese, grammar or spans))
         self.language: Language = "zh" if self.chinese else "en"
         self.draws = any(span.is_a("chart", "channel", "axis") for span in spans)
         self._named = {span.column for span in spans if span.kind == "column" and len(span.rivals) == 1}
-
-    def apply(self, spans: list[Span], rules: Sequence[Rule]) -> None:
-        for pattern, build in rules:
-            rewrite(spans, pattern, partial(build, self))
 
     def pick(self, span: Span) -> str:
         """The one column that a span means. If nothing tells its rivals apart, the user will be asked."""
@@ -135,6 +127,22 @@ class Scope:
         """Whether this names things that a question can be about."""
         return span.kind == "table" or (span.kind == "column" and not self.is_measure(span) and not span.weak)
 
+    def is_rows(self, table: Span) -> bool:
+        """Whether each of the things that a table span names is one row. An order may take several."""
+        return not table.options or self.shape.is_row_key(table.column)
+
+    def names_things(self, span: Span) -> bool:
+        """Whether this is the "customers" of customer_id, which are counted even if their ids are numbers."""
+        return span.tag == "things" and self.shape.is_key(span.column) and not self.is_measure(span)
+
+    def meaning(self, name: str) -> str | None:
+        return self.dataset.column(name).meaning if name in self.shape.position else None
+
+    def is_fraction(self, name: str) -> bool:
+        """Whether this is each row's own rate, so that a sum of them means nothing."""
+        is_rate = self.meaning(name) in ("discount", "rate") and not self.shape.is_flow(name)
+        return is_rate and not self.shape.is_register and (self.shape.facts[name].max or 0) <= 1
+
     def main_measure(self) -> str | None:
         column = main_measure(self.dataset)
         return column.name if column else None
@@ -151,10 +159,9 @@ class Scope:
 
     def count(self, things: Span | None = None) -> Amount:
         """How many rows there are, or how many of the things that a span names."""
-        name = self.pick(things) if things and things.options else None
-        if name is None or (things and things.kind == "table" and self.shape.is_row_key(name)):
+        if things is None or (things.kind == "table" and self.is_rows(things)):
             return Amount.of("count")
-        return Amount.of("distinct", name)
+        return Amount.of("distinct", self.pick(things))
 
     def part(self, amount: Amount, filters: Sequence[Filter], note: str = "") -> Amount:
         note = note or describe_filters(
@@ -166,7 +173,7 @@ class Scope:
         """A column aggregated as its nature calls for. A ratio is a ratio of totals."""
         if name not in self.derived:
             column = self.dataset.column(name)
-            unknown = "mean" if self.shape.is_measure(name) else "distinct"
+            unknown: Function = "mean" if self.shape.is_measure(name) else "distinct"
             return Amount.of(default_function(column) if column.nature else unknown, name)
         formula = self.derived[name]
         operands = _QUOTED_NAME.findall(formula.expression)
