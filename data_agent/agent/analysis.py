@@ -136,7 +136,10 @@ class Analysis:
 
     @property
     def understood_as(self) -> str:
-        return "\n".join(_distinct(outcome.understood_as for outcome in self._outcomes))
+        asked = self.plan.answer_from if self.plan else []
+        # The default cleaning comes before every answer, and so says nothing about this request.
+        own = [r for r in self.results if r.tool != "clean_data" or r.args or r.id in asked or not asked]
+        return "\n".join(_distinct(result.outcome.understood_as for result in own if result.outcome))
 
     @property
     def table(self) -> Table | None:

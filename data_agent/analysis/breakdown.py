@@ -14,13 +14,13 @@ from data_agent.analysis.contributions import (
 from data_agent.analysis.evidence import table_of
 from data_agent.analysis.metric import (
     growth,
-    record_word,
 )
 from data_agent.analysis.phrases import capitalised, spoken
 from data_agent.charts.fold import label_of
 from data_agent.core.chart import Chart, Series
 from data_agent.core.results import Table
 from data_agent.language import join_words, say
+from data_agent.tables.records import record_word
 
 _LISTED = 20
 _DRAWN = 7

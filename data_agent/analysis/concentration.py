@@ -9,7 +9,7 @@ import pandas as pd
 from scipy import special
 
 from data_agent.analysis.evidence import Bar, table_of
-from data_agent.analysis.metric import Metric, record_word, rows_query, study_metric
+from data_agent.analysis.metric import Metric, rows_query, study_metric
 from data_agent.analysis.phrases import spoken
 from data_agent.analysis.request import AnalysisRequest
 from data_agent.analysis.subjects import date_column
@@ -24,6 +24,7 @@ from data_agent.tables.evaluate import aggregate
 from data_agent.tables.output import plain
 from data_agent.tables.profile import profile, sample
 from data_agent.tables.query import Condition, Group, Measure
+from data_agent.tables.records import record_word
 from data_agent.tables.roles import segments
 from data_agent.tables.subset import subset
 

@@ -12,7 +12,7 @@ import pandas as pd
 from data_agent.analysis.divergence import defines
 from data_agent.analysis.evidence import Bar, table_of
 from data_agent.analysis.groups import summarize_groups
-from data_agent.analysis.metric import Metric, plotted, record_word, rows_query, segment_filters
+from data_agent.analysis.metric import Metric, plotted, rows_query, segment_filters
 from data_agent.analysis.phrases import capitalised, condition_name, spoken
 from data_agent.analysis.significance import (
     Summary,
@@ -24,6 +24,7 @@ from data_agent.core.chart import Chart
 from data_agent.core.results import Finding, Table
 from data_agent.language import join_sentences, say
 from data_agent.tables.profile import sample
+from data_agent.tables.records import record_word
 
 _FEWEST_ROWS = 8
 LEAST_EFFECT = 0.2  # standard deviations, or Cohen's h for shares

@@ -29,10 +29,10 @@ from data_agent.tables.output import plain
 from data_agent.tables.periods import Grain
 from data_agent.tables.profile import profile, sample
 from data_agent.tables.query import Condition, Filter, Measure, Query
+from data_agent.tables.records import record_kind, record_word
 from data_agent.tables.spans import Span
 from data_agent.tables.timeline import timeline
 
-_RECORD_KINDS = ("order", "customer", "employee", "product")
 _CURRENCY_SIGNS = "$€£¥￥₹₩"
 
 
@@ -263,23 +263,6 @@ def study_metric(
     for name in filter(None, [date, None if sources else measure.column]):
         notes += gap_notes(name, profile(dataset)[name].missing, language)
     return outcome.model_copy(update={"notes": notes})
-
-
-def record_kind(dataset: Dataset) -> str:
-    """What one row is, where an id that is unique to it says so."""
-
-    def kind() -> str:
-        whole = dataset.calendar or dataset
-        ids = [c for c in whole.with_role("id") if c.meaning in _RECORD_KINDS]
-        unique = (c.meaning for c in ids if profile(whole)[c.name].distinct == whole.rows)
-        return next(unique, None) or "row"
-
-    return dataset.memo("record kind", kind)
-
-
-def record_word(dataset: Dataset, form: str, language: Language) -> str:
-    """`form` is "one" (order), "many" (orders) or "count" (order count)."""
-    return say(f"metric.{record_kind(dataset)}_{form}", language)
 
 
 def growth(before: float, after: float) -> float | None:

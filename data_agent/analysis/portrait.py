@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from data_agent.analysis.evidence import table_of
-from data_agent.analysis.metric import Metric, plotted, record_word, rows_query, segment_filters
+from data_agent.analysis.metric import Metric, plotted, rows_query, segment_filters
 from data_agent.analysis.phrases import capitalised, segment_name, spoken
 from data_agent.charts.fold import label_of
 from data_agent.charts.spread import histogram
@@ -17,6 +17,7 @@ from data_agent.tables.evaluate import aggregate
 from data_agent.tables.output import plain
 from data_agent.tables.profile import labels, sample
 from data_agent.tables.query import Condition, Group, Measure
+from data_agent.tables.records import record_word
 
 # Nothing is at stake in a description, so it ranks below any finding, or fault, of a noticeable size.
 BACKGROUND = 0.004

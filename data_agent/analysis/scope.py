@@ -3,17 +3,24 @@
 from dataclasses import dataclass, replace
 
 from data_agent.analysis.contributions import timeless_segments
-from data_agent.analysis.metric import Metric, record_kind, record_word, segment_filters
+from data_agent.analysis.metric import Metric, segment_filters
+from data_agent.analysis.phrases import span_name
 from data_agent.analysis.request import AnalysisRequest
+from data_agent.analysis.review_periods import require_rows
 from data_agent.analysis.scorecard import is_log_of_readings, is_takings, measure_of, with_companions
 from data_agent.analysis.subjects import date_column
+from data_agent.core.errors import DataAgentError
 from data_agent.language import Language, say
 from data_agent.tables.dataset import Column, Dataset
+from data_agent.tables.periods import Period
 from data_agent.tables.profile import labels, profile
 from data_agent.tables.query import Measure
+from data_agent.tables.records import record_kind, record_word
 from data_agent.tables.roles import main_date, ranked_measures
 from data_agent.tables.snapshots import panel_keys
+from data_agent.tables.spans import Span
 from data_agent.tables.subset import subset
+from data_agent.tables.timeline import timeline
 
 _MOST_SEGMENTS = 12
 _MOST_QUESTIONS = 24
@@ -83,6 +90,22 @@ def choose_scope(dataset: Dataset, request: AnalysisRequest, language: Language)
     if questions and column is None:  # its yes-or-no columns are questions like the others
         metrics = [metric for metric in metrics if not metric.is_flag]
     return Scope(dataset, metrics, _followed(metrics, date), grouping, asked, questions, notes)
+
+
+def narrow_scope(whole: Scope, request: AnalysisRequest) -> tuple[Span, Scope, Scope]:
+    """The request's period, the history up to its end, and its own rows."""
+    main = replace(whole.main, date=date_column(whole.dataset, request))
+    line = timeline(whole.dataset, main.date)
+    span = line.resolve(request.period or Period())
+    require_rows(main, span)
+    parts = [subset(whole.dataset, [main.during(part)]) for part in (Span(line.extent.start, span.end), span)]
+    parts = [replace(part, calendar=None) for part in parts]  # each has its own dates, even if they are years
+    if not parts[1].rows:
+        raise DataAgentError("change.no_values", name=main.name, span=span_name(span, main.language))
+    # A part of the table must not choose another main measure.
+    fixed = {"columns": [*main.columns, *request.columns], "aggregate": main.measure.function}
+    history, within = (choose_scope(part, request.model_copy(update=fixed), main.language) for part in parts)
+    return span, history, within
 
 
 def _main_column(dataset: Dataset) -> Column | None:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from data_agent.analysis.metric import Metric, record_kind, record_word, values_of, with_flag
+from data_agent.analysis.metric import Metric, values_of, with_flag
 from data_agent.analysis.phrases import span_name
 from data_agent.analysis.subjects import error_rows
 from data_agent.core.results import Kpi
@@ -13,6 +13,7 @@ from data_agent.tables.conditions import tested_columns
 from data_agent.tables.dataset import Column, Dataset
 from data_agent.tables.profile import profile
 from data_agent.tables.query import Measure
+from data_agent.tables.records import record_kind, record_word
 from data_agent.tables.roles import default_function, ranked_measures
 from data_agent.tables.spans import Span
 

@@ -14,6 +14,7 @@ from data_agent.tables.evaluate import run_query
 from data_agent.tables.query import Group, Measure, Query
 from data_agent.tables.result import QueryResult
 from data_agent.tables.roles import default_function
+from data_agent.tables.scope import within_scope
 from data_agent.tables.subset import subset
 
 _LONGEST_FILTERS = 70  # longer conditions go under the chart, not in its title
@@ -45,7 +46,7 @@ def chart_for(
     if query.filters:
         filters = describe_filters(result.dataset, query.filters, language)
         if len(filters) <= _LONGEST_FILTERS:
-            title = say("charts.filtered", language, title=title, filters=filters)
+            title = within_scope(title, result.dataset, query.filters, language)
         else:
             notes.append(filters + ("。" if language == "zh" else "."))
     if style.kind and style.kind != chart.kind:

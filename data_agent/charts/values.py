@@ -49,7 +49,11 @@ def choose_values(result: QueryResult, groups: list[str], language: Language) ->
         before, now = (span.describe(language) for span in result.spans)
         names = {f"{first.label} (before)": before, first.label: now}
         return Values(
-            names, describe_measure(first, language), aggregate, result.styles.get(first.label), adds_up
+            names,
+            describe_measure(first, language, result.dataset),
+            aggregate,
+            result.styles.get(first.label),
+            adds_up,
         )
 
     if measures:

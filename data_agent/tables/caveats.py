@@ -50,6 +50,22 @@ def partial_periods(dataset: Dataset, query: Query, result: pd.DataFrame) -> lis
     return sorted(start for start in holding if any(start < edge < shift(start, grain, 1) for edge in edges))
 
 
+def of_empty_periods(dataset: Dataset, query: Query, result: pd.DataFrame) -> list[Message]:
+    """Otherwise "the lowest day had 1" would hide the days that had none."""
+    group = _calendar_group(dataset, query)
+    if not group or not group.grain or len(query.groups) > 1 or group.label not in result:
+        return []
+    starts = result[group.label].dropna()
+    picked = query.limit or query.limit_share or query.having or query.sample or len(starts) < 2
+    finer = GRAINS.index(group.grain) < GRAINS.index(timeline(dataset, group.column).grain)
+    by_date = [test for test in tests_in(query.filters) if test.column == group.column]
+    if picked or finer or len(by_date) > 1 or any(test.part or test.negate for test in by_date):
+        return []
+    length = shift(starts.min(), group.grain, 48) - starts.min()  # 48, as months differ in length
+    empty = round(48 * ((starts.max() - starts.min()) / length)) + 1 - len(starts)
+    return [Message.of("query.empty_periods", count=empty)] if empty > 0 else []
+
+
 def of_partial(dataset: Dataset, query: Query, starts: list[pd.Timestamp]) -> list[Message]:
     group = _calendar_group(dataset, query)
     if not group or not starts:

@@ -1,6 +1,7 @@
 """A Query in plain words, with its dates resolved."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from data_agent.language import Language, join_words, say
@@ -10,6 +11,7 @@ from data_agent.tables.dataset import ROW, Dataset
 from data_agent.tables.grouping import column_style
 from data_agent.tables.output import plain
 from data_agent.tables.query import AnyOf, DatePart, Filter, Group, Measure, Query, Sort, Test, Window
+from data_agent.tables.records import RECORD_KINDS, record_kind
 from data_agent.tables.spans import Span
 from data_agent.tables.subset import with_formulas
 from data_agent.tables.timeline import timeline
@@ -21,9 +23,12 @@ _MAX_LISTED = 12
 _SAID = {"sum": ("total", "总"), "mean": ("average", "avg", "平均")}
 
 
-def describe_measure(measure: Measure, language: Language) -> str:
+def describe_measure(measure: Measure, language: Language, dataset: Dataset | None = None) -> str:
+    """Given the dataset, counts are of orders or customers, not of rows and ids."""
     if measure.name:
         return measure.name
+    if dataset and (kind := _counted_kind(dataset, measure)):
+        return say("query.measure_records", language, records=say(f"metric.{kind}_many", language))
     if measure.column is None:
         return say("query.measure_rows", language)
     key = f"query.measure_{measure.function}"
@@ -32,10 +37,26 @@ def describe_measure(measure: Measure, language: Language) -> str:
     return say(key, language, column=measure.column, p=measure.percentile or 0)
 
 
-def describe_group(group: Group, language: Language) -> str:
+def _counted_kind(dataset: Dataset, measure: Measure) -> str | None:
+    if measure.column is None:
+        return record_kind(dataset)
+    kinds = {column.name: column.meaning for column in dataset.with_role("id")}
+    kind = kinds.get(measure.column)
+    alone = list(kinds.values()).count(kind) == 1
+    return kind if measure.function == "distinct" and kind in RECORD_KINDS and alone else None
+
+
+def is_only_date(dataset: Dataset, name: str) -> bool:
+    """With one date column, "by month" needs no name."""
+    return [column.name for column in dataset.columns if column.type == "datetime"] == [name]
+
+
+def describe_group(group: Group, language: Language, dataset: Dataset | None = None) -> str:
     if group.name or not (group.part or group.grain):
         return group.label
     unit = say(f"query.part_{group.part}" if group.part else f"query.grain_{group.grain}", language)
+    if dataset and is_only_date(dataset, group.column):
+        return unit
     return say("query.group_unit", language, column=group.column, unit=unit)
 
 
@@ -58,21 +79,23 @@ def describe_span(span: Span, language: Language) -> str:
     return dates if name == dates else say("query.named_span", language, name=name, dates=dates)
 
 
-def describe_filters(dataset: Dataset, filters: Sequence[Filter | Test], language: Language) -> str:
+def describe_filters(
+    dataset: Dataset, filters: Sequence[Filter | Test], language: Language, title: Callable[[str], str] = str
+) -> str:
     """ "channel is Online and revenue is above 1,000", or nothing for no filters."""
     parts = []
     for item in filters:
         if isinstance(item, AnyOf):
             either = say("query.or", language).join(
-                describe_filters(dataset, b, language) for b in item.any_of
+                describe_filters(dataset, b, language, title) for b in item.any_of
             )
             parts.append(f"({either})" if len(filters) > 1 else either)
         else:
-            parts.append(_describe_test(dataset, item, language))
+            parts.append(_describe_test(dataset, item, language, title))
     return say("query.and", language).join(parts)
 
 
-def _describe_test(dataset: Dataset, test: Test, language: Language) -> str:
+def _describe_test(dataset: Dataset, test: Test, language: Language, title: Callable[[str], str]) -> str:
     known = test.column in dataset.names  # a condition on groups names a column of the result
     style = column_style(dataset, test.column) if known and not test.part else "label" if test.part else None
 
@@ -103,7 +126,7 @@ def _describe_test(dataset: Dataset, test: Test, language: Language) -> str:
         value = _scoped(describe_measure(measure, language), dataset, benchmark.where, language)
         if known:
             value += f" ({shown(benchmark_value(dataset, test.column, benchmark))})"
-    column = describe_group(Group(column=test.column, part=test.part), language)
+    column = describe_group(Group(column=title(test.column), part=test.part), language)
     negated = "not_" if test.negate != (test.op == "!=") else ""
     return say(f"query.test_{negated}{key}", language, column=column, value=value)
 
@@ -114,7 +137,7 @@ def _scoped(subject: str, dataset: Dataset, filters: Sequence[Filter | Test], la
     return say("query.where", language, subject=subject, filters=describe_filters(dataset, filters, language))
 
 
-def describe_subject(dataset: Dataset, query: Query, language: Language) -> str:
+def _describe_subject(dataset: Dataset, query: Query, language: Language) -> str:
     """What is computed, and over which rows: "total revenue by region, where channel is Online"."""
     measures = [
         _scoped(describe_measure(m.model_copy(update={"name": None}), language), dataset, m.where, language)
@@ -135,7 +158,7 @@ def describe_subject(dataset: Dataset, query: Query, language: Language) -> str:
 def describe_query(dataset: Dataset, query: Query, language: Language) -> str:
     dataset = with_formulas(dataset, [f for f in query.derive if f.name not in dataset.names])
     titles = {measure.label: describe_measure(measure, language) for measure in query.measures}
-    parts = [describe_subject(dataset, query, language)]
+    parts = [_describe_subject(dataset, query, language)]
     if query.compare:
         line = timeline(dataset, query.compare.column)
         now, before = (
@@ -143,7 +166,8 @@ def describe_query(dataset: Dataset, query: Query, language: Language) -> str:
         )
         parts.append(say("query.against", language, now=now, before=before))
     for formula in (*query.derive, *query.formulas):
-        parts.append(f"{formula.name} = {formula.expression.replace('`', '')}")
+        expression = re.sub("`([^`]*)`", lambda name: titles.get(name[1], name[1]), formula.expression)
+        parts.append(f"{formula.name} = {expression}")
     for window in query.windows:
         plain_window = window.model_copy(update={"name": None})
         title = describe_window(plain_window, titles.get(window.of, window.of), language)
@@ -151,7 +175,15 @@ def describe_query(dataset: Dataset, query: Query, language: Language) -> str:
             title = say("query.within", language, subject=title, groups=join_words(window.within, language))
         parts.append(title)
     if query.having:
-        parts.append(say("query.having", language, filters=describe_filters(dataset, query.having, language)))
+        parts.append(
+            say(
+                "query.having",
+                language,
+                filters=describe_filters(
+                    dataset, query.having, language, lambda name: titles.get(name, name)
+                ),
+            )
+        )
     parts += _describe_order(query, titles, language)
     if query.distinct:
         parts.append(say("query.distinct", language))

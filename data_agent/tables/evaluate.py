@@ -86,7 +86,9 @@ def run_query(dataset: Dataset, query: Query, max_rows: int | None = MAX_ROWS) -
     table = _finished(dataset, [] if query.summarize else groups, collect(frame))
     partial = caveats.partial_periods(dataset, query, table)
     notes += caveats.of_partial(dataset, query, partial)
-    if cut:
+    if not cut:
+        notes += caveats.of_empty_periods(dataset, query, table)
+    else:
         notes.append(Message.of("query.cut", shown=format_number(len(table)), total=format_number(total)))
     spans = (comparison.before, comparison.now) if comparison else None
     table = table[list(dict.fromkeys(shown or names))]
@@ -141,7 +143,7 @@ def _order(dataset: Dataset, query: Query, frame: Frame) -> list[Sort]:
         return [*query.sort, Sort(column=ROW)]
     keys = [Sort(column=group.label) for group in query.groups]
     named = len(query.groups) == 1 and dataset.column(query.groups[0].column).type == "text"
-    lead = query.measures[0].label
+    lead = query.formulas[-1].name if query.formulas and named else query.measures[0].label
     if (
         not query.sort
         and (named or query.limit or query.limit_share)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import permutations
 
 import pandas as pd
 
@@ -14,12 +15,12 @@ from data_agent.tables.describe import describe_group, describe_measure, describ
 from data_agent.tables.expression import expression_columns
 from data_agent.tables.grouping import column_style, group_key
 from data_agent.tables.output import make_table, plain
-from data_agent.tables.query import Measure, Query
+from data_agent.tables.query import Formula, Measure, Query
 from data_agent.tables.spans import Span
 
 MAX_PIVOT_COLUMNS = 200
 _KEEP_A_VALUE = ("min", "max", "first", "last")
-_SHARE_WORDS = ("share", "%", "percent", "proportion", "rate", "占比", "比例", "率")
+_SHARE_WORDS = ("share", "%", "percent", "proportion", "rate", "margin", "占比", "比例", "率")
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,7 @@ class QueryResult:
         for formula in query.formulas:
             name = formula.name.lower()
             if "/" in formula.expression and "100" not in formula.expression:
-                is_share = any(word in name for word in _SHARE_WORDS)
+                is_share = part_of_whole(query, formula) or any(word in name for word in _SHARE_WORDS)
                 styles[formula.name] = "growth" if "growth" in name else "share" if is_share else None
         for window in query.windows:
             own = window.kind in ("share", "growth")
@@ -83,9 +84,9 @@ class QueryResult:
     def titles(self, language: Language) -> dict[str, str]:
         """A heading for each result column."""
         query = self.query
-        titles = {group.label: describe_group(group, language) for group in query.groups}
+        titles = {group.label: describe_group(group, language, self.dataset) for group in query.groups}
         for measure in query.measures:
-            title = titles[measure.label] = describe_measure(measure, language)
+            title = titles[measure.label] = describe_measure(measure, language, self.dataset)
             if self.spans:
                 for suffix, span in zip((" (before)", ""), self.spans, strict=True):
                     titles[measure.label + suffix] = f"{title}, {span.describe(language)}"
@@ -164,3 +165,16 @@ def _carried(measure: Measure, style: str | None) -> str | None:
     if measure.function in ("count", "distinct", "var"):
         return None
     return style if measure.function in _KEEP_A_VALUE or style in ("share", "growth") else None
+
+
+def part_of_whole(query: Query, formula: Formula) -> tuple[Measure, Measure] | None:
+    """One total over some of the rows, divided by the same total over more of them."""
+    pairs = (
+        (part, whole)
+        for part, whole in permutations(query.measures[:12], 2)
+        if formula.expression == f"`{part.label}` / `{whole.label}`"
+        and (part.function, part.column) == (whole.function, whole.column)
+        and part.function in ("count", "distinct", "sum")
+        and part.where[: len(whole.where)] == whole.where
+    )
+    return next(pairs, None)
