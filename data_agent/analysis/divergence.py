@@ -169,7 +169,13 @@ def _finding(metric: Metric, cube: Cube, split: Break, periods: pd.Index) -> Fin
             "segment": dict(split.segment),
             "columns": metric.columns,
         }
-        | {"start": plain(periods[split.start]), "ongoing": ongoing, "before": before, "after": after}
+        | {
+            "start": plain(periods[split.start]),
+            "end": plain(periods[split.stop - 1]),
+            "ongoing": ongoing,
+            "before": before,
+            "after": after,
+        }
         | {"gap": gap, "p_value": split.p_value},
         # One that is over counts for the time it lasted.
         weight=float(weight if ongoing else weight * (split.stop - split.start) / cube.periods),

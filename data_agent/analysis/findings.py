@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 
+import pandas as pd
+
 from data_agent.analysis.anomalies import anomaly_findings
 from data_agent.analysis.answers import answer_findings
 from data_agent.analysis.concentration import concentration_findings
@@ -11,11 +13,11 @@ from data_agent.analysis.evidence import Bar
 from data_agent.analysis.links import link_findings
 from data_agent.analysis.margins import margin_findings
 from data_agent.analysis.metric import Metric
-from data_agent.analysis.overview import limits, statistics, summarise
+from data_agent.analysis.overview import limits, period_movers, statistics, summarise
 from data_agent.analysis.portrait import BACKGROUND, answers_finding, leader_finding, spread_finding
 from data_agent.analysis.request import AnalysisRequest
 from data_agent.analysis.retention import repeat_findings
-from data_agent.analysis.scope import Scope, choose_scope
+from data_agent.analysis.scope import Scope, choose_scope, narrow_scope
 from data_agent.analysis.scorecard import is_takings
 from data_agent.analysis.seasonality import season_findings
 from data_agent.analysis.significance import ALPHA
@@ -23,10 +25,10 @@ from data_agent.analysis.trend import trend_findings
 from data_agent.core.results import Finding, Outcome
 from data_agent.language import Language, join_sentences, say
 from data_agent.tables.dataset import Dataset
+from data_agent.tables.spans import Span
 
-_SEARCHES = (
-    8  # trends, cycles, breaks, contrasts, answers, margins, links, concentration: each has a share of ALPHA
-)
+# Trends, cycles, breaks, contrasts, answers, margins, links and concentration each get a share of ALPHA.
+_SEARCHES = 8
 _MOST_FINDINGS = 9
 _TOLD = 4
 _CHARTED = 4
@@ -34,10 +36,18 @@ _DESCRIPTIVE = ("distribution", "retention")
 
 
 def run(dataset: Dataset, request: AnalysisRequest, language: Language) -> Outcome:
-    scope, bar = choose_scope(dataset, request, language), Bar(ALPHA / _SEARCHES)
+    whole, bar = choose_scope(dataset, request, language), Bar(ALPHA / _SEARCHES)
+    scope = whole
+    if request.period:
+        span, history, scope = narrow_scope(whole, request)
+        found = [finding for finding in _over_time(history, bar) if _touches(finding, span)]
+        told_of = [finding.facts.get("segment") for finding in found]
+        found += [mover for mover in period_movers(whole, request) if mover.facts["segment"] not in told_of]
+    else:
+        found = _over_time(scope, bar)
     main = scope.main
     figures, details = statistics(scope)
-    found = [*_over_time(scope, bar), *_across_rows(scope, bar)]
+    found += _across_rows(scope, bar)
     found += filter(
         None,
         [
@@ -50,7 +60,7 @@ def run(dataset: Dataset, request: AnalysisRequest, language: Language) -> Outco
     )
     found = sorted(found, key=lambda finding: -finding.weight)[:_MOST_FINDINGS]
     claims = [finding for finding in found if finding.kind not in _DESCRIPTIVE or finding.weight > BACKGROUND]
-    summary, kpis = summarise(scope, request, charted=not any(f.kind == "trend" for f in found))
+    summary, kpis = summarise(whole, scope, request, charted=not any(f.kind == "trend" for f in found))
 
     if claims and "direction" not in summary.facts:
         summary = summary.model_copy(update={"title": claims[0].title})
@@ -68,9 +78,9 @@ def run(dataset: Dataset, request: AnalysisRequest, language: Language) -> Outco
         charts=[finding.chart for finding in findings if finding.chart][:_CHARTED],
         findings=findings,
         kpis=kpis,
-        notes=scope.notes,
+        notes=whole.notes,
         methods=[say("findings.method", language, count=f"{bar.comparisons:,}")] if bar.comparisons else [],
-        limits=limits(scope, bool(claims)),
+        limits=limits(whole, bool(claims)),
         facts={"findings": len(claims), "comparisons": bar.comparisons, "stands_out": bool(claims)},
     )
 
@@ -91,6 +101,16 @@ def _over_time(scope: Scope, bar: Bar) -> list[Finding]:
     return found + [event for event in events if not any(_within(event, other) for other in found)]
 
 
+def _touches(finding: Finding, span: Span) -> bool:
+    """False for what was over before the period, and for a step that by then was old news."""
+    facts = finding.facts
+    if "start" not in facts:
+        return True
+    is_step = facts.get("ongoing") and "segment" not in facts
+    start, end = (pd.Timestamp(facts[name]).tz_localize(None) for name in ("start", "end"))
+    return bool(start >= span.before().start if is_step else end >= span.start)
+
+
 def _explains(segment: Finding, shift: Finding) -> bool:
     """Whether one segment's break is most of a step in the whole."""
     same = all(segment.facts[name] == shift.facts.get(name) for name in ("start", "direction"))
@@ -102,7 +122,7 @@ def _within(event: Finding, other: Finding) -> bool:
     facts = other.facts
     if (
         facts.get("ongoing") is not False
-        or "end" not in facts
+        or "segment" in facts
         or facts["direction"] != event.facts["direction"]
     ):
         return False

@@ -5,15 +5,16 @@ from typing import Any
 
 from data_agent.analysis.basic import describe_labels as describe_labels
 from data_agent.analysis.basic import describe_numbers
-from data_agent.analysis.contributions import Comparison
+from data_agent.analysis.contributions import Comparison, cube_columns
 from data_agent.analysis.metric import Metric
-from data_agent.analysis.performance import history_chart, kpi_table, period_summary
+from data_agent.analysis.performance import history_chart, kpi_table, movers, period_summary
 from data_agent.analysis.presentation import result_table
 from data_agent.analysis.request import AnalysisRequest
-from data_agent.analysis.review_periods import require_rows, review_spans
+from data_agent.analysis.review_periods import review_spans
 from data_agent.analysis.scope import Scope
 from data_agent.analysis.scorecard import is_log_of_readings, is_takings, scorecard
 from data_agent.analysis.seasonality import testable_parts
+from data_agent.analysis.subjects import ROW_LIMIT
 from data_agent.core.results import Finding, Kpi, Table
 from data_agent.language import join_sentences, say
 from data_agent.tables.profile import profile
@@ -26,16 +27,19 @@ _FEW_ROWS = 100
 _FEWEST_COMPARED = 10
 
 
-def summarise(scope: Scope, request: AnalysisRequest, *, charted: bool) -> tuple[Finding, list[Kpi]]:
-    """The latest period against a like one, or the whole table where time says nothing."""
-    main, language = scope.main, scope.main.language
-    size = {"count": f"{scope.dataset.rows:,}", "columns": len(scope.dataset.columns)}
+def summarise(
+    scope: Scope, studied: Scope, request: AnalysisRequest, *, charted: bool
+) -> tuple[Finding, list[Kpi]]:
+    """The latest or requested period against a like one. Failing that, `studied` by itself."""
+    main, language = studied.main, scope.main.language
+    size = {"count": f"{studied.dataset.rows:,}", "columns": len(scope.dataset.columns)}
     lead = scope.followed[0] if scope.followed else None
     extent = main.say(
         "findings.extent" if len(scope.dataset.columns) > 1 else "findings.extent_narrow", **size
     )
     if lead:
-        extent = main.say("findings.extent_dated", span=lead.extent, **size)
+        key = "extent_dated" if studied is scope else "extent_period"
+        extent = main.say(f"findings.{key}", span=lead.on(studied.dataset).extent, **size)
     value = main.value()
     if main.column and math.isfinite(value) and not (lead and main.measure.function == "last"):
         key = "total" if main.additive else "latest" if main.measure.function == "last" else "overall"
@@ -44,27 +48,35 @@ def summarise(scope: Scope, request: AnalysisRequest, *, charted: bool) -> tuple
     chart = history_chart(lead) if lead and charted else None
 
     now, then = review_spans(lead, request) if lead else (None, None)
-    if lead and now:
-        require_rows(lead, now)
     timed = scope.metrics if lead and lead.measure == main.measure else scope.followed[:1]
     kpis = scorecard(timed, now, then) if now and then else []
     if lead and now and then and _too_thin(lead, now, then):
         now = then = None
     comparison = Comparison(lead, then, now) if lead and now and then else None
     if lead is None or comparison is None or math.isnan(comparison.change):
-        kpis = scorecard(scope.metrics)
+        kpis = scorecard(studied.metrics)
         title = main.say("findings.summary_title", **size)
         evidence = kpi_table(kpis, language)
-        facts = {"rows": scope.dataset.rows}
+        facts = {"rows": studied.dataset.rows}
         return Finding(
             kind="summary", title=title, text=extent, facts=facts, weight=1, chart=chart, evidence=evidence
         ), kpis
     summary = period_summary(comparison, kpis)
     if lead.measure != main.measure:
-        kpis += [kpi for kpi in scorecard(scope.metrics) if kpi.label != main.of(Measure()).heading][:4]
+        kpis += [kpi for kpi in scorecard(studied.metrics) if kpi.label != main.of(Measure()).heading][:4]
     return summary.model_copy(
         update={"text": join_sentences([summary.text, extent], language), "chart": chart}
     ), kpis
+
+
+def period_movers(scope: Scope, request: AnalysisRequest) -> list[Finding]:
+    """The requested period's winner and loser. They are arithmetic, and not tested against chance."""
+    lead = scope.followed[0] if scope.followed else None
+    now, then = review_spans(lead, request) if lead else (None, None)
+    if not (lead and now and then) or _too_thin(lead, now, then):
+        return []
+    comparison = Comparison(lead, then, now, tuple(scope.asked_segments or cube_columns(scope.dataset)))
+    return [] if math.isnan(comparison.change) else movers(comparison)
 
 
 def _too_thin(metric: Metric, now: Span, then: Span) -> bool:
@@ -82,7 +94,10 @@ def statistics(scope: Scope) -> tuple[list[dict[str, Any]], list[Table]]:
     names = [c.name for c in sorted(pooled, key=lambda c: c != main) if facts[c.name].present][:_DESCRIBED]
     numbers = describe_numbers(dataset, names)
     sources = dict.fromkeys(("min", "max"), *names[:1])
-    table = result_table(numbers, language, title=say("statistics.basic_numbers", language), sources=sources)
+    title = say("statistics.basic_numbers", language)
+    if dataset.rows > ROW_LIMIT:
+        title = say("engines.sampled_quartiles", language, title=title, sample=f"{ROW_LIMIT:,}")
+    table = result_table(numbers, language, title=title, sources=sources)
     return numbers, [table] if numbers else []
 
 

@@ -66,9 +66,9 @@ def _study(metric: Metric, request: AnalysisRequest) -> Outcome:
         )
 
     summary = period_summary(comparison, kpis)
-    movers = _movers(comparison)
+    moved = movers(comparison)
     parts = parts_sentence(comparison, price_volume_mix(comparison))
-    story = [summary.text, _against_whole(metric, now, then), parts, *(finding.text for finding in movers)]
+    story = [summary.text, _against_whole(metric, now, then), parts, *(finding.text for finding in moved)]
     what = metric.say("performance.what", **period_words(comparison))
     return Outcome(
         summary=what,
@@ -76,8 +76,8 @@ def _study(metric: Metric, request: AnalysisRequest) -> Outcome:
         answer=join_sentences(story, language),
         table=summary.evidence,
         details=[contribution_table(comparison, [name]) for name in columns],
-        charts=[_periods_chart(comparison), *(finding.chart for finding in movers if finding.chart)],
-        findings=[summary.model_copy(update={"chart": _periods_chart(comparison)}), *movers],
+        charts=[_periods_chart(comparison), *(finding.chart for finding in moved if finding.chart)],
+        findings=[summary.model_copy(update={"chart": _periods_chart(comparison)}), *moved],
         kpis=kpis,
         notes=notes,
         methods=[say("performance.method", language)],
@@ -159,7 +159,7 @@ def _against_whole(metric: Metric, now: Span | None, then: Span | None) -> str:
     return metric.say("performance.whole_moved", size=size, moved=metric.moved(before, total))
 
 
-def _movers(comparison: Comparison) -> list[Finding]:
+def movers(comparison: Comparison) -> list[Finding]:
     """The segments that gained most and lost most, or that lagged most where none lost."""
     drivers = []
     for name in comparison.columns[:4]:

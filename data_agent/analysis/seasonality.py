@@ -91,6 +91,11 @@ def _study(metric: Metric, asked: DatePart | None) -> Outcome:
     texts = [finding.text for finding in sorted(real.values(), key=lambda finding: -finding.weight)]
     if flat := [say(f"seasonality.by_{r.part}", language) for r in rhythms if r.part not in real]:
         texts.append(metric.say("seasonality.none", parts=join_words(flat, language)))
+    if asked == "weekday":
+        sides = rhythms[0].values.groupby(rhythms[0].positions > 5).mean().dropna()
+        if len(sides) == 2:
+            shown = metric.pair(*sides)
+            texts.append(metric.say("seasonality.weekend", weekday=shown["before"], weekend=shown["after"]))
     rhythms.sort(key=lambda rhythm: -real[rhythm.part].weight if rhythm.part in real else 0)
     studied = join_words([say(f"seasonality.by_{rhythm.part}", language) for rhythm in rhythms], language)
     what = metric.say("seasonality.what", parts=studied)

@@ -9,6 +9,7 @@ import pytest
 from data_agent.analysis import findings
 from data_agent.analysis.request import AnalysisRequest
 from data_agent.tables.evaluate import run_query
+from data_agent.tables.periods import Period
 from data_agent.tables.query import Query
 from data_agent.tables.roles import make_dataset
 
@@ -163,3 +164,13 @@ def test_a_table_with_nothing_to_find_still_gets_a_summary(frame, language):
     assert outcome.findings[0].kind == "summary"
     assert not claims(outcome)
     json.dumps(outcome.model_dump(), allow_nan=False)
+
+
+def test_a_named_period_leaves_out_what_happened_in_other_years():
+    frame = sales(pace=np.where(DAYS.isin(pd.to_datetime(["2022-05-05", "2023-06-06", "2024-07-07"])), 10, 1))
+    dataset = make_dataset(frame, "table")
+    for year, day in ((2022, "2022-05-05"), (2023, "2023-06-06")):  # the first has no year before it
+        outcome = findings.run(dataset, AnalysisRequest(period=Period(start=str(year), end=str(year))), "en")
+        assert [event.facts["start"] for event in of_kind(outcome, "anomaly")] == [day]
+        total = frame.loc[frame["date"].dt.year == year, "revenue"].sum()
+        assert outcome.kpis[0].value == pytest.approx(total)
