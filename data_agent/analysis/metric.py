@@ -162,6 +162,7 @@ class Metric:
         line = timeline(self.dataset, self.date)
         brief = line.last - line.first < pd.Timedelta(days=1) and line.grain != "day"
         unit: Grain = line.grain if SECONDS[line.grain] > SECONDS["week"] else "minute" if brief else "day"
+        unit = "year" if self.dataset.column(self.date).type == "integer" else unit
         return span_name(Span(floor(line.first, unit), shift(floor(line.last, unit), unit, 1)), self.language)
 
     @property
