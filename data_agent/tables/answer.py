@@ -240,7 +240,7 @@ class _Wording:
         return self.say("range", subject=subject, high=high, low=low)
 
     def comparable(self) -> pd.Series:
-        """The leading values that may be called highest or lowest: not a missing group's or a partial period's."""
+        """The values that may be called highest or lowest: no missing group's or partial period's."""
         if not self.values or not pd.api.types.is_numeric_dtype(self.frame[self.values[0]]):
             return pd.Series()
         keys = self.result.frame[self.keys]
