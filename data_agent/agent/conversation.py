@@ -19,6 +19,7 @@ from data_agent.core.plan import Plan
 from data_agent.core.settings import Settings, load_settings
 from data_agent.language import detect_language, say
 from data_agent.planning.structure import check_plan
+from data_agent.reading.download import downloaded
 from data_agent.reading.engines.route import refuse_for_visitors
 from data_agent.reading.load import load, load_tables
 from data_agent.tables.dataset import Dataset
@@ -79,6 +80,7 @@ class Conversation:
 
     def add(self, source: Any, **overrides: Any) -> list[Dataset]:
         """Read more tables. They come first from now on, and replace any of the same name."""
+        source = downloaded(source, self.settings)
         if self._is_visitor:
             refuse_for_visitors(source, overrides)
         read = load_tables(source, **overrides)

@@ -36,7 +36,9 @@ def _needs_approval(run: Run, tool: Tool, args: dict[str, Any]) -> bool:
     if not tool.outward or not tool.enabled(run.settings):  # a tool that is off says so itself
         return False
     texts = [str(value) for value in args.values() if value and not isinstance(value, int | float)]
-    typed = run.turn.author == "built_in" and all(text in run.turn.request for text in texts)
+    draft = run.turn.dialogue.draft if run.turn.author == "model" and run.turn.dialogue else None
+    drafted = draft is not None and any((step.tool, step.args) == (tool.name, args) for step in draft.steps)
+    typed = (run.turn.author == "built_in" or drafted) and all(text in run.turn.request for text in texts)
     return tool.sends or not typed
 
 

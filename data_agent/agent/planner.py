@@ -15,6 +15,7 @@ from data_agent.language import say
 from data_agent.planning.builtin import plan_request
 from data_agent.planning.context import PlanningContext
 from data_agent.planning.structure import check_plan, is_finished, last_steps
+from data_agent.tools.registry import get_tool
 
 
 def next_tasks(run: Run) -> list[Task]:
@@ -70,12 +71,18 @@ def _previous_plan(history: Sequence[Turn], turn: Turn) -> Plan | None:
 def _start(run: Run) -> None:
     context = _planning_context(run)
     draft = run.within(run.settings.step_seconds, lambda: plan_request(run.turn.request, context))
-    if run.settings.model and (isinstance(draft, Clarification) or draft.steps):
+    if run.settings.model and (isinstance(draft, Clarification) or _open_to_a_model(draft, run)):
         from data_agent.agent.react import open_dialogue
 
         open_dialogue(run, draft)
     else:
         _follow(run, draft)
+
+
+def _open_to_a_model(draft: Plan, run: Run) -> bool:
+    """SQL that the user typed runs as it stands, and a tool that is off must be left to say so."""
+    tools = [get_tool(step.tool) for step in draft.steps]
+    return bool(tools) and all(tool.name != "sql" and tool.enabled(run.settings) for tool in tools)
 
 
 def _consult_model(run: Run) -> None:

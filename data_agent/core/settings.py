@@ -13,7 +13,11 @@ Provider = Literal["openai", "deepseek", "qwen", "ollama", "other"]
 Privacy = Literal["schema", "aggregates", "rows"]
 
 # A field is read from DATA_AGENT_<FIELD>, unless other programs already have a name for it.
-_USUAL_VARIABLES = {"api_key": "OPENAI_API_KEY", "base_url": "OPENAI_BASE_URL"}
+_USUAL_VARIABLES = {
+    "api_key": "OPENAI_API_KEY",
+    "base_url": "OPENAI_BASE_URL",
+    "tavily_key": "TAVILY_API_KEY",
+}
 
 
 class Settings(Spec):
@@ -42,9 +46,28 @@ class Settings(Spec):
     context_tokens: int | None = Field(None, ge=2000)  # by default, the provider's
     max_rounds: int = Field(8, ge=1)  # requests to the model for one answer
 
+    sql_seconds: float = Field(30, gt=0)
+    sql_memory_mb: int = Field(1000, ge=50)
+    sql_rows: int = Field(10_000, ge=1)
+
+    allow_urls: bool = False  # load tables and read pages from web addresses
+    url_mb: float = Field(200, gt=0)
+    url_seconds: float = Field(60, gt=0)
+    tavily_key: SecretStr | None = None  # turns web search on
+    tavily_url: str | None = None  # by default, Tavily's own
+
+    smtp_host: str | None = None  # with `smtp_from`, turns mail on
+    smtp_port: int = Field(587, ge=1, le=65535)
+    smtp_security: Literal["starttls", "ssl", "none"] | None = None  # by default, ssl on port 465 or starttls
+    smtp_user: str | None = None
+    smtp_password: SecretStr | None = None
+    smtp_from: str | None = None
+    smtp_domains: str = ""  # the only ones that mail may go to, separated by commas
+
 
 def variable_name(field: str) -> str:
-    return _USUAL_VARIABLES.get(field, f"DATA_AGENT_{field.upper()}")
+    prefix = "" if field.startswith("smtp_") else "DATA_AGENT_"
+    return _USUAL_VARIABLES.get(field, prefix + field.upper())
 
 
 def load_settings(**overrides: Any) -> Settings:

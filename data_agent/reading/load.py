@@ -16,6 +16,7 @@ import pyarrow as pa
 from pydantic import ValidationError
 
 from data_agent.core.errors import DataAgentError
+from data_agent.reading.download import downloaded
 from data_agent.reading.engines.cluster import ClusterTable
 from data_agent.reading.engines.route import Remote, read_apart, remote_source
 from data_agent.reading.engines.transfer import moved
@@ -60,7 +61,7 @@ def load_tables(sources: Sources, **overrides: Any) -> list[Dataset]:
     if not listed:
         raise DataAgentError("common.no_data")
     given = [_revise(source, overrides) for source in listed if isinstance(source, Dataset)]
-    others = [_resolve(source) for source in listed if not isinstance(source, Dataset)]
+    others = [_resolve(downloaded(source)) for source in listed if not isinstance(source, Dataset)]
     read = _read_all(others, options, overrides)
     tables = given + read if isinstance(listed[0], Dataset) else read + given
     names = unique_names([table.name for table in tables])

@@ -25,6 +25,11 @@ TOOL_NAMES = (
     "export_data",
     "calculator",
     "clock",
+    "sql",
+    "web_search",
+    "read_page",
+    "load_url",
+    "send_email",
 )
 
 

@@ -1,0 +1,1 @@
+"""One SELECT over Datasets: `statement` checks it, and `sandbox` runs it in a `worker` process."""
