@@ -6,6 +6,7 @@ Constants are folded in decimal, so the calculator is exact and its work is boun
 
 import ast
 import decimal
+import math
 import operator
 import re
 import unicodedata
@@ -101,6 +102,8 @@ def _evaluate(text: str, schema: Mapping[str, Any]) -> Term:
         match node:
             case ast.Constant(value=bool(value)):
                 return Term("boolean", value)
+            case ast.Constant(value=math.inf):  # as Python reads 1e999
+                raise OverflowError(text)
             case ast.Constant(value=int(value) | float(value)):
                 return Term("number", +decimal.Decimal(str(value)))
             case ast.Constant(value=str(value)):

@@ -28,6 +28,7 @@ def test_arithmetic_is_exact(text, want):
     [
         "9^9^9^9",
         "1/0",
+        "1e999",
         "sqrt(-1)",
         "log(0)",
         "open('x')",
