@@ -1,6 +1,7 @@
 """Choose and run the test that fits a comparison. `difference` puts the result into words."""
 
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -32,6 +33,8 @@ RANK_TESTS = ("mann_whitney", "kruskal", "wilcoxon")
 _SMALL = 30  # below this, a mean is not near enough normal unless the values are
 _SIMILAR = 1.5  # the widest ratio of standard deviations that plain ANOVA is trusted with
 _PAIRS = 4_000_000  # differences held at once for the interval of a shift
+_SIMULATIONS = 9_999
+_MOST_SIMULATED_CELLS = 1_000
 
 
 @dataclass(frozen=True)
@@ -152,9 +155,16 @@ def compare_labels(dataset: Dataset, column: str, by: str, hit: object, method: 
         raise DataAgentError("statistics.constant", column=column, value=str(table.columns[0]))
     sizes, counts = table.sum(axis=1), table.to_numpy()
     sparse = bool((expected_counts(counts) < 5).mean() > 0.2)
+
+    def of_whole_table(groups: list[Summary], centre: str, shown: pd.DataFrame | None = None) -> Comparison:
+        comparison = Comparison(chi_square(counts), groups, centre, counts=shown, sparse=sparse)
+        if method == "chi_square":
+            return comparison
+        return _simulated(comparison, stats.random_table(counts.sum(axis=1), counts.sum(axis=0)))
+
     if hit is None:
         groups = [Summary(plain(label), int(size), float(size), 0) for label, size in sizes.items()]
-        return Comparison(chi_square(counts), groups, "count", counts=table, sparse=sparse)
+        return of_whole_table(groups, "count", table)
     hits = table.iloc[:, list(table.columns).index(hit)]
     shares = (hits / sizes).sort_values(ascending=False, kind="stable")
     groups = [
@@ -162,7 +172,7 @@ def compare_labels(dataset: Dataset, column: str, by: str, hit: object, method: 
         for label, share in shares.items()
     ]
     if len(groups) > 2 or method == "chi_square":
-        return Comparison(chi_square(counts), groups, "share", sparse=sparse)
+        return of_whole_table(groups, "share")
     verdict = two_proportions([round(g.mean * g.count) for g in groups], [g.count for g in groups])
     if sparse or method == "fisher":
         odds, p_value = stats.fisher_exact(counts.astype(int))
@@ -170,7 +180,7 @@ def compare_labels(dataset: Dataset, column: str, by: str, hit: object, method: 
     return Comparison(verdict, groups, "share")
 
 
-def compare_sizes(sizes: dict[object, int], by: str) -> Comparison:
+def compare_sizes(sizes: dict[object, int], by: str, method: str | None) -> Comparison:
     """Whether the groups have equally many rows. The effect is Cohen's w."""
     from scipy import stats
 
@@ -178,7 +188,22 @@ def compare_sizes(sizes: dict[object, int], by: str) -> Comparison:
     statistic, p_value = stats.chisquare(list(sizes.values()))
     verdict = Verdict("chi_square", statistic, p_value, "cohen_w", (statistic / sum(sizes.values())) ** 0.5)
     groups = [Summary(label, size, size, 0) for label, size in sizes.items()]
-    return Comparison(verdict, groups, "count", sparse=sum(sizes.values()) < 5 * len(sizes))
+    comparison = Comparison(verdict, groups, "count", sparse=sum(sizes.values()) < 5 * len(sizes))
+    if method == "chi_square":
+        return comparison
+    return _simulated(comparison, stats.multinomial(sum(sizes.values()), [1 / len(sizes)] * len(sizes)))
+
+
+def _simulated(comparison: Comparison, chance: Any) -> Comparison:
+    """Small counts do not follow the chi-square curve, so take the p-value from tables drawn by `chance`."""
+    expected = chance.mean()
+    if not comparison.sparse or expected.size > _MOST_SIMULATED_CELLS:
+        return comparison
+    tables = chance.rvs(size=_SIMULATIONS, random_state=0)
+    statistics = ((tables - expected) ** 2 / expected).reshape(_SIMULATIONS, -1).sum(axis=1)
+    as_extreme = int((statistics >= comparison.verdict.statistic * (1 - 1e-9)).sum())
+    verdict = replace(comparison.verdict, test="simulated", p_value=(as_extreme + 1) / (_SIMULATIONS + 1))
+    return replace(comparison, verdict=verdict, sparse=False)
 
 
 def _require_groups(count: int, by: str) -> None:

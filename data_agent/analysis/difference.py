@@ -100,7 +100,8 @@ def _compare(
 
     style = None
     if column is None:
-        comparison, words = compare_sizes(labels(dataset, by), by), say("difference.row_count", language)
+        comparison = compare_sizes(labels(dataset, by), by, method)
+        words = say("difference.row_count", language)
     elif _holds_labels(dataset, column, method):
         values = labels(dataset, column)
         # Of two labels the rarer is usually the event, such as a failure or a sale.

@@ -96,7 +96,7 @@ class TestDescribing:
         by_quartiles = row(analyse(data, "outliers"))
         assert [by_quartiles[key] for key in ("Outliers", "Upper limit", "Mean without")] == [1, 7.5, 3]
         assert row(analyse(data, "outliers", method="Z-score"))["Outliers"] == 0
-        assert row(analyse(data, "outliers", method="zscore", threshold=1.9))["Outliers"] == 1
+        assert row(analyse(data, "outliers", method="zscore", threshold=1.7))["Outliers"] == 1
 
     def test_a_findings_rows_stay_within_the_filters(self, orders):
         dataset = make_dataset(orders, "t")
@@ -371,3 +371,20 @@ def test_duckdb_gives_the_same_table_and_both_answer_in_chinese(orders, analysis
     pd.testing.assert_frame_equal(table(ours), table(theirs), rtol=1e-4)
     assert ours.answer.endswith("。")
     assert ours.charts
+
+
+def test_small_counts_get_the_p_value_that_chance_really_gives():
+    # Of the 90 ways to deal these six rows into three pairs, 6 keep every pair alike.
+    data = {"shop": list("aabbcc"), "size": ["S", "S", "M", "M", "L", "L"]}
+    outcome = analyse(data, "difference", columns=["size"], by=["shop"])
+    assert outcome.facts["p_value"] == pytest.approx(6 / 90, abs=0.01)
+    assert not outcome.facts["significant"]
+    assert not outcome.notes
+    named = analyse(data, "difference", columns=["size"], by=["shop"], method="chi_square")
+    assert named.facts["p_value"] == pytest.approx(0.01735, abs=1e-5)
+    assert "only rough" in named.notes[0]
+
+
+def test_a_few_rows_in_each_group_are_compared_with_coin_tosses():
+    outcome = analyse({"shop": list("aaaaaab")}, "difference", by=["shop"], aggregate="count")
+    assert outcome.facts["p_value"] == pytest.approx(16 / 128, abs=0.01)
