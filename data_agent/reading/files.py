@@ -135,7 +135,7 @@ def _is_workbook(file: Upload) -> bool:
 def _read(file: Upload, options: ReadOptions) -> list[Grid]:
     """By content, since a file's name is often wrong about its format."""
     if _is_workbook(file):
-        return read_workbook(file.name, file.content, options.sheet)
+        return read_workbook(file.name, file.content, options.sheet, options.stack)
     if file.content.startswith(b"PAR1") and file.content.endswith(b"PAR1"):
         return [read_parquet(file.name, file.content)]
     if _PAGE.match(file.content):

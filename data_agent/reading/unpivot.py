@@ -38,6 +38,17 @@ def period_columns(dataset: Dataset) -> list[str]:
     return list(_headings(dataset))
 
 
+def are_periods(names: list[str]) -> bool:
+    """Whether each names another period of one series, as Jan and Feb do, but not Feb and Q1."""
+    headings = [heading for name in names if (heading := _heading(name, "mdy", False))]
+    series = {
+        (one.measure, one.year is None, bool(_QUARTER.search(label)), bool(_YEAR.fullmatch(label)))
+        for one in headings
+        for label in [one.label.lower()]
+    }
+    return len(series) == 1 and len({heading[:3] for heading in headings}) == len(names)
+
+
 def unpivot(dataset: Dataset) -> Dataset:
     if not _headings(dataset):
         raise DataAgentError("reading.no_periods", name=dataset.name)

@@ -12,6 +12,7 @@ from data_agent.core.errors import DataAgentError
 from data_agent.language import vocabulary
 from data_agent.reading import limits
 from data_agent.reading.grid import HEAD_ROWS, Grid, cell_text, text_columns
+from data_agent.reading.unpivot import are_periods
 
 # Cells that hold something, past column Z or row 999.
 _FAR_COLUMN = re.compile(rb'c r="([A-Z]{2,7})\d+"[^>/]*>')
@@ -19,8 +20,8 @@ _FAR_ROW = re.compile(rb'c r="[A-Z]+(\d{4,10})"[^>/]*>')
 _ROW = re.compile(rb'row r="(\d{1,10})"')
 
 
-def read_workbook(name: str, content: bytes, wanted: str | None) -> list[Grid]:
-    """The sheet asked for, all of them for "*", or else the one that holds the data."""
+def read_workbook(name: str, content: bytes, wanted: str | None, stack: bool) -> list[Grid]:
+    """The sheet asked for, all of them for "*", or else those that hold the data."""
     import python_calamine as calamine
 
     try:
@@ -43,7 +44,11 @@ def read_workbook(name: str, content: bytes, wanted: str | None) -> list[Grid]:
         if wanted is None:
             main = _data_sheet(sheets)
             alike = [sheet.name for sheet in sheets if sheet is not main and _header(sheet) == _header(main)]
-            sheets = [main]
+            # A sheet for each month is one table. Others with one header may be drafts or copies.
+            if stack and are_periods([main.name, *alike]):
+                sheets, alike = [sheet for sheet in sheets if sheet.name in (main.name, *alike)], []
+            else:
+                sheets = [main]
         elif wanted == "*":
             sheets = [sheet for sheet in sheets if sheet.height > 1 and not _is_notes(sheet.name)] or sheets
         grids = [_grid(name, sheet, sheet.merged_cell_ranges if has_merges else []) for sheet in sheets]

@@ -119,7 +119,6 @@ def test_sheets_can_be_chosen_or_stacked(read, cells):
         Jan=[["shop", "sales"], ["A", 1], ["B", 3], ["Total", 4]], Feb=[["sales", "Shop"], [2, "B"]]
     )
     assert Reading.of(read(book)).sheets == ["Jan", "Feb"]
-    assert [doubt.override for doubt in Reading.of(read(book)).doubts] == [{"sheet": "*"}]
     assert cells(read(book, sheet="feb"))["sales"] == [2]
     assert cells(read(book, sheet="*")) == {
         "shop": ["A", "B", "B"],
@@ -128,6 +127,24 @@ def test_sheets_can_be_chosen_or_stacked(read, cells):
     }
     with pytest.raises(DataAgentError, match="Choose from: Jan, Feb"):
         read(book, sheet="Mar")
+
+
+@pytest.mark.parametrize(
+    ("names", "stacked"),
+    [
+        (("Jan", "Feb"), True),
+        (("Sales 2023", "Sales 2024"), True),
+        (("1月", "2月"), True),
+        (("Feb", "Q1"), False),
+        (("Mar 2024", "2024"), False),
+        (("Budget 2025", "Actual 2024"), False),
+        (("Raw", "Cleaned"), False),
+    ],
+)
+def test_only_a_sheet_for_each_period_is_stacked_unasked(read, cells, names, stacked):
+    table = read(workbook(**{name: [["shop", "sales"], ["A", 1], ["B", 3]] for name in names}))
+    assert cells(table)["sales"] == ([1, 3, 1, 3] if stacked else [1, 3])
+    assert [doubt.override for doubt in Reading.of(table).doubts] == ([] if stacked else [{"sheet": "*"}])
 
 
 def test_one_far_off_cell_is_refused_before_the_sheet_is_opened(read):
