@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import suppress
+from dataclasses import replace
 
 from data_agent.core.errors import DataAgentError
 from data_agent.core.plan import Clarification, Plan, Step
@@ -15,12 +15,13 @@ from data_agent.planning.suggestions import starters, suggest
 from data_agent.planning.tasks.arithmetic import chat_words, read_calculation, said_alone
 from data_agent.planning.tasks.clauses import Clause
 from data_agent.planning.tasks.draft import Draft
+from data_agent.planning.tasks.outward import plan_outward
 from data_agent.planning.tasks.pasted import Pasted, find_pasted
 from data_agent.planning.tasks.preparation import Preparation
 from data_agent.planning.tasks.prose import plainer, without_guidance
 from data_agent.planning.tasks.requests import read_request
-from data_agent.planning.tasks.sources import Source, sources
-from data_agent.planning.tasks.words import Unclear, no_table
+from data_agent.planning.tasks.sources import Source, refuse_repeated_totals, sources
+from data_agent.planning.tasks.words import DATA, Unclear, no_table
 
 MOST_PASTED_CHARACTERS = 1_000_000
 _NUMBERING = re.compile(r"^\s*\d{1,2}[.)、]\s*(?=[^\W\d]{2})")
@@ -52,11 +53,18 @@ def _plan(request: str, context: PlanningContext, language: Language) -> Plan:
         raise Unclear.because("empty", language, _examples(context, language))
     if len(request) > MOST_PASTED_CHARACTERS:
         raise Unclear.because("too_much_pasted", language, limit=f"{MOST_PASTED_CHARACTERS:,}")
+    if plan := plan_outward(request, context, language, _plan):
+        return plan
     if len(request) <= MOST_CHARACTERS and (plan := _without_data(request, context, language)):
         return plan
     pasted = find_pasted(request, language)
     if pasted and (pasted.set_apart or _about_nothing_else(pasted)):
-        return _on_pasted(request, pasted, context, language)
+        try:
+            return _on_pasted(request, pasted, context, language)
+        except Unclear:
+            # After "orders:", the numbers are values in the loaded table.
+            if not context.workspace.sources or "\n" in request or len(request) > MOST_CHARACTERS:
+                raise
     if len(request) > MOST_CHARACTERS:
         raise Unclear.because("too_long", language, limit=f"{MOST_CHARACTERS:,}")
     text, failures = _NUMBERING.sub("", request), []
@@ -110,40 +118,45 @@ def _on_pasted(request: str, pasted: Pasted, context: PlanningContext, language:
 
 
 def _on_source(request: str, text: str, source: Source, context: PlanningContext, language: Language) -> Plan:
-    # An open request is the same for any table, so it is planned without reading a row.
+    if draft := _without_reading_rows(text, source, context, language):
+        return draft.plan(request, language, [source.says])
     draft = Draft(context, source.preparation, source.earlier)
-    blind = Clause(text, no_table(), language)
-    is_pasted = "rows" in source.preparation.loads[0]
-    if blind.cues and not is_pasted and not any(_names_a_column(blind, context)):
-        with suppress(Unclear):
-            read_request(blind, draft)
-            if all(call.args.get("analysis", "findings") in ("findings", "basic") for call in draft.calls):
-                return draft.plan(request, language, [source.says])
-
-    draft = Draft(context, source.preparation, source.earlier)
-    labels = [span.text for span in link(text, draft.dataset) if span.kind in ("column", "value")] if not text.isascii() else []
-    language = detect_language(text, labels) if labels else language
+    clause = Clause(text, draft.dataset, language, context.terms)
+    if not text.isascii():  # Chinese labels in an English request do not make it Chinese
+        language = detect_language(text, [span.text for span in clause.spans if span.kind in DATA])
+        clause = replace(clause, language=language)
     definition = read_definition(text, draft.dataset, context.terms)
     if isinstance(definition, tuple):
-        term, meaning = definition
-        reply = say("tasks.taught", language, term=term, meaning=meaning)
-        return Plan(request=request, language=language, reply=reply, terms={term: meaning})
-    clause = Clause(text, draft.dataset, language, context.terms)
+        reply = say("tasks.taught", language, term=definition[0], meaning=definition[1])
+        return Plan(request=request, language=language, reply=reply, terms=dict([definition]))
     asked = without_guidance(clause)
-    clause, says = clause if asked.text == text else clause.reworded(asked.text), [source.says, asked.says]
+    says = [source.says, asked.says]
     try:
-        read_request(clause, draft)
-    except Unclear as unclear:
-        plain = plainer(clause)
-        if definition or plain.text == " ".join(clause.text.split()):
-            raise Unclear(definition) if definition else unclear from None
+        read_request(asked.clause, draft)
+    except Unclear:
+        if definition:
+            raise Unclear(definition) from None
+        plain = plainer(asked.clause)
+        if plain.clause is asked.clause:
+            raise
         draft = Draft(context, source.preparation, source.earlier)
-        read_request(clause.reworded(plain.text), draft)
-        return draft.plan(request, language, [*says, plain.says])
+        read_request(plain.clause, draft)
+        says.append(plain.says)
+    refuse_repeated_totals(draft, language)
     return draft.plan(request, language, says)
 
 
-def _names_a_column(clause: Clause, context: PlanningContext) -> Iterator[bool]:
+def _without_reading_rows(text: str, source: Source, context: PlanningContext, language: Language) -> Draft | None:
+    """An open request is the same for any table, so planning it need not wait for a scan."""
+    clause = Clause(text, no_table(), language)
     headers = {name.casefold() for table in context.workspace.sources.values() for name in table.names}
-    is_whole_request = len(clause.spans) == 1
-    return (span.text.casefold() in headers for span in clause.spans if span.kind == "keyword" and (is_whole_request or span.tag != "report"))
+    may_be_a_column = any(span.text.casefold() in headers for span in clause.spans)
+    if not clause.cues or may_be_a_column or "rows" in source.preparation.loads[0]:
+        return None
+    draft = Draft(context, source.preparation, source.earlier)
+    try:
+        read_request(clause, draft)
+    except Unclear:
+        return None
+    is_open = all(call.args.get("analysis", "findings") in ("findings", "basic") for call in draft.calls)
+    return draft if is_open else None

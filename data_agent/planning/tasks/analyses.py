@@ -12,23 +12,23 @@ from data_agent.planning.tasks.clauses import Clause
 from data_agent.planning.tasks.questions import subject_of
 from data_agent.planning.tasks.words import Words, no_table
 from data_agent.tables.dates import floor, shift
-from data_agent.tables.timeline import timeline
-from data_agent.tables.roles import ranked_measures
 from data_agent.tables.periods import Period
+from data_agent.tables.roles import ranked_measures
+from data_agent.tables.timeline import timeline
 
 # The cues that each analysis can account for.
 CUES = {
-    "findings": ("findings", "quality"),
+    "findings": ("findings", "weird"),
     "performance": ("how", "review"),
     "basic": ("basic",),
     "distribution": ("shape",),
-    "outliers": ("outliers", "anomalies", "flag", "treat"),
+    "outliers": ("outliers", "anomalies", "weird", "flag", "treat"),
     "correlation": ("correlation", "drives", "pays_off", "difference"),
     "regression": ("regression", "predict", "difference"),
     "difference": ("difference",),
     "trend": ("trend", "rising", "how", "difference"),
     "seasonality": ("seasonality",),
-    "anomalies": ("anomalies", "outliers"),
+    "anomalies": ("anomalies", "outliers", "weird"),
     "forecast": ("forecast", "predict"),
     "change": ("why", "price_volume", "rising"),
     "concentration": ("concentration",),
@@ -39,7 +39,12 @@ _COMPARES_PERIODS = ("performance", "change")
 _TAKES_A_PERIOD = (*_COMPARES_PERIODS, "trend", "anomalies", "forecast")
 _ONCE_PER_GROUP = ("findings", "performance")
 _PARTS = ("filters", "periods", "groups", "grain", "measures", "columns", "derive")
-_OWN_CHARTS = {"distribution": ("histogram",), "correlation": ("scatter",), "difference": ("box",), "outliers": ("box",)}
+_OWN_CHARTS = {
+    "distribution": ("histogram",),
+    "correlation": ("scatter",),
+    "difference": ("box",),
+    "outliers": ("box",),
+}
 
 
 def analysis_words(clause: Clause, kinds: list[str], cues: tuple[str, ...] = (), *sections: str) -> Words:
@@ -48,7 +53,9 @@ def analysis_words(clause: Clause, kinds: list[str], cues: tuple[str, ...] = (),
     return clause.words(("analyze", *own, *cues), *kinds, *rates, *sections)
 
 
-def read_analyses(words: Words, kinds: list[str], about: Call | None = None, revises: bool = False) -> list[Call]:
+def read_analyses(
+    words: Words, kinds: list[str], about: Call | None = None, revises: bool = False
+) -> list[Call]:
     """`about` is the call that "it" would mean. With `revises`, the words only change that call."""
     level_note = _take_level(words)
     stated = {kind: OPTIONS[kind](words) for kind in kinds}
@@ -57,7 +64,9 @@ def read_analyses(words: Words, kinds: list[str], about: Call | None = None, rev
     words.prefer_columns()
     if not set(kinds) & {*_OVER_TIME, "difference", "concentration"} and not words.has("by", "each"):
         # Row by row, "the number of rooms" and "average rating" can only be the names of columns.
-        words.drop(*(s for s in words.find("function.count", "function.mean") if words.beside(s, 1, "column")))
+        words.drop(
+            *(s for s in words.find("function.count", "function.mean") if words.beside(s, 1, "column"))
+        )
     reading = words.read(*_PARTS, passing=("prior",) if set(kinds) & set(_COMPARES_PERIODS) else ())
     calls = []
     for kind in kinds:
@@ -67,7 +76,15 @@ def read_analyses(words: Words, kinds: list[str], about: Call | None = None, rev
         fields = _settled(kind, _overlaid(base, said), words)
         for_each = fields.pop("by")[0] if kind in _ONCE_PER_GROUP and fields.get("by") else None
         args = {"analysis": kind, **as_json(fields)}
-        calls.append(Call("statistical_analysis", args, for_each, source=source, says=_chart_note(kind, reading, words) or level_note))
+        calls.append(
+            Call(
+                "statistical_analysis",
+                args,
+                for_each,
+                source=source,
+                says=_chart_note(kind, reading, words) or level_note,
+            )
+        )
     return calls
 
 
@@ -98,7 +115,9 @@ def _scope(kind: str, reading: Reading, words: Words) -> Fields:
     groups = [group for group in reading.groups if not group.grain and group.column != shape.year]
     if kind not in _OVER_TIME:
         groups, dates = [group for group in reading.groups if kind != "retention" or not group.grain], []
-    if any(group.bins or group.width or group.edges or (group.part and kind in _OVER_TIME) for group in groups):
+    if any(
+        group.bins or group.width or group.edges or (group.part and kind in _OVER_TIME) for group in groups
+    ):
         raise words.unclear("cannot_use_groups", text=words.text)
     fields = {
         "columns": [name for name in dict.fromkeys(columns) if name not in dates],
@@ -108,7 +127,9 @@ def _scope(kind: str, reading: Reading, words: Words) -> Fields:
         "filters": reading.filters,
         "derive": reading.derive,
         "grain": reading.grain,
-        "date": next((name for name in (*dates, reading.date) if name not in (shape.date, shape.year, None)), None),
+        "date": next(
+            (name for name in (*dates, reading.date) if name not in (shape.date, shape.year, None)), None
+        ),
     }
     fields |= _periods(kind, reading, words)
     if kind == "difference" and len(reading.periods) == 2:
@@ -154,7 +175,9 @@ def _periods(kind: str, reading: Reading, words: Words) -> Fields:
         baseline, period = sorted([period, baseline], key=lambda named: str(named.start))
     for prior in reading.find("prior")[:1]:
         baseline = "year_before" if prior.tag == "year" else "period_before"
-        period = period or (None if prior.tag in ("year", "period") else Period.model_validate({"unit": prior.tag}))
+        period = period or (
+            None if prior.tag in ("year", "period") else Period.model_validate({"unit": prior.tag})
+        )
     return {"period": period, "baseline": baseline}
 
 
@@ -162,7 +185,10 @@ def _part_between(reading: Reading, words: Words) -> str:
     """The part of the date that tells two whole years, quarters or months apart."""
     spans = [timeline(words.dataset, reading.date or "").resolve(period) for period in reading.periods]
     for unit in ("year", "quarter", "month"):
-        whole = all(shift(floor(span.start, unit), unit, 1) == span.end and floor(span.start, unit) == span.start for span in spans)
+        whole = all(
+            shift(floor(span.start, unit), unit, 1) == span.end and floor(span.start, unit) == span.start
+            for span in spans
+        )
         if whole and getattr(spans[0].start, unit) != getattr(spans[1].start, unit):
             return unit
     raise words.unclear("which_groups")
@@ -179,8 +205,12 @@ def _the_one_after(baseline: Period) -> Period | None:
     return Period(unit=baseline.unit, anchor="this") if baseline.unit else None
 
 
-def _inherited(kind: str, said: Fields, about: Call | None, revises: bool, words: Words) -> tuple[Fields, Call | None]:
-    if about is None or (not revises and (said.get("columns") or said.get("aggregate") or said.get("target"))):
+def _inherited(
+    kind: str, said: Fields, about: Call | None, revises: bool, words: Words
+) -> tuple[Fields, Call | None]:
+    if about is None or (
+        not revises and (said.get("columns") or said.get("aggregate") or said.get("target"))
+    ):
         return {}, None
     if revises:
         fields = {key: value for key, value in about.args.items() if key != "analysis"}
@@ -202,7 +232,13 @@ def _overlaid(base: Fields, said: Fields) -> Fields:
     """A new condition on a column replaces the old one on that column."""
     changed = {test.get("column") for test in said.get("filters", [])}
     kept = [test for test in base.get("filters", []) if test.get("column") not in changed]
-    replaced = ("aggregate", "rate_of") if said.get("columns") else ("horizon", "grain") if said.get("period") else ()
+    replaced = (
+        ("aggregate", "rate_of")
+        if said.get("columns")
+        else ("horizon", "grain")
+        if said.get("period")
+        else ()
+    )
     base = {key: value for key, value in base.items() if key not in replaced}
     return {**base, **said, "filters": kept + said.get("filters", [])}
 
@@ -219,10 +255,21 @@ def _settled(kind: str, fields: Fields, words: Words) -> Fields:
         columns, by = [name for name in columns if name not in categories], by + categories
     elif kind == "difference":
         # "Smokers and non-smokers" names both values of one column, not a condition.
-        halves = [test for test in fields["filters"] if not by and test.get("column") in columns and "op" not in test]
+        halves = [
+            test
+            for test in fields["filters"]
+            if not by and test.get("column") in columns and "op" not in test
+        ]
         fields["filters"] = [test for test in fields["filters"] if test not in halves]
-        by, columns = by + [test["column"] for test in halves], [n for n in columns if all(n != t["column"] for t in halves)]
-        by = list(dict.fromkeys([*_compared_columns(fields["filters"]), *by])) if not fields.get("part") else by
+        by, columns = (
+            by + [test["column"] for test in halves],
+            [n for n in columns if all(n != t["column"] for t in halves)],
+        )
+        by = (
+            list(dict.fromkeys([*_compared_columns(fields["filters"]), *by]))
+            if not fields.get("part")
+            else by
+        )
         if not by and len(columns) < 2 and not labels:
             raise words.unclear("which_groups")
     elif kind == "regression":
@@ -230,13 +277,17 @@ def _settled(kind: str, fields: Fields, words: Words) -> Fields:
         ranked = (column.name for column in ranked_measures(dataset) if column.name in columns)
         fields["target"] = fields.get("target") or next(ranked, None)
         columns = [name for name in columns if name != fields["target"]]
+    elif kind == "correlation" and len(labels) == 1 and len(columns) == 3 and not (by or fields.get("target")):
+        columns, by = [name for name in columns if name not in labels], labels  # "...for different regions"
     elif kind == "correlation" and len(columns) == 1 and by:
         columns, by = columns + by[:1], by[1:]
-    if kind in _ONCE_PER_GROUP and (len(by) > 1 or (by and not words.has("each") and "by" not in words.text)):
+    if kind in _ONCE_PER_GROUP and (len(by) > 1 or (by and not words.has("each", "by"))):
         raise words.unclear("cannot_use_groups", text=words.text)
     if kind in ("concentration", "retention"):
         # In "the top 20% of products", the products are what is ranked, not a condition.
-        by += [span.column for span in words.find("table") if span.options and not by and kind == "concentration"]
+        by += [
+            span.column for span in words.find("table") if span.options and not by and kind == "concentration"
+        ]
     return {**fields, "columns": columns, "by": list(dict.fromkeys(by))}
 
 

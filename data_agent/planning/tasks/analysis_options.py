@@ -6,13 +6,17 @@ from dataclasses import replace
 from typing import Any
 
 from data_agent.planning.linking import Span
+from data_agent.planning.tasks.phrases import holds
 from data_agent.planning.tasks.words import Words, variant
+from data_agent.planning.linking.shape import shape_of
+from data_agent.tables.timeline import timeline
 from data_agent.tables.periods import Period
-from data_agent.tables.roles import main_date, main_measure, ranked_measures
+from data_agent.tables.roles import main_date, main_measure, ranked_measures, segments
 
 Fields = dict[str, Any]
 _MOST_PERIODS = 1000
 _MOST_DEGREE = 10
+_MOST_DRIVERS = 10
 _SPLIT = re.compile(r"(?<![\d.])(\d\d?)%?\s*[-:/比]\s*(\d\d?)%?(?![\d.]\d)")
 _WEEK_PARTS = {"67", "12345"}
 
@@ -35,7 +39,7 @@ def take_directions(words: Words) -> str | None:
 
 def take_outlier_rule(words: Words) -> Fields:
     method = words.take_variant("method")
-    if not method and "threshold" not in words.text.lower() and "阈值" not in words.text:
+    if not method and not holds(words.text, "threshold"):
         return {}
     numbers = [span for span in words.find("number") if span.tag in ("", "count", "times") and span.value]
     # A number that follows a column is a condition on that column.
@@ -43,7 +47,10 @@ def take_outlier_rule(words: Words) -> Fields:
     if len({abs(span.value) for span in numbers}) != 1:
         return {"method": method}
     for number in numbers:
-        words.drop(words.beside(number, -1, "compare", past=("than",)), words.beside(number, 1, "times", "operator.*"))
+        words.drop(
+            words.beside(number, -1, "compare", past=("than",)),
+            words.beside(number, 1, "times", "operator.*"),
+        )
     words.drop(*numbers, *words.find("or", "bound", "function.mean") if method == "zscore" else ())
     return {"method": method, "threshold": abs(numbers[0].value)}
 
@@ -55,7 +62,9 @@ def _follows_column(words: Words, number: Span) -> bool:
 
 def _outliers(words: Words) -> Fields:
     rule = take_outlier_rule(words)
-    words.take("function.count", "function.mean", "function.std", "function.sum", "share", "distribution", "ask.list")
+    words.take(
+        "function.count", "function.mean", "function.std", "function.sum", "share", "distribution", "ask.list"
+    )
     if not words.has("period", "number"):  # "before and after removing them": the table has both
         words.take("edge")
     return rule
@@ -84,8 +93,11 @@ def _correlation(words: Words) -> Fields:
         fields["columns"] = [*named, outcome.name]
     elif words.has("pays_off") and not named:
         raise words.unclear("effect_of_what")
-    elif not named and main:
-        fields["columns"] = [main.name]
+    elif words.has("drives") and len(named) < 2 and (named or main):
+        # Categories drive things too, and the analysis only looks at those that are named.
+        others = [*ranked_measures(words.dataset)[:_MOST_DRIVERS], *segments(words.dataset)[:_MOST_DRIVERS]]
+        fields["target"] = named[0] if named else main and main.name
+        fields["columns"] = [column.name for column in others if column.name != fields["target"]]
     return fields
 
 
@@ -159,7 +171,9 @@ def _seasonality(words: Words) -> Fields:
 
 
 def _anomalies(words: Words) -> Fields:
-    words.take("or", "growth", "function.count" if not words.has("table") else "or", "outliers", "chart.line")
+    words.take("or", "growth", "outliers", "chart.line")
+    if not words.has("table"):  # "how many anomalies", but "anomalies in the number of orders"
+        words.take("function.count")
     for unit in words.find("unit"):  # "which days were unusual"
         if not words.beside(unit, -1, "by", "each") and len(words.find("unit")) == 1:
             words.drop(unit)
@@ -168,6 +182,10 @@ def _anomalies(words: Words) -> Fields:
 
 
 def _forecast(words: Words) -> Fields:
+    date = shape_of(words.dataset).date
+    for span in words.find("period"):
+        if date and span.value.end and span.value.end <= timeline(words.dataset, date).last.isoformat():
+            raise words.unclear("in_the_past", period=span.text)
     words.take("chart.line", "growth")
     aheads = words.take("ahead") if any(map(variant, words.find("ahead"))) else []
     coming = next(filter(None, map(variant, aheads)), None)

@@ -40,7 +40,18 @@ def _numbers(spans: list[Span]) -> list[int | float]:
 def _random(words: Words) -> Call:
     sides = words.take_variant("random")
     ends = [1, int(sides)] if sides else _numbers(words.spans)
-    passing = ("number", "between", "and", "to", "dash", "stop", "comma", "bound.<=", "compare.<=", "greeting")
+    passing = (
+        "number",
+        "between",
+        "and",
+        "to",
+        "dash",
+        "stop",
+        "comma",
+        "bound.<=",
+        "compare.<=",
+        "greeting",
+    )
     if len(ends) == 1 and words.has("bound.<=", "compare.<="):
         ends = [1, *ends]
     if len(ends) not in (0, 2) or not all(is_soft(s) or is_one_of(s, *passing) for s in words.spans):
@@ -52,7 +63,9 @@ def _percentages(spans: list[Span], words: Words) -> Call | None:
     """The ways of asking that do not read from left to right."""
     numbers = _numbers(spans)
     tags = [span.tag for span in spans if span.kind == "keyword" and span.tag != "plain"]
-    others = [span for span in spans if span.kind not in ("number", "keyword", "period") and not is_soft(span)]
+    others = [
+        span for span in spans if span.kind not in ("number", "keyword", "period") and not is_soft(span)
+    ]
     if len(numbers) != 2 or not tags or not all(span.is_a("to", "share", "ask") for span in others):
         return None
     first, second = numbers
@@ -91,7 +104,9 @@ def read_calculation(words: Words) -> Call | None:
     if found := _percentages(spans, words):
         return found
     # "1,000 x 2" holds no article, whatever "1" or 一 might be elsewhere.
-    spans = [replace(s.other) if s.kind == "filler" and s.other and s.other.kind == "number" else s for s in spans]
+    spans = [
+        replace(s.other) if s.kind == "filler" and s.other and s.other.kind == "number" else s for s in spans
+    ]
     text = expression(spans, words)
     is_a_sum = text is not None and re.search(r" |\w\(", text)
     return call("calculator", expression=text) if is_a_sum else None

@@ -1,5 +1,6 @@
 """What a clause asks for, before it is given its place among a plan's steps."""
 
+import keyword
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -45,4 +46,5 @@ def call(tool: str, **args: Any) -> Call:
 
 def quoted(column: str) -> str:
     """A column's name in an expression."""
-    return f"`{column}`"
+    is_plain = column.isascii() and column.isidentifier() and not keyword.iskeyword(column)
+    return column if is_plain else f"`{column}`"

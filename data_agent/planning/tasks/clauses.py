@@ -8,8 +8,8 @@ from data_agent.language import Language
 from data_agent.planning.linking import Span
 from data_agent.planning.linking.spans import SOFT
 from data_agent.planning.linking.text import HAN
-from data_agent.planning.tasks.phrases import keywords, section
-from data_agent.planning.tasks.words import DATA, Words, is_one_of, link_words, names_data
+from data_agent.planning.tasks.phrases import holds, is_word, keywords, section
+from data_agent.planning.tasks.words import DATA, Words, is_one_of, link_words
 from data_agent.tables.dataset import Dataset
 
 _LINKING_CUES = ("do", "then", "if", "afterwards")
@@ -21,7 +21,6 @@ _OBJECTS = (
 _TOPICS = ("trend", "time", "seasonality", "anomalies", "outliers", "correlation", "shape", "distribution")
 _ASKING = ("ask", "function.count", "chart.any")
 _QUESTION = ("function", "chart", "top", "most", "sort", "share", "time", "distribution", "relation", "by")
-_AUXILIARIES = frozenset({"is", "are", "was", "were", "do", "does", "did", "can", "could"})
 
 
 @dataclass(frozen=True)
@@ -53,7 +52,19 @@ class Clause:
 
     @property
     def cue_may_be_data(self) -> bool:
-        return any(span.kind == "keyword" and span.tag != "do" and names_data(span.other) for span in self.spans)
+        others = (
+            span.other for span in self.spans if span.kind == "keyword" and span.tag not in _LINKING_CUES
+        )
+        return any(other and other.kind in DATA and not other.weak for other in others)
+
+    @property
+    def asks_whether(self) -> bool:
+        opens = is_word(self.text.partition(" ")[0], "auxiliary")
+        return opens or self.has("ask.whether") or holds(self.text, "yes_or_no")
+
+    @property
+    def refers_back(self) -> bool:
+        return self.words(()).has("it")
 
     def has(self, *names: str) -> bool:
         return any(is_one_of(span, *names) for span in self.spans)
@@ -88,10 +99,10 @@ def _opens(segment: list[Span], after: Span) -> bool:
         return _has_job(segment)
     if any(HAN.match(span.text) for span in segment):
         return any(_is_job(span) for span in segment)
-    if segment[0].text.lower() in _AUXILIARIES and any(span.kind == "keyword" for span in segment):
+    if is_word(segment[0].text, "auxiliary") and any(span.kind == "keyword" for span in segment):
         return after.kind != "keyword" or after.tag == "then"
-    if segment[0].text == "which" and segment[1:] and (segment[1].kind == "meaning" or segment[1].text == "includes"):
-        return False
+    if is_word(segment[0].text, "relative") and any(span.kind == "meaning" for span in segment[1:2]):
+        return False  # ", which represents..."
     head = next((span for span in segment if span.kind not in SOFT and span.kind != "again"), None)
     return head is not None and _is_job(head)
 
@@ -103,7 +114,7 @@ def _lists_topics(before: list[Span], segment: list[Span]) -> bool:
 
 
 def split(request: Clause) -> list[tuple[int, int]]:
-    """Where each clause starts and ends."""
+    """Where each clause starts and ends. The first and last reach the ends of the text."""
     segments: list[tuple[Span, list[Span]]] = [(Span("stop"), [])]
     for span in request.spans:
         if span.is_a("stop", "comma", "and", "keyword.then"):
@@ -121,4 +132,5 @@ def split(request: Clause) -> list[tuple[int, int]]:
             clauses[-1] += segment
         else:
             clauses.append(segment)
-    return [(clause[0].start, clause[-1].end) for clause in clauses]
+    starts = [0, *(clause[0].start for clause in clauses[1:])]
+    return list(zip(starts, [*(clause[-1].end for clause in clauses[:-1]), len(request.text)], strict=True))

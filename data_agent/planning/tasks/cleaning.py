@@ -1,31 +1,66 @@
 """Read a request to clean the table, or to say how clean it is."""
 
-import re
 from typing import Any
 
 from data_agent.language import say
 from data_agent.planning.linking import Span
 from data_agent.planning.tasks.analysis_options import take_outlier_rule
-from data_agent.planning.tasks.calls import Call, as_json
+from data_agent.planning.tasks.calls import Call, as_json, call
 from data_agent.planning.tasks.clauses import Clause
+from data_agent.planning.tasks.draft import Draft
 from data_agent.planning.tasks.words import Words, is_one_of, is_soft, variant
 
-VERBS = ("clean", "fix", "remove", "dedupe", "fill", "replace", "treat", "cap", "flag", "rename", "convert", "join")
+VERBS = (
+    "clean",
+    "fix",
+    "remove",
+    "dedupe",
+    "fill",
+    "replace",
+    "treat",
+    "cap",
+    "flag",
+    "rename",
+    "convert",
+    "join",
+)
 OBJECTS = ("repeats", "gaps", "spellings", "outliers")
-VERDICTS = {"moved": "total", "log": "log", "changes": "changes", "quality": "quality", "repeats": "quality", "gaps": "gaps"}
+VERDICTS = {
+    "moved": "total",
+    "log": "log",
+    "changes": "changes",
+    "quality": "quality", "weird": "quality", "spellings": "quality",
+    "repeats": "quality",
+    "gaps": "gaps",
+}
 _PASSING = ("missing", "not.exclude")
 
 
-def read_verdict(clause: Clause) -> list[Call]:
+def read_verdict(clause: Clause, draft: Draft) -> list[Call]:
     """ "Can I trust this data?", "what did you change?" """
-    words = clause.words((*VERDICTS, "spellings", "analyze", "clean"), "quality")
+    words = clause.words((*VERDICTS, "analyze", "clean"), "quality")
     words.take("function.count", "function.sum", "share", "missing", "or", "most")
     words.read()
     show = next((show for cue, show in VERDICTS.items() if clause.has(cue)), "gaps")
     return [Call("clean_data", {"show": show})]
 
 
-def read_cleaning(clause: Clause, about: list[str], topic: str | None = None) -> list[Call]:
+def read_cleaning(clause: Clause, draft: Draft) -> list[Call]:
+    last = next(reversed(draft.asked or draft.earlier), Call("")).args
+    if last.get("analysis") == "outliers" and clause.columns <= set(last.get("columns", clause.columns)):
+        # "Remove them" means the outliers just found, by the same rule.
+        cleaning = read_treatment(clause, last.get("columns", []), "outliers")
+        for treatment in cleaning.args.get("outliers", []):
+            treatment.update({key: last[key] for key in ("method", "threshold") if key in last} | treatment)
+        return [cleaning]
+    cleaning = read_treatment(clause, [])
+    # "Find and remove the outliers" asks for both.
+    found = cleaning.args.get("outliers", []) if clause.words((), "cleaning").has("find") else []
+    studies = [{key: value for key, value in treatment.items() if key != "action"} for treatment in found]
+    return [*(call("statistical_analysis", analysis="outliers", **study) for study in studies), cleaning]
+
+
+def read_treatment(clause: Clause, about: list[str], topic: str | None = None) -> Call:
     """`about` is the columns that "it" would mean, and `topic` what "them" would: gaps, repeats or outliers."""
     words = clause.words((*VERBS, *OBJECTS, "undo", "raw"), "cleaning")
     objects = {name for name in OBJECTS if words.has(name)} | ({"gaps"} if words.has("missing") else set())
@@ -42,20 +77,22 @@ def read_cleaning(clause: Clause, about: list[str], topic: str | None = None) ->
     else:
         options = _treated(words, objects, about)
     words.read(passing=_PASSING)
-    return [Call("clean_data", as_json(options))]
+    return Call("clean_data", as_json(options))
 
 
 def _undone(words: Words) -> dict[str, Any]:
     if not words.has("raw"):
         return {"undo": True}
-    if re.search("duplicates|重复", words.find("raw")[0].text):
+    if words.has("raw.repeats"):
         return {"repeats": "keep"}
     return {"undo": True, "repeats": "keep", "merge_spellings": False, "missing_codes": False}
 
 
 def _new_wording(words: Words, after: Span, until: Span | None = None) -> str:
     """What follows "to", "as" or "with"."""
-    later = [span for span in words.spans if span.start >= after.end and (not until or span.end <= until.start)]
+    later = [
+        span for span in words.spans if span.start >= after.end and (not until or span.end <= until.start)
+    ]
     marker = next((span for span in later if is_one_of(span, "into")), None)
     while later and is_one_of(later[-1], "and", "comma", "stop"):
         later.pop()
@@ -69,7 +106,10 @@ def _renamed(words: Words) -> dict[str, Any]:
     olds = [s for s in words.find("column") if words.beside(s, 1, "into", past=("rename", "whole"))]
     if not olds:
         raise words.unclear("needs_new_name", old=words.find("column")[0].text)
-    names = {words.column_of(old): _new_wording(words, old, following) for old, following in zip(olds, [*olds[1:], None], strict=True)}
+    names = {
+        words.column_of(old): _new_wording(words, old, following)
+        for old, following in zip(olds, [*olds[1:], None], strict=True)
+    }
     words.drop(*olds)
     return {"rename": names}
 
@@ -95,8 +135,16 @@ def _written(span: Span) -> Any:
 
 def _relabelled(words: Words) -> dict[str, Any]:
     """ "Treat -1 in age as missing", "merge NYC into New York"."""
-    markers = [span for span in words.find("into", "treat") if span.start > words.find("value", "number", "quoted")[0].start]
-    olds = [span for span in words.find("value", "number", "quoted") if not markers or span.start < markers[0].start]
+    markers = [
+        span
+        for span in words.find("into", "treat")
+        if span.start > words.find("value", "number", "quoted")[0].start
+    ]
+    olds = [
+        span
+        for span in words.find("value", "number", "quoted")
+        if not markers or span.start < markers[0].start
+    ]
     if words.has("gaps", "missing"):
         words.drop(*olds)
         columns = words.take_columns() or list(dict.fromkeys(span.column for span in olds if span.options))
@@ -128,11 +176,13 @@ def _treated(words: Words, objects: set[str], about: list[str]) -> dict[str, Any
         action = "drop" if removes else "cap" if words.has("cap") else "flag" if words.has("flag") else None
         if action is None:
             where = say("tasks.in_column", words.language, column=columns[0]) if columns else ""
-            choices = (say(f"tasks.ask_{verb}", words.language, where=where) for verb in ("flag", "cap", "drop"))
+            choices = (
+                say(f"tasks.ask_{verb}", words.language, where=where) for verb in ("flag", "cap", "drop")
+            )
             raise words.unclear("outliers_how", choices)
         options["outliers"] = [{"action": action, "columns": columns or about, **rule}]
     if "spellings" in objects or (words.has("labels") and not options):
-        options["merge_labels"] = [{"columns": columns} if columns else {"mapping": None}]
+        options["merge_labels"] = [{"columns": columns}]
     return options or _whole_columns(words, columns, removes)
 
 

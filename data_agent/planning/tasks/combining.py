@@ -54,20 +54,37 @@ def read_combining(clause: Clause, draft: Draft) -> list[Call]:
     options |= _keys([Words(text, tables[name], clause.language, known) for name in names])
     if names[0] == loaded[0] and not set(names[1:]) & set(loaded):
         return [call("join_tables", table=name, **options) for name in names[1:]]
-    return [call("load_dataset", table=names[0]), *(call("join_tables", table=n, **options) for n in names[1:])]
+    return [
+        call("load_dataset", table=names[0]),
+        *(call("join_tables", table=n, **options) for n in names[1:]),
+    ]
 
 
 def _keys(sides: list[Words]) -> dict[str, list[str]]:
     """The columns named in each table. Every other word must be a column of one of them."""
     columns = [span for words in sides for span in words.find("column")]
-    passing = ("keyword", "and", "by", "to", "comma", "stop", "both", "compare.==", "table", "text.contains", "only")
+    passing = (
+        "keyword",
+        "and",
+        "by",
+        "to",
+        "comma",
+        "stop",
+        "both",
+        "compare.==",
+        "table",
+        "text.contains",
+        "only",
+    )
     for span in sides[0].spans:
         linked = any(column.start < span.end and span.start < column.end for column in columns)
         if not (linked or is_soft(span) or span.kind in passing or is_one_of(span, *passing)):
             raise sides[0].unclear("no_key", word=span.text)
     if not columns:
         return {}
-    left, right = ([s.column for s in words.find("column") if s.options[0].score > 0.95] for words in sides[:2])
+    left, right = (
+        [s.column for s in words.find("column") if s.options[0].score > 0.95] for words in sides[:2]
+    )
     left, right = list(dict.fromkeys(left)), list(dict.fromkeys(right))
     # Beside "customer_id = id", the first table's own "id" is not meant.
     left, right = (left[: len(right)], right) if len(left) > len(right) else (left, right[-len(left) :])
@@ -78,7 +95,9 @@ def _keys(sides: list[Words]) -> dict[str, list[str]]:
 
 def _unpivot(words: Words, draft: Draft) -> list[Call]:
     periods = period_columns(words.dataset)
-    words.drop(*(span for span in words.find("column") if span.column in periods), *words.find("unit", "period"))
+    words.drop(
+        *(span for span in words.find("column") if span.column in periods), *words.find("unit", "period")
+    )
     words.read()
     return [Call("load_dataset", {**draft.preparation.loads[0], "unpivot": True})]
 
@@ -88,7 +107,11 @@ def _stack(words: Words, draft: Draft, names: list[str]) -> list[Call]:
     tables = draft.context.workspace.sources
     if len(tables) > 1:
         first, second = [*names, *(name for name in tables if name not in names)][:2]
-        odd = [name for name in dict.fromkeys(tables[first].names + tables[second].names) if (name in tables[first].names) != (name in tables[second].names)]
+        odd = [
+            name
+            for name in dict.fromkeys(tables[first].names + tables[second].names)
+            if (name in tables[first].names) != (name in tables[second].names)
+        ]
         key = "stack_unlike" if odd else "stack_together"
         raise words.unclear(key, first=first, second=second, columns=join_words(odd[:8], words.language))
     words.read()

@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 from data_agent.planning.tasks.calls import Guard, as_json
 from data_agent.planning.tasks.clauses import Clause
 from data_agent.planning.tasks.questions import ask
-from data_agent.planning.tasks.words import Words
+from data_agent.planning.tasks.words import Unclear, Words, is_one_of
 
+CONDITIONAL = frozenset({"fill", "remove", "dedupe", "fix", "cap", "flag", "clean", "replace", "report", "export"})
 _COUNTS = {"gaps": "missing_cells", "repeats": "repeated_rows", "outliers": "outliers"}
 
 
@@ -22,7 +23,12 @@ def _take_test(words: Words) -> tuple[str, float, bool] | None:
     for number in reversed(words.find("number")):
         test = words.beside(number, -1, "compare", past=("than", "money")) or words.beside(number, 1, "bound")
         if test:
-            words.drop(test, words.beside(number, -1, "than", past=("money",)), words.beside(number, -1, "money"), number)
+            words.drop(
+                test,
+                words.beside(number, -1, "than", past=("money",)),
+                words.beside(number, -1, "money"),
+                number,
+            )
             return test.tag, number.value, number.tag == "percent"
     return None
 
@@ -53,3 +59,18 @@ def read_premise(clause: Clause, action: Clause) -> Premise:
     if columns:
         fact = f"{'missing_share_of' if is_share else 'missing_of'}.{columns[0]}"
     return Premise(Guard(fact, op, value), topic, columns)
+
+
+def split_condition(clause: Clause) -> tuple[Clause, Clause] | None:
+    """The condition and the action of "if A, do B" or "do B if A". Elsewhere "if" means "whether"."""
+    marker = next((span for span in clause.spans if is_one_of(span, "if")), None)
+    verb = next((span for span in clause.spans if span.kind == "keyword" and span.tag in CONDITIONAL), None)
+    if marker is None or verb is None or clause.cues & {"what_if", "would"}:
+        return None
+    if marker.tag == "if.not":
+        raise Unclear.because("condition", clause.language, text=clause.text)
+    if verb.start < marker.start:
+        return clause.reworded(clause.text[marker.end :]), clause.reworded(clause.text[: marker.start])
+    between = (span for span in clause.spans if marker.end < span.start < verb.start)
+    end = next((span for span in between if is_one_of(span, "comma", "then", "do")), verb).start
+    return clause.reworded(clause.text[marker.end : end]), clause.reworded(clause.text[end:].lstrip(",，"))

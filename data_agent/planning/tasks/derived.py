@@ -6,23 +6,36 @@ from itertools import zip_longest
 from data_agent.planning.linking import Span
 from data_agent.planning.tasks.calls import Call
 from data_agent.planning.tasks.clauses import Clause
+from data_agent.planning.tasks.draft import Draft
 from data_agent.planning.tasks.formulas import expression
 from data_agent.planning.tasks.words import Words, is_one_of, is_soft
 
 _QUOTED = re.compile(r"""(?<![A-Za-z])["'`“‘「]([^"'`”’」]{1,60})["'`”’」]""")
-_LEADS = ("compare.==", "equals", "is", "by", "comma", "in.from", "joins", "call", "that", "describes", "stop")
+_LEADS = (
+    "compare.==",
+    "equals",
+    "is",
+    "by",
+    "comma",
+    "in.from",
+    "joins",
+    "call",
+    "that",
+    "describes",
+    "stop",
+)
 _FRAMING = ("derive", "do", "it", "equals", "compare.==", "naming", "that", "then")
 
 
-def read_derived(clause: Clause) -> list[Call]:
+def read_derived(clause: Clause, draft: Draft) -> list[Call]:
     words = clause.words(("derive",), "formula")
     name = _take_name(words)
     for again in re.finditer(rf"{re.escape(name)}\W{{0,2}}=", words.text) if name else ():
-        words.take_text(again.start(), again.end())
+        words.take_text(0, again.end())  # "...using the formula: Name = ..."
     formula = next(filter(None, (_formula(spans, words) for spans in _readings(words))), None)
-    if formula is None or not (name or re.search(r"` [-+*/] |\w\(", formula)):
+    if formula is None or not (name or re.search(r" [-+*/] |\w\(", formula)):
         raise words.unclear("formula", text=clause.text)
-    name = name or formula.replace("`", "")
+    name = name or re.sub(r"^(\w+)\(([^()]*)\)$", r"\1 \2", formula.replace("`", ""))
     if name in words.dataset.names:
         raise words.unclear("name_taken", name=name)
     return [Call("clean_data", {"derive": [{"name": name, "expression": formula}]})]
@@ -36,7 +49,9 @@ def _take_name(words: Words) -> str | None:
     later = [span for span in words.spans if markers and span.start >= markers[-1].end]
     later = later[1:] if later and later[0].text in (":", "：", ",", "，") else later
     end = next((span.start for span in later[1:] if is_one_of(span, *_LEADS)), None)
-    is_unnamed = not later or end is None or is_one_of(later[0], *_LEADS) or later[0].kind in ("of", "in", "has")
+    is_unnamed = (
+        not later or end is None or is_one_of(later[0], *_LEADS) or later[0].kind in ("of", "in", "has")
+    )
     if not later or (is_unnamed and not words.has("naming")):
         return None
     return words.take_text(later[0].start, end) or None
@@ -48,19 +63,25 @@ def _readings(words: Words) -> list[list[Span]]:
     at = next((at for at, span in enumerate(spans) if is_one_of(span, "describes")), None)
     if at is None:
         return [spans]
-    end = next((later for later in range(at, len(spans)) if spans[later].is_a("stop", "comma", "by")), len(spans))
+    end = next(
+        (later for later in range(at, len(spans)) if spans[later].is_a("stop", "comma", "by")), len(spans)
+    )
     remark = spans[at + 1 : end]
     is_a_remark = not any(span.is_a("operator", "number", "compare") for span in remark)
     return [spans[:at] + spans[at + 1 :], *([spans[:at] + spans[end:]] if is_a_remark else [])]
 
 
 def _formula(spans: list[Span], words: Words) -> str | None:
-    spans = [span for span, after in zip_longest(spans, spans[1:]) if not (span.is_a("function.count") and after and is_one_of(after, "column"))]
+    spans = [
+        span
+        for span, after in zip_longest(spans, spans[1:])
+        if not (span.is_a("function.count") and after and is_one_of(after, "column"))
+    ]
     for at in range(len(spans) - 1):  # every row gets a value, whatever a row is called
         if spans[at].kind == "each" and spans[at].tag != "per" and spans[at + 1].is_a("unknown", "table"):
             del spans[at : at + 2]
             break
-    while spans and (is_soft(spans[0]) or spans[0].is_a("by", "comma", "and", "ask.which", "stop")):
+    while spans and (is_soft(spans[0]) or spans[0].is_a("by", "to", "comma", "and", "ask.which", "stop")):
         spans.pop(0)
     while spans and (is_soft(spans[-1]) or spans[-1].is_a("stop", "comma", "and", "by")):
         spans.pop()

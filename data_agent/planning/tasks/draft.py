@@ -39,11 +39,17 @@ class Draft:
         """The questions and analyses of this request so far."""
         return [call for call in self.calls if call.tool in ANSWERING_TOOLS]
 
+    @property
+    def cleanings(self) -> list[Call]:
+        return [call for call in self.calls if call.tool == "clean_data"]
+
     def add(self, call: Call) -> None:
         preparation, args = self.preparation, dict(call.args)
         if call.tool == "clean_data":
             args.pop("show", None)
-            preparation = replace(preparation, stages=Preparation.stages) if args.pop("undo", None) else preparation
+            preparation = (
+                replace(preparation, stages=Preparation.stages) if args.pop("undo", None) else preparation
+            )
             self.preparation = preparation.cleaned(args, call.guard)
         elif call.tool == "load_dataset":
             self.preparation = Preparation((args,))
@@ -70,7 +76,9 @@ class Draft:
         for call in self.calls:
             if call.tool in ("export_data", "export_report"):
                 answers.append(self._place(call, self.preparation, reported * (call.tool == "export_report")))
-        overviews = {step.id for step in self._steps if step.tool == OVERVIEW.tool and "query" not in step.args}
+        overviews = {
+            step.id for step in self._steps if step.tool == OVERVIEW.tool and "query" not in step.args
+        }
         if any(call.tool == "export_report" for call in self.calls):
             answers = [name for name in answers if name not in overviews]
         reply = (" " if language == "en" else "").join(dict.fromkeys([*says, *(c.says for c in self.calls)]))
@@ -85,17 +93,30 @@ class Draft:
     def _by_importance(self, answers: list[str]) -> list[str]:
         """The first answer gives the table, so one that only leads up to another comes after it."""
         steps = [step for name in answers for step in self._steps if step.id == name]
-        functions = {m.get("function") for step in steps for m in step.args.get("query", {}).get("measures", [])}
+        functions = {
+            m.get("function") for step in steps for m in step.args.get("query", {}).get("measures", [])
+        }
         # The table of outliers already has the mean and deviation without them.
         minor = {"findings", "basic", *(["outliers"] if functions - {"mean", "std"} else [])}
-        minor |= {"correlation"} if any(step.args.get("analysis") == "regression" for step in steps) else set()
-        return [step.id for step in sorted(steps, key=lambda step: step.args.get("analysis") in minor or step.tool == OVERVIEW.tool and "query" not in step.args)]
+        minor |= (
+            {"correlation"} if any(step.args.get("analysis") == "regression" for step in steps) else set()
+        )
+        return [
+            step.id
+            for step in sorted(
+                steps,
+                key=lambda step: (
+                    step.args.get("analysis") in minor
+                    or (step.tool == OVERVIEW.tool and "query" not in step.args)
+                ),
+            )
+        ]
 
     def _preparation_answers(self, table: str) -> list[str]:
         made = [call for call in self.calls if call.tool in ("load_dataset", "join_tables")]
         tool = made[-1].tool if made else None
         answers = [step.id for step in self._steps if step.tool == tool][-1:]
-        cleanings = [call for call in self.calls if call.tool == "clean_data"]
+        cleanings = self.cleanings
         if not cleanings:
             return answers
         at, step = next((at, step) for at, step in enumerate(self._steps) if step.id == table)
@@ -103,8 +124,7 @@ class Draft:
         changes_something = any(call.args.keys() - {"show"} for call in cleanings)
         if shows and not (changes_something and shows[-1] in ("quality", "gaps")):
             self._steps[at] = step.model_copy(update={"args": {**step.args, "show": shows[-1]}})
-        # Should its test fail, the step that was tested says why.
-        return [*answers, table, *([step.when.step] if step.when else [])]
+        return [*answers, table]
 
     def _prepare(self, preparation: Preparation) -> str:
         table, *others = (self._step("load_dataset", args) for args in preparation.loads)
@@ -167,7 +187,9 @@ def calls_of(plan: Plan) -> list[Call]:
     def as_call(step: Step, with_source: bool = True) -> Call:
         needs = [steps[name] for name in step.needs if name in steps]
         args = _referring_to(step.args, SOURCE)
-        sources = [need for need in needs if need.tool == "query"] if args != step.args and with_source else []
+        sources = (
+            [need for need in needs if need.tool == "query"] if args != step.args and with_source else []
+        )
         once = next((need.args for need in needs if need.id.startswith(ONCE)), None)
         source = as_call(sources[0], with_source=False) if sources else None
         return Call(step.tool, args, step.for_each, source=source, once=once)

@@ -8,9 +8,10 @@ from data_agent.planning.tasks.analyses import analysis_words, read_analyses
 from data_agent.planning.tasks.calls import Call, as_json, call
 from data_agent.planning.tasks.clauses import Clause
 from data_agent.planning.tasks.draft import OVERVIEW, Draft
+from data_agent.planning.tasks.phrases import is_word
+from data_agent.planning.tasks.recognition import named_analyses
 from data_agent.planning.tasks.questions import as_question, ask, question_call
 from data_agent.planning.tasks.words import Unclear, Words, is_soft, variant
-
 from data_agent.tables.query import Measure
 
 DOCUMENTS = ("format.pdf", "format.docx", "format.html")
@@ -34,14 +35,23 @@ def read_export(clause: Clause, draft: Draft) -> list[Call]:
         return [call("export_data", what="log", **args)]
     last = next(reversed(_last_asked(draft)), None)
     if not _says_no_more(words):
-        question = ask(clause.reworded(words.rest()), as_question(last, clause.dataset) if words.has("it") else None)
-        if question.query.measures == [Measure()] and not question.query.groups and not words.has("function.count"):
-            question = replace(question, query=question.query.model_copy(update={"measures": []}))  # the orders, not how many
-        return [question_call(question), Call("export_data", as_json(args) | {"query": as_json(question.query)})]
-    whole = words.has("clean") or any(not span.text.isascii() or " " in span.text for span in words.find("export"))
-    whole = (whole and len(words.find("export")[0].text) > 3) if words.has("export") else whole
-    just_cleaned = any(made.tool == "clean_data" for made in draft.calls) and not draft.asked
-    if last and not whole and not just_cleaned and (draft.asked or words.has("it")):
+        question = ask(
+            clause.reworded(words.rest()), as_question(last, clause.dataset) if words.has("it") else None
+        )
+        if (
+            question.query.measures == [Measure()]
+            and not question.query.groups
+            and not words.has("function.count")
+        ):
+            question = replace(
+                question, query=question.query.model_copy(update={"measures": []})
+            )  # the orders, not how many
+        return [
+            question_call(question),
+            Call("export_data", as_json(args) | {"query": as_json(question.query)}),
+        ]
+    is_the_table = words.has("clean", "table", "export.table") or (draft.cleanings and not draft.asked)
+    if last and not is_the_table and (draft.asked or words.has("it")):
         if "query" not in last.args:
             raise words.unclear("export_analysis", [say("tasks.ask_as_report", words.language)])
         return [last, Call("export_data", as_json(args) | {"query": last.args["query"]}, once=last.once)]
@@ -56,31 +66,42 @@ def _report_options(words: Words) -> dict[str, Any]:
     file_format = words.take_variant("format")
     if file_format in ("csv", "xlsx"):
         raise words.unclear("report_format")
-    return {"format": file_format, "length": next((name for name in _LENGTHS if name in lengths), None), "title": title}
+    return {
+        "format": file_format,
+        "length": next((name for name in _LENGTHS if name in lengths), None),
+        "title": title,
+    }
 
 
 def _take_cadence(words: Words) -> dict[str, Any]:
     """A "monthly report" reviews the last complete month."""
-    cadences = words.find("every") + [s for s in words.find("unit") if s.text in ("年度", "季度")]
-    if len(cadences) != 1 or words.has("by", "each") and not words.has("column"):
+    cadences = words.find("every") + [s for s in words.find("unit") if is_word(s.text, "cadence")]
+    if len(cadences) != 1 or (words.has("by", "each") and not words.has("column")):
         return {}
     words.drop(*cadences)
     return {} if words.has("period") else {"period": {"unit": variant(cadences[0]) or cadences[0].tag}}
 
 
-def read_report(clause: Clause, draft: Draft, kinds: list[str]) -> list[Call]:
-    """`kinds` are the analyses that the same clause names."""
+def read_report(clause: Clause, draft: Draft) -> list[Call]:
+    # A whole report has the statistics and the review already.
+    kinds = [kind for kind in named_analyses(clause) if kind not in ("basic", "performance")]
     cues = ("report", "format", "export", "findings", "overview", "review", "basic")
     words = analysis_words(clause, kinds, cues, "report")
     report = call("export_report", **_report_options(words))
     before = next((earlier for earlier in draft.earlier if earlier.tool == "export_report"), None)
     if not kinds and _says_no_more(words) and not words.has("every", "analyze"):
-        if any(made.args.get("analysis", "basic") != "basic" or made.args.keys() & {"query", "rules"} for made in draft.asked):
+        if any(
+            made.args.get("analysis", "basic") != "basic" or made.args.keys() & {"query", "rules"}
+            for made in draft.asked
+        ):
             last = draft.asked[-1]
             charts = overview_for(last) if last.args.get("analysis") == "findings" else []
             return [*charts, replace(report, for_each=last.for_each)]
         if not draft.asked and _last_asked(draft) and (words.has("it", "again") or not words.has("report")):
-            return [*_last_asked(draft), replace(before or report, args={**(before or report).args, **report.args})]
+            return [
+                *_last_asked(draft),
+                replace(before or report, args={**(before or report).args, **report.args}),
+            ]
     if kinds:
         calls = read_analyses(words, kinds)
         return [*calls, replace(report, for_each=calls[0].for_each)]

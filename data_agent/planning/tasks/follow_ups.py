@@ -8,34 +8,48 @@ from data_agent.planning.tasks.analyses import analysis_words, read_analyses
 from data_agent.planning.tasks.calls import Call
 from data_agent.planning.tasks.clauses import Clause
 from data_agent.planning.tasks.draft import OVERVIEW, Draft
-from data_agent.planning.tasks.files import overview_for, read_report
+from data_agent.planning.tasks.files import DOCUMENTS, overview_for, read_report
+from data_agent.planning.tasks.recognition import named_analyses
 
 _STANDS_ALONE = ("ask", "chart", "share", "sort", "top", "most", "direction", "window", "pivot")
 
 
-def revises_analysis(clause: Clause, draft: Draft) -> bool:
+def revises_analysis(clause: Clause, draft: Draft, has_task: bool) -> bool:
     """A fragment changes the last request. One that names a measure must say that it does."""
     if draft.calls or not any("analysis" in earlier.args for earlier in draft.earlier):
         return False
     if draft.earlier[-1].tool in ("query", "generate_visualization") and "query" in draft.earlier[-1].args:
         return False
+    if has_task and not _only_varies(clause, draft):
+        return False
     first = next((span for span in clause.spans if span.kind not in SOFT), None)
     marked = clause.has("again") or (first is not None and first.is_a("and", "only", "not"))
-    measured = any(clause.dataset.column(name).role == "measure" for name in clause.columns) or clause.has("function", "table")
+    measured = any(clause.dataset.column(name).role == "measure" for name in clause.columns) or clause.has(
+        "function", "table"
+    )
     whole = measured and clause.has("by", "each", "every")
     return not clause.has(*_STANDS_ALONE) and not whole and (marked or not measured)
 
 
+def _only_varies(clause: Clause, draft: Draft) -> bool:
+    """As in "use Spearman instead" or "next 6 months", which name the analysis that was just done."""
+    kinds = [earlier.args["analysis"] for earlier in draft.earlier if "analysis" in earlier.args]
+    asks_afresh = clause.has("forecast", "predict", "why", "anomalies", "analyze") or bool(clause.columns)
+    return named_analyses(clause) == kinds and not clause.has(*DOCUMENTS) and (clause.has("again") or not asks_afresh)
+
+
 def read_revision(clause: Clause, draft: Draft) -> list[Call]:
     if draft.earlier[-1].tool == "export_report" and clause.words((), "report").has("length", "title"):
-        return read_report(clause, draft, [])
+        return read_report(clause, draft)
     calls = []
     for earlier in draft.earlier:
         if kind := earlier.args.get("analysis"):
             words = analysis_words(clause, [kind])
             words.spans = without_corrections(words.spans)
             if words.take("again.clear"):
-                earlier = replace(earlier, args={k: v for k, v in earlier.args.items() if k not in ("filters", "period")})
+                earlier = replace(
+                    earlier, args={k: v for k, v in earlier.args.items() if k not in ("filters", "period")}
+                )
             calls += read_analyses(words, [kind], earlier, revises=True)
     if all(made in draft.earlier for made in calls):
         raise words.unclear("nothing_to_change")

@@ -1,5 +1,6 @@
 """Arithmetic in words, such as "qty x price less discount" or 15乘以23, as an expression."""
 
+import re
 from dataclasses import replace
 
 from data_agent.planning.linking import Span
@@ -42,6 +43,10 @@ def _is_part(span: Span, words: Words) -> bool:
     return span.is_a("number.percent") or (span.kind == "column" and is_fraction(words.dataset, span.column))
 
 
+def _is_compound(term: str, symbols: str = "-+*/%") -> bool:
+    return any(f" {symbol} " in re.sub("`[^`]*`", "", term) for symbol in symbols)
+
+
 def _joined(spans: list[Span], joiner: Span, words: Words) -> str | None:
     """ "The ratio of A to B", "subtract A from B", A与B之和."""
     parts: list[list[Span]] = [[]]
@@ -54,7 +59,7 @@ def _joined(spans: list[Span], joiner: Span, words: Words) -> str | None:
     symbol = variant(joiner)
     if len(terms) < 2 or None in terms or (len(terms) > 2 and symbol not in "+*"):
         return None
-    bracketed = [f"({term})" if " " in str(term).replace("` ", "`") else str(term) for term in terms]
+    bracketed = [f"({term})" if _is_compound(str(term)) else str(term) for term in terms]
     return " - ".join(bracketed[::-1]) if symbol == "from" else f" {symbol} ".join(bracketed)
 
 
@@ -69,7 +74,9 @@ def expression(spans: list[Span], words: Words) -> str | None:
     calls = [span for span in spans if is_one_of(span, "call")]
     solid = [span for span in spans if not is_soft(span) and not span.is_a("money", "stop", "table")]
     if len(calls) == 1 and not any(span.kind == "open" or _symbol(span) for span in solid):
-        operands = [_operand(span, words) for span in solid if span is not calls[0] and not span.is_a(*_PARTING)]
+        operands = [
+            _operand(span, words) for span in solid if span is not calls[0] and not span.is_a(*_PARTING)
+        ]
         if not operands or None in operands:
             return None
         return f"{variant(calls[0])}({', '.join(map(str, operands))})"
@@ -82,7 +89,7 @@ def _in_a_row(spans: list[Span], words: Words) -> str | None:
     for at, span in enumerate(spans):
         before, operand = spans[at - 1] if at else None, _operand(span, words)
         if span.kind == "of":
-            if before and before.is_a("number.percent") or _takes_part(spans[at + 1 :], expects_operand):
+            if (before and before.is_a("number.percent")) or _takes_part(spans[at + 1 :], expects_operand):
                 parts.append("*")
                 expects_operand = True
         elif operand and (expects_operand or (span.kind == "number" and span.text.startswith("-"))):
@@ -91,7 +98,8 @@ def _in_a_row(spans: list[Span], words: Words) -> str | None:
             if not expects_operand:  # "10 -3"
                 parts += ["-", str(_operand(replace(span, value=-span.value), words))]
             elif sign in ("+", "-") and alone and _is_part(span, words) and not _is_part(spans[0], words):
-                parts = [f"({' '.join(parts[:-1])})", "*", f"(1 {sign} {operand})"]
+                whole = " ".join(parts[:-1])
+                parts = [f"({whole})" if _is_compound(whole, "-+") else whole, "*", f"(1 {sign} {operand})"]
             else:
                 parts.append(f"{pending}({operand})" if pending else operand)
             expects_operand, pending = False, ""

@@ -9,7 +9,9 @@ from data_agent.language import Language, say
 
 _NUMBER = r"-?\d+(?:\.\d+)?"
 _GROUPED_NUMBER = re.compile(r"-?\d{1,3}(?:,\d{3})+(?:\.\d+)?(?!\d|,\d)|" + _NUMBER)
-_LIST = re.compile(rf"(?<![\w.])(?a:{_NUMBER}(?:(?:[\s,，、;；]++(?:and )?|和){_NUMBER}){{2,}}+)".replace(r"\w", "0-9A-Za-z"))
+_LIST = re.compile(
+    rf"(?<![\w.])(?a:{_NUMBER}(?:(?:[\s,，、;；]++(?:and )?|和){_NUMBER}){{2,}}+)".replace(r"\w", "0-9A-Za-z")
+)
 _SEPARATORS = ("\t", "|", ",", ";", "，")
 _FEWEST_LINES = 3
 
@@ -45,7 +47,9 @@ def _lines(request: str) -> Pasted | None:
     unquoted = [re.sub(r'"[^"]*"', "", line) for line in lines]
     runs = []
     for separator in _SEPARATORS:
-        for count, run in groupby(range(len(lines)), key=[line.count(separator) for line in unquoted].__getitem__):
+        for count, run in groupby(
+            range(len(lines)), key=[line.count(separator) for line in unquoted].__getitem__
+        ):
             places = list(run)
             if count and len(places) >= _FEWEST_LINES:
                 runs.append((places[0], places[-1] + 1, separator))

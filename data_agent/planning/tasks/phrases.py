@@ -37,3 +37,12 @@ def keywords(cues: tuple[str, ...], sections: tuple[str, ...]) -> dict[str, tupl
             if tag != "plain":
                 found[tag] = found.pop(tag, ()) + listed
     return found
+
+
+def is_word(text: str, sign: str) -> bool:
+    """Whether a span is written as one of the [signs], which the linker reads only more broadly."""
+    return text.lower() in section("signs")[sign]
+
+
+def holds(text: str, sign: str) -> bool:
+    return any(phrase in text.lower() for phrase in section("signs")[sign])

@@ -24,7 +24,10 @@ class Stage:
 
     def takes(self, change: dict[str, Any]) -> bool:
         """Options apply in a fixed order, so a change to a column that they make has to come after them."""
-        made = [*self.options.get("rename", {}).values(), *(f["name"] for f in self.options.get("derive", []))]
+        made = [
+            *self.options.get("rename", {}).values(),
+            *(f["name"] for f in self.options.get("derive", [])),
+        ]
         asked = json.dumps(change, ensure_ascii=False)
         return self.guard is None and not any(name in asked for name in made)
 
@@ -59,11 +62,16 @@ class Preparation:
 
     def cleaned(self, change: dict[str, Any], guard: Guard | None = None) -> "Preparation":
         last = self.stages[-1]
-        if all(_merged(last.options.get(key), value) == last.options.get(key) for key, value in change.items()):
+        if all(
+            _merged(last.options.get(key), value) == last.options.get(key) for key, value in change.items()
+        ):
             return self
         if guard or not last.takes(change):
             return replace(self, stages=(*self.stages, Stage(change, guard)))
-        options = {**last.options, **{key: _merged(last.options.get(key), new) for key, new in change.items()}}
+        options = {
+            **last.options,
+            **{key: _merged(last.options.get(key), new) for key, new in change.items()},
+        }
         return replace(self, stages=(*self.stages[:-1], Stage(options)))
 
     def as_loaded(self, workspace: Workspace) -> Dataset:

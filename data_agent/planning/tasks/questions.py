@@ -59,14 +59,24 @@ def as_question(asked: Call | None, dataset: Dataset) -> Question | None:
 def _two_groups(query: Query) -> Query:
     """The gap between East and West, as one measure by region."""
     tests = [measure.where[0] for measure in query.measures if len(measure.where) == 1]
-    labels = [(t.column, t.value) for t in tests if isinstance(t, Condition) and t.op == "==" and not t.negate]
+    labels = [
+        (t.column, t.value) for t in tests if isinstance(t, Condition) and t.op == "==" and not t.negate
+    ]
     alike = len({(measure.function, measure.column) for measure in query.measures}) == 1
-    if not (alike and len(labels) == len(query.measures) == 2 and labels[0][0] == labels[1][0]) or query.groups:
+    if (
+        not (alike and len(labels) == len(query.measures) == 2 and labels[0][0] == labels[1][0])
+        or query.groups
+    ):
         return query
     column = labels[0][0]
     among = Condition.model_validate({"column": column, "op": "in", "values": [value for _, value in labels]})
     measure = query.measures[0].model_copy(update={"where": [], "name": None})
-    return Query(derive=query.derive, filters=[*query.filters, among], groups=[Group(column=column)], measures=[measure])
+    return Query(
+        derive=query.derive,
+        filters=[*query.filters, among],
+        groups=[Group(column=column)],
+        measures=[measure],
+    )
 
 
 def subject_of(asked: Call, dataset: Dataset) -> tuple[dict[str, Any], Call | None] | None:
@@ -83,7 +93,9 @@ def subject_of(asked: Call, dataset: Dataset) -> tuple[dict[str, Any], Call | No
     if query is None or query.formulas or query.summarize:
         return None
     by = [group.column for group in query.groups if not group.grain]
-    periods = [test for test in query.filters if isinstance(test, Condition) and test.period and not test.negate]
+    periods = [
+        test for test in query.filters if isinstance(test, Condition) and test.period and not test.negate
+    ]
     fields = {
         "columns": list(dict.fromkeys(m.column for m in query.measures if m.column)) or query.select,
         "filters": [test for test in query.filters if test not in periods[:1]],

@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 
 from data_agent.language import say
+from data_agent.planning.tasks.analysis_options import take_directions
 from data_agent.planning.tasks.calls import Call, as_json, quoted
 from data_agent.planning.tasks.clauses import Clause
+from data_agent.planning.tasks.draft import Draft
 from data_agent.planning.tasks.formulas import is_fraction
-from data_agent.planning.tasks.analysis_options import take_directions
 from data_agent.planning.tasks.words import Words, variant
 from data_agent.tables.dataset import Dataset
 from data_agent.tables.dates import floor, shift
@@ -62,7 +63,9 @@ def _scenario(words: Words, lever: str, new: str, target: str) -> tuple[str, str
     before, after = _product(dataset, names, {}), _product(dataset, names, {lever: new})
     formula = f"{target} = {before}".replace("`", "").replace("*", "×")
     # Adding the difference keeps each row's own rounding, so rows that the change misses stay exactly as they are.
-    return f"{quoted(target)} + coalesce({after} - {before}, 0)", say("tasks.assumes", words.language, formula=formula)
+    return f"{quoted(target)} + coalesce({after} - {before}, 0)", say(
+        "tasks.assumes", words.language, formula=formula
+    )
 
 
 def _lever_expression(words: Words, lever: str) -> str:
@@ -84,7 +87,13 @@ def _lever_expression(words: Words, lever: str) -> str:
         number = (number if percent else number / 100) * (1 if is_fraction(words.dataset, lever) else 100)
     if not to_level:
         return f"{column} {'+' if 'up' in moves else '-'} {number:g}"
-    return f"min({column}, {number:g})" if "cap" in moves else f"max({column}, {number:g})" if "floor" in moves else f"{column} * 0 + {number:g}"
+    return (
+        f"min({column}, {number:g})"
+        if "cap" in moves
+        else f"max({column}, {number:g})"
+        if "floor" in moves
+        else f"{column} * 0 + {number:g}"
+    )
 
 
 def _main(words: Words) -> str:
@@ -94,23 +103,34 @@ def _main(words: Words) -> str:
     return column.name
 
 
-def read_what_if(clause: Clause) -> list[Call]:
+def read_what_if(clause: Clause, draft: Draft) -> list[Call]:
     words = clause.words(("what_if", "would", "cap"), "what_if")
     measures = [span for span in words.find("column") if words.dataset.column(span.column).role == "measure"]
     moves = words.find("move", "number")
     if not measures or not moves:
         raise words.unclear("what_if_how")
-    nearest = min(measures, key=lambda span: min(abs(span.start - moves[0].end), abs(span.end - moves[0].start)))
+    nearest = min(
+        measures, key=lambda span: min(abs(span.start - moves[0].end), abs(span.end - moves[0].start))
+    )
     lever = words.column_of(nearest)
     targets = list(dict.fromkeys(span.column for span in measures if span.column != lever))
     if len(targets) > 1:
         raise words.unclear("what_if_how")
-    target = targets[0] if targets else lever if words.dataset.column(lever).meaning == "revenue" else _main(words)
+    target = (
+        targets[0] if targets else lever if words.dataset.column(lever).meaning == "revenue" else _main(words)
+    )
     new = _lever_expression(words, lever)
-    words.drop(*measures, *words.find("function.sum", "by") if not words.has("column") else (), *words.find("function.sum", "growth"))
+    words.drop(
+        *measures,
+        *words.find("function.sum", "by") if not words.has("column") else (),
+        *words.find("function.sum", "growth"),
+    )
     reading = words.read("filters", "periods", "groups", "grain")
     scenario, assumption = _scenario(words, lever, new, target)
-    names = {key: say(f"tasks.{key}", words.language, name=target) for key in ("actual", "scenario", "gap", "in_rows")}
+    names = {
+        key: say(f"tasks.{key}", words.language, name=target)
+        for key in ("actual", "scenario", "gap", "in_rows")
+    }
     function = default_function(words.dataset.column(target))
     query = Query(
         derive=[Formula(name=names["in_rows"], expression=scenario)],
@@ -125,27 +145,44 @@ def read_what_if(clause: Clause) -> list[Call]:
     return [Call("query", {"query": as_json(query)}, says=assumption)]
 
 
-def read_given_away(clause: Clause) -> list[Call]:
+def read_given_away(clause: Clause, draft: Draft) -> list[Call]:
     """A discount held as a rate has a cost only through the prices that it was taken from."""
     words = clause.words(("given_away",))
     rates = [c.name for c in words.dataset.columns if c.meaning == "discount" and c.role == "measure"]
     if not rates:
         raise words.unclear("no_discount")
     target = _main(words)
-    words.drop(*(span for span in words.find("column") if span.column in (*rates, target)), *words.find("function.sum"))
+    words.drop(
+        *(span for span in words.find("column") if span.column in (*rates, target)),
+        *words.find("function.sum"),
+    )
     reading = words.read("filters", "periods", "groups", "grain")
     parts: dict[str, Any] = {"filters": reading.all_filters, "groups": reading.groups}
     name = say("tasks.given_away", words.language)
     if words.dataset.column(rates[0]).nature == "flow":
-        return [Call("query", {"query": as_json(Query(measures=[Measure(function="sum", column=rates[0])], **parts))})]
+        return [
+            Call(
+                "query",
+                {"query": as_json(Query(measures=[Measure(function="sum", column=rates[0])], **parts))},
+            )
+        ]
     _, _ = _scenario(words, rates[0], "0", target)
     factors = find_factors(words.dataset, target, rates[0]) or []
     full_price = _product(words.dataset, [factor for factor in factors if factor != rates[0]], {})
     derive = [Formula(name=name, expression=f"{full_price} - {quoted(target)}")]
-    return [Call("query", {"query": as_json(Query(derive=derive, measures=[Measure(function="sum", column=name)], **parts))})]
+    return [
+        Call(
+            "query",
+            {
+                "query": as_json(
+                    Query(derive=derive, measures=[Measure(function="sum", column=name)], **parts)
+                )
+            },
+        )
+    ]
 
 
-def read_against_usual(clause: Clause) -> list[Call]:
+def read_against_usual(clause: Clause, draft: Draft) -> list[Call]:
     """ "Usual" is the average of the like periods just before."""
     words = clause.words(("usual", "how"), "usual", "performance")
     take_directions(words)
@@ -155,34 +192,52 @@ def read_against_usual(clause: Clause) -> list[Call]:
         raise words.unclear("usual_period")
     line = timeline(words.dataset, reading.date)
     span = line.resolve(reading.periods[0])
-    units: list[Any] = [u for u in _USUAL_PERIODS if floor(span.start, u) == span.start and shift(span.start, u, 1) == span.end]
+    units: list[Any] = [
+        u
+        for u in _USUAL_PERIODS
+        if floor(span.start, u) == span.start and shift(span.start, u, 1) == span.end
+    ]
     if not units or span.partial or words.take_variant("usual") not in (None, *units):
         raise words.unclear("usual_period")
-    counts = [n for n in range(_USUAL_PERIODS[units[0]], 1, -1) if shift(span.start, units[0], -n) >= line.reach.start]
+    counts = [
+        n
+        for n in range(_USUAL_PERIODS[units[0]], 1, -1)
+        if shift(span.start, units[0], -n) >= line.reach.start
+    ]
     if not counts:
         raise words.unclear("usual_history")
     usual = Span(shift(span.start, units[0], -counts[0]), span.start)
     column = next(iter(reading.columns), None) or (None if reading.find("table") else _main(words))
     measure = next(iter(reading.measures), None) or (
-        Measure(function=default_function(words.dataset.column(column)), column=column) if column else Measure()
+        Measure(function=default_function(words.dataset.column(column)), column=column)
+        if column
+        else Measure()
     )
     if measure.function not in ("sum", "count", "mean") or measure.where:
         raise words.unclear("cannot_use_measures", text=words.text)
     subject = measure.column or say("tasks.rows", words.language)
     now, before = (f"{subject} ({period.describe(words.language)})" for period in (span, usual))
-    typical, gap, ratio = (say(f"tasks.{key}", words.language, name=subject) for key in ("usual", "gap", "times_usual"))
+    typical, gap, ratio = (
+        say(f"tasks.{key}", words.language, name=subject) for key in ("usual", "gap", "times_usual")
+    )
     query = Query(
         filters=reading.filters,
         measures=[
-            measure.model_copy(update={"name": name, "where": [Condition(column=reading.date, op="during", period=period)]})
+            measure.model_copy(
+                update={"name": name, "where": [Condition(column=reading.date, op="during", period=period)]}
+            )
             for name, period in ((now, reading.periods[0]), (before, usual.as_period()))
         ],
         formulas=[
-            Formula(name=typical, expression=f"`{before}` / {1 if measure.function == 'mean' else counts[0]}"),
+            Formula(
+                name=typical, expression=f"`{before}` / {1 if measure.function == 'mean' else counts[0]}"
+            ),
             Formula(name=gap, expression=f"`{now}` - `{typical}`"),
             Formula(name=ratio, expression=f"`{now}` / `{typical}`"),
         ],
         select=[now, typical, gap, ratio],
     )
-    says = say(f"tasks.usual_{units[0]}", words.language, count=counts[0], span=usual.describe(words.language))
+    says = say(
+        f"tasks.usual_{units[0]}", words.language, count=counts[0], span=usual.describe(words.language)
+    )
     return [Call("query", {"query": as_json(query)}, says=says)]

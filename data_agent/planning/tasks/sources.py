@@ -2,22 +2,28 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Any
 
 from data_agent.language import Language, say
 from data_agent.planning.context import PlanningContext
 from data_agent.planning.linking import link
 from data_agent.planning.tasks.calls import Call
+from data_agent.planning.tasks.clauses import Clause
 from data_agent.planning.tasks.combining import mentions
-from data_agent.planning.tasks.draft import calls_of
+from data_agent.planning.tasks.draft import Draft, calls_of
 from data_agent.planning.tasks.phrases import keywords
 from data_agent.planning.tasks.preparation import Preparation
-from data_agent.planning.tasks.words import is_one_of
+from data_agent.planning.tasks.words import DATA, Unclear, no_table
 from data_agent.reading.unpivot import period_columns
 from data_agent.tables.dataset import Dataset
 
 _MOST_TABLES = 8
-_TIME_WORDS = ("time", "every", "growth", "prior", "trend", "rising", "forecast", "predict", "seasonality", "why")
+_OUTRIGHT = 0.85
+_ACROSS_PERIODS = (
+    "time", "every", "unit", "growth", "prior", "trend", "rising", "forecast", "predict", "seasonality", "why",
+    "anomalies", "analyze", "findings", "report", "function.sum", "function.mean",
+)  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -43,9 +49,10 @@ def _previous(context: PlanningContext) -> Source | None:
     return Source(preparation, calls_of(context.previous))
 
 
-def _name(source: Source, tables: dict[str, Dataset]) -> str | None:
-    load = source.preparation.loads[0]
-    return None if load.get("rows") or load.get("sample") else load.get("table") or next(iter(tables), None)
+def _names(source: Source, tables: dict[str, Dataset]) -> list[str]:
+    """The loaded tables that it is made of."""
+    loads = [load for load in source.preparation.loads if not (load.get("rows") or load.get("sample"))]
+    return [load.get("table") or next(iter(tables)) for load in loads]
 
 
 def sources(request: str, context: PlanningContext, language: Language) -> Iterator[Source]:
@@ -53,67 +60,118 @@ def sources(request: str, context: PlanningContext, language: Language) -> Itera
     if not tables:
         yield from _samples(request, previous, language)
         return
-    current = _name(previous, tables) if previous else None
-    if previous and current is None and any(s.is_a("again") or s.text.lower() in ("it", "them") for s in link(request, None)):
-        yield previous
-    named = [name for _, _, name in mentions(request, tables)] if len(tables) > 1 else []
-    names = list(dict.fromkeys([*named, *filter(None, [current]), *tables]))[:_MOST_TABLES]
-    for name in names:
-        if previous and name == current and not (named and previous.preparation.joins):
-            source = previous
-        elif len(tables) == 1:
-            source = _fresh()
-        else:
-            source = _fresh(say("tasks.using_table", language, name=name), table=name)
-        yield from _both_layouts(source, tables[name], request, language)
-    yield from _joins(request, {name: tables[name] for name in names}, previous if current else None)
-    if previous and current is None:
-        yield previous
+    wording = Clause(request, no_table(), language)
+    follows_up = wording.has("again", "only") or (bool(wording.spans) and wording.spans[0].is_a("by", "and"))
+    if previous and not _names(previous, tables):  # pasted rows give way to a loaded file
+        loaded = sources(request, replace(context, previous=None), language)
+        yield from (
+            chain([previous], loaded)
+            if follows_up or wording.refers_back
+            else chain(loaded, [previous])
+        )
+    elif len(tables) == 1:
+        yield from _both_layouts(previous or _fresh(), context.workspace.source(), wording)
+    else:
+        yield from _among_several(wording, tables, previous, follows_up)
+
+
+def _among_several(
+    wording: Clause, tables: dict[str, Dataset], previous: Source | None, follows_up: bool
+) -> Iterator[Source]:
+    """A table is tried alone only if it has everything that the request names in any of them."""
+    named = [name for _, _, name in mentions(wording.text, tables)]
+    current = _names(previous, tables) if previous else []
+    order = list(dict.fromkeys([*named, *current, *tables]))[:_MOST_TABLES]
+    found = {
+        name: set() if wording.has("join", "stack") else _data_words(wording.text, tables[name])
+        for name in order
+    }
+
+    for start, end, name in mentions(wording.text, tables) if not wording.has("join", "stack") else ():
+        found.setdefault(name, set()).update(range(start, end))
+
+    def lacking(names: list[str]) -> list[str]:
+        known = set().union(*(found.get(name, ()) for name in names))
+        needed = []
+        for name in order:
+            if found[name] - known:
+                needed.append(name)
+                known |= found[name]
+        return needed
+
+    if previous and follows_up:
+        yield _joined(previous, lacking(current))
+    # Asked of the joined rows, "average age" would count a customer once for each order.
+    is_about_one = any(found.get(name) and not lacking([name]) for name in current[1:]) and bool(lacking(current[:1]))
+    for name in order:
+        if previous and name in current and not lacking(current) and not is_about_one:
+            yield from _both_layouts(previous, tables[name], wording)
+        elif not lacking([name]):
+            says = "" if wording.has("join") else say("tasks.using_table", wording.language, name=name)
+            alone = _fresh(says, table=name)
+            yield from _both_layouts(alone, tables[name], wording)
+    if any(not lacking([name]) for name in order):
+        return
+    # The longest table looks up the others: first only those needed, then all, in case one links two others.
+    by_length = sorted(order, key=lambda name: -tables[name].rows)
+    for first in dict.fromkeys([next(name for name in by_length if found[name]), by_length[0]]):
+        is_kept = previous is not None and current == [first]
+        base = previous if previous and is_kept else _fresh(table=first)
+        yield _joined(base, lacking([first]))
+    yield _joined(_fresh(table=by_length[0]), by_length[1:])
+
+
+def refuse_repeated_totals(draft: Draft, language: Language) -> None:
+    """A value looked up for many rows would be added up once for each of them."""
+    tables = draft.context.workspace.sources
+    if not draft.preparation.joins or not tables:
+        return
+    first, *others = (draft.context.workspace.source(load.get("table")) for load in draft.preparation.loads)
+    for asked in draft.asked:
+        summed = [m.get("column") for m in asked.args.get("query", {}).get("measures", []) if m.get("function") == "sum"]
+        for table in others:
+            repeated = [name for name in summed if name in table.names and name not in first.names]
+            if repeated and table.rows < first.rows:
+                raise Unclear.because("repeated_total", language, column=repeated[0], table=table.name, longer=first.name)
+
+
+def _data_words(request: str, table: Dataset) -> set[int]:
+    """Where the request names one of this table's columns or values outright."""
+    spans = [span for span in link(request, table) if span.kind in DATA and not span.weak]
+    return {at for span in spans if span.options[0].score >= _OUTRIGHT for at in range(span.start, span.end)}
+
+
+def _joined(source: Source, others: list[str]) -> Source:
+    loads = (*source.preparation.loads, *({"table": name} for name in others))
+    joins = (*source.preparation.joins, *({} for _ in others))
+    return replace(source, preparation=replace(source.preparation, loads=loads, joins=joins))
 
 
 def _samples(request: str, previous: Source | None, language: Language) -> Iterator[Source]:
-    topics = [span.tag for span in link(request, None, keywords=keywords((), ("topics",))) if span.kind == "keyword"]
+    topics = [
+        span.tag for span in link(request, None, keywords=keywords((), ("topics",))) if span.kind == "keyword"
+    ]
     sample = topics[0].partition(".")[2] if topics else None
     if previous and sample in (None, previous.preparation.loads[0].get("sample")):
         yield previous
     elif sample:
-        yield _fresh(say("tasks.using_sample", language, name=say(f"tasks.sample_{sample}", language)), sample=sample)
+        yield _fresh(
+            say("tasks.using_sample", language, name=say(f"tasks.sample_{sample}", language)), sample=sample
+        )
 
 
-def _both_layouts(source: Source, table: Dataset, request: str, language: Language) -> Iterator[Source]:
-    """Periods laid out as columns become rows for a request about time, and columns again for one naming them."""
+def _both_layouts(source: Source, table: Dataset, wording: Clause) -> Iterator[Source]:
+    """Periods laid out as columns become rows, unless the request is about those columns."""
     load = source.preparation.loads[0]
-    if source.preparation.joins or not period_columns(table):
+    if source.preparation.joins or not period_columns(table) or wording.has("unpivot"):
         yield source
         return
-    other = {key: value for key, value in load.items() if key != "unpivot"}
+    says = say("tasks.unpivoted", wording.language)
+    as_read = {key: value for key, value in load.items() if key != "unpivot"}
     if load.get("unpivot"):
-        yield from (source, _fresh(**other))
-        return
-    unpivoted = replace(_fresh(**other, unpivot=True), says=say("tasks.unpivoted", language))
-    spans = link(request, None, keywords=keywords(_TIME_WORDS[4:], ()))
-    about_time = any(is_one_of(span, *_TIME_WORDS, "unit") for span in spans)
-    yield from (unpivoted, source) if about_time else (source, unpivoted)
-
-
-def _joins(request: str, tables: dict[str, Dataset], previous: Source | None) -> Iterator[Source]:
-    """The longest table, looking up first only those that the request speaks of, and then all."""
-    if len(tables) < 2:
-        return
-    by_length = sorted(tables, key=lambda name: -tables[name].rows)
-    linked = {
-        name: {span.start for span in link(request, table) if span.kind in ("column", "value") and not span.weak}
-        for name, table in tables.items()
-    }
-    tried = []
-    for first in by_length:
-        needed = [name for name in by_length if linked[name] - linked[first]]
-        shorter = [name for name in by_length[by_length.index(first) + 1 :]]
-        for others in (needed, shorter):
-            if not needed or not set(needed) <= set(shorter) or (first, others) in tried:
-                continue
-            tried.append((first, others))
-            loads = tuple({"table": name} for name in (first, *others))
-            same_base = previous is not None and _name(previous, tables) == first
-            base = previous if previous and same_base else _fresh()
-            yield Source(Preparation(loads, ({},) * len(others), base.preparation.stages), base.earlier)
+        long, wide = replace(source, says=says), _fresh(**as_read)
+    else:
+        long, wide = _fresh(says, **as_read, unpivot=True), source
+    names_a_period = any(name.casefold() in wording.text.casefold() for name in period_columns(table))
+    is_long = load.get("unpivot") or wording.has(*_ACROSS_PERIODS)
+    yield from (long, wide) if is_long and (wording.has("time") or not names_a_period) else (wide, long)

@@ -2,8 +2,9 @@
 
 from typing import Any
 
-from data_agent.planning.tasks.calls import Call, call
+from data_agent.planning.tasks.calls import Call, call, quoted
 from data_agent.planning.tasks.clauses import Clause
+from data_agent.planning.tasks.draft import Draft
 from data_agent.planning.tasks.formulas import expression
 from data_agent.planning.tasks.words import Words, is_one_of, is_soft, variant
 from data_agent.tables.query import Condition
@@ -12,7 +13,7 @@ _RELATIONS = {"equals": "==", "before": "<=", "after": ">="}
 _OF_MEANING = ("email", "url")
 
 
-def read_validation(clause: Clause) -> list[Call]:
+def read_validation(clause: Clause, draft: Draft) -> list[Call]:
     cues = ("validate", "every_row")
     rule = _formula(clause.words(cues, "formula"))
     return [call("validate_data", rules=[rule] if rule else _rules(clause.words(cues, "validation")))]
@@ -22,7 +23,11 @@ def _formula(words: Words) -> dict[str, Any] | None:
     """A rule across columns: "revenue equals quantity x price"."""
     framing = ("validate", "every_row", "do", "if", "it", "ask", "than", "stop", "each", "table")
     spans = [span for span in words.spans if not is_one_of(span, *framing)]
-    middles = [span for span in spans if is_one_of(span, "compare", "edge", "equals", "before", "keyword.after", "after")]
+    middles = [
+        span
+        for span in spans
+        if is_one_of(span, "compare", "edge", "equals", "before", "keyword.after", "after")
+    ]
     if len(middles) != 1:
         return None
     middle = middles[0]
@@ -38,7 +43,7 @@ def _formula(words: Words) -> dict[str, Any] | None:
 
 def _rules(words: Words) -> list[dict[str, Any]]:
     kinds = [variant(span) for span in words.find("rule") if variant(span) != "allowed"]
-    words.take("function.count", "or" if not words.has("value") else "function.count")
+    words.take("function.count")
     reading = words.read("filters", "columns", "periods")
     rules = [_from_condition(test, words) for test in reading.all_filters]
     columns = reading.columns or [rule["column"] for rule in rules if "column" in rule]
@@ -69,5 +74,5 @@ def _from_condition(test: Any, words: Words) -> dict[str, Any]:
         return {"kind": "range", "column": name, "min": test.period.start, "max": test.period.end}
     if op in (">", ">=", "<", "<=", "!=") and isinstance(test.value, int | float):
         op = {">": "<=", ">=": "<", "<": ">=", "<=": ">", "!=": "=="}[op] if test.negate else op
-        return {"kind": "formula", "formula": f"`{name}` {op} {test.value}"}
+        return {"kind": "formula", "formula": f"{quoted(name)} {op} {test.value}"}
     raise words.unclear("which_rule", column=name)

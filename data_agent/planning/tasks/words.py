@@ -92,7 +92,9 @@ class Words:
             other = span.other
             if other and span.is_a("keyword.plain") and names_data(other):
                 self.spans[at] = other
-            elif other and span.kind in DATA and other.kind == "keyword" and other.tag != "plain" and cues_win:
+            elif (
+                other and span.kind in DATA and other.kind == "keyword" and other.tag != "plain" and cues_win
+            ):
                 self.spans[at], cues_win = replace(other, other=span), False
 
     def find(self, *names: str) -> list[Span]:
@@ -124,7 +126,12 @@ class Words:
     def prefer_columns(self) -> None:
         """In "age with spend" and 单价和数量, these are columns to study, not a condition or a count."""
         for at, span in enumerate(self.spans):
-            if span.kind == "function" and span.other and span.other.kind == "column" and names_data(span.other):
+            if (
+                span.kind == "function"
+                and span.other
+                and span.other.kind == "column"
+                and names_data(span.other)
+            ):
                 if not self.beside(span, 1, "table") and not self.beside(span, -1, "table"):
                     self.spans[at] = span.other
             elif span.kind == "has" and not self.has("compare", "bound", "missing", "value", "number"):
@@ -162,13 +169,18 @@ class Words:
 
     def read(self, *parts: str, passing: tuple[str, ...] = ()) -> Reading:
         """What remains, as the `parts` of a Reading that the task can honour. Anything else is asked about."""
-        spans = [replace(span, kind="filler", other=None) if span.kind == "keyword" else span for span in self.spans]
+        spans = [
+            replace(span, kind="filler", other=None) if span.kind == "keyword" else span
+            for span in self.spans
+        ]
         reading = read(spans, self.dataset)
         left = [span for span in reading.leftover if not span.is_a("open", "close", "dash", *passing)]
         left += [span for span in spans if span.is_a("aside.word")]
         if self.dataset is no_table():
             # A word that is usually harmless, such as "store", may be a label in the real table.
-            left += [span for span in self.spans if span.kind in ("filler", "aside") and not _is_grammar(span)]
+            left += [
+                span for span in self.spans if span.kind in ("filler", "aside") and not _is_grammar(span)
+            ]
         if left:
             raise Unclear(clarify(self.text, left, self.dataset, self.language))
         for part in ("filters", "periods", "groups", "grain", "measures", "columns", "derive"):
