@@ -10,6 +10,7 @@ from data_agent.cleaning.options import Gaps
 from data_agent.core.errors import DataAgentError
 from data_agent.language import detect_language, say
 from data_agent.tables.dataset import ROW, Column, Dataset
+from data_agent.tables.dates import moment
 from data_agent.tables.profile import column_statistics, labels, scan
 from data_agent.tables.query import Value
 
@@ -69,10 +70,10 @@ def treat_gaps(ledger: Ledger, request: Gaps) -> None:
         old = nw.col(column.name)
         if isinstance(value, nw.Expr):
             new = value
+        elif column.type == "datetime":
+            new = nw.lit(value, dataset.schema[column.name]) if value.tzinfo else moment(value)
         else:
-            new = nw.lit(
-                value, dataset.frame.collect_schema()[column.name] if column.type == "datetime" else None
-            )
+            new = nw.lit(value)
         if method != "previous":
             fractional = column.type in _NUMERIC and not isinstance(value, int)
             old = (

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from typing import get_args
 
 from data_agent.reading.decisions import ColumnReading, Doubt, Reading, RowKind, SetAside, Strays
 
@@ -44,9 +45,9 @@ def _with_losses(column: ColumnReading, blocks: Sequence[Block]) -> ColumnReadin
 
 
 def _set_aside(readings: list[Reading]) -> list[SetAside]:
-    by_kind: dict[RowKind, list[SetAside]] = {}
+    by_kind: dict[RowKind, list[SetAside]] = {kind: [] for kind in get_args(RowKind)}
     for rows in (rows for reading in readings for rows in reading.set_aside):
-        by_kind.setdefault(rows.kind, []).append(rows)
+        by_kind[rows.kind].append(rows)
     return [
         SetAside(
             kind=kind,
@@ -55,6 +56,7 @@ def _set_aside(readings: list[Reading]) -> list[SetAside]:
             texts=[text for rows in found for text in rows.texts][:_SHOWN],
         )
         for kind, found in by_kind.items()
+        if found
     ]
 
 

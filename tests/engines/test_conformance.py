@@ -1,0 +1,259 @@
+"""The same tools give the same answers on pandas, DuckDB and Spark."""
+
+from functools import cache
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import data_agent
+from data_agent.cleaning.clean import clean
+from data_agent.reading.engines import spark
+from data_agent.tables.workspace import Workspace
+from data_agent.tools.context import ToolContext
+from data_agent.tools.registry import get_tool
+
+ENGINES = ["pandas", "duckdb", "spark"]
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("tables")
+    # Clocks in Berlin go forward on 31 March. Order 3 is on 1 April there, and still in March in UTC.
+    times = ["03-30 23:30", "03-31 03:30", "04-01 00:30", "04-01 12:00", None, "04-08 08:00"]
+    small = {
+        "order_id": [1, 2, 3, 4, 5, 6],
+        "time": pd.to_datetime([time and f"2024-{time}" for time in times]).tz_localize("Europe/Berlin"),
+        "region": ["North", "South", "North", None, "West", "South"],
+        "revenue": [10.0, 25.0, 30.0, 5.0, np.nan, 15.0],
+        "quantity": [1, 2, 3, 4, 5, 9],
+    }
+    pd.DataFrame(small).to_parquet(folder / "small.parquet")
+
+    random, rows = np.random.default_rng(0), 1500
+    day = pd.Timestamp("2023-01-01") + pd.to_timedelta((random.random(rows) ** 0.7 * 731).astype(int), "D")
+    quantity = random.integers(1, 6, rows)
+    orders = pd.DataFrame(
+        {
+            "order_id": np.arange(rows) + 1000,
+            "order_date": day.strftime("%d/%m/%Y"),
+            "customer_id": [f"C{number}" for number in random.integers(300, size=rows)],
+            "region": random.choice(
+                ["North", "South", "West", "north ", None], rows, p=[0.4, 0.3, 0.25, 0.02, 0.03]
+            ),
+            "quantity": quantity.astype("int32"),
+            "revenue": (quantity * random.lognormal(3, 0.5, rows)).round(2),
+            "rating": pd.array(random.choice([1, 2, 3, 4, 5, -999, None], rows), "Int64"),
+            "returned": random.random(rows) < 0.1,
+        }
+    )
+    orders.loc[7, "revenue"] = np.inf
+    orders = pd.concat([orders, orders[:12]], ignore_index=True)
+    for channel, part in (("Online", orders.iloc[::2]), ("Store", orders.iloc[1::2])):
+        (folder / "orders" / f"channel={channel}").mkdir(parents=True)
+        part.to_parquet(folder / "orders" / f"channel={channel}" / "part-0.parquet", index=False)
+    return folder
+
+
+@pytest.fixture(params=ENGINES)
+def engine(request, monkeypatch):
+    if request.param == "spark":
+        monkeypatch.setenv("DATA_AGENT_SPARK_URL", request.getfixturevalue("cluster"))
+    return request.param
+
+
+@pytest.fixture
+def on_spark(cluster, monkeypatch):
+    monkeypatch.setenv("DATA_AGENT_SPARK_URL", cluster)
+    return spark.session()
+
+
+@cache
+def table(path, engine):
+    dataset = data_agent.load(path, engine=engine)
+    assert dataset.engine == engine
+    return dataset
+
+
+def call(tool, *datasets, **arguments):
+    found = get_tool(tool)
+    workspace = Workspace({dataset.name: dataset for dataset in datasets})
+    return found.run(found.arguments(**arguments), ToolContext(workspace, "en", datasets))
+
+
+def assert_alike(ours, theirs, where="outcome"):
+    if isinstance(theirs, dict):
+        assert ours.keys() == theirs.keys(), where
+        for key in theirs.keys() - {"dataset"}:
+            assert_alike(ours[key], theirs[key], f"{where}.{key}")
+    elif isinstance(theirs, list | tuple):
+        assert len(ours) == len(theirs), where
+        for at, pair in enumerate(zip(ours, theirs, strict=True)):
+            assert_alike(*pair, f"{where}[{at}]")
+    else:
+        assert ours == (pytest.approx(theirs, rel=1e-7, abs=1e-9) if isinstance(theirs, float) else theirs), (
+            where
+        )
+
+
+def of(function, column="revenue", **more):
+    return {"function": function, "column": column, **more}
+
+
+def by(column, **more):
+    return [{"column": column, **more}]
+
+
+TOP = [{"column": "sum of revenue", "descending": True}]
+KNOWN = {
+    "a missing group, and a group with only gaps": (
+        {"groups": by("region"), "measures": [of("sum"), {}]},
+        [["North", 40, 2], ["South", 40, 2], ["(missing)", 5, 1], ["West", None, 1]],
+    ),
+    "not X includes the missing": (
+        {"filters": by("region", op="!=", value="North"), "measures": [{}, of("distinct", "region")]},
+        [[4, 2]],
+    ),
+    "no rows": (
+        {"filters": by("revenue", op=">", value=99), "measures": [{}, of("sum"), of("mean"), of("median")]},
+        [[0, 0, None, None]],
+    ),
+    "no groups": ({"filters": by("revenue", op=">", value=99), "groups": by("region")}, []),
+    "ties kept": (
+        {"groups": by("region"), "measures": [of("sum")], "sort": TOP, "limit": 1, "ties": True},
+        [["North", 40], ["South", 40]],
+    ),
+    "ties broken by name": ({"groups": by("region"), "measures": [of("sum")], "sort": TOP, "limit": 1}, [["North", 40]]),
+    "quantiles": (
+        {"measures": [of("median"), of("median", "quantity"), of("percentile", percentile=90), of("percentile", percentile=2.5)]},
+        [[15, 3.5, 28, 5.5]],
+    ),
+    "the spread of one value": (
+        {"groups": by("region"), "measures": [of("var")], "sort": by("region")},
+        [["North", 200], ["South", 50], ["West", None], ["(missing)", None]],
+    ),
+    "months on the file's clock": (
+        {"groups": by("time", grain="month"), "measures": [of("sum")], "filters": by("time", op="missing", negate=True)},
+        [["2024-03-01", 35], ["2024-04-01", 50]],
+    ),
+    "weeks from Monday": (
+        {"groups": by("time", grain="week"), "filters": by("time", op="missing", negate=True)},
+        [["2024-03-25", 2], ["2024-04-01", 2], ["2024-04-08", 1]],
+    ),
+    "a day on the file's clock": (
+        {"filters": by("time", value="2024-04-01"), "select": ["order_id", "time"]},
+        [[3, "2024-04-01T00:30:00"], [4, "2024-04-01T12:00:00"]],
+    ),
+    "weekends": ({"filters": by("time", part="weekend", value=1), "select": ["order_id"]}, [[1], [2]]),
+    "first and last": ({"measures": [of("first"), of("last")]}, [[10, 15]]),
+    "above the median": (
+        {"filters": by("revenue", op=">", against={"function": "median"}), "select": ["order_id"]},
+        [[2], [3]],
+    ),
+    "dividing by zero, and rounding a half": (
+        {"derive": [{"name": "x", "expression": "round(revenue / (quantity - 4))"}], "select": ["x"]},
+        [[-3], [-13], [-30], [None], [None], [3]],
+    ),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("case", KNOWN)
+def test_queries_give_the_known_answer(folder, engine, case):
+    query, expected = KNOWN[case]
+    rows = call("query", table(folder / "small.parquet", engine), query=query).table.rows
+    assert_alike(
+        [[cell.removesuffix("T00:00:00") if isinstance(cell, str) else cell for cell in row] for row in rows],
+        expected,
+    )
+
+
+def analysis(kind, **more):
+    return "statistical_analysis", {"analysis": kind, **more}
+
+
+CALLS = {
+    "top per group": ("query", {"query": {"sort": by("quantity", descending=True), "limit": 2, "per": ["channel"]}}),
+    "sample": ("query", {"query": {"sample": 5, "seed": 3}}),
+    "distinct": ("query", {"query": {"select": ["region", "returned"], "distinct": True}}),
+    "ranges": ("query", {"query": {"groups": by("revenue", bins=5), "measures": [of("mean", "returned")]}}),
+    "comparison": ("query", {"query": {"groups": by("region"), "measures": [of("sum")], "compare": {"column": "order_date", "current": {"unit": "quarter"}}}}),
+    "validation": ("validate_data", {"rules": [{"kind": "unique", "column": "customer_id"}, {"kind": "range", "column": "order_date", "min": "2023-06-01"}]}),
+    "charts": ("generate_visualization", {}),
+    "findings": analysis("findings"),
+    "basic": analysis("basic"),
+    "outliers": analysis("outliers", columns=["revenue"]),
+    "correlation": analysis("correlation"),
+    "regression": analysis("regression", target="revenue", columns=["quantity"]),
+    "difference": analysis("difference", columns=["revenue"], by=["region"]),
+    "change": analysis("change"),
+    "retention": analysis("retention"),
+}  # fmt: skip
+CLEANINGS = {
+    "default": {"show": "log"},
+    "on request": {
+        "convert": [{"column": "quantity", "to": "text"}],
+        "gaps": [{"action": "median", "columns": ["rating"]}, {"action": "previous", "columns": ["region"]}],
+        "outliers": [{"action": "cap", "columns": ["revenue"], "threshold": 1.7}],
+    },
+}
+beyond_pandas = pytest.mark.parametrize("engine", ENGINES[1:], indirect=True)
+
+
+@beyond_pandas
+def test_a_table_reads_as_on_pandas(folder, engine):
+    ours, theirs = table(folder / "orders", engine), table(folder / "orders", "pandas")
+    assert ours.columns == theirs.columns
+    assert ours.column("order_date").type == "datetime" and "channel" in ours.names
+    assert_alike(call("load_dataset", ours).model_dump(), call("load_dataset", theirs).model_dump())
+    rows = [dataset.to_pandas().astype(object) for dataset in (ours, theirs)]
+    pd.testing.assert_frame_equal(*(frame.where(frame.notna(), None) for frame in rows))
+
+
+@beyond_pandas
+@pytest.mark.parametrize("case", CLEANINGS)
+def test_cleaning_is_as_on_pandas(folder, engine, case):
+    ours, theirs = (
+        call("clean_data", table(folder / "orders", on), **CLEANINGS[case]) for on in (engine, "pandas")
+    )
+    assert ours.facts["removed_rows"] == 12
+    assert_alike(ours.model_dump(), theirs.model_dump())
+
+
+@beyond_pandas
+@pytest.mark.parametrize("case", CALLS)
+def test_tools_answer_as_on_pandas(folder, engine, case):
+    tool, arguments = CALLS[case]
+    ours, theirs = (
+        call(tool, clean(table(folder / "orders", on)).dataset, **arguments) for on in (engine, "pandas")
+    )
+    assert_alike(ours.model_dump(), theirs.model_dump())
+
+
+@beyond_pandas
+def test_a_small_table_joins_a_large_one(folder, engine):
+    managers = data_agent.load(pd.DataFrame({"region": ["North", "South"], "manager": ["Ana", "Bo"]}))
+    joined = call("join_tables", table(folder / "small.parquet", engine), managers)
+    assert [row[-1] for row in joined.table.rows] == ["Ana", "Bo", "Ana", None, None, "Bo"]
+
+
+def test_a_catalogue_table_is_asked_about_on_both_workers_and_reopens(on_spark):
+    rows = "id AS order_id, IF(id % 4 = 0, 'North', 'South') AS region, CAST(id AS DECIMAL(9, 2)) AS `net.revenue`"
+    on_spark.sql(f"CREATE TABLE orders USING parquet AS SELECT {rows} FROM range(1, 101, 1, 4)")
+    answer = data_agent.Conversation("spark:orders", id="cluster").ask("total net revenue by region")
+    assert answer.table.rows == [["South", 3750], ["North", 1300]]
+    assert data_agent.Conversation(id="cluster").ask("only North").table.rows == [["North", 1300]]
+    assert on_spark.sparkContext._jsc.sc().getExecutorMemoryStatus().size() == 3  # with the driver
+
+
+def test_a_view_is_numbered_and_its_total_row_is_doubted(on_spark):
+    on_spark.sql(
+        "CREATE TEMP VIEW sales AS VALUES ('North', 1), ('South', 2), ('Total', 3) AS t(region, units)"
+    )
+    dataset = data_agent.load("spark:sales")
+    assert dataset.to_pandas()["units"].tolist() == [1, 2, 3]
+    assert "Row 3 is labelled like a total" in dataset.source.doubts[0].render("en")
+
+
+def test_a_missing_table_is_named(on_spark):
+    with pytest.raises(data_agent.DataAgentError, match="could not open nowhere"):
+        data_agent.load("spark:nowhere")

@@ -1,0 +1,173 @@
+import logging
+import sqlite3
+import traceback
+from contextlib import closing
+
+import pandas as pd
+import psycopg
+import pytest
+
+import data_agent
+from data_agent import DataAgentError
+from data_agent.agent.notebook import export_notebook
+from data_agent.agent.recipes import make_recipe
+from data_agent.core.settings import load_settings
+from data_agent.reading.engines import database
+from data_agent.reading.engines.database import DatabaseTable, list_tables
+
+PASSWORD = "s3cret"
+SHOP = """
+CREATE TABLE orders (order_id INTEGER PRIMARY KEY, day DATE, region TEXT, revenue NUMERIC(9, 2), zip TEXT);
+INSERT INTO orders VALUES
+    (3, '2024-02-01', NULL, NULL, '02134'), (1, '2024-01-05', 'North', 10.10, '00501'),
+    (2, '2024-01-06', 'South', 20, '10001'), (4, '2024-02-02', 'North', 5.25, NULL);
+CREATE VIEW "North ""only"" 100%" AS SELECT * FROM orders WHERE region = 'North';
+"""
+
+
+def run_on_postgres(url, script):
+    with psycopg.connect(url.replace("#", "%23")) as connection:
+        connection.execute(script)
+
+
+@pytest.fixture(scope="module")
+def postgres_shop(postgres):
+    run_on_postgres(
+        postgres, SHOP + "CREATE SEQUENCE ids; CREATE SCHEMA hr; CREATE TABLE hr.staff AS SELECT 1 AS n"
+    )
+    return postgres
+
+
+@pytest.fixture
+def sqlite_shop(tmp_path):
+    with closing(sqlite3.connect(tmp_path / "shop.db")) as connection:
+        connection.executescript(SHOP)
+    return f"sqlite:///{tmp_path / 'shop.db'}"
+
+
+@pytest.fixture(params=["sqlite_shop", "postgres_shop"])
+def url(request):
+    return request.getfixturevalue(request.param)
+
+
+@pytest.mark.parametrize("engine", ["pandas", "duckdb"])
+def test_a_table_arrives_typed_and_in_key_order(url, engine, monkeypatch):
+    monkeypatch.setattr(database, "_FETCH_ROWS", 1)  # each batch then has types of its own
+    dataset = data_agent.load(DatabaseTable(url, table="orders"), engine=engine)
+    assert dataset.engine == engine
+    assert [column.type for column in dataset.columns] == ["integer", "datetime", "text", "number", "text"]
+    rows = dataset.to_pandas()
+    assert rows["revenue"].fillna(-1).tolist() == [10.1, 20, -1, 5.25]
+    assert rows["zip"].tolist()[:3] == ["00501", "10001", "02134"]
+
+
+def test_tables_are_listed_and_any_name_loads(url):
+    names = list_tables(url)
+    assert names[:2] == ['North "only" 100%', "orders"]
+    assert names[2:] == (["hr.staff"] if url.startswith("postgresql") else [])
+    assert [data_agent.load(f"{url}#{name}").rows for name in names] == [2, 4, 1][: len(names)]
+
+
+def test_a_select_runs_as_written(url):
+    query = "WITH n AS (SELECT * FROM orders WHERE region LIKE 'N%') SELECT revenue, ':a;' AS revenue FROM n ORDER BY 1;"
+    dataset = data_agent.load(f"{url}#{query}")
+    assert dataset.to_pandas().to_dict("list") == {"revenue": [5.25, 10.1], "revenue_2": [":a;", ":a;"]}
+
+
+def test_zoned_times_stay_on_the_database_s_clock(postgres_shop):
+    query = (
+        "SELECT timestamptz '2024-06-30 22:30Z' AS placed, '{\"a\": 1}'::jsonb AS extra, 'NaN'::numeric AS n"
+    )
+    rows = data_agent.load(DatabaseTable(postgres_shop, query=query)).to_pandas()
+    assert str(rows["placed"][0]) == "2024-07-01 00:30:00+02:00"
+    assert rows["extra"][0] == '{"a": 1}' and pd.isna(rows["n"][0])
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "DELETE FROM orders",
+        "SELECT 1; DELETE FROM orders",
+        "SELECT * INTO copied FROM orders",
+        "SELECT * FROM orders FOR UPDATE",
+        "WITH gone AS (DELETE FROM orders RETURNING *) SELECT * FROM gone",
+    ],
+)
+def test_only_one_select_is_run(url, query):
+    with pytest.raises(DataAgentError, match="Only one SELECT"):
+        data_agent.load(DatabaseTable(url, query=query))
+
+
+def test_the_transaction_itself_is_read_only(postgres_shop):
+    with pytest.raises(DataAgentError, match="read-only transaction"):
+        data_agent.load(DatabaseTable(postgres_shop, query="SELECT nextval('ids')"))
+
+
+def test_a_slow_query_is_stopped(url, monkeypatch):
+    monkeypatch.setenv("DATA_AGENT_DATABASE_SECONDS", "0.5")
+    endless = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT 1 - i FROM n) SELECT count(*) FROM n"
+    with pytest.raises(DataAgentError, match=r"more than 0\.5 s"):
+        data_agent.load(DatabaseTable(url, query=endless))
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ("#pw", "#wrong", "password authentication failed"),
+        ("#pw", "@s3cret", "%40"),
+        ("/postgres", "/postgres#nowhere", "Choose from: North"),
+        ("/postgres", "/postgres#SELECT nothing FROM orders", '"nothing" does not exist'),
+        ("/postgres", "/postgres#SELECT * FROM orders WHERE false", "has no rows"),
+        ("/postgres", "/postgres?colour=red", "Could not connect"),
+        ("postgresql:", "postgresql+nothing:", "not installed"),
+        ("postgresql:", "oracle:", "oracle address cannot be opened"),
+        ("", "", "several tables"),
+    ],
+)
+def test_errors_name_the_cause_and_never_the_password(postgres_shop, old, new, cause):
+    address = new.join(postgres_shop.rsplit(old, 1)) if old else postgres_shop
+    with pytest.raises(DataAgentError, match=cause) as caught:
+        data_agent.load(address)
+    assert PASSWORD not in "".join(traceback.format_exception(caught.value))
+
+
+def test_a_missing_sqlite_file_is_not_created(tmp_path):
+    with pytest.raises(DataAgentError, match=r"typo\.db"):
+        list_tables(f"sqlite:///{tmp_path / 'typo.db'}")
+    assert not (tmp_path / "typo.db").exists()
+
+
+@pytest.mark.parametrize("engine", ["pandas", "duckdb"])
+def test_a_conversation_keeps_the_rows_and_not_the_password(postgres_shop, engine, caplog):
+    caplog.set_level(logging.DEBUG)
+    source = DatabaseTable(postgres_shop, table="orders")
+    chat = data_agent.Conversation(source, id="shop", engine=engine)
+    answer = chat.ask("total revenue")
+    kept = [path.read_bytes() for path in load_settings().home.rglob("*") if path.is_file()]
+    made = [
+        answer.to_dict(),
+        make_recipe(chat, answer.id).to_json(),
+        answer.report("html"),
+        export_notebook(chat),
+    ]
+    assert kept and not any(PASSWORD in str(item) for item in [*kept, *made, caplog.text, source])
+
+    reopened = data_agent.Conversation(id="shop")
+    assert reopened.sources["orders"].engine == engine
+    assert reopened.ask("total revenue").table.rows == [[pytest.approx(35.35)]]
+
+
+def test_a_shared_server_s_visitors_name_no_paths_databases_or_engines(sqlite_shop, tmp_path):
+    chat = data_agent.Conversation(id="visit", owner="visitor", settings=load_settings(shared=True))
+    for source in (
+        sqlite_shop,
+        DatabaseTable(sqlite_shop, "orders"),
+        tmp_path,
+        [str(tmp_path / "*")],
+        "spark:orders",
+    ):
+        with pytest.raises(DataAgentError, match="Upload the file"):
+            chat.add(source)
+    chat.add(pd.DataFrame({"units": [1, 2]}))
+    with pytest.raises(DataAgentError, match="engine cannot be chosen"):
+        chat.reread("data", engine="spark")
