@@ -1,1 +1,4 @@
-"""Statistics and findings, computed on the small results of queries."""
+"""Statistics and findings, computed on the small results of queries.
+
+Each kind in `request.AnalysisKind` is the module of that name. The sub-packages hold what they share.
+"""

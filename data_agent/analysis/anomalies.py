@@ -6,14 +6,14 @@ from typing import Any
 
 import pandas as pd
 
-from data_agent.analysis.events import MIN_PERIODS, UNASKED, Detection, Event, detect
-from data_agent.analysis.groups import for_each_group, splits
-from data_agent.analysis.metric import Metric, growth, plotted, rows_query
-from data_agent.analysis.presentation import heading
 from data_agent.analysis.request import AnalysisRequest
-from data_agent.analysis.series import SECONDS, TimeSeries, as_rate
-from data_agent.analysis.subjects import date_column, error_rows, named_columns, studied_measures
-from data_agent.analysis.watching import metric_of, watched_series
+from data_agent.analysis.study.groups import for_each_group, splits
+from data_agent.analysis.study.metric import Metric, growth, plotted, rows_query
+from data_agent.analysis.study.subjects import date_column, error_rows, named_columns, studied_measures
+from data_agent.analysis.timeseries.events import MIN_PERIODS, UNASKED, Detection, Event, detect
+from data_agent.analysis.timeseries.series import SECONDS, TimeSeries, as_rate
+from data_agent.analysis.timeseries.watching import metric_of, watched_series
+from data_agent.analysis.wording.tables import heading
 from data_agent.core.chart import Chart
 from data_agent.core.errors import DataAgentError
 from data_agent.core.results import Finding, Outcome, Table

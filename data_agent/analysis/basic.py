@@ -3,10 +3,16 @@
 from functools import partial
 from typing import Any
 
-from data_agent.analysis.groups import for_each_group, splits
-from data_agent.analysis.presentation import result_table
 from data_agent.analysis.request import AnalysisRequest
-from data_agent.analysis.subjects import MOST_COLUMNS, is_quantity, named_columns, read_rows, sample_notes
+from data_agent.analysis.study.groups import for_each_group, splits
+from data_agent.analysis.study.subjects import (
+    MOST_COLUMNS,
+    is_quantity,
+    named_columns,
+    read_rows,
+    sample_notes,
+)
+from data_agent.analysis.wording.tables import result_table
 from data_agent.charts.fold import label_of
 from data_agent.charts.spread import box, histogram
 from data_agent.core.errors import DataAgentError

@@ -5,7 +5,7 @@ from functools import partial
 
 import pandas as pd
 
-from data_agent.analysis.breakdown import (
+from data_agent.analysis.periods.breakdown import (
     contribution_table,
     parts_chart,
     parts_sentence,
@@ -15,14 +15,21 @@ from data_agent.analysis.breakdown import (
     totals_table,
     waterfall,
 )
-from data_agent.analysis.contributions import (
+from data_agent.analysis.periods.contributions import (
     Comparison,
     Driver,
     cube_columns,
     price_volume_mix,
     segment_of,
 )
-from data_agent.analysis.metric import (
+from data_agent.analysis.periods.review_periods import (
+    change_spans,
+    like_span_notes,
+    require_rows,
+    review_spans,
+)
+from data_agent.analysis.request import AnalysisRequest
+from data_agent.analysis.study.metric import (
     Metric,
     direction,
     growth,
@@ -30,10 +37,8 @@ from data_agent.analysis.metric import (
     segment_filters,
     study_metric,
 )
-from data_agent.analysis.phrases import segment_name, span_name, spoken
-from data_agent.analysis.request import AnalysisRequest
-from data_agent.analysis.review_periods import change_spans, like_span_notes, require_rows, review_spans
-from data_agent.analysis.subjects import chosen_method
+from data_agent.analysis.study.subjects import chosen_method
+from data_agent.analysis.wording.phrases import segment_name, span_name, spoken
 from data_agent.core.errors import DataAgentError
 from data_agent.core.results import Finding, Outcome
 from data_agent.language import Language, join_sentences, say

@@ -8,11 +8,12 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from data_agent.analysis.evidence import Bar, table_of
-from data_agent.analysis.metric import Metric, rows_query, study_metric
-from data_agent.analysis.phrases import spoken
 from data_agent.analysis.request import AnalysisRequest
-from data_agent.analysis.subjects import date_column
+from data_agent.analysis.stats.significance import Bar
+from data_agent.analysis.study.metric import Metric, rows_query, study_metric
+from data_agent.analysis.study.subjects import date_column
+from data_agent.analysis.wording.phrases import spoken
+from data_agent.analysis.wording.tables import table_of
 from data_agent.charts.fold import label_of
 from data_agent.core.chart import Series
 from data_agent.core.errors import DataAgentError

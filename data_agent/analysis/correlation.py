@@ -9,11 +9,10 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from data_agent.analysis.groups import cross_table, for_each_group, splits, summarize_groups
-from data_agent.analysis.presentation import p_text, result_table
 from data_agent.analysis.request import AnalysisRequest
-from data_agent.analysis.significance import ALPHA, Z_95, anova, chi_square, correlation_p_value, holm
-from data_agent.analysis.subjects import (
+from data_agent.analysis.stats.significance import ALPHA, Z_95, anova, chi_square, correlation_p_value, holm
+from data_agent.analysis.study.groups import cross_table, for_each_group, splits, summarize_groups
+from data_agent.analysis.study.subjects import (
     MOST_LABELS,
     ROW_LIMIT,
     chosen_method,
@@ -23,6 +22,8 @@ from data_agent.analysis.subjects import (
     read_rows,
     sample_notes,
 )
+from data_agent.analysis.wording.phrases import p_text
+from data_agent.analysis.wording.tables import result_table
 from data_agent.charts.fold import label_of
 from data_agent.charts.spread import box, scatter
 from data_agent.core.chart import Chart, Series

@@ -6,7 +6,9 @@ from typing import Any
 
 import pandas as pd
 
-from data_agent.analysis.comparisons import (
+from data_agent.analysis.correlation import cross_chart
+from data_agent.analysis.request import AnalysisRequest
+from data_agent.analysis.stats.comparisons import (
     RANK_TESTS,
     Comparison,
     compare_columns,
@@ -14,15 +16,10 @@ from data_agent.analysis.comparisons import (
     compare_numbers,
     compare_sizes,
 )
-from data_agent.analysis.correlation import cross_chart
-from data_agent.analysis.difference_wording import Subject, describe, group_chart, group_table, verdict_table
-from data_agent.analysis.groups import for_each_group, name_date_groups, side_by_side, splits
-from data_agent.analysis.metric import with_flag
-from data_agent.analysis.presentation import result_table
-from data_agent.analysis.request import AnalysisRequest
-from data_agent.analysis.series import time_series
-from data_agent.analysis.significance import ALPHA, Summary, holm, sums_of_squares, t_test
-from data_agent.analysis.subjects import (
+from data_agent.analysis.stats.significance import ALPHA, Summary, holm, sums_of_squares, t_test
+from data_agent.analysis.study.groups import for_each_group, name_date_groups, side_by_side, splits
+from data_agent.analysis.study.metric import with_flag
+from data_agent.analysis.study.subjects import (
     MOST_LABELS,
     chosen_method,
     is_quantity,
@@ -31,6 +28,9 @@ from data_agent.analysis.subjects import (
     sample_notes,
     studied_measure,
 )
+from data_agent.analysis.timeseries.series import time_series
+from data_agent.analysis.wording.difference import Subject, describe, group_chart, group_table, verdict_table
+from data_agent.analysis.wording.tables import result_table
 from data_agent.charts.fold import label_of
 from data_agent.core.errors import DataAgentError
 from data_agent.core.results import Finding, Outcome, Table

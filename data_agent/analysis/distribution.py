@@ -6,12 +6,19 @@ from typing import Any
 import numpy as np
 
 from data_agent.analysis import basic
-from data_agent.analysis.groups import for_each_group, splits
-from data_agent.analysis.outliers import fences
-from data_agent.analysis.presentation import gap_notes, p_text, result_table
 from data_agent.analysis.request import AnalysisRequest
-from data_agent.analysis.significance import ALPHA
-from data_agent.analysis.subjects import is_quantity, named_columns, numeric_columns, read_rows, sample_notes
+from data_agent.analysis.stats.shape import fences, normality
+from data_agent.analysis.stats.significance import ALPHA
+from data_agent.analysis.study.groups import for_each_group, splits
+from data_agent.analysis.study.subjects import (
+    is_quantity,
+    named_columns,
+    numeric_columns,
+    read_rows,
+    sample_notes,
+)
+from data_agent.analysis.wording.phrases import gap_notes, p_text
+from data_agent.analysis.wording.tables import result_table
 from data_agent.charts.spread import box, histogram
 from data_agent.core.errors import DataAgentError
 from data_agent.core.results import Finding, Outcome
@@ -21,7 +28,6 @@ from data_agent.tables.dataset import Dataset
 from data_agent.tables.grouping import column_style
 
 _LEAST = 4
-_SHAPIRO_LIMIT = 5000  # its p-value is not calibrated beyond this
 _TOLD = 3
 
 
@@ -37,16 +43,6 @@ def run(dataset: Dataset, request: AnalysisRequest, language: Language) -> Outco
             update={"charts": [box(dataset, name, language, by[0]) for name in names[:_TOLD]]}
         )
     return outcome
-
-
-def normality(values: np.ndarray) -> tuple[str, float, float]:
-    """The test's name, its statistic and its p-value. Needs three values that are not all the same."""
-    from scipy import stats
-
-    scaled = (values - values.mean()) / values.std()
-    small = len(values) <= _SHAPIRO_LIMIT
-    statistic, p_value = stats.shapiro(scaled) if small else stats.normaltest(scaled)
-    return "Shapiro-Wilk" if small else "D'Agostino-Pearson", float(statistic), float(p_value)
 
 
 def _describe(dataset: Dataset, names: list[str], language: Language) -> Outcome:

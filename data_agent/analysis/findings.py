@@ -5,22 +5,21 @@ from collections.abc import Iterable, Sequence
 import pandas as pd
 
 from data_agent.analysis.anomalies import anomaly_findings
-from data_agent.analysis.answers import answer_findings
 from data_agent.analysis.concentration import concentration_findings
-from data_agent.analysis.contrasts import contrast_findings
-from data_agent.analysis.divergence import divergence_findings
-from data_agent.analysis.evidence import Bar
-from data_agent.analysis.links import link_findings
-from data_agent.analysis.margins import margin_findings
-from data_agent.analysis.metric import Metric
-from data_agent.analysis.overview import limits, period_movers, statistics, summarise
-from data_agent.analysis.portrait import BACKGROUND, answers_finding, leader_finding, spread_finding
+from data_agent.analysis.periods.scorecard import is_takings
 from data_agent.analysis.request import AnalysisRequest
 from data_agent.analysis.retention import repeat_findings
-from data_agent.analysis.scope import Scope, choose_scope, narrow_scope
-from data_agent.analysis.scorecard import is_takings
+from data_agent.analysis.search.answers import answer_findings
+from data_agent.analysis.search.contrasts import contrast_findings
+from data_agent.analysis.search.divergence import divergence_findings
+from data_agent.analysis.search.links import link_findings
+from data_agent.analysis.search.margins import margin_findings
+from data_agent.analysis.search.overview import limits, period_movers, statistics, summarise
+from data_agent.analysis.search.portrait import BACKGROUND, answers_finding, leader_finding, spread_finding
+from data_agent.analysis.search.scope import Scope, choose_scope, narrow_scope
 from data_agent.analysis.seasonality import season_findings
-from data_agent.analysis.significance import ALPHA
+from data_agent.analysis.stats.significance import ALPHA, Bar
+from data_agent.analysis.study.metric import Metric
 from data_agent.analysis.trend import trend_findings
 from data_agent.core.results import Finding, Outcome
 from data_agent.language import Language, join_sentences, say

@@ -6,15 +6,15 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from data_agent.analysis.groups import for_each_group, side_by_side, splits
-from data_agent.analysis.horizon import Horizon, find_horizon
-from data_agent.analysis.metric import Metric, plotted
-from data_agent.analysis.presentation import heading
-from data_agent.analysis.projection import MIN_HISTORY, Projection, project
 from data_agent.analysis.request import AnalysisRequest
-from data_agent.analysis.series import FREQUENCY, SECONDS, TimeSeries, as_rate, time_series
-from data_agent.analysis.subjects import date_column, studied_measures
-from data_agent.analysis.watching import metric_of
+from data_agent.analysis.study.groups import for_each_group, side_by_side, splits
+from data_agent.analysis.study.metric import Metric, plotted
+from data_agent.analysis.study.subjects import date_column, studied_measures
+from data_agent.analysis.timeseries.horizon import Horizon, find_horizon
+from data_agent.analysis.timeseries.projection import MIN_HISTORY, Projection, project
+from data_agent.analysis.timeseries.series import FREQUENCY, SECONDS, TimeSeries, as_rate, time_series
+from data_agent.analysis.timeseries.watching import metric_of
+from data_agent.analysis.wording.tables import heading
 from data_agent.core.chart import Chart
 from data_agent.core.errors import DataAgentError
 from data_agent.core.results import Finding, Outcome, Table

@@ -3,19 +3,18 @@
 from functools import partial
 from typing import Any
 
-import numpy as np
-
-from data_agent.analysis.groups import for_each_group, splits
-from data_agent.analysis.metric import rows_query
-from data_agent.analysis.presentation import result_table
 from data_agent.analysis.request import AnalysisRequest
-from data_agent.analysis.subjects import (
+from data_agent.analysis.stats.shape import THRESHOLDS, fences
+from data_agent.analysis.study.groups import for_each_group, splits
+from data_agent.analysis.study.metric import rows_query
+from data_agent.analysis.study.subjects import (
     chosen_method,
     named_columns,
     numeric_columns,
     read_rows,
     sample_notes,
 )
+from data_agent.analysis.wording.tables import result_table
 from data_agent.charts.spread import histogram
 from data_agent.core.errors import DataAgentError
 from data_agent.core.results import Finding, Outcome, Table
@@ -27,20 +26,9 @@ from data_agent.tables.grouping import column_style
 from data_agent.tables.output import plain
 from data_agent.tables.query import AnyOf, Condition, Filter, Measure, Query, Sort
 
-THRESHOLDS = {"iqr": 1.5, "zscore": 3.0}
 _LEAST = 4
 _LISTED = 20
 _TOLD = 3
-
-
-def fences(values: np.ndarray, method: str, threshold: float | None = None) -> tuple[float, float]:
-    """Outliers lie strictly beyond these."""
-    times = threshold or THRESHOLDS[method]
-    if method == "zscore":
-        reach = times * values.std(ddof=1)  # as cleaning does, so that both find the same rows
-        return float(values.mean() - reach), float(values.mean() + reach)
-    q1, q3 = np.percentile(values, [25, 75])
-    return float(q1 - times * (q3 - q1)), float(q3 + times * (q3 - q1))
 
 
 def run(dataset: Dataset, request: AnalysisRequest, language: Language) -> Outcome:

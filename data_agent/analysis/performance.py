@@ -4,10 +4,18 @@ import math
 from collections.abc import Sequence
 from functools import partial
 
-from data_agent.analysis.breakdown import contribution_table, parts_sentence, period_words
-from data_agent.analysis.contributions import Comparison, Driver, cube_columns, price_volume_mix, segment_of
-from data_agent.analysis.evidence import table_of
-from data_agent.analysis.metric import (
+from data_agent.analysis.periods.breakdown import contribution_table, parts_sentence, period_words
+from data_agent.analysis.periods.contributions import (
+    Comparison,
+    Driver,
+    cube_columns,
+    price_volume_mix,
+    segment_of,
+)
+from data_agent.analysis.periods.review_periods import like_span_notes, require_rows, review_spans
+from data_agent.analysis.periods.scorecard import scorecard, with_companions
+from data_agent.analysis.request import AnalysisRequest
+from data_agent.analysis.study.metric import (
     Metric,
     direction,
     growth,
@@ -16,11 +24,9 @@ from data_agent.analysis.metric import (
     segment_filters,
     study_metric,
 )
-from data_agent.analysis.phrases import segment_name, span_name, spoken
-from data_agent.analysis.request import AnalysisRequest
-from data_agent.analysis.review_periods import like_span_notes, require_rows, review_spans
-from data_agent.analysis.scorecard import scorecard, with_companions
-from data_agent.analysis.series import SECONDS
+from data_agent.analysis.timeseries.series import SECONDS
+from data_agent.analysis.wording.phrases import segment_name, span_name, spoken
+from data_agent.analysis.wording.tables import table_of
 from data_agent.charts.fold import label_of
 from data_agent.core.chart import Chart, Series
 from data_agent.core.results import Finding, Kpi, Outcome, Table

@@ -6,12 +6,13 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from data_agent.analysis.groups import for_each_group, splits
-from data_agent.analysis.linear_model import Model, Term, design_terms, diagnose, fit_model
-from data_agent.analysis.presentation import heading, p_text, result_table
 from data_agent.analysis.request import AnalysisRequest
-from data_agent.analysis.significance import ALPHA, t_margin
-from data_agent.analysis.subjects import named_columns, numeric_columns, read_rows, sample_notes
+from data_agent.analysis.stats.linear_model import Model, Term, design_terms, diagnose, fit_model
+from data_agent.analysis.stats.significance import ALPHA, t_margin
+from data_agent.analysis.study.groups import for_each_group, splits
+from data_agent.analysis.study.subjects import named_columns, numeric_columns, read_rows, sample_notes
+from data_agent.analysis.wording.phrases import p_text
+from data_agent.analysis.wording.tables import heading, result_table
 from data_agent.charts.spread import MOST_POINTS
 from data_agent.core.chart import Chart, Series
 from data_agent.core.errors import DataAgentError

@@ -8,14 +8,14 @@ import narwhals as nw
 import pandas as pd
 
 from data_agent.analysis.concentration import item_totals
-from data_agent.analysis.evidence import table_of
-from data_agent.analysis.metric import Metric, plotted, study_metric
-from data_agent.analysis.phrases import span_name
-from data_agent.analysis.portrait import BACKGROUND
+from data_agent.analysis.periods.scorecard import is_takings, order_measure
 from data_agent.analysis.request import AnalysisRequest
-from data_agent.analysis.scorecard import is_takings, order_measure
-from data_agent.analysis.series import FREQUENCY, count_periods
-from data_agent.analysis.subjects import chosen_method
+from data_agent.analysis.search.portrait import BACKGROUND
+from data_agent.analysis.study.metric import Metric, plotted, study_metric
+from data_agent.analysis.study.subjects import chosen_method
+from data_agent.analysis.timeseries.series import FREQUENCY, count_periods
+from data_agent.analysis.wording.phrases import span_name
+from data_agent.analysis.wording.tables import table_of
 from data_agent.core.chart import Chart, Series
 from data_agent.core.errors import DataAgentError
 from data_agent.core.results import Finding, Kpi, Outcome, Table

@@ -8,13 +8,14 @@ from itertools import groupby
 import numpy as np
 import pandas as pd
 
-from data_agent.analysis.evidence import Bar, table_of
-from data_agent.analysis.metric import Metric, plotted, rows_query, study_metric
-from data_agent.analysis.patterns import Cycle, fit_cycle
-from data_agent.analysis.phrases import capitalised
 from data_agent.analysis.request import AnalysisRequest
-from data_agent.analysis.series import MAX_PERIODS, SEASON, SECONDS, TimeSeries, count_periods
-from data_agent.analysis.subjects import chosen_method
+from data_agent.analysis.stats.significance import Bar
+from data_agent.analysis.study.metric import Metric, plotted, rows_query, study_metric
+from data_agent.analysis.study.subjects import chosen_method
+from data_agent.analysis.timeseries.patterns import Cycle, fit_cycle
+from data_agent.analysis.timeseries.series import MAX_PERIODS, SEASON, SECONDS, TimeSeries, count_periods
+from data_agent.analysis.wording.phrases import capitalised
+from data_agent.analysis.wording.tables import table_of
 from data_agent.core.chart import Chart
 from data_agent.core.errors import DataAgentError
 from data_agent.core.results import Finding, Outcome, Table

@@ -7,14 +7,14 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from data_agent.analysis.evidence import Bar, table_of
-from data_agent.analysis.metric import Metric, direction, growth, plotted, rows_query, study_metric
-from data_agent.analysis.patterns import FEWEST_PERIODS, Course, Line
-from data_agent.analysis.phrases import span_name
 from data_agent.analysis.request import AnalysisRequest
-from data_agent.analysis.series import SEASON, TimeSeries
-from data_agent.analysis.shifts import relative_size, shift_finding, span_of
-from data_agent.analysis.significance import ALPHA
+from data_agent.analysis.stats.significance import ALPHA, Bar
+from data_agent.analysis.study.metric import Metric, direction, growth, plotted, rows_query, study_metric
+from data_agent.analysis.timeseries.patterns import FEWEST_PERIODS, Course, Line
+from data_agent.analysis.timeseries.series import SEASON, TimeSeries
+from data_agent.analysis.timeseries.shifts import relative_size, shift_finding, span_of
+from data_agent.analysis.wording.phrases import span_name
+from data_agent.analysis.wording.tables import table_of
 from data_agent.core.errors import DataAgentError
 from data_agent.core.results import Finding, Outcome, Table
 from data_agent.language import Language, join_sentences, say

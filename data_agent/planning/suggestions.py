@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from data_agent.analysis.retention import customer_column
-from data_agent.analysis.series import count_periods
+from data_agent.analysis.timeseries.series import count_periods
 from data_agent.core.errors import DataAgentError
 from data_agent.core.plan import Plan
 from data_agent.language import Language, say

@@ -2,9 +2,9 @@
 
 from importlib import import_module
 
-from data_agent.analysis.groups import name_date_groups
 from data_agent.analysis.request import AnalysisRequest
-from data_agent.analysis.subjects import date_column, without_infinities
+from data_agent.analysis.study.groups import name_date_groups
+from data_agent.analysis.study.subjects import date_column, without_infinities
 from data_agent.core.errors import DataAgentError
 from data_agent.core.results import Finding, Outcome
 from data_agent.language import say

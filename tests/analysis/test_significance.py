@@ -1,12 +1,6 @@
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
-from scipy import stats
-from statsmodels.stats.multitest import multipletests
-from statsmodels.stats.proportion import confint_proportions_2indep, proportions_ztest
-
-from data_agent.analysis.significance import (
+from data_agent.analysis.stats.significance import (
     Summary,
     anova,
     chi_square,
@@ -16,6 +10,11 @@ from data_agent.analysis.significance import (
     two_proportions,
     welch_anova,
 )
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+from statsmodels.stats.multitest import multipletests
+from statsmodels.stats.proportion import confint_proportions_2indep, proportions_ztest
 
 seeds = st.integers(0, 10_000)
 

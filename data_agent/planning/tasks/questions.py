@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from data_agent.analysis.request import AnalysisRequest
-from data_agent.analysis.subjects import studied_measures
+from data_agent.analysis.study.subjects import studied_measures
 from data_agent.core.chart import ChartStyle
 from data_agent.core.plan import Clarification
 from data_agent.planning.questions import Question, parse_question

@@ -1,0 +1,158 @@
+"""A comparison of two periods as words, tables and waterfalls."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import pandas as pd
+from data_agent.analysis.periods.contributions import (
+    Comparison,
+    item_column,
+    segment_of,
+)
+from data_agent.analysis.study.metric import (
+    growth,
+)
+from data_agent.analysis.wording.phrases import capitalised, spoken
+from data_agent.analysis.wording.tables import table_of
+
+from data_agent.charts.fold import label_of
+from data_agent.core.chart import Chart, Series
+from data_agent.core.results import Table
+from data_agent.language import join_words, say
+from data_agent.tables.records import record_word
+
+_LISTED = 20
+_DRAWN = 7
+
+
+def period_words(comparison: Comparison) -> dict[str, str]:
+    return comparison.metric.between(comparison.then, comparison.before, comparison.now, comparison.after)
+
+
+def _part_name(comparison: Comparison, part: str) -> str:
+    dataset, language = comparison.metric.dataset, comparison.metric.language
+    by_order = any(column.meaning == "order" for column in dataset.with_role("id"))
+    many, one = (
+        say(f"metric.order_{form}", language) if by_order else record_word(dataset, form, language)
+        for form in ("many", "one")
+    )
+    column = comparison.metric.column
+    if part == "price" and not (column and column.meaning in ("revenue", "amount", "spend")):
+        part = "per_unit"
+    return comparison.metric.say(
+        f"change.part_{part}", many=many, one=one, item=spoken(item_column(dataset) or "")
+    )
+
+
+def parts_sentence(comparison: Comparison, parts: dict[str, float]) -> str:
+    metric = comparison.metric
+    moving = sorted(
+        (part for part in parts if abs(parts[part]) > 1e-9 * abs(comparison.before)),
+        key=lambda p: -abs(parts[p]),
+    )
+    if len(moving) < 2 and "volume" not in moving:  # the same rows in each period, as in a monthly ledger
+        return ""
+    listed = [
+        metric.say("change.part", part=_part_name(comparison, p), size=metric.signed(parts[p]))
+        for p in moving
+    ]
+    return metric.say(
+        "change.parts", total=metric.signed(comparison.change), parts=join_words(listed, metric.language)
+    )
+
+
+def _period_headings(comparison: Comparison) -> list[tuple[str, str | None]]:
+    words, style = period_words(comparison), comparison.metric.style
+    return [(words["then"], style), (words["now"], style)]
+
+
+def totals_table(comparison: Comparison) -> Table:
+    metric, language = comparison.metric, comparison.metric.language
+    headings = [(say("change.measure", language), None), *_period_headings(comparison)]
+    headings += [(say("change.change", language), metric.style), (say("trend.growth", language), "growth")]
+    row = (metric.heading, comparison.before, comparison.after, comparison.change)
+    return table_of(
+        headings, [(*row, growth(comparison.before, comparison.after))], say("change.totals", language)
+    )
+
+
+def _folded(comparison: Comparison, columns: Sequence[str], limit: int) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The segments that moved most, and the others."""
+    table = comparison.by(columns)
+    if len(table) <= limit + 1:
+        return table, table.iloc[:0]
+    kept = (table["contribution"].abs().rank(ascending=False, method="first") <= limit).to_numpy()
+    return table[kept], table[~kept]
+
+
+def contribution_table(comparison: Comparison, columns: Sequence[str], limit: int = _LISTED) -> Table:
+    metric, language = comparison.metric, comparison.metric.language
+    shown, rest = _folded(comparison, columns, limit)
+    adds_up = comparison.adds_up(pd.concat([shown, rest]))
+    rows: list[list[Any]] = [
+        [*(label_of(value, language) for value in segment_of(columns, key).values()), before, after, part]
+        for key, before, after, part, _ in shown.itertuples()
+    ]
+    if len(rest) and adds_up:
+        sides = [math.nan if comparison.is_mean else rest[side].sum() for side in ("before", "after")]
+        rows.append([*[say("common.other", language)] * len(columns), *sides, rest["contribution"].sum()])
+    for row in rows:
+        before, after, part = row[-3:]
+        row += [growth(before, after), part / comparison.change if adds_up and comparison.change else None]
+    headings = [*((name, None) for name in columns), *_period_headings(comparison)]
+    headings += [
+        (say("change.contribution" if comparison.is_mean else "change.change", language), metric.style),
+        (say("trend.growth", language), "growth"),
+        (say("change.share", language), "share"),
+    ]
+    title = metric.say("change.by", columns=join_words(map(spoken, columns), language))
+    return table_of(headings, rows, title, columns)
+
+
+def parts_table(comparison: Comparison, parts: dict[str, float]) -> Table:
+    language = comparison.metric.language
+    headings = [(say(f"change.{name}", language), None) for name in ("factor", "change")]
+    rows = [
+        (
+            capitalised(_part_name(comparison, part)),
+            size,
+            size / comparison.change if comparison.change else None,
+        )
+        for part, size in parts.items()
+    ]
+    return table_of(
+        [*headings, (say("change.share", language), "share")], rows, comparison.metric.say("change.made_of")
+    )
+
+
+def waterfall(comparison: Comparison, title: str, steps: dict[str, float], by: Sequence[str]) -> Chart:
+    words = period_words(comparison)
+    bars = Series(
+        x=[words["then"], *steps, words["now"]], y=[comparison.before, *steps.values(), comparison.after]
+    )
+    return comparison.metric.chart("waterfall", title, [bars], [comparison.metric.date, *by])
+
+
+def parts_chart(comparison: Comparison, parts: dict[str, float]) -> Chart:
+    steps = {capitalised(_part_name(comparison, part)): size for part, size in parts.items()}
+    largest = _part_name(comparison, max(parts, key=lambda part: abs(parts[part])))
+    return waterfall(comparison, comparison.metric.say("change.parts_chart", part=largest), steps, [])
+
+
+def segment_chart(comparison: Comparison, columns: Sequence[str]) -> Chart:
+    metric, language = comparison.metric, comparison.metric.language
+    shown, rest = _folded(comparison, columns, _DRAWN)
+    names = [
+        " × ".join(label_of(v, language) for v in segment_of(columns, key).values()) for key in shown.index
+    ]
+    steps = dict(zip(names, shown["contribution"].tolist(), strict=True))
+    title = metric.say(
+        "change.chart", columns=join_words(map(spoken, columns), language), **period_words(comparison)
+    )
+    if not comparison.adds_up(pd.concat([shown, rest])):
+        return metric.chart("bar", title, [Series(x=[*steps], y=[*steps.values()])], columns)
+    if len(rest):
+        other = say("common.other", language)
+        steps[other] = steps.pop(other, 0) + float(rest["contribution"].sum())
+    return waterfall(comparison, title, steps, columns)

@@ -1,0 +1,230 @@
+"""Split the change between two periods into parts that add up to it exactly."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+from data_agent.analysis.study.metric import Metric
+from data_agent.analysis.wording.phrases import Segment
+
+from data_agent.tables.dataset import Dataset
+from data_agent.tables.evaluate import aggregate
+from data_agent.tables.output import plain
+from data_agent.tables.profile import profile, sample
+from data_agent.tables.query import Group, Measure
+from data_agent.tables.roles import main_date, segments
+from data_agent.tables.spans import Span
+
+_MOST_CANDIDATES = 40
+_MOST_SEGMENTS = 6
+_MOST_CELLS = 5_000
+_FEW_ROWS = 50_000  # so few that no combination of labels can be too many
+SIDES = ("before", "after")
+
+
+def timeless_segments(dataset: Dataset) -> list[str]:
+    """The segments, best first, less those that only restate the date, such as a month's name."""
+
+    def choose() -> list[str]:
+        names, date = [column.name for column in segments(dataset)[:_MOST_CANDIDATES]], main_date(dataset)
+        if date is None or not names:
+            return names
+        rows = sample(dataset).dropna(subset=date.name)
+        times = rows[date.name].dt
+        parts = [
+            part.to_numpy(int)
+            for part in (times.year * 12 + times.month, times.day_of_week, times.hour, times.day)
+        ]
+        recurring = [(part, count) for part in parts if 1 < (count := len(np.unique(part))) <= len(rows) / 3]
+
+        def restates(name: str) -> bool:
+            codes = pd.factorize(rows[name])[0] + 1
+            return any(len(pd.unique(part * (codes.max() + 1) + codes)) == count for part, count in recurring)
+
+        return [name for name in names if not restates(name)]
+
+    return dataset.memo("timeless segments", choose)
+
+
+def cube_columns(dataset: Dataset) -> list[str]:
+    """The best segments whose combinations stay few enough to aggregate together."""
+    chosen, cells = [], 1
+    for column in map(dataset.column, timeless_segments(dataset)):
+        labels = profile(dataset)[column.name].distinct + 1
+        fits = cells * labels <= _MOST_CELLS or dataset.rows <= _FEW_ROWS
+        if fits and column.meaning not in ("year", "period"):
+            chosen.append(column.name)
+            cells *= labels
+    return chosen[:_MOST_SEGMENTS]
+
+
+def singles_and_pairs(columns: Sequence[str]) -> list[tuple[str, ...]]:
+    return [*combinations(columns, 1), *combinations(columns, 2)]
+
+
+def segment_of(columns: Sequence[str], key: object) -> Segment:
+    return dict(zip(columns, map(plain, key if isinstance(key, tuple) else (key,)), strict=True))
+
+
+@dataclass(frozen=True)
+class Driver:
+    segment: Segment
+    before: float
+    after: float
+    contribution: float
+    excess: float  # beyond what it would have added by moving with the whole
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """A metric in two periods, by the `columns` that might explain the change."""
+
+    metric: Metric
+    then: Span
+    now: Span
+    columns: tuple[str, ...] = ()
+
+    @cached_property
+    def before(self) -> float:
+        return self.metric.value(self.then)
+
+    @cached_property
+    def after(self) -> float:
+        return self.metric.value(self.now)
+
+    @property
+    def change(self) -> float:
+        return self.after - self.before
+
+    @property
+    def is_mean(self) -> bool:
+        return self.metric.measure.function == "mean"
+
+    def both(self, columns: Sequence[str], measures: dict[str, Measure]) -> pd.DataFrame:
+        """A row per combination of labels, and a column such as "before rows" per side and measure."""
+        named = [measure.model_copy(update={"name": f"__{name}"}) for name, measure in measures.items()]
+        groups, parts = [Group(column=name) for name in columns], []
+        for side, span in zip(SIDES, (self.then, self.now), strict=True):
+            cells = aggregate(self.metric.dataset, groups, named, [self.metric.during(span)])
+            part = pd.DataFrame(
+                {at: cells[name].astype(object) for at, name in enumerate(columns)}, cells.index
+            )
+            parts.append(
+                part.assign(**{f"{side} {name}": cells[f"__{name}"].astype(float) for name in measures})
+            )
+        stacked = pd.concat(parts, ignore_index=True)
+        if not columns:
+            return stacked.sum().to_frame().T
+        return stacked.groupby(list(range(len(columns))), dropna=False, sort=False).sum(min_count=1)
+
+    @cached_property
+    def _cube(self) -> pd.DataFrame:
+        measure = self.metric.measure
+        if not self.is_mean:
+            return self.both(self.columns, {"total": measure}).fillna(0)
+        parts = {
+            "total": Measure(function="sum", column=measure.column),
+            "rows": Measure(column=measure.column),
+        }
+        return self.both(self.columns, parts).fillna(0)
+
+    def by(self, columns: Sequence[str]) -> pd.DataFrame:
+        """Each segment's `before`, `after`, `contribution` and `excess`, the largest contribution first."""
+        if self.metric.additive or self.is_mean:
+            levels = [self.columns.index(name) for name in columns]
+            cells = self._cube.groupby(
+                level=levels[0] if len(levels) == 1 else levels, dropna=False, sort=False
+            ).sum()
+        else:
+            cells = self.both(columns, {"total": self.metric.measure})
+        before, after = cells["before total"], cells["after total"]
+        if self.is_mean:
+            # Measured from the old average, so that a segment which only grew moves it as far as it differs.
+            pulls = [
+                (cells[f"{s} total"] - cells[f"{s} rows"] * self.before) / cells[f"{s} rows"].sum()
+                for s in SIDES
+            ]
+            contribution, share = pulls[1] - pulls[0], cells["after rows"] / cells["after rows"].sum()
+            before, after = before / cells["before rows"], after / cells["after rows"]
+        else:
+            contribution, share = (
+                after.fillna(0) - before.fillna(0),
+                before.abs().fillna(0) / before.abs().sum(),
+            )
+        table = pd.DataFrame({"before": before, "after": after, "contribution": contribution})
+        table["excess"] = contribution - share.fillna(0) * self.change
+        return table.sort_values("contribution", ascending=self.change < 0, kind="stable")
+
+    def adds_up(self, table: pd.DataFrame) -> bool:
+        """False for medians, distinct counts and the like, whose segments overlap or do not sum."""
+        if self.metric.additive or self.is_mean:
+            return True
+        totals = zip(SIDES, (self.before, self.after), strict=True)
+        return all(math.isclose(table[side].sum(), total) for side, total in totals)
+
+    def outlier(self, sign: float) -> Driver | None:
+        """The segment that most outran (+1) or lagged (-1) the whole: a pair, if it holds most of that."""
+        rolls_up = self.metric.additive or self.is_mean
+        best: dict[int, Driver] = {}
+        for columns in singles_and_pairs(self.columns) if rolls_up else combinations(self.columns, 1):
+            table = self.by(columns)
+            if len(table) < 2 or not self.adds_up(table):
+                continue
+            at = int((table["excess"] * sign).to_numpy().argmax())
+            found = Driver(segment_of(columns, table.index[at]), *map(float, table.iloc[at]))
+            if len(columns) not in best or found.excess * sign > best[len(columns)].excess * sign:
+                best[len(columns)] = found
+        if 2 in best and (1 not in best or 0.75 * abs(best[1].excess) <= abs(best[2].excess)):
+            inside_single = 1 in best and math.isclose(best[1].excess, best[2].excess)
+            return best[1] if inside_single else best[2]
+        return best.get(1)
+
+
+def price_volume_mix(comparison: Comparison) -> dict[str, float]:
+    """A total's change from the number of orders, units per order, the mix of items, and their prices.
+
+    Each is taken in that order, with those before it already at their new values. With no quantity
+    column the parts are the number of orders and their average size.
+    """
+    metric = comparison.metric
+    dataset, column = metric.dataset, metric.column
+    if column is None or metric.measure.function != "sum":
+        return {}
+    order = next((c.name for c in dataset.with_role("id") if c.meaning == "order"), None)
+    units = next(
+        (c.name for c in dataset.with_role("measure") if c.meaning == "quantity" and c != column), None
+    )
+    counted = Measure(function="distinct", column=order) if order else Measure(column=column.name)
+    orders = comparison.both([], {"orders": counted}).iloc[0]
+    old_orders, new_orders = (float(orders[f"{side} orders"]) for side in SIDES)
+    if not (old_orders and new_orders):
+        return {}
+    parts = {"volume": (new_orders - old_orders) * comparison.before / old_orders}
+    if units is None or dataset.column(units).unit_column:
+        return parts | {"size": comparison.change - parts["volume"]}
+
+    item = item_column(dataset)
+    measures = {"total": metric.measure, "units": Measure(function="sum", column=units)}
+    cells = comparison.both([item] if item else [], measures).fillna(0)
+    old_units, new_units = (float(cells[f"{side} units"].sum()) for side in SIDES)
+    if old_units <= 0 or new_units <= 0:
+        return parts | {"size": comparison.change - parts["volume"]}
+    old_price = comparison.before / old_units
+    parts["basket"] = (new_units - old_units * new_orders / old_orders) * old_price
+    # An item with no old price to compare with counts as mix.
+    at_old_prices = (cells["after units"] * cells["before total"] / cells["before units"]).where(
+        (cells["before units"] > 0) & (cells["after units"] > 0), cells["after total"]
+    )
+    if item:
+        parts["mix"] = float(at_old_prices.sum()) - new_units * old_price
+    return parts | {"price": comparison.after - float(at_old_prices.sum())}
+
+
+def item_column(dataset: Dataset) -> str | None:
+    """The finest column that says what was sold."""
+    items = [c for c in dataset.columns if c.meaning in ("product", "category") and c.role != "measure"]
+    return max(items, key=lambda column: profile(dataset)[column.name].distinct).name if items else None

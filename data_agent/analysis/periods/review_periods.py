@@ -1,0 +1,97 @@
+"""Which two periods to compare, where the request names one or neither."""
+
+import pandas as pd
+from data_agent.analysis.study.metric import Metric
+from data_agent.analysis.timeseries.series import SECONDS
+from data_agent.analysis.wording.phrases import span_name
+
+from data_agent.analysis.request import AnalysisRequest
+from data_agent.core.errors import DataAgentError
+from data_agent.language import say
+from data_agent.tables.dates import floor
+from data_agent.tables.periods import Grain, Period
+from data_agent.tables.spans import Span
+from data_agent.tables.timeline import Timeline, timeline
+
+_SHORTEST_YEAR_TO_DATE = pd.Timedelta(days=89)
+_UNITS: tuple[Grain, ...] = ("year", "quarter", "month", "week", "day", "hour")
+
+
+def _covered(line: Timeline, span: Span) -> bool:
+    return line.reach.start <= span.start and line.overlaps(span)
+
+
+def _latest(line: Timeline, units: tuple[Grain, ...]) -> tuple[Span, Span] | None:
+    """The last complete period and the one before, in the first of `units` for which there are two."""
+    for unit in units:
+        if SECONDS[unit] < SECONDS[line.grain]:
+            continue
+        period = Period(unit=unit)
+        if unit == "week" and SECONDS[line.grain] <= SECONDS["day"]:
+            # A short history cannot spare the days since its last whole week.
+            back = int(not line.is_complete(floor(line.last, "day"), "day"))
+            period = Period(unit="day", anchor="trailing", count=7, back=back)
+        now = line.resolve(period)
+        if not now.partial and _covered(line, now.before()):
+            return now, now.before()
+    return None
+
+
+def review_spans(metric: Metric, request: AnalysisRequest) -> tuple[Span | None, Span | None]:
+    """For "how did it go": the year so far against the year before, or the longest pair there is."""
+    line = timeline(metric.dataset, metric.date)
+    if request.period or request.baseline:
+        period = request.period or Period(
+            unit=request.grain or max("month", line.grain, key=SECONDS.__getitem__)
+        )
+        asked = line.resolve(period)
+        yearly = asked.end - asked.start >= pd.Timedelta(days=28) and _covered(line, asked.moved("year", -1))
+        within_a_year = asked.moved("year", -1).end <= asked.start
+        return _asked(line, period, request.baseline or ("year_before" if yearly and within_a_year else None))
+    if request.grain is None:
+        # A balance belongs to one moment, not to a year.
+        stock = metric.measure.function == "last" and SECONDS[line.grain] <= SECONDS["month"]
+        for period in () if stock else (Period(unit="year", anchor="this"), Period(unit="month", count=12)):
+            if SECONDS[line.grain] <= SECONDS[period.unit or "year"]:
+                whole = line.resolve(period)
+                now, then = line.compare(period, "year_before")
+                if _covered(line, whole.moved("year", -1)) and now.end - now.start >= _SHORTEST_YEAR_TO_DATE:
+                    return now, then
+        month = line.resolve(Period(unit="month"))
+        if SECONDS[line.grain] <= SECONDS["month"] and _covered(line, month.moved("year", -1)):
+            return month, month.moved("year", -1)
+    return _latest(line, (request.grain,) if request.grain else _UNITS) or (None, None)
+
+
+def change_spans(metric: Metric, request: AnalysisRequest) -> tuple[Span | None, Span | None]:
+    """For "why did it change": the last complete month, or like unit, against the one before."""
+    line = timeline(metric.dataset, metric.date)
+    unit = request.grain or max("month", line.grain, key=SECONDS.__getitem__)
+    if request.period or request.baseline:
+        return _asked(line, request.period or Period(unit=unit), request.baseline)
+    return _latest(line, _UNITS[_UNITS.index(unit) :] if unit in _UNITS else ()) or (None, None)
+
+
+def _asked(line: Timeline, period: Period, baseline: Period | str | None) -> tuple[Span | None, Span | None]:
+    now, then = line.compare(period, baseline or "period_before")
+    if isinstance(baseline, Period) and then.start > now.start and not baseline.start and not baseline.unit:
+        # "January against December" means the December before, if the data has it.
+        earlier = line.compare(period, baseline.model_copy(update={"years_back": baseline.years_back + 1}))
+        now, then = earlier if line.overlaps(earlier[1]) else (now, then)
+    return now, then if line.overlaps(then) else None
+
+
+def like_span_notes(metric: Metric, now: Span, then: Span | None) -> list[str]:
+    if not now.partial:
+        return []
+    if then is None:
+        return [say("performance.partial", metric.language, now=span_name(now, metric.language))]
+    names = {"now": span_name(now, metric.language), "then": span_name(then, metric.language)}
+    return [say("performance.like_spans", metric.language, **names)]
+
+
+def require_rows(metric: Metric, now: Span | None) -> None:
+    line = timeline(metric.dataset, metric.date)
+    if now and not line.overlaps(now):
+        spans = {"asked": span_name(now, metric.language), "span": line.covered.dates(metric.language)}
+        raise DataAgentError("change.outside", **spans)

@@ -1,0 +1,101 @@
+"""The few figures that sum up a table, against those of a like period."""
+
+import math
+from collections.abc import Sequence
+
+from data_agent.analysis.study.metric import Metric, values_of, with_flag
+from data_agent.analysis.study.subjects import error_rows
+from data_agent.analysis.wording.phrases import span_name
+
+from data_agent.core.results import Kpi
+from data_agent.language import say
+from data_agent.tables.column_roles import is_money
+from data_agent.tables.conditions import tested_columns
+from data_agent.tables.dataset import Column, Dataset
+from data_agent.tables.profile import profile
+from data_agent.tables.query import Measure
+from data_agent.tables.records import record_kind, record_word
+from data_agent.tables.roles import default_function, ranked_measures
+from data_agent.tables.spans import Span
+
+_ERROR = "__error__"
+_WATCHED = ("profit", "refund", "rating", "latency")  # worth a place beside any main measure
+_MOST_KPIS = 5
+
+
+def measure_of(column: Column) -> Measure:
+    return Measure(
+        function="mean" if column.meaning == "flag" else default_function(column), column=column.name
+    )
+
+
+def order_measure(dataset: Dataset) -> Measure:
+    """Counts orders where each has several lines, and rows otherwise."""
+    order = next((column for column in dataset.with_role("id") if column.meaning == "order"), None)
+    return (
+        Measure(function="distinct", column=order.name)
+        if order and record_kind(dataset) != "order"
+        else Measure()
+    )
+
+
+def is_takings(metric: Metric) -> bool:
+    return metric.measure.function == "sum" and metric.column is not None and is_money(metric.column)
+
+
+def with_companions(main: Metric) -> list[Metric]:
+    """`main`, then the error rate of a log, yes-or-no outcomes and other measures worth following."""
+    dataset, found = main.dataset, []
+    facts = profile(dataset)
+    usable = [c for c in ranked_measures(dataset) if not c.unit_column and facts[c.name].distinct > 1]
+    if errors := error_rows(dataset):
+        main = main.on(with_flag(dataset, _ERROR, errors))
+        rate = Measure(function="mean", column=_ERROR)
+        found.append(main.of(rate, say("metric.error_rate", main.language), tested_columns(errors)))
+    flags = [c for c in dataset.columns if c.meaning == "flag" and facts[c.name].distinct == 2]
+    watched = [column for column in usable if column.meaning in _WATCHED]
+    others = [] if is_takings(main) else [c for c in usable if c.meaning not in ("coordinate", "rank")]
+    columns = [column for column in dict.fromkeys([*flags[:2], *watched, *others]) if column != main.column]
+    return [main, *found, *(main.of(measure_of(column)) for column in columns)]
+
+
+def scorecard(metrics: Sequence[Metric], now: Span | None = None, then: Span | None = None) -> list[Kpi]:
+    """The first metric, how many records lie behind it, and the next few. With no `now`, of all rows."""
+    main, language = metrics[0], metrics[0].language
+    orders = order_measure(main.dataset.calendar or main.dataset)
+    counted = main.of(orders, say("metric.order_count", language) if orders.column else "")
+    if main.column is None or (now and is_log_of_readings(main)):
+        shown = list(metrics[:_MOST_KPIS])
+    else:
+        shown = [main, counted, *metrics[1:]][: _MOST_KPIS - is_takings(main)]
+    after = values_of(shown, now)
+    before = values_of(shown, then) if then else [math.nan] * len(shown)
+    figures = [(m.heading, m.style, new, old) for m, new, old in zip(shown, after, before, strict=True)]
+    if is_takings(main) and counted in shown:
+        one = (
+            say("metric.order_one", language) if orders.column else record_word(main.dataset, "one", language)
+        )
+        new, old = (values[0] / values[1] if values[1] else math.nan for values in (after, before))
+        figures.insert(2, (main.say("metric.per_record", one=one), None, new, old))
+    periods = [span_name(span, language) if span else "" for span in (now, then)]
+    return [
+        Kpi(
+            label=label,
+            value=new,
+            previous=None if math.isnan(old) else old,
+            style=style,
+            period=periods[0],
+            previous_period="" if math.isnan(old) else periods[1],
+        )
+        for label, style, new, old in figures
+        if math.isfinite(new)
+    ]
+
+
+def is_log_of_readings(metric: Metric) -> bool:
+    """Whether rows come at a fixed pace, so that counting them says nothing."""
+    if record_kind(metric.dataset) != "row":
+        return False
+    counted = metric.of(Measure())
+    counts = counted.evened(counted.series(metric.grain))
+    return len(counts) > 2 and bool(counts.diff().abs().median() <= 0.4 * counts.median() ** 0.5)

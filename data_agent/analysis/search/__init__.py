@@ -1,0 +1,1 @@
+"""The parts of the open search that `findings` runs."""

@@ -1,0 +1,214 @@
+"""Findings about groups that differ from the rest, in an average or a rate.
+
+Candidates are picked on the table's sample. Each is then tested and worded from all the rows.
+"""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from data_agent.analysis.search.divergence import defines
+from data_agent.analysis.stats.significance import (
+    Bar,
+    Summary,
+    sums_of_squares,
+    t_test,
+)
+from data_agent.analysis.study.groups import summarize_groups
+from data_agent.analysis.study.metric import Metric, plotted, rows_query, segment_filters
+from data_agent.analysis.wording.phrases import capitalised, condition_name, spoken
+from data_agent.analysis.wording.tables import table_of
+
+from data_agent.charts.fold import label_of
+from data_agent.core.chart import Chart
+from data_agent.core.results import Finding, Table
+from data_agent.language import join_sentences, say
+from data_agent.tables.profile import sample
+from data_agent.tables.records import record_word
+
+_FEWEST_ROWS = 8
+LEAST_EFFECT = 0.2  # standard deviations, or Cohen's h for shares
+_RESTATES = 0.9  # a label that explains this much of a measure is that measure in other words
+_PER_METRIC = 2
+_PER_COLUMN = 2
+DRAWN = 12
+
+
+def label_codes(rows: pd.DataFrame, columns: Sequence[str]) -> dict[str, np.ndarray]:
+    return {name: pd.factorize(rows[name])[0] for name in columns}
+
+
+def cross_counts(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    both, width = (first >= 0) & (second >= 0), second.max() + 1
+    counts = np.bincount(first[both] * width + second[both], minlength=(first.max() + 1) * width)
+    table = counts.reshape(first.max() + 1, width).astype(float)
+    return table[table.any(axis=1)][:, table.any(axis=0)]
+
+
+def overlap(counts: np.ndarray) -> float:
+    """Goodman and Kruskal's lambda, the higher way round: how far one column's label gives the other's."""
+    if min(counts.shape) < 2:
+        return 0
+    commonest = (counts.sum(axis=1 - axis).max() for axis in (1, 0))
+    return max(
+        (counts.max(axis=axis).sum() - top) / (counts.sum() - top)
+        for axis, top in zip((1, 0), commonest, strict=True)
+    )
+
+
+def contrast_findings(metrics: Sequence[Metric], columns: Sequence[str], bar: Bar) -> list[list[Finding]]:
+    """For each averaged metric, the one or two groups that stand furthest from the other rows."""
+    if not metrics or not columns:
+        return [[] for _ in metrics]
+    rows = sample(metrics[0].dataset)
+    codes = label_codes(rows, columns)
+    needed = bar.tried(len(metrics) * sum(int(code.max()) + 1 for code in codes.values()))
+
+    uses: Counter[str] = Counter()
+
+    def search(metric: Metric) -> list[Finding]:
+        values = rows[metric.measure.column].astype(float).to_numpy()
+        promise = {name: _promise(values, code) for name, code in codes.items() if not defines(name, metric)}
+        # Measures that go together would tell of the same groups again and again.
+        promise = {name: size for name, size in promise.items() if uses[name] < _PER_COLUMN}
+        found: dict[str, Finding] = {}
+        for name in sorted(filter(promise.get, promise), key=lambda name: -promise[name])[: 2 * _PER_METRIC]:
+            repeats = any(overlap(cross_counts(codes[name], codes[told])) > 0.3 for told in found)
+            if len(found) < _PER_METRIC and not repeats and (finding := _contrast(metric, name, needed)):
+                found[name] = finding
+        uses.update(list(found))
+        return list(found.values())
+
+    groups: list[list[Finding]] = []
+    for metric in metrics:
+        told = [finding.facts["segment"] for group in groups for finding in group]
+        groups.append(
+            [found for found in search(metric) if metric.is_flag or found.facts["segment"] not in told]
+        )
+    return groups
+
+
+def _promise(values: np.ndarray, code: np.ndarray) -> float:
+    """The share of the variance that lies between groups beyond chance, or 0 if no group stands apart."""
+    known = np.isfinite(values) & (code >= 0)
+    if known.sum() < 2 * _FEWEST_ROWS or not values[known].std():
+        return 0
+    scores = (values[known] - values[known].mean()) / values[known].std()
+    counts = np.bincount(code[known])
+    between = np.bincount(code[known], scores) ** 2 / np.maximum(counts, 1)
+    apart = (between > 9) & (between > counts * (LEAST_EFFECT / 4) ** 2)
+    return max(float(between.sum() - len(counts) + 1), 1) / known.sum() if apart.any() else 0
+
+
+def _pooled(groups: Sequence[Summary]) -> Summary:
+    count = sum(group.count for group in groups)
+    offset = sum(group.offset * group.count for group in groups) / count
+    return Summary(None, count, offset, sum(sums_of_squares(groups)) / (count - 1), groups[0].origin)
+
+
+def _apart(
+    groups: Sequence[Summary], needed: float, *, is_flag: bool
+) -> tuple[Summary, Summary, float] | None:
+    """The group that differs most clearly from the others, those others, and the p-value."""
+    found = []
+    for group in groups:
+        others = [other for other in groups if other is not group]
+        if group.count < _FEWEST_ROWS or sum(other.count for other in others) < _FEWEST_ROWS:
+            continue
+        rest = _pooled(others)
+        pooled, welch = t_test(group, rest, pooled=True), t_test(group, rest)
+        # Each test is too lenient on one side of a skewed measure, so both must agree.
+        p_value = max(pooled.p_value, welch.p_value)
+        low, high = sorted((abs(group.mean), abs(rest.mean)))
+        sizeable = high >= 1.3 * low if is_flag else abs(pooled.effect) >= LEAST_EFFECT and high >= 1.02 * low
+        if p_value < needed and sizeable:
+            found.append(
+                (
+                    round(abs(pooled.statistic), 6),
+                    group.mean > rest.mean if is_flag else group.count < rest.count,
+                    group,
+                    rest,
+                    p_value,
+                )
+            )
+    return max(found, key=lambda entry: entry[:2])[2:] if found else None
+
+
+def _contrast(metric: Metric, by: str, needed: float) -> Finding | None:
+    groups, language = summarize_groups(metric.dataset, metric.measure.column or "", by), metric.language
+    if len(groups) < 2:
+        return None
+    between, within = sums_of_squares(groups)
+    found = (
+        _apart(groups, needed, is_flag=metric.is_flag) if between < _RESTATES * (between + within) else None
+    )
+    if found is None:
+        return None
+    group, rest, p_value = found
+    gap, segment = group.mean - rest.mean, {by: group.label}
+    side = "higher" if gap > 0 else "lower"
+    words = {
+        "where": condition_name(by, group.label, language),
+        "value": metric.show(group.mean),
+        "rest": metric.show(rest.mean),
+        "count": f"{group.count:,}",
+        "gap": metric.show_gap(gap),
+        "cases": f"{abs(gap) * group.count:,.0f}",
+        "column": spoken(by),
+    }
+    text = metric.say("findings.contrast", **words)
+    sizeable = [
+        other for other in groups if other.count >= max(_FEWEST_ROWS, 0.01 * (group.count + rest.count))
+    ]
+    far = sizeable[-1 if gap > 0 else 0] if sizeable else group
+    middle = [other for other in groups if other is not group and other is not far]
+    near = sizeable[0 if gap > 0 else -1] if sizeable else group
+    if (near.mean - group.mean) * gap > 0:
+        end = {"where": condition_name(by, near.label, language), "value": metric.show(near.mean)}
+        text = join_sentences(
+            [text, metric.say(f"findings.contrast_beyond_{side}", count=f"{near.count:,}", **end)], language
+        )
+    elif middle and far is not group and t_test(far, _pooled(middle), pooled=True).p_value < needed:
+        end = {"where": condition_name(by, far.label, language), "value": metric.show(far.mean)}
+        text = join_sentences([text, metric.say(f"findings.contrast_end_{side}", **end)], language)
+    title = metric.say(f"findings.contrast_title_{side}", **words)
+    overall, meaning = _pooled(groups), metric.column.meaning if metric.column else None
+    advice = "cases" if metric.is_flag else "quality" if meaning in ("rating", "latency") else "advice"
+    shown = _with_largest(groups, group)
+    means = pd.Series({label_of(other.label, language): other.mean for other in shown})
+    counts = [other.count for other in shown]
+    return Finding(
+        kind="difference",
+        title=title,
+        text=text,
+        facts={"segment": segment, "columns": metric.columns, "mean": group.mean, "mean_otherwise": rest.mean}
+        | {"count": group.count, "p_value": p_value},
+        weight=min(
+            abs(gap) * group.count / overall.count / max(abs(overall.mean), overall.variance**0.5 / 2), 1
+        ),
+        chart=group_bars(metric, title, means, label_of(group.label, language), by, len(groups)),
+        evidence=group_table(metric, by, means, counts),
+        method=say("findings.contrast_method", language),
+        recommendation=metric.say(f"findings.contrast_{advice}", **words),
+        rows=rows_query(segment_filters(segment)),
+    )
+
+
+def _with_largest(groups: Sequence[Summary], told: Summary) -> list[Summary]:
+    largest = sorted(groups, key=lambda group: (group is not told, -group.count))[:DRAWN]
+    return [group for group in groups if group in largest]
+
+
+def group_bars(metric: Metric, title: str, values: pd.Series, marked: str, by: str, groups: int) -> Chart:
+    bars = [plotted(values, metric.heading), plotted(values[[marked]], role="highlight")]
+    note = say("findings.largest_shown", metric.language, shown=len(values), count=groups)
+    return metric.chart(
+        "bar", title, bars, [by], x_label=spoken(by), note=note if groups > len(values) else ""
+    )
+
+
+def group_table(metric: Metric, by: str, values: pd.Series, counts: Sequence[float]) -> Table:
+    many = capitalised(record_word(metric.dataset, "many", metric.language))
+    rows = list(zip(values.index, values, counts, strict=True))
+    return table_of([(spoken(by), None), (metric.heading, metric.style), (many, None)], rows, by=[by])

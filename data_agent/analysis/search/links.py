@@ -1,0 +1,115 @@
+"""Findings about measures that move together, less those that do so by definition."""
+
+import re
+from dataclasses import replace
+
+import narwhals as nw
+import numpy as np
+import pandas as pd
+from data_agent.analysis.stats.significance import Bar, correlation_p_value
+from data_agent.analysis.study.metric import Metric
+from data_agent.analysis.wording.phrases import capitalised, spoken
+
+from data_agent.analysis.correlation import Association, association_finding, associations
+from data_agent.core.results import Finding
+from data_agent.language import join_sentences, say
+from data_agent.tables.column_roles import is_money
+from data_agent.tables.dataset import Column
+from data_agent.tables.headers import read_header
+from data_agent.tables.profile import sample
+from data_agent.tables.roles import ranked_measures
+
+_MOST_COLUMNS = 16
+_MOST_LINKS = 2
+_WEAKEST = 0.2
+_DEFINED = 0.99  # a fit this close is a formula
+_INGREDIENTS = ("quantity", "price", "discount")
+
+
+def link_findings(main: Metric, bar: Bar) -> list[Finding]:
+    dataset, language = main.dataset, main.language
+    # Anything that only accumulates correlates with everything else that does.
+    columns = [c for c in ranked_measures(dataset) if c.nature in ("flow", "level") and not c.unit_column]
+    names = [c.name for c in columns if c.meaning not in ("flag", "coordinate", "rank")][:_MOST_COLUMNS]
+    if len(names) < 2:
+        return []
+    rows = sample(dataset)
+    seen = replace(dataset, frame=nw.from_native(rows), rows=len(rows))
+    numbers = (rows.sort_values(main.date, kind="stable") if main.date else rows)[names].astype(float)
+    links = associations(seen, names)
+    needed = bar.tried(len(links))
+    found: list[Finding] = []
+    told: set[str] = set()
+    # The main measure's links come first.
+    for link in sorted(links, key=lambda link: main.measure.column not in (link.first, link.second)):
+        pair = link.first, link.second
+        if len(found) == _MOST_LINKS:
+            break
+        if abs(link.coefficient) < _WEAKEST or link.p_value >= needed or told & set(pair):
+            continue
+        if _by_nature(*map(dataset.column, pair)) or not _holds(numbers[list(pair)].dropna(), link, needed):
+            continue
+        if _by_name(link) or _by_formula(numbers, link):
+            continue
+        finding = association_finding(seen, link, language)
+        sampled = say("findings.sampled", language, rows=f"{len(rows):,}") if len(rows) < dataset.rows else ""
+        words = {
+            "First": capitalised(spoken(link.first)),
+            "first": spoken(link.first),
+            "second": spoken(link.second),
+        }
+        update = {
+            "text": join_sentences([finding.text, sampled], language),
+            "title": main.say(
+                f"findings.correlation_{'together' if link.coefficient > 0 else 'opposite'}", **words
+            ),
+            "recommendation": main.say("findings.correlation_advice", **words),
+            "weight": link.coefficient**2 / 100,
+        }
+        found.append(finding.model_copy(update=update))
+        told.update(pair)
+    return found
+
+
+def _by_nature(first: Column, second: Column) -> bool:
+    """An amount goes with its own factors and with the other amounts of the same record."""
+    for amount, other in ((first, second), (second, first)):
+        if amount.nature == "flow" and is_money(amount) and other.meaning in _INGREDIENTS:
+            return not (amount.meaning == "profit" and other.meaning == "discount")
+    if is_money(first) and is_money(second):
+        return {first.meaning, second.meaning} != {"spend", "revenue"}
+    return False
+
+
+def _by_name(link: Association) -> bool:
+    """A close link between a total and its part, or between two versions of one measure, is no news."""
+    first, second = (set(re.findall(r"[^\W_]+", name.casefold())) for name in (link.first, link.second))
+    is_total = any("total" in read_header(name).marks for name in (link.first, link.second))
+    return link.coefficient > 0.85 and (is_total or len(first & second) >= 2)
+
+
+def _holds(pair: pd.DataFrame, link: Association, needed: float) -> bool:
+    """Whether it survives ranking, which tames outliers, and differencing, which removes a shared drift."""
+    ranks = pair.rank()
+    drifts = all(np.corrcoef(ranks[name][1:], ranks[name][:-1])[0, 1] > 0.3 for name in ranks)
+    tested = ranks.diff().dropna() if drifts else ranks
+    if len(tested) < 5 or not tested.std().all():
+        return False
+    r = float(tested.corr().iloc[0, 1])
+    return r * np.sign(link.coefficient) >= _WEAKEST * 0.75 and correlation_p_value(r, len(tested)) < needed
+
+
+def _by_formula(numbers: pd.DataFrame, link: Association) -> bool:
+    """Whether one is the other rescaled, or their sum, difference, product or ratio is a third column."""
+    pair = [link.first, link.second]
+    values = numbers.iloc[:: len(numbers) // 1000 + 1]
+    for scale in (values, np.log(values.where(values > 0))):
+        matrix = scale.corr(min_periods=8)
+        if abs(matrix.loc[link.first, link.second]) > _DEFINED:
+            return True
+        for third in matrix.columns.drop(pair):
+            three = matrix.loc[[*pair, third], [*pair, third]].to_numpy()
+            copies = (np.abs(three[2, :2]) > _DEFINED).any()
+            if np.isfinite(three).all() and not copies and np.linalg.eigvalsh(three)[0] < (1 - _DEFINED) / 4:
+                return True
+    return False

@@ -1,0 +1,125 @@
+"""The frame around the findings: a headline, summary statistics, and what the data cannot tell."""
+
+import math
+from typing import Any
+
+from data_agent.analysis.periods.contributions import Comparison, cube_columns
+from data_agent.analysis.periods.review_periods import review_spans
+from data_agent.analysis.periods.scorecard import is_log_of_readings, is_takings, scorecard
+from data_agent.analysis.search.scope import Scope
+from data_agent.analysis.study.metric import Metric
+from data_agent.analysis.study.subjects import ROW_LIMIT
+from data_agent.analysis.wording.tables import result_table
+
+from data_agent.analysis.basic import describe_labels as describe_labels
+from data_agent.analysis.basic import describe_numbers
+from data_agent.analysis.performance import history_chart, kpi_table, movers, period_summary
+from data_agent.analysis.request import AnalysisRequest
+from data_agent.analysis.seasonality import testable_parts
+from data_agent.core.results import Finding, Kpi, Table
+from data_agent.language import join_sentences, say
+from data_agent.tables.profile import profile
+from data_agent.tables.query import Measure
+from data_agent.tables.roles import ranked_measures
+from data_agent.tables.spans import Span
+
+_DESCRIBED = 12
+_FEW_ROWS = 100
+_FEWEST_COMPARED = 10
+
+
+def summarise(
+    scope: Scope, studied: Scope, request: AnalysisRequest, *, charted: bool
+) -> tuple[Finding, list[Kpi]]:
+    """The latest or requested period against a like one. Failing that, `studied` by itself."""
+    main, language = studied.main, scope.main.language
+    size = {"count": f"{studied.dataset.rows:,}", "columns": len(scope.dataset.columns)}
+    lead = scope.followed[0] if scope.followed else None
+    extent = main.say(
+        "findings.extent" if len(scope.dataset.columns) > 1 else "findings.extent_narrow", **size
+    )
+    if lead:
+        key = "extent_dated" if studied is scope else "extent_period"
+        extent = main.say(f"findings.{key}", span=lead.on(studied.dataset).extent, **size)
+    value = main.value()
+    if main.column and math.isfinite(value) and not (lead and main.measure.function == "last"):
+        key = "total" if main.additive else "latest" if main.measure.function == "last" else "overall"
+        extent = main.say(f"findings.extent_{key}", extent=extent, value=main.show(value))
+    extent = say("findings.sentence", language, text=extent)
+    chart = history_chart(lead) if lead and charted else None
+
+    now, then = review_spans(lead, request) if lead else (None, None)
+    timed = scope.metrics if lead and lead.measure == main.measure else scope.followed[:1]
+    kpis = scorecard(timed, now, then) if now and then else []
+    if lead and now and then and _too_thin(lead, now, then):
+        now = then = None
+    comparison = Comparison(lead, then, now) if lead and now and then else None
+    if lead is None or comparison is None or math.isnan(comparison.change):
+        kpis = scorecard(studied.metrics)
+        title = main.say("findings.summary_title", **size)
+        evidence = kpi_table(kpis, language)
+        facts = {"rows": studied.dataset.rows}
+        return Finding(
+            kind="summary", title=title, text=extent, facts=facts, weight=1, chart=chart, evidence=evidence
+        ), kpis
+    summary = period_summary(comparison, kpis)
+    if lead.measure != main.measure:
+        kpis += [kpi for kpi in scorecard(studied.metrics) if kpi.label != main.of(Measure()).heading][:4]
+    return summary.model_copy(
+        update={"text": join_sentences([summary.text, extent], language), "chart": chart}
+    ), kpis
+
+
+def period_movers(scope: Scope, request: AnalysisRequest) -> list[Finding]:
+    """The requested period's winner and loser. They are arithmetic, and not tested against chance."""
+    lead = scope.followed[0] if scope.followed else None
+    now, then = review_spans(lead, request) if lead else (None, None)
+    if not (lead and now and then) or _too_thin(lead, now, then):
+        return []
+    comparison = Comparison(lead, then, now, tuple(scope.asked_segments or cube_columns(scope.dataset)))
+    return [] if math.isnan(comparison.change) else movers(comparison)
+
+
+def _too_thin(metric: Metric, now: Span, then: Span) -> bool:
+    """Whether the comparison would rest on a handful of records. A ledger's few rows are whole figures."""
+    counts = [metric.of(Measure()).value(span) for span in (now, then)]
+    return min(counts) < _FEWEST_COMPARED and not (counts[0] == counts[1] or is_log_of_readings(metric))
+
+
+def statistics(scope: Scope) -> tuple[list[dict[str, Any]], list[Table]]:
+    """Each measure's summary statistics, and the table that shows them."""
+    dataset, language, main = scope.dataset, scope.main.language, scope.main.column
+    facts = profile(dataset)
+    # Where the main measure's unit was fixed by a filter, it is fixed for the others that share it.
+    pooled = [c for c in ranked_measures(dataset) if not c.unit_column or facts[c.unit_column].distinct < 2]
+    names = [c.name for c in sorted(pooled, key=lambda c: c != main) if facts[c.name].present][:_DESCRIBED]
+    numbers = describe_numbers(dataset, names)
+    sources = dict.fromkeys(("min", "max"), *names[:1])
+    title = say("statistics.basic_numbers", language)
+    if dataset.rows > ROW_LIMIT:
+        title = say("engines.sampled_quartiles", language, title=title, sample=f"{ROW_LIMIT:,}")
+    table = result_table(numbers, language, title=title, sources=sources)
+    return numbers, [table] if numbers else []
+
+
+def limits(scope: Scope, has_claims: bool) -> list[str]:
+    main, dataset = scope.main, scope.dataset
+    meanings = {column.meaning for column in dataset.columns}
+    lead = scope.followed[0] if scope.followed else None
+    is_sales = is_takings(main) and main.column is not None and main.column.meaning == "revenue"
+    applies = {
+        "cause": has_claims,
+        "no_date": lead is None,
+        "seasons": lead is not None
+        and lead.grain != "year"
+        and not {"month", "quarter"} & {*testable_parts(lead)},
+        "joined": lead is not None and lead.measure != main.measure,
+        "profit": is_sales and not meanings & {"profit", "cost"},
+        "target": is_sales and "target" not in meanings,
+        "few_rows": dataset.rows < _FEW_ROWS,
+        "respondents": bool(scope.questions) and main.column is None,
+        "columns": len(dataset.with_role("measure")) > _DESCRIBED,
+    }
+    return [
+        main.say(f"findings.limit_{name}", count=dataset.rows) for name, holds in applies.items() if holds
+    ]

@@ -1,0 +1,1 @@
+"""Tests and models, as numbers with no wording."""

@@ -1,0 +1,1 @@
+"""What an analysis studies: its columns, its groups and its metric."""

@@ -1,0 +1,288 @@
+"""A Metric: one measure of one table, with the words, charts and queries that describe it."""
+
+import math
+import re
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import narwhals as nw
+import pandas as pd
+from data_agent.analysis.study.groups import for_each_group, splits
+from data_agent.analysis.study.subjects import date_column, studied_measure
+from data_agent.analysis.timeseries.series import SECONDS, TimeSeries, choose_grain, is_additive, time_series
+from data_agent.analysis.wording.phrases import Segment, capitalised, gap_notes, rounded, span_name, spoken
+
+from data_agent.analysis.request import AnalysisRequest
+from data_agent.core.chart import Chart, ChartKind, Series
+from data_agent.core.results import Outcome
+from data_agent.language import Language, join_words, say
+from data_agent.language.formats import format_number, format_period, format_share
+from data_agent.tables.conditions import passes, tested_columns
+from data_agent.tables.dataset import Column, Dataset
+from data_agent.tables.dates import floor, shift
+from data_agent.tables.describe import describe_filters
+from data_agent.tables.evaluate import aggregate
+from data_agent.tables.output import plain
+from data_agent.tables.periods import Grain
+from data_agent.tables.profile import profile, sample
+from data_agent.tables.query import Condition, Filter, Measure, Query
+from data_agent.tables.records import record_kind, record_word
+from data_agent.tables.spans import Span
+from data_agent.tables.timeline import timeline
+
+_CURRENCY_SIGNS = "$€£¥￥₹₩"
+
+
+@dataclass(frozen=True)
+class Metric:
+    dataset: Dataset
+    measure: Measure
+    language: Language
+    date: str = ""
+    title: str = ""  # in place of a name made from the column's
+    sources: tuple[str, ...] = ()  # the file's columns, where the measure's own is derived
+
+    @property
+    def column(self) -> Column | None:
+        return self.dataset.column(self.measure.column) if self.measure.column else None
+
+    @property
+    def columns(self) -> list[str]:
+        return list(self.sources or filter(None, [self.measure.column]))
+
+    @property
+    def additive(self) -> bool:
+        return is_additive(self.measure)
+
+    @property
+    def is_flag(self) -> bool:
+        """The share of rows for which something holds."""
+        return self.measure.function == "mean" and self.column is not None and self.column.meaning == "flag"
+
+    @property
+    def style(self) -> str | None:
+        in_percent = (
+            self.column and self.column.unit == "%" and self.measure.function not in ("count", "distinct")
+        )
+        return "share" if self.is_flag or in_percent else None
+
+    @property
+    def name(self) -> str:
+        if self.title:
+            return self.title
+        if self.column is None:
+            return record_word(self.dataset, "count", self.language)
+        function: str = "flag" if self.is_flag else self.measure.function
+        if function == "mean" and self.column.nature == "flow" and record_kind(self.dataset) != "row":
+            one = record_word(self.dataset, "one", self.language)
+            return say("metric.mean_per", self.language, column=spoken(self.column.name), one=one)
+        if function == "last" and self.column.nature == "balance":
+            function = "sum"
+        words = spoken(self.column.name)
+        if self.is_flag:
+            # "share churned" and "share active", but "fraud rate".
+            function = "state" if re.search(r"^is |ed$", words, re.IGNORECASE) else function
+            words = re.sub(r"^(?:is |has |是否)(?=.)", "", words, flags=re.IGNORECASE)
+        return say(f"metric.{function}", self.language, column=words)
+
+    @property
+    def heading(self) -> str:
+        return capitalised(self.name) if self.language == "en" else self.name
+
+    def say(self, key: str, /, **values: Any) -> str:
+        """A message that may use {name}, {Name} and {rows}, the word for this table's records."""
+        rows = record_word(self.dataset, "many", self.language)
+        return say(key, self.language, **{"name": self.name, "Name": self.heading, "rows": rows, **values})
+
+    def show(self, value: float | None) -> str:
+        if self.style == "share":
+            return format_share(value)
+        text = rounded(value, self.language)
+        unit = (
+            self.column.unit if self.column and self.measure.function not in ("count", "distinct") else None
+        )
+        if unit and unit in _CURRENCY_SIGNS:
+            return f"-{unit}{text[1:]}" if text.startswith("-") else unit + text
+        return text
+
+    def show_gap(self, gap: float) -> str:
+        """The size of a difference, with no sign."""
+        if self.style == "share":
+            return say("metric.points", self.language, points=rounded(abs(gap) * 100, self.language))
+        return self.show(abs(gap))
+
+    def signed(self, gap: float) -> str:
+        return ("-" if gap < 0 else "+") + self.show_gap(gap)
+
+    def moved(self, before: float, after: float) -> str:
+        """ "rose 12.3%", or by how much where a percentage would mislead."""
+        if math.isclose(before, after):
+            return say("metric.held", self.language)
+        rate = growth(before, after)
+        if rate is not None and abs(rate) < 0.0005:
+            return say("metric.flat", self.language)
+        if rate is None or self.style == "share" or after < 0 or self._straddles_zero:
+            return say(
+                f"metric.{direction(after - before)}_by", self.language, size=self.show_gap(after - before)
+            )
+        if rate >= 4:
+            times, extra = (f"{size:,.1f}".removesuffix(".0") for size in (rate + 1, rate))
+            return say("metric.multiplied", self.language, times=times, extra=extra)
+        return say(f"metric.{direction(rate)}", self.language, size=format_share(abs(rate)))
+
+    @property
+    def _straddles_zero(self) -> bool:
+        if self.column is None or self.column.nature != "level" or self.column.role != "measure":
+            return False
+        return bool((sample(self.dataset)[self.column.name] < 0).any())
+
+    def pair(self, before: float, after: float) -> dict[str, str]:
+        """Both values, with more digits if they differ but would look the same."""
+        shown = [self.show(value) for value in (before, after)]
+        if shown[0] == shown[1] and not math.isclose(before, after) and not self.style:
+            shown = [
+                f"{value:.3f}"
+                if abs(value) < 100
+                else format_number(round(value, 0 if abs(value) >= 1000 else 2))
+                for value in (before, after)
+            ]
+        return {"before": shown[0], "after": shown[1]}
+
+    def between(self, then: Span, before: float, now: Span, after: float) -> dict[str, str]:
+        """The words for a comparison of two periods."""
+        periods = {"then": span_name(then, self.language), "now": span_name(now, self.language)}
+        return {**periods, **self.pair(before, after), "moved": self.moved(before, after)}
+
+    @property
+    def extent(self) -> str:
+        """The dates that the data covers."""
+        line = timeline(self.dataset, self.date)
+        brief = line.last - line.first < pd.Timedelta(days=1) and line.grain != "day"
+        unit: Grain = line.grain if SECONDS[line.grain] > SECONDS["week"] else "minute" if brief else "day"
+        unit = "year" if self.dataset.column(self.date).type == "integer" else unit
+        return span_name(Span(floor(line.first, unit), shift(floor(line.last, unit), unit, 1)), self.language)
+
+    @property
+    def grain(self) -> Grain:
+        """The step in which its history is told."""
+        return choose_grain(self.dataset, self.date)
+
+    def series(self, grain: Grain) -> TimeSeries:
+        return time_series(self.dataset, self.date, self.measure, grain)
+
+    def evened(self, series: TimeSeries) -> pd.Series:
+        """Its complete periods, with monthly totals scaled as if every month were the same length."""
+        values = series.complete
+        daily = SECONDS[timeline(self.dataset, self.date).grain] <= SECONDS["day"]
+        if series.additive and series.grain == "month" and daily:
+            return values / values.index.days_in_month * SECONDS["month"] / SECONDS["day"]
+        return values
+
+    def on(self, dataset: Dataset) -> "Metric":
+        return replace(self, dataset=dataset)
+
+    def of(self, measure: Measure, title: str = "", sources: Iterable[str] = ()) -> "Metric":
+        """Another measure of the same rows."""
+        return replace(self, measure=measure, title=title, sources=tuple(sources))
+
+    def during(self, span: Span) -> Condition:
+        return Condition(column=self.date, op="during", period=span.as_period())
+
+    def value(self, span: Span | None = None) -> float:
+        return self.dataset.memo(_value_key(self, span), lambda: values_of([self], span)[0])
+
+    def chart(
+        self, kind: ChartKind, title: str, series: list[Series], by: Sequence[str], **fields: Any
+    ) -> Chart:
+        fields = {"y_label": self.heading, "y_style": self.style, **fields}
+        columns = [*by, *self.columns]
+        return Chart(
+            kind=kind, title=title, series=series, columns=columns, aggregate=self.measure.function, **fields
+        )
+
+    def time_chart(self, title: str, series: TimeSeries, *extra: Series) -> Chart:
+        lines = [plotted(series.values, self.heading), *extra]
+        unfinished = [plain(start) for start in series.partial]
+        names = join_words(
+            (format_period(start, series.grain, self.language) for start in series.partial), self.language
+        )
+        note = say("metric.unfinished", self.language, periods=names) if unfinished else ""
+        return self.chart(
+            "line", title, lines, [self.date], x_style=series.grain, partial=unfinished, note=note
+        )
+
+
+def values_of(metrics: Sequence[Metric], span: Span | None = None) -> list[float]:
+    """Several metrics of one table, from one scan. NaN where there is no value."""
+    measures = [metric.measure.model_copy(update={"name": f"m{at}"}) for at, metric in enumerate(metrics)]
+    cells = aggregate(metrics[0].dataset, [], measures, [metrics[0].during(span)] if span else [])
+    found = [math.nan if pd.isna(value := cells[m.label].iloc[0]) else float(value) for m in measures]
+    # Kept one by one, so that asking for any of them again costs no scan.
+    return [
+        m.dataset.memo(_value_key(m, span), partial(float, v)) for m, v in zip(metrics, found, strict=True)
+    ]
+
+
+def _value_key(metric: Metric, span: Span | None) -> Hashable:
+    return "value", metric.measure.model_dump_json(), span and (metric.date, span.start, span.end)
+
+
+def with_flag(dataset: Dataset, name: str, filters: Sequence[Filter]) -> Dataset:
+    """Add a column that is 1 on the rows that pass, so that their share is its mean."""
+    frame = dataset.frame.with_columns(passes(dataset, filters).cast(nw.Float64).alias(name))
+    flag = Column(name=name, type="number", role="measure", nature="level", meaning="flag")
+    return replace(dataset, frame=frame, columns=(*dataset.columns, flag), calendar=dataset)
+
+
+def study_metric(
+    dataset: Dataset,
+    request: AnalysisRequest,
+    language: Language,
+    analyse: Callable[[Metric], Outcome],
+    *,
+    by: Sequence[str] = (),
+    dated: bool = True,
+) -> Outcome:
+    """Analyse the requested metric, once for each group in `by` and each currency or unit."""
+    date = date_column(dataset, request) if dated else ""
+    measure, title = studied_measure(dataset, request), ""
+    sources = tuple(tested_columns(request.rate_of))
+    if request.rate_of:
+        title = say("metric.rate_of", language, scope=describe_filters(dataset, request.rate_of, language))
+        dataset, measure = (
+            with_flag(dataset, "__hit__", request.rate_of),
+            Measure(function="mean", column="__hit__"),
+        )
+    groups = splits(dataset, by, [measure.column])
+    outcome = for_each_group(
+        dataset, groups, language, lambda part: analyse(Metric(part, measure, language, date, title, sources))
+    )
+    notes = list(outcome.notes)
+    for name in filter(None, [date, None if sources else measure.column]):
+        notes += gap_notes(name, profile(dataset)[name].missing, language)
+    return outcome.model_copy(update={"notes": notes})
+
+
+def growth(before: float, after: float) -> float | None:
+    return after / before - 1 if before > 0 and math.isfinite(after) else None
+
+
+def direction(change: float) -> str:
+    return "up" if change > 0 else "down" if change < 0 else "flat"
+
+
+def segment_filters(segment: Segment) -> list[Filter]:
+    return [
+        Condition(column=column, op="missing" if value is None else "==", value=value)
+        for column, value in segment.items()
+    ]
+
+
+def rows_query(filters: Sequence[Filter]) -> dict[str, Any]:
+    return Query(filters=list(filters)).model_dump(mode="json", exclude_defaults=True)
+
+
+def plotted(values: pd.Series, name: str = "", **fields: Any) -> Series:
+    return Series(name=name, x=plain(values.index.tolist()), y=plain(values.astype(float).tolist()), **fields)

@@ -1,0 +1,1 @@
+"""A measure over time: its events, steps, cycles and projection."""

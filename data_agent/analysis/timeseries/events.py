@@ -1,0 +1,212 @@
+"""Find the unusual stretches of a series.
+
+A departure from the baseline counts when it passes two gates. It is beyond chance, given the noise and
+the number of periods looked at. And it is well beyond the series' routine peaks, since real series are
+far wilder than chance and a spike that comes every few days is not news.
+"""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+from data_agent.analysis.timeseries.baseline import Baseline, fit_baseline, levels_either_side, moving_median
+from data_agent.analysis.timeseries.series import SECONDS, TimeSeries
+from scipy import special
+
+MIN_PERIODS = 10
+# The nominal chance that pure noise yields any event: when asked to look, and when volunteering one.
+ASKED, UNASKED = 0.01, 0.0005
+_STRETCHES = 40
+_MARGINS = (1.4, 2.5)  # how far past a routine peak an event must go: in tame series, and in wild ones
+_YEAR = pd.Timedelta(days=365.25)
+
+
+@dataclass(frozen=True)
+class Event:
+    start: pd.Timestamp
+    end: pd.Timestamp  # the start of its last period
+    actual: float  # a total over the event for an additive series, otherwise the value at its worst
+    expected: float
+    score: float  # standard deviations of the noise
+    periods: int = 1
+    is_shift: bool = False  # the level moved and stayed; the values are per period, after and before
+
+    @property
+    def direction(self) -> Literal["up", "down"]:
+        return "up" if self.actual > self.expected else "down"
+
+
+@dataclass(frozen=True)
+class Detection:
+    events: list[Event]  # strongest first
+    expected: pd.Series
+    yearly: list[Event]  # peaks and dips that come at the same time each year
+    routine: int  # stretches with a swing beyond chance, but too common in this series to report
+
+
+def detect(
+    series: TimeSeries, *, shifts: bool = False, alarms: float = ASKED, sigmas: float | None = None
+) -> Detection:
+    """`shifts` adds lasting changes of level. `sigmas` replaces both gates with one fixed bar."""
+    values = series.complete
+    raw, known = values.to_numpy(float), int(values.count())
+    if known < MIN_PERIODS or values.min() == values.max():
+        return Detection([], values, [], 0)
+    rows = series.rows[values.index].to_numpy(float)
+    # A total of a few rows varies as a count does, with the root of its size.
+    baseline = fit_baseline(values, logs=not (series.additive and 1 < np.median(rows) < 50))
+    if series.is_rate:
+        expected, scores = _rate_scores(raw, rows, baseline)
+        swings = scores
+    else:
+        expected = baseline.expected
+        # An average of few rows is expected to stray further.
+        thin = 1 if series.additive else np.sqrt(np.minimum(rows / np.median(rows[rows > 0]), 1))
+        scores = baseline.residuals * thin / _noise(baseline)
+        swings = (raw - expected) * thin
+
+    widths = [width for width in (1, 5, 21, 85) if width <= max(baseline.window / 4, 1)]
+    # The noise is itself estimated, and robustly, which is worth about half the values.
+    bar = sigmas or -float(special.stdtrit(known / 2, alarms / (2 * known * len(widths))))
+    strength, beyond_chance = np.zeros(len(raw)), np.zeros(len(raw), bool)
+    for width in widths:
+        level = _lasting(scores, width)
+        size = np.abs(level) / (max(_spread(level), 1.25 / width**0.5) if width > 1 else 1)
+        beyond_chance |= size > bar
+        # A collapse is small in plain units beside routine spikes, but not on the evened scale.
+        rare = (
+            bool(sigmas) | _beyond_routine(_lasting(swings, width)) | (_beyond_routine(level) & (level < 0))
+        )
+        strength = np.fmax(strength, np.where((size > bar) & rare, size, 0))
+
+    def event(first: int, last: int) -> Event:
+        span = slice(first, last + 1)
+        worst = first + int(np.nanargmax(np.abs(swings[span])))
+        at = first + np.flatnonzero(np.isfinite(raw[span])) if series.additive else [worst]
+        actual, usual, score = float(raw[at].sum()), float(expected[at].sum()), float(strength[span].max())
+        return Event(values.index[first], values.index[last], actual, usual, score, last - first + 1)
+
+    gap = 1 if SECONDS[series.grain] >= SECONDS["day"] else max(len(raw) // 200, 2)
+    runs = _runs(strength > 0, scores, bar, gap)
+    # An ordinary period between odd ones can be flagged by its neighbours' median alone.
+    events = [event(a, b) for a, b in runs if b > a or abs(scores[a]) > bar / 2]
+    yearly = [event for event in events if _comes_yearly(event, pd.Series(scores, values.index), bar)]
+    events = [event for event in events if event not in yearly]
+    if shifts and not series.is_rate and known >= 4 * MIN_PERIODS:
+        events += _shifts(baseline, values.index, bar, strength > 0)
+    routine = sum(stretch.any() for stretch in np.array_split(beyond_chance & (strength == 0), _STRETCHES))
+    events.sort(key=lambda event: -event.score)
+    return Detection(events, pd.Series(expected, values.index), yearly, int(routine))
+
+
+def _rate_scores(rates: np.ndarray, rows: np.ndarray, baseline: Baseline) -> tuple[np.ndarray, np.ndarray]:
+    """Binomial deviance residuals, so that one failure in two requests is no alarm."""
+    pooled = np.nansum(rates * rows) / rows.sum()
+    # Where hits are few a moving median says zero, which would make every hit a surprise.
+    steady = min(pooled, 1 - pooled) * np.median(rows) >= 5
+    expected = np.clip(baseline.expected, pooled / 10, 1 - (1 - pooled) / 10) if steady else pooled + 0 * rows
+    deviance = 2 * rows * (special.rel_entr(rates, expected) + special.rel_entr(1 - rates, 1 - expected))
+    scores = np.sign(rates - expected) * np.sqrt(np.maximum(deviance, 0))
+    return expected, scores / max(_spread(scores), 1)
+
+
+def _spread(values: np.ndarray) -> float:
+    """The standard deviation, were the values normal, judged from the bulk of them."""
+    sizes = np.abs(values[np.isfinite(values)])
+    if not len(sizes):
+        return 0.0
+    half, most, tail = np.quantile(sizes, [0.5, 0.8, 0.98]) / [0.6745, 1.2816, 2.3263]
+    # Thick tails widen it, but only so far, since the anomalies are in the tails too.
+    return float(np.clip(tail, max(half, most), 1.25 * max(half, most)))
+
+
+def _noise(baseline: Baseline) -> float:
+    residuals = baseline.residuals[np.isfinite(baseline.residuals)]
+    tiny = 1e-9 * float(np.nanmax(np.abs(baseline.observed)))
+    # A moving median hugs a short series, which understates the noise. Successive steps do not.
+    noise = max(_spread(residuals), _spread(np.diff(residuals)) / 2**0.5, tiny)
+    moved = np.abs(residuals) > tiny
+    if moved.mean() < 0.5 and np.sum(np.diff(moved.astype(int)) > 0) >= 5:
+        # Mostly flat, as rare counts are: its common small step is noise too.
+        return max(noise, float(np.median(np.abs(residuals[moved]))) / 2)
+    return noise
+
+
+def _lasting(values: np.ndarray, width: int) -> np.ndarray:
+    """What persists for most of `width` periods."""
+    if width == 1:
+        return values
+    enough = pd.Series(values).rolling(width, center=True, min_periods=1).count().to_numpy() > 0.6 * width
+    return np.where(enough & np.isfinite(values), moving_median(values, width), np.nan)
+
+
+def _beyond_routine(swings: np.ndarray) -> np.ndarray:
+    """A routine peak is one that the largest swing reaches in a fifth of the series' stretches."""
+    sizes = np.abs(swings[np.isfinite(swings)])
+    if not len(sizes):
+        return np.zeros(len(swings), bool)
+    peaks = [stretch.max() for stretch in np.array_split(sizes, min(_STRETCHES, len(sizes)))]
+    modest, routine = np.quantile(peaks, [0.4, 0.8], method="lower")
+    # The faster the peaks grow from modest to routine, the further ordinary ones reach beyond that.
+    margin = np.clip((routine / modest) ** 1.5, *_MARGINS) if modest else _MARGINS[1]
+    return np.abs(swings) > margin * routine
+
+
+def _runs(flagged: np.ndarray, scores: np.ndarray, bar: float, gap: int) -> list[tuple[int, int]]:
+    """Flagged periods, widened over neighbours that are nearly as odd, and merged across short gaps."""
+    runs: list[tuple[int, int]] = []
+    positions = np.flatnonzero(flagged)
+    for part in filter(len, np.split(positions, np.flatnonzero(np.diff(positions) > gap) + 1)):
+        first, last = int(part[0]), int(part[-1])
+        # Next to a huge spike, a neighbour that is merely highish is not part of it.
+        near = min(bar, max(0.7 * bar, np.nanmax(np.abs(scores[first : last + 1])) / 3))
+        while first > 0 and scores[first - 1] * np.sign(scores[part[0]]) > near:
+            first -= 1
+        while last + 1 < len(scores) and scores[last + 1] * np.sign(scores[part[-1]]) > near:
+            last += 1
+        if runs and first - runs[-1][1] <= gap:
+            first, last = min(first, runs[-1][0]), max(last, runs.pop()[1])
+        runs.append((first, last))
+    return runs
+
+
+def _comes_yearly(event: Event, scores: pd.Series, bar: float) -> bool:
+    """Whether the series also strays this way at this time of every other year: a season, not an event."""
+    first, last = scores.index[[0, -1]]
+    slack = max(pd.Timedelta(days=3), (last - first) / (len(scores) - 1) / 2)
+    years = int((last - first) / _YEAR) + 1
+    moves = [n * _YEAR for n in range(-years, years + 1) if n]
+    edge = 2 * slack if event.is_shift else -slack / 2  # a shift shows only with values on both sides
+    moves = [move for move in moves if first + edge <= event.start + move <= last - edge]
+    alike = scores * (1 if event.direction == "up" else -1) > max(
+        (0.5 if event.is_shift else 0.7) * bar, event.score / 3
+    )
+    echoes = [alike[event.start + move - slack : event.end + move + slack].any() for move in moves]
+    return bool(echoes) and sum(echoes) >= (0.5 if event.is_shift else 0.66) * len(echoes)
+
+
+def _shifts(baseline: Baseline, times: pd.Index, bar: float, taken: np.ndarray) -> list[Event]:
+    """Sudden, lasting moves. The baseline follows these, so they leave no residual to find."""
+    # Narrow enough that a few shifts do not fill so many stretches as to pass for routine.
+    width = max(min(baseline.window // 4, len(times) // (2 * _STRETCHES)), 7)
+    levels = baseline.observed - baseline.pattern
+    before, after = levels_either_side(baseline, width)
+    jumps = after - before
+    scores = np.nan_to_num(jumps / max(_spread(jumps), 1.8 * _noise(baseline) / width**0.5))
+    sizes = np.where((np.abs(scores) > bar) & _beyond_routine(jumps), np.abs(scores), 0)
+    events = []
+    while sizes.any():
+        peak = int(sizes.argmax())
+        around = slice(max(peak - width, 0), peak + width)
+        sizes[around] = 0
+        if taken[around].any():
+            continue
+        # The move is where the values cross from one side of the midpoint to the other.
+        sides = np.nan_to_num(np.sign(levels[around] - (before[peak] + after[peak]) / 2))
+        at = min(around.start + int(np.argmin(np.cumsum(sides) * np.sign(jumps[peak]))) + 1, len(times) - 1)
+        usual = baseline.pattern[around].mean()
+        score = abs(float(scores[peak]))
+        new, old = baseline.restore(np.array([after[peak], before[peak]]) + usual)
+        events.append(Event(times[at], times[at], float(new), float(old), score, is_shift=True))
+    return [event for event in events if not _comes_yearly(event, pd.Series(scores, times), bar)]

@@ -1,0 +1,1 @@
+"""Results as phrases and tables."""

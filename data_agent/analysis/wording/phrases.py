@@ -1,0 +1,89 @@
+"""Columns, segments and periods as they read in a sentence."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+
+from data_agent.charts.fold import label_of
+from data_agent.language import Language, say, vocabulary
+from data_agent.language.formats import format_cell, format_compact, format_period
+from data_agent.tables.dates import floor
+from data_agent.tables.describe import describe_part
+from data_agent.tables.spans import Span
+
+Segment = Mapping[str, Any]  # {column: value}, with None for a gap
+
+
+def spoken(column: str) -> str:
+    """A header as it reads in a sentence. One that is itself a sentence is quoted, and cut short."""
+    words = " ".join(column.replace("_", " ").split()).strip(" ;:") or column
+    name, _, unit = words.rpartition(" ")
+    if name and unit.casefold() in vocabulary("findings")["units"]:
+        words = f"{name.removesuffix(' in')} ({unit})"
+    elif name and unit.casefold() in vocabulary("columns")["values"]["currencies"]:
+        words = f"{name.removesuffix(' in')} ({unit.upper()})"
+    if len(words) <= 40 and not words.endswith(("?", "？")):
+        return words
+    return f"“{words}”" if len(words) <= 80 else f"“{words[:36].rstrip()} … {words[-36:].lstrip()}”"
+
+
+def rounded(value: float | None, language: Language) -> str:
+    """For a sentence: 1.23M, 1,234, 123, 12.3, 1.23."""
+    if value is not None and 10 <= abs(value) < 1000:
+        return f"{value:.{int(abs(value) < 100)}f}".removesuffix(".0")
+    if value is not None and abs(value) < 1:
+        value = float(f"{value:.2g}") if abs(value) < 0.1 else round(value, 2)
+    return format_compact(value, language)
+
+
+def condition_name(column: str, value: Any, language: Language) -> str:
+    """ "plan is Free"."""
+    return say("metric.condition", language, column=spoken(column), value=label_of(value, language))
+
+
+def capitalised(text: str) -> str:
+    # "pH" and "iOS" keep their spelling.
+    return text[:1].upper() + text[1:] if text.split(" ")[0].islower() else text
+
+
+def segment_name(segment: Segment, language: Language) -> str:
+    """ "East × Furniture". A label that says little by itself comes with its column."""
+
+    def part(column: str, value: Any) -> str:
+        name = label_of(value, language)
+        telling = isinstance(value, str) and (not name.isascii() or sum(map(str.isalpha, name)) > 2)
+        if telling and name.casefold() not in vocabulary("findings")["vague_labels"]:
+            return name
+        return say("metric.labelled", language, column=spoken(column), value=name)
+
+    return " × ".join(part(column, value) for column, value in segment.items())
+
+
+def span_name(span: Span, language: Language) -> str:
+    """As short as is exact: "2024", "Q3 2024", "Jan–Aug 2024", "1–7 Dec 2024"."""
+    if not span.whole_days and span.start.date() == span.end.date():
+        return f"{format_period(span.start, 'minute', language)}–{span.end:%H:%M}"
+    if span.unit or not span.whole_days:
+        return span.describe(language)
+    first, last = span.start, span.end - pd.Timedelta(days=1)
+    ends = {"first": first, "last": last}
+    names = {f"{end}_month": describe_part("month", time.month, language) for end, time in ends.items()}
+    if all(floor(end, "year") == end for end in (span.start, span.end)):
+        shape = "years"
+    elif first.day == span.end.day == 1:
+        shape = "months"
+    else:
+        shape = "month_days" if floor(first, "month") == floor(last, "month") else "days"
+    if shape != "years" and first.year != last.year:
+        shape += "_across"
+    return say(f"metric.span_{shape}", language, **ends, **names)
+
+
+def p_text(p_value: float) -> str:
+    """As it reads in a sentence: p = 0.032, or p < 0.001."""
+    return "p < 0.001" if p_value < 0.001 else f"p = {format_cell(p_value, 'p_value', 'en')}"
+
+
+def gap_notes(column: str, missing: int, language: Language) -> list[str]:
+    return [say("statistics.gaps", language, column=column, count=f"{missing:,}")] if missing else []
