@@ -1,8 +1,6 @@
 """An Analysis: the answer to one request, as callers see it."""
 
-import math
 import threading
-from collections.abc import Iterable
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -17,8 +15,10 @@ from data_agent.core.plan import Plan
 from data_agent.core.results import FileRef, Finding, Kpi, Outcome, StepResult, Table
 from data_agent.core.settings import Settings
 from data_agent.language import say
+from data_agent.language.text import distinct
 from data_agent.planning.structure import last_steps, read_arguments
 from data_agent.tables.dataset import Dataset
+from data_agent.tables.output import plain
 from data_agent.tables.workspace import Workspace
 from data_agent.tools.context import ToolContext
 from data_agent.tools.registry import get_tool
@@ -116,7 +116,7 @@ class Analysis:
         if self.state in ("awaiting_review", "interrupted"):
             questions.append(say(f"agent.{self.state}", turn.language))
         return "\n\n".join(
-            _distinct([opening, *([turn.reply] if turn.reply else answers), *problems, *questions])
+            distinct([opening, *([turn.reply] if turn.reply else answers), *problems, *questions])
         )
 
     @property
@@ -128,18 +128,18 @@ class Analysis:
         ]
         notes = [note for outcome in self._outcomes for note in outcome.notes]
         text = self.text
-        return [note for note in _distinct([*notes, *refused, *self.turn.notices]) if note not in text]
+        return [note for note in distinct([*notes, *refused, *self.turn.notices]) if note not in text]
 
     @property
     def answer(self) -> str:
-        return "\n\n".join(_distinct([self.text, "\n".join(self.notes)]))
+        return "\n\n".join(distinct([self.text, "\n".join(self.notes)]))
 
     @property
     def understood_as(self) -> str:
         asked = self.plan.answer_from if self.plan else []
         # The default cleaning comes before every answer, and so says nothing about this request.
         own = [r for r in self.results if r.tool != "clean_data" or r.args or r.id in asked or not asked]
-        return "\n".join(_distinct(result.outcome.understood_as for result in own if result.outcome))
+        return "\n".join(distinct(result.outcome.understood_as for result in own if result.outcome))
 
     @property
     def table(self) -> Table | None:
@@ -172,7 +172,7 @@ class Analysis:
     @property
     def choices(self) -> list[str]:
         """Whole requests to offer: answers to a question back, or other readings."""
-        return _distinct(
+        return distinct(
             [*self.turn.choices, *(choice for outcome in self._outcomes for choice in outcome.choices)]
         )
 
@@ -217,7 +217,7 @@ class Analysis:
     def to_dict(self) -> dict[str, Any]:
         table, dialogue = self.table, self.turn.dialogue
         shown = {"columns", "rows"} | ({"total_rows"} if table and table.total_rows else set())
-        return _strict(
+        return plain(
             {
                 "status": self.status,
                 "answer": self.answer,
@@ -254,16 +254,3 @@ def write_file(path: str | PathLike[str], content: bytes) -> Path:
     except OSError as error:
         raise DataAgentError("agent.cannot_write", path=str(path), cause=error.strerror) from error
     return target
-
-
-def _distinct(texts: Iterable[str]) -> list[str]:
-    return list(dict.fromkeys(filter(None, texts)))
-
-
-def _strict(value: Any) -> Any:
-    """JSON has no NaN or infinity."""
-    if isinstance(value, dict):
-        return {key: _strict(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_strict(item) for item in value]
-    return None if isinstance(value, float) and not math.isfinite(value) else value

@@ -1,6 +1,5 @@
 """`for_each`: the values to run on, and one outcome from the runs."""
 
-import re
 from collections import defaultdict
 from pathlib import PurePath
 
@@ -9,10 +8,11 @@ from data_agent.agent.turn import Turn
 from data_agent.core.chart import Chart
 from data_agent.core.errors import DataAgentError
 from data_agent.core.plan import Step
-from data_agent.core.results import FileRef, Finding, Outcome, StepResult, Table
+from data_agent.core.results import FileRef, Finding, Outcome, StepResult
 from data_agent.language import join_words, say
+from data_agent.language.text import slug
 from data_agent.tables.evaluate import aggregate
-from data_agent.tables.output import plain
+from data_agent.tables.output import plain, stack_tables
 from data_agent.tables.query import Group, Measure, Value
 
 
@@ -65,11 +65,12 @@ def merge_branches(step: Step, turn: Turn) -> StepResult:
     for label, run in runs:
         answers[(run.outcome and run.outcome.answer) or run.summary].append(label)
     between = "\n\n" if any("\n" in answer for answer in answers) else "\n"
+    tables = [([label], part.table) for label, part in outcomes if part.table]
     outcome = Outcome(
         summary=summary,
         answer=between.join(mark(join_words(labels, language), text) for text, labels in answers.items()),
         understood_as=mark(summary, " / ".join(filter(None, readings))),
-        table=_stack(column, [(label, part.table) for label, part in outcomes if part.table]),
+        table=stack_tables([column], tables) if tables else None,
         charts=[mark_chart(label, chart) for label, part in outcomes for chart in part.charts],
         findings=[mark_finding(label, finding) for label, part in outcomes for finding in part.findings],
         notes=shared_notes + own_notes,
@@ -79,28 +80,7 @@ def merge_branches(step: Step, turn: Turn) -> StepResult:
     return merged.model_copy(update={"status": "completed", "outcome": outcome})
 
 
-def _stack(column: str, tables: list[tuple[str, Table]]) -> Table | None:
-    if not tables:
-        return None
-    names = list(dict.fromkeys(name for _, table in tables for name in table.columns if name != column))
-    rows = [
-        [label, *map(dict(zip(table.columns, row, strict=True)).get, names)]
-        for label, table in tables
-        for row in table.rows
-    ]
-    total = sum(table.total_rows or len(table.rows) for _, table in tables)
-    return Table(
-        columns=[column, *names],
-        rows=rows,
-        styles={name: style for _, table in tables for name, style in table.styles.items()},
-        sources={name: source for _, table in tables for name, source in table.sources.items()}
-        | {column: column},
-        row_level=any(table.row_level for _, table in tables),
-        total_rows=total if total > len(rows) else None,
-    )
-
-
 def _mark_file(label: str, file: FileRef) -> FileRef:
     name = PurePath(file.name)
-    mark = re.sub(r"\W+", "-", label).strip("-")[:60]
+    mark = slug(label)
     return file if mark in name.stem else file.model_copy(update={"name": f"{name.stem}-{mark}{name.suffix}"})

@@ -12,7 +12,7 @@ from data_agent.agent.schedule import adopt
 from data_agent.agent.tasks import Task
 from data_agent.agent.turn import Failure, Turn
 from data_agent.core.errors import DataAgentError
-from data_agent.core.plan import Clarification, Plan
+from data_agent.core.plan import PREPARING_TOOLS, Clarification, Plan
 from data_agent.language import say
 from data_agent.planning.context import PlanningContext
 from data_agent.planning.model.calls import Recorder, calls_in_json
@@ -270,7 +270,9 @@ class ModelLoop:
         uncited = [result for result in results if result.id in answer_from and result.id not in cited]
         own = [result.outcome.answer for result in uncited if result.outcome]
         draft = self.dialogue.draft
-        if draft and any(call.name == RUN_DRAFT for made in self.dialogue.rounds for call in made.calls):
+        calls = [call for made in self.dialogue.rounds for call in made.calls]
+        # What the draft says of its own answer does not hold for an answer that the model went on to get.
+        if draft and any(call.name == RUN_DRAFT and set(call.steps) & set(answer_from) for call in calls):
             plan = plan.model_copy(update={"reply": draft.reply, "terms": draft.terms})
         self._note(finished=True)
         run.update(
@@ -294,8 +296,9 @@ class ModelLoop:
                 chosen += call.steps
         tools = {step.id: step.tool for step in plan.steps}
         ends = last_steps(plan)
-        preparing = ("load_dataset", "clean_data", "join_tables")
-        return [step_id for step_id in chosen if step_id in ends or tools[step_id] not in preparing] or ends
+        return [
+            step_id for step_id in chosen if step_id in ends or tools[step_id] not in PREPARING_TOOLS
+        ] or ends
 
     def give_up(self, error: DataAgentError) -> Plan | Clarification | None:
         """Say why the model is no use, and give the built-in planner's reading if that is the better."""

@@ -19,6 +19,7 @@ from data_agent.core.errors import DataAgentError
 from data_agent.core.plan import Plan, Step
 from data_agent.core.spec import Spec
 from data_agent.language import say
+from data_agent.language.text import list_choices
 from data_agent.planning.structure import check_plan, describe_problems
 from data_agent.reading.load import origin_of
 from data_agent.reading.options import ReadOptions
@@ -138,7 +139,7 @@ def fit_recipe(recipe: Recipe, conversation: Conversation) -> list[Plan]:
         table = free.pop(names[old])
         if _misfits(columns, table, "en"):
             problems = {language: " ".join(_misfits(columns, table, language)) for language in ("en", "zh")}
-            choices = ", ".join(table.names[:40])
+            choices = list_choices(table.names)
             raise DataAgentError("storage.misfit", table=table.name, choices=choices, **problems)
     plans = []
     for section in recipe.sections:

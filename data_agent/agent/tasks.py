@@ -12,8 +12,10 @@ from data_agent.core.settings import Settings
 from data_agent.language import say
 from data_agent.language.formats import format_cell
 from data_agent.planning.structure import dependencies, read_arguments, replace_references, upstream
+from data_agent.tables.conditions import segment_filters
 from data_agent.tables.dataset import Dataset
-from data_agent.tables.query import Condition, Value
+from data_agent.tables.output import label_of
+from data_agent.tables.query import Value
 from data_agent.tables.subset import subset
 from data_agent.tables.workspace import Workspace
 from data_agent.tools.context import ToolContext
@@ -37,9 +39,7 @@ class Branch:
     value: Value | None
 
     def label(self, turn: Turn) -> str:
-        if self.value is None:
-            return say("common.missing", turn.language)
-        return format_cell(self.value, "label", turn.language)
+        return label_of(self.value, turn.language)
 
 
 @dataclass(frozen=True)
@@ -159,8 +159,6 @@ class Inputs:
 
     def _rows_of(self, table: Dataset, branch: Branch | None) -> Dataset:
         assert branch is not None
-        test = Condition(
-            column=branch.column, op="missing" if branch.value is None else "==", value=branch.value
-        )
+        filters = segment_filters({branch.column: branch.value})
         name = f"{table.name} ({branch.label(self.turn)})"
-        return table.memo((branch, name), lambda: replace(subset(table, [test]), name=name))
+        return table.memo((branch, name), lambda: replace(subset(table, filters), name=name))

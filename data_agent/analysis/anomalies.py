@@ -11,7 +11,7 @@ from data_agent.analysis.study.groups import for_each_group, splits
 from data_agent.analysis.study.metric import Metric, growth, plotted, rows_query
 from data_agent.analysis.study.subjects import date_column, error_rows, named_columns, studied_measures
 from data_agent.analysis.timeseries.events import MIN_PERIODS, UNASKED, Detection, Event, detect
-from data_agent.analysis.timeseries.series import SECONDS, TimeSeries, as_rate
+from data_agent.analysis.timeseries.series import TimeSeries, as_rate
 from data_agent.analysis.timeseries.watching import metric_of, watched_series
 from data_agent.analysis.wording.tables import heading
 from data_agent.core.chart import Chart
@@ -23,7 +23,7 @@ from data_agent.language.formats import (
     format_share,
 )
 from data_agent.tables.dataset import Dataset
-from data_agent.tables.dates import shift
+from data_agent.tables.dates import SECONDS, shift
 from data_agent.tables.output import plain
 from data_agent.tables.periods import Period
 from data_agent.tables.query import Condition, Measure

@@ -13,7 +13,6 @@ from data_agent.analysis.study.subjects import (
     sample_notes,
 )
 from data_agent.analysis.wording.tables import result_table
-from data_agent.charts.fold import label_of
 from data_agent.charts.spread import box, histogram
 from data_agent.core.errors import DataAgentError
 from data_agent.core.results import Finding, Outcome
@@ -22,6 +21,7 @@ from data_agent.language.formats import format_cell, format_share
 from data_agent.tables.dataset import Dataset
 from data_agent.tables.evaluate import aggregate
 from data_agent.tables.grouping import column_style
+from data_agent.tables.output import label_of
 from data_agent.tables.profile import labels
 from data_agent.tables.query import Function, Measure
 from data_agent.tables.roles import ranked_measures, segments

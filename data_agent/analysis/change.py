@@ -29,20 +29,14 @@ from data_agent.analysis.periods.review_periods import (
     review_spans,
 )
 from data_agent.analysis.request import AnalysisRequest
-from data_agent.analysis.study.metric import (
-    Metric,
-    direction,
-    growth,
-    rows_query,
-    segment_filters,
-    study_metric,
-)
+from data_agent.analysis.study.metric import Metric, direction, growth, rows_query, study_metric
 from data_agent.analysis.study.subjects import chosen_method
 from data_agent.analysis.wording.phrases import segment_name, span_name, spoken
 from data_agent.core.errors import DataAgentError
 from data_agent.core.results import Finding, Outcome
 from data_agent.language import Language, join_sentences, say
 from data_agent.language.formats import format_share
+from data_agent.tables.conditions import segment_filters
 from data_agent.tables.dataset import Dataset
 from data_agent.tables.spans import Span
 from data_agent.tables.timeline import timeline
@@ -203,7 +197,7 @@ def _one_day(comparison: Comparison) -> str:
     if not (metric.additive and daily and comparison.change and _days(higher) >= 7):
         return ""
     days = metric.series("day").values
-    days = days[(days.index >= higher.start) & (days.index < higher.end)].dropna()
+    days = days[higher.holds(days.index)].dropna()
     if len(days) < 7:
         return ""
     usual, (best, second) = days.median(), days.nlargest(2)

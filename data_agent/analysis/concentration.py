@@ -14,7 +14,6 @@ from data_agent.analysis.study.metric import Metric, rows_query, study_metric
 from data_agent.analysis.study.subjects import date_column
 from data_agent.analysis.wording.phrases import spoken
 from data_agent.analysis.wording.tables import table_of
-from data_agent.charts.fold import label_of
 from data_agent.core.chart import Series
 from data_agent.core.errors import DataAgentError
 from data_agent.core.results import Finding, Outcome
@@ -22,7 +21,7 @@ from data_agent.language import Language, say
 from data_agent.language.formats import format_share
 from data_agent.tables.dataset import Dataset
 from data_agent.tables.evaluate import aggregate
-from data_agent.tables.output import plain
+from data_agent.tables.output import label_of, plain
 from data_agent.tables.profile import profile, sample
 from data_agent.tables.query import Condition, Group, Measure
 from data_agent.tables.records import record_word

@@ -22,16 +22,15 @@ from data_agent.analysis.study.subjects import (
     read_rows,
     sample_notes,
 )
-from data_agent.analysis.wording.phrases import p_text
 from data_agent.analysis.wording.tables import result_table
-from data_agent.charts.fold import label_of
 from data_agent.charts.spread import box, scatter
 from data_agent.core.chart import Chart, Series
 from data_agent.core.errors import DataAgentError
 from data_agent.core.results import Finding, Outcome
 from data_agent.language import Language, join_words, say
+from data_agent.language.formats import format_p_value
 from data_agent.tables.dataset import Dataset
-from data_agent.tables.output import plain
+from data_agent.tables.output import label_of, plain
 from data_agent.tables.profile import labels
 from data_agent.tables.roles import ranked_measures, segments
 
@@ -190,7 +189,7 @@ def _words(link: Association, language: Language) -> dict[str, str]:
         centre, margin = math.atanh(link.coefficient), Z_95 / math.sqrt(link.count - 3)
         low, high = (f"{math.tanh(centre + side * margin):.2f}" for side in (-1, 1))
         figures.append(say("statistics.interval", language, low=low, high=high))
-    figures += [p_text(link.p_value), f"n = {link.count:,}"]
+    figures += [format_p_value(link.p_value), f"n = {link.count:,}"]
     return {
         "first": link.first,
         "second": link.second,

@@ -31,14 +31,13 @@ from data_agent.analysis.study.subjects import (
 from data_agent.analysis.timeseries.series import time_series
 from data_agent.analysis.wording.difference import Subject, describe, group_chart, group_table, verdict_table
 from data_agent.analysis.wording.tables import result_table
-from data_agent.charts.fold import label_of
 from data_agent.core.errors import DataAgentError
 from data_agent.core.results import Finding, Outcome, Table
 from data_agent.language import Language, say
 from data_agent.tables.dataset import Dataset
 from data_agent.tables.describe import describe_filters, describe_measure
 from data_agent.tables.grouping import column_style
-from data_agent.tables.output import plain
+from data_agent.tables.output import label_of, plain
 from data_agent.tables.periods import Grain
 from data_agent.tables.profile import labels
 from data_agent.tables.query import Measure

@@ -17,13 +17,13 @@ from data_agent.analysis.study.subjects import (
     read_rows,
     sample_notes,
 )
-from data_agent.analysis.wording.phrases import gap_notes, p_text
+from data_agent.analysis.wording.phrases import gap_notes
 from data_agent.analysis.wording.tables import result_table
 from data_agent.charts.spread import box, histogram
 from data_agent.core.errors import DataAgentError
 from data_agent.core.results import Finding, Outcome
 from data_agent.language import Language, join_sentences, join_words, say
-from data_agent.language.formats import format_cell, format_number, format_share
+from data_agent.language.formats import format_cell, format_number, format_p_value, format_share
 from data_agent.tables.dataset import Dataset
 from data_agent.tables.grouping import column_style
 
@@ -116,7 +116,9 @@ def _finding(dataset: Dataset, row: dict[str, Any], values: np.ndarray, language
         for key, value in numbers.items()
     }
     parts = [
-        say(f"statistics.{verdict}", language, column=name, test=row["test"], p=p_text(row["p_value"])),
+        say(
+            f"statistics.{verdict}", language, column=name, test=row["test"], p=format_p_value(row["p_value"])
+        ),
         say(
             "statistics.shape",
             language,

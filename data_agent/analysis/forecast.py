@@ -12,7 +12,7 @@ from data_agent.analysis.study.metric import Metric, plotted
 from data_agent.analysis.study.subjects import date_column, studied_measures
 from data_agent.analysis.timeseries.horizon import Horizon, find_horizon
 from data_agent.analysis.timeseries.projection import MIN_HISTORY, Projection, project
-from data_agent.analysis.timeseries.series import FREQUENCY, SECONDS, TimeSeries, as_rate, time_series
+from data_agent.analysis.timeseries.series import TimeSeries, as_rate, time_series
 from data_agent.analysis.timeseries.watching import metric_of
 from data_agent.analysis.wording.tables import heading
 from data_agent.core.chart import Chart
@@ -21,7 +21,7 @@ from data_agent.core.results import Finding, Outcome, Table
 from data_agent.language import Language, in_both, join_sentences, say
 from data_agent.language.formats import format_period, format_share
 from data_agent.tables.dataset import Dataset
-from data_agent.tables.dates import shift
+from data_agent.tables.dates import FREQUENCY, SECONDS, shift
 from data_agent.tables.output import plain
 from data_agent.tables.periods import Grain
 from data_agent.tables.query import Measure
@@ -45,8 +45,8 @@ class _Forecast:
 
     def over(self, span: Span) -> Estimate:
         """Periods that are already complete count at their actual values."""
-        known = self.history[(self.history.index >= span.start) & (self.history.index < span.end)]
-        weights = ((self.future >= span.start) & (self.future < span.end)).astype(float)
+        known = self.history[span.holds(self.history.index)]
+        weights = span.holds(self.future).astype(float)
         if self.series.measure.function == "last":
             known, weights = known[:0], weights * (weights.cumsum() == weights.sum())
         value, margin = self.projection.combined(weights)
@@ -55,7 +55,7 @@ class _Forecast:
         if self.history.min() >= 0:
             # What has been counted so far, in a partial period too, cannot be undone.
             values = self.series.values
-            so_far = values[(values.index >= span.start) & (values.index < span.end)].sum()
+            so_far = values[span.holds(values.index)].sum()
             ends = ends.clip(so_far if self.series.additive else 0, 1 if self.series.is_rate else None)
         return float(ends[0]), float(ends[1]), float(ends[2])
 
@@ -190,7 +190,7 @@ def _against_last_year(forecast: _Forecast, span: Span, metric: Metric) -> str:
     covered = history.index[0] <= before.start and before.end <= forecast.future[0]
     if not (covered and forecast.series.additive and forecast.series.grain in ("month", "quarter", "year")):
         return ""
-    actual = float(history[(history.index >= before.start) & (history.index < before.end)].sum())
+    actual = float(history[before.holds(history.index)].sum())
     if actual <= 0:
         return ""
     growth = format_share(forecast.over(span)[0] / actual - 1, signed=True)

@@ -4,7 +4,12 @@ import math
 from collections.abc import Sequence
 from functools import partial
 
-from data_agent.analysis.periods.breakdown import contribution_table, parts_sentence, period_words
+from data_agent.analysis.periods.breakdown import (
+    contribution_table,
+    parts_sentence,
+    period_words,
+    segment_labels,
+)
 from data_agent.analysis.periods.contributions import (
     Comparison,
     Driver,
@@ -15,24 +20,16 @@ from data_agent.analysis.periods.contributions import (
 from data_agent.analysis.periods.review_periods import like_span_notes, require_rows, review_spans
 from data_agent.analysis.periods.scorecard import scorecard, with_companions
 from data_agent.analysis.request import AnalysisRequest
-from data_agent.analysis.study.metric import (
-    Metric,
-    direction,
-    growth,
-    plotted,
-    rows_query,
-    segment_filters,
-    study_metric,
-)
-from data_agent.analysis.timeseries.series import SECONDS
+from data_agent.analysis.study.metric import Metric, direction, growth, plotted, rows_query, study_metric
 from data_agent.analysis.wording.phrases import segment_name, span_name, spoken
 from data_agent.analysis.wording.tables import table_of
-from data_agent.charts.fold import label_of
 from data_agent.core.chart import Chart, Series
 from data_agent.core.results import Finding, Kpi, Outcome, Table
 from data_agent.language import Language, join_sentences, say
 from data_agent.language.formats import format_share
+from data_agent.tables.conditions import segment_filters
 from data_agent.tables.dataset import Dataset
+from data_agent.tables.dates import SECONDS
 from data_agent.tables.describe import describe_part
 from data_agent.tables.roles import main_date
 from data_agent.tables.spans import Span
@@ -139,7 +136,7 @@ def _periods_chart(comparison: Comparison) -> Chart:
         return history_chart(metric)
     complete, lines = metric.series("month").complete, []
     for span in (then, now):
-        values = complete[(complete.index >= span.start) & (complete.index < span.end)]
+        values = complete[span.holds(complete.index)]
         names = [describe_part("month", start.month, metric.language) for start in values.index]
         lines.append(plotted(values.set_axis(names), span_name(span, metric.language)))
     title = metric.say("change.title", **period_words(comparison))
@@ -205,9 +202,7 @@ def _mover_finding(comparison: Comparison, driver: Driver, side: str) -> Finding
     changes = (
         changes.iloc[[*range(_DRAWN // 2), *range(-_DRAWN // 2, 0)]] if len(changes) > _DRAWN else changes
     )
-    names = [
-        " × ".join(label_of(v, language) for v in segment_of(columns, key).values()) for key in changes.index
-    ]
+    names = segment_labels(columns, changes.index, language)
     title = metric.say(f"performance.title_{side}", **words)
     by = " × ".join(map(spoken, columns))
     return Finding(

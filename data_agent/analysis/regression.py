@@ -11,14 +11,13 @@ from data_agent.analysis.stats.linear_model import Model, Term, design_terms, di
 from data_agent.analysis.stats.significance import ALPHA, t_margin
 from data_agent.analysis.study.groups import for_each_group, splits
 from data_agent.analysis.study.subjects import named_columns, numeric_columns, read_rows, sample_notes
-from data_agent.analysis.wording.phrases import p_text
 from data_agent.analysis.wording.tables import heading, result_table
 from data_agent.charts.spread import MOST_POINTS
 from data_agent.core.chart import Chart, Series
 from data_agent.core.errors import DataAgentError
 from data_agent.core.results import Finding, Outcome, Table
 from data_agent.language import Language, join_sentences, join_words, say
-from data_agent.language.formats import format_number, format_share
+from data_agent.language.formats import format_number, format_p_value, format_share
 from data_agent.tables.dataset import Dataset
 
 FIT_ROWS = 200_000
@@ -80,7 +79,7 @@ def _explain(
         share=format_share(max(fit.rsquared, 0)),
         r_squared=f"{fit.rsquared:.3f}",
         rmse=format_number(quality["rmse"]),
-        p=p_text(quality["p_value"]),
+        p=format_p_value(quality["p_value"]),
         count=f"{quality['count']:,}",
         **words,
     )

@@ -13,7 +13,7 @@ from data_agent.analysis.request import AnalysisRequest
 from data_agent.analysis.search.portrait import BACKGROUND
 from data_agent.analysis.study.metric import Metric, plotted, study_metric
 from data_agent.analysis.study.subjects import chosen_method
-from data_agent.analysis.timeseries.series import FREQUENCY, count_periods
+from data_agent.analysis.timeseries.series import count_periods
 from data_agent.analysis.wording.phrases import span_name
 from data_agent.analysis.wording.tables import table_of
 from data_agent.core.chart import Chart, Series
@@ -21,8 +21,9 @@ from data_agent.core.errors import DataAgentError
 from data_agent.core.results import Finding, Kpi, Outcome, Table
 from data_agent.language import Language, join_sentences, say
 from data_agent.language.formats import format_period, format_share
+from data_agent.language.text import list_choices
 from data_agent.tables.dataset import Column, Dataset
-from data_agent.tables.dates import local_time
+from data_agent.tables.dates import FREQUENCY, local_time
 from data_agent.tables.evaluate import aggregate
 from data_agent.tables.output import plain
 from data_agent.tables.periods import Grain
@@ -45,9 +46,7 @@ def run(dataset: Dataset, request: AnalysisRequest, language: Language) -> Outco
     )
     customer = customer or next((name for name in named if dataset.column(name).role != "measure"), None)
     if customer is None:
-        raise DataAgentError(
-            "retention.no_customer", table=dataset.name, choices=", ".join(dataset.names[:40])
-        )
+        raise DataAgentError("retention.no_customer", table=dataset.name, choices=list_choices(dataset.names))
     found = profile(dataset)[customer]
     if found.distinct == found.present and dataset.calendar is None:
         raise DataAgentError("retention.one_row_each", column=customer)

@@ -12,16 +12,17 @@ from data_agent.analysis.request import AnalysisRequest
 from data_agent.analysis.stats.significance import Bar
 from data_agent.analysis.study.metric import Metric, plotted, rows_query, study_metric
 from data_agent.analysis.study.subjects import chosen_method
-from data_agent.analysis.timeseries.patterns import Cycle, fit_cycle
-from data_agent.analysis.timeseries.series import MAX_PERIODS, SEASON, SECONDS, TimeSeries, count_periods
-from data_agent.analysis.wording.phrases import capitalised
+from data_agent.analysis.timeseries.cycles import Cycle, fit_cycle
+from data_agent.analysis.timeseries.series import MAX_PERIODS, SEASON, TimeSeries, count_periods
 from data_agent.analysis.wording.tables import table_of
 from data_agent.core.chart import Chart
 from data_agent.core.errors import DataAgentError
 from data_agent.core.results import Finding, Outcome, Table
 from data_agent.language import Language, join_sentences, join_words, say
 from data_agent.language.formats import format_share
+from data_agent.language.text import capitalised
 from data_agent.tables.dataset import Dataset
+from data_agent.tables.dates import SECONDS
 from data_agent.tables.describe import describe_part
 from data_agent.tables.periods import Grain
 from data_agent.tables.query import Condition, DatePart

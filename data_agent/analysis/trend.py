@@ -20,6 +20,7 @@ from data_agent.core.results import Finding, Outcome, Table
 from data_agent.language import Language, join_sentences, say
 from data_agent.language.formats import format_period, format_share
 from data_agent.tables.dataset import Dataset
+from data_agent.tables.dates import months_between
 from data_agent.tables.periods import Grain
 from data_agent.tables.query import Condition
 from data_agent.tables.spans import Span
@@ -165,9 +166,7 @@ def _trend_finding(metric: Metric, series: TimeSeries, line: Line, *, charted: b
     advice = metric.say(
         f"trend.{'carry' if metric.additive else 'watch'}_{way}", gap=metric.show_gap(change), **words
     )
-    months = (
-        12 * (last.span.start.year - first.span.start.year) + last.span.start.month - first.span.start.month
-    )
+    months = months_between(first.span.start, last.span.start)
     yearly = 0.0
     if series.grain in _PER_YEAR and months > 12 and series.complete.min() > 0 and not metric.style:
         yearly = (last.value / first.value) ** (12 / months) - 1
@@ -216,7 +215,7 @@ def _turn(metric: Metric, series: TimeSeries, last: Stretch, yearly: float) -> s
 def _blocks(metric: Metric, series: TimeSeries, first: Stretch, last: Stretch) -> Table:
     """The two stretches that the sentence compares, and the like ones between where no scan is needed."""
     stretches, index = [first, last], series.complete.index
-    size = int(((index >= last.span.start) & (index < last.span.end)).sum())
+    size = int(last.span.holds(index).sum())
     if series.additive and size == SEASON.get(series.grain, 1):
         starts = range(index.get_loc(first.span.start), index.get_loc(last.span.start) + 1, size)
         shown = starts if len(starts) <= _MOST_BLOCKS else [starts[0], *starts[1 - _MOST_BLOCKS :]]

@@ -1,13 +1,13 @@
 """Pick the chart that suits a query's result, or make the one that was asked for."""
 
 import math
-from collections.abc import Iterable
 
 from data_agent.charts import spread
 from data_agent.charts.grouped import MOST_BARS, grouped_chart
 from data_agent.charts.wording import kind_name
 from data_agent.core.chart import Chart, ChartKind, ChartStyle
 from data_agent.language import Language, join_sentences, say
+from data_agent.language.text import distinct
 from data_agent.tables.dataset import Dataset
 from data_agent.tables.describe import describe_filters
 from data_agent.tables.evaluate import run_query
@@ -83,9 +83,9 @@ def _summed_up(records: QueryResult) -> QueryResult:
 def _spread_chart(rows: Dataset, query: Query, style: ChartStyle, language: Language) -> Chart | None:
     """A chart of the rows behind the result, if that is what its kind calls for."""
     named = [*(m.column for m in query.measures), *(g.column for g in query.groups), *query.select]
-    columns = _distinct(name for name in named if name in rows.names)
+    columns = distinct(name for name in named if name in rows.names)
     drawn = [name for name in columns if name not in (style.color, style.facet)] or columns
-    numbers = [name for name in drawn if spread.is_numeric(rows, name)]
+    numbers = [name for name in drawn if rows.column(name).is_numeric]
     numbers.sort(key=lambda name: rows.column(name).role != "measure")
     if not numbers or query.limit or query.sample or query.limit_share:
         return None
@@ -103,7 +103,3 @@ def _spread_chart(rows: Dataset, query: Query, style: ChartStyle, language: Lang
         color = style.color or (rest.pop(0) if rest else None)
         return spread.scatter(rows, x, y, language, color=color, facet=style.facet)
     return None
-
-
-def _distinct(names: Iterable[str | None]) -> list[str]:
-    return list(dict.fromkeys(filter(None, names)))

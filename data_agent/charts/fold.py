@@ -7,7 +7,6 @@ import pandas as pd
 
 from data_agent.charts.values import Values
 from data_agent.language import Language, say
-from data_agent.language.formats import format_cell
 from data_agent.tables.evaluate import run_query
 from data_agent.tables.output import plain
 from data_agent.tables.query import Condition, Group, Query
@@ -19,14 +18,6 @@ MOST_LINE_POINTS = 1500
 _MOST_BANDS = 30
 _BAND = r"^(?=.*[-–:+<>≥≤~至上下])[^\w]{0,3}(\d[\d,]*(?:\.\d+)?)"
 _ROLES = ["facet", "color", "x"]
-
-
-def label_of(value: Any, language: Language, style: str | None = None) -> str:
-    """A group's name in a legend or on an axis."""
-    cell = plain(value)
-    if cell is None:
-        return say("common.missing", language)
-    return format_cell(cell, style or ("time" if isinstance(value, pd.Timestamp) else "label"), language)
 
 
 def thinned(result: QueryResult, along: Group, value: str) -> QueryResult:

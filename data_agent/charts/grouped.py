@@ -5,16 +5,17 @@ from typing import Any
 import pandas as pd
 
 from data_agent.charts.arrange import MOST_ASKED_BARS, Arrangement, arrange, groups_of
-from data_agent.charts.fold import MOST_COLORS, MOST_LINE_POINTS, MOST_PANELS, Marks, label_of, thinned
+from data_agent.charts.fold import MOST_COLORS, MOST_LINE_POINTS, MOST_PANELS, Marks, thinned
 from data_agent.charts.switch import MOST_SLICES
 from data_agent.charts.values import Values, choose_values, source_columns, unit_group
-from data_agent.charts.wording import capitalized, grouped_title
+from data_agent.charts.wording import grouped_title
 from data_agent.core.chart import Chart, ChartKind, ChartStyle, Point, Series
 from data_agent.language import Language, join_sentences, join_words, say
 from data_agent.language.formats import format_period
+from data_agent.language.text import capitalised
 from data_agent.tables.describe import describe_group
 from data_agent.tables.evaluate import run_query
-from data_agent.tables.output import plain
+from data_agent.tables.output import label_of, plain
 from data_agent.tables.query import Group
 from data_agent.tables.result import QueryResult
 
@@ -33,7 +34,7 @@ def grouped_chart(result: QueryResult, style: ChartStyle, language: Language, mo
         series=[],
         columns=source_columns(result.query, groups, values),
         aggregate=values.aggregate,
-        y_label=capitalized(values.title) if len(values.names) == 1 or values.comparable else "",
+        y_label=capitalised(values.title) if len(values.names) == 1 or values.comparable else "",
         y_style=values.style,
         percent_labels=style.percent_labels,
     )
@@ -195,8 +196,8 @@ def _one_point_each(
         "kind": "scatter",
         "title": grouped_title(say("charts.against", language, x=x_name, y=y_name), groups, language),
         "series": [Series(x=points, y=list(map(plain, shown[y])), labels=labels)],
-        "x_label": capitalized(x_name),
-        "y_label": capitalized(y_name),
+        "x_label": capitalised(x_name),
+        "y_label": capitalised(y_name),
         "x_style": result.styles.get(x),
         "y_style": result.styles.get(y),
         "note": note if len(shown) < len(rows) else "",

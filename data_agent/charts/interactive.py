@@ -7,13 +7,13 @@ import textwrap
 from importlib.resources import files
 from typing import TYPE_CHECKING, Any
 
-from data_agent.charts.plot import Plot, is_number, printable, waterfall_spans
+from data_agent.charts.plot import Plot, is_number, waterfall_spans
 from data_agent.charts.theme import DARK, LIGHT
 from data_agent.charts.ticks import number_ticks, time_at, time_ticks
 from data_agent.charts.traces import escape, traces_of
-from data_agent.charts.wording import shorten
 from data_agent.core.chart import Chart, Series
 from data_agent.language import Language, say
+from data_agent.language.text import printable, shorten
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure

@@ -5,10 +5,10 @@ from itertools import combinations
 
 from data_agent.charts import spread
 from data_agent.charts.choose import chart_for
-from data_agent.charts.ticks import GRAIN_SECONDS
 from data_agent.core.chart import Chart, ChartKind, ChartStyle, Series
 from data_agent.language import Language, say
 from data_agent.tables.dataset import Column, Dataset
+from data_agent.tables.dates import SECONDS
 from data_agent.tables.evaluate import run_query
 from data_agent.tables.output import plain
 from data_agent.tables.periods import Grain
@@ -18,7 +18,6 @@ from data_agent.tables.roles import default_function, main_date, main_measure, r
 from data_agent.tables.subset import bounded_rows
 from data_agent.tables.timeline import timeline
 
-_GRAINS: tuple[Grain, ...] = ("year", "quarter", "month", "week", "day", "hour", "minute", "second")
 _FEWEST_PERIODS = 12
 _MOST_BARS = 12
 _MOST_CORRELATED = 8
@@ -67,7 +66,7 @@ def _grain(dataset: Dataset, date: str) -> Grain:
     """The coarsest that still shows a shape, and none finer than the data's own."""
     line = timeline(dataset, date)
     seconds = (line.last - line.first).total_seconds()
-    enough = (g for g in _GRAINS if g == line.grain or seconds >= GRAIN_SECONDS[g] * _FEWEST_PERIODS * 0.9)
+    enough = (g for g in SECONDS if g == line.grain or seconds >= SECONDS[g] * _FEWEST_PERIODS * 0.9)
     grain: Grain = next(enough, "second")
     return "month" if grain == "quarter" and line.grain != "quarter" else grain
 

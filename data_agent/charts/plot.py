@@ -2,7 +2,6 @@
 
 import math
 import re
-import unicodedata
 from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,30 +9,18 @@ from itertools import accumulate
 from typing import Literal
 
 from data_agent.charts.theme import LIGHT, Theme
-from data_agent.charts.ticks import GRAIN_SECONDS, seconds_of
+from data_agent.charts.ticks import seconds_of
 from data_agent.core.chart import Chart, Point, Series
 from data_agent.language import Language, join_sentences, join_words, say
 from data_agent.language.formats import format_cell, format_compact, format_share
+from data_agent.language.text import display_width, printable
+from data_agent.tables.dates import SECONDS
+from data_agent.tables.periods import Grain
 
 _ISO_TIME = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d.*)?$")
-# Control characters, lone surrogates, non-characters, and the marks that reorder or hide text.
-_UNPRINTABLE = re.compile(
-    r"[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\ud800-\udfff\ufffe\uffff\ufeff\u200b\u200e\u200f\u202a-\u202e\u2066-\u2069]"
-)
-_LINE_BREAKS = re.compile(r"[\t-\r\u2028\u2029]+")
 _MOST_LABELS_LYING, _MOST_LABELS_STANDING = 40, 18
 
 Medium = Literal["screen", "page", "column"]  # a column is half a page wide
-
-
-def printable(text: str) -> str:
-    """Anyone's text as one line that every file format accepts."""
-    return unicodedata.normalize("NFC", _LINE_BREAKS.sub(" ", _UNPRINTABLE.sub("", text)))
-
-
-def text_length(text: str) -> int:
-    """In the widths of a Latin letter: a Chinese character counts as two."""
-    return len(text) + sum(character >= "\u2e80" for character in text)
 
 
 def is_number(value: object) -> bool:
@@ -73,8 +60,8 @@ class Plot:
         return bool(points) and all(isinstance(x, str) and _ISO_TIME.match(x) for x in points)
 
     @property
-    def grain(self) -> str:
-        return self.chart.x_style if self.chart.x_style in GRAIN_SECONDS else "time"
+    def grain(self) -> Grain | None:
+        return next((grain for grain in SECONDS if grain == self.chart.x_style), None)
 
     @cached_property
     def scale(self) -> Literal["time", "number", "category"]:
@@ -98,7 +85,7 @@ class Plot:
             return False
         if self.medium == "page" and self.chart.kind == "bar" and sum(len(s.x) for s in self.data) <= 6:
             return True
-        longest = max(text_length(self.label(x)) for x in self.categories)
+        longest = max(display_width(self.label(x)) for x in self.categories)
         return (longest + 1) * len(self.categories) * self.panel_columns > (
             50 if self.medium == "column" else 96
         )
@@ -148,7 +135,9 @@ class Plot:
     def label(self, x: Point) -> str:
         if x is None:
             return say("common.missing", self.language)
-        return printable(format_cell(x, self.grain if self._is_timed else self.chart.x_style, self.language))
+        return printable(
+            format_cell(x, (self.grain or "time") if self._is_timed else self.chart.x_style, self.language)
+        )
 
     def value(self, y: float | None, *, signed: bool = False) -> str:
         """A value written beside its mark."""

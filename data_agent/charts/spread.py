@@ -9,18 +9,19 @@ import narwhals as nw
 import numpy as np
 import pandas as pd
 
-from data_agent.charts.fold import MOST_COLORS, MOST_PANELS, label_of
+from data_agent.charts.fold import MOST_COLORS, MOST_PANELS
 from data_agent.charts.ticks import round_step
 from data_agent.charts.wording import kind_name, split_title
 from data_agent.core.chart import Chart, ChartKind, Series
 from data_agent.core.errors import DataAgentError
 from data_agent.language import Language, join_sentences, say
 from data_agent.language.formats import format_number
+from data_agent.language.text import distinct
 from data_agent.tables import profile
 from data_agent.tables.dataset import Dataset, collect
 from data_agent.tables.evaluate import aggregate
 from data_agent.tables.grouping import column_style
-from data_agent.tables.output import plain
+from data_agent.tables.output import label_of, plain
 from data_agent.tables.query import Group, Measure
 from data_agent.tables.subset import bounded_rows
 
@@ -28,10 +29,6 @@ MOST_POINTS = 2000
 _MOST_BOXES = 20
 _MOST_BINS = 1000
 _BIN, _COUNT = "__bin__", "__count__"
-
-
-def is_numeric(dataset: Dataset, column: str) -> bool:
-    return dataset.column(column).type in ("integer", "number")
 
 
 def histogram(
@@ -59,7 +56,7 @@ def _histogram(
 ) -> Chart:
     facet = facet or dataset.column(column).unit_column  # amounts in different units are never pooled
     color, facet = (None if name == column else name for name in (color, facet))
-    splits = list(dict.fromkeys(filter(None, (color, facet))))
+    splits = distinct((color, facet))
     chart = Chart(
         kind="histogram",
         title=split_title(say("charts.distribution", language, column=column), splits, language),
@@ -133,7 +130,7 @@ def box(dataset: Dataset, column: str, language: Language, by: str | None = None
     _require_numbers(dataset, column, "box", language)
     marks = [Measure(function="percentile", column=column, percentile=at) for at in (5, 25, 50, 75, 95)]
     size = Measure(column=column, name=_COUNT)
-    splits = list(dict.fromkeys(filter(None, (by, dataset.column(column).unit_column))))
+    splits = distinct((by, dataset.column(column).unit_column))
     boxes = aggregate(dataset, [Group(column=name) for name in splits], [*marks, size])
     boxes = boxes[boxes[_COUNT] > 0]
     shown = boxes.sort_values(_COUNT, ascending=False, kind="stable").head(_MOST_BOXES)
@@ -170,13 +167,13 @@ def scatter(
 ) -> Chart:
     _require_numbers(dataset, y, "scatter", language)
     facet = facet or dataset.column(y).unit_column or dataset.column(x).unit_column
-    columns = list(dict.fromkeys(filter(None, (x, y, color, facet))))
+    columns = distinct((x, y, color, facet))
     rows = bounded_rows(dataset, columns, MOST_POINTS)
     notes = []
     if len(rows) < dataset.rows:
         notes.append(say("charts.sample", language, shown=f"{len(rows):,}", count=f"{dataset.rows:,}"))
     rows = rows.dropna(subset=[x, y]).assign(**{_COUNT: 1})
-    if color and is_numeric(dataset, color) and rows[color].nunique() > MOST_COLORS:
+    if color and dataset.column(color).is_numeric and rows[color].nunique() > MOST_COLORS:
         rows = rows.assign(**{_BIN: _quarters(rows[color], language)})
     colored = _BIN if _BIN in rows else color
     series = [
@@ -237,5 +234,5 @@ def _split(
 
 
 def _require_numbers(dataset: Dataset, column: str, kind: ChartKind, language: Language) -> None:
-    if not is_numeric(dataset, column):
+    if not dataset.column(column).is_numeric:
         raise DataAgentError("charts.not_numeric", column=column, kind=kind_name(kind, language))

@@ -5,20 +5,17 @@ from datetime import datetime, timedelta
 
 from data_agent.language import Language, say
 from data_agent.language.formats import format_compact, format_period
+from data_agent.tables.dates import SECONDS
+from data_agent.tables.periods import Grain
 
 Ticks = list[tuple[float, str]]
 
 _EPOCH = datetime(1970, 1, 1)
-_DAY = 86_400
-_MONTH = 30.44 * _DAY
+_DAY = SECONDS["day"]
 _FIRST_MONDAY = 4 * _DAY
 _CLOCK_STEPS = (1, 5, 15, 30, 60, 300, 900, 1800, 3600, 3 * 3600, 6 * 3600, 12 * 3600)
 _DAY_STEPS = (_DAY, 2 * _DAY, 7 * _DAY, 14 * _DAY)
 _MONTH_STEPS = (1, 2, 3, 6, 12, 24, 60, 120, 240, 600, 1200, 6000, 24_000)
-GRAIN_SECONDS = {
-    "year": 12 * _MONTH, "quarter": 3 * _MONTH, "month": _MONTH, "week": 7 * _DAY, "day": _DAY,
-    "hour": 3600, "minute": 60, "second": 1, "time": 1,
-}  # fmt: skip
 
 
 def seconds_of(time: str) -> float:
@@ -65,18 +62,18 @@ def _unit(largest: float, language: Language) -> tuple[float, str]:
     return 10 ** round(math.log10(largest / float(compact.removesuffix(suffix)))), suffix
 
 
-def time_ticks(low: float, high: float, count: int, grain: str, language: Language) -> Ticks:
+def time_ticks(low: float, high: float, count: int, grain: Grain | None, language: Language) -> Ticks:
     """Ticks between `low` and `high`, never finer than the data's grain."""
-    wanted = max((high - low) / count, GRAIN_SECONDS[grain])
+    wanted = max((high - low) / count, SECONDS[grain or "second"])
     step = next((step for step in (*_CLOCK_STEPS, *_DAY_STEPS) if step >= wanted), None)
     ticks = (
         _even_ticks(low, high, step, language) if step else _month_ticks(low, high, wanted, grain, language)
     )
-    return ticks or [(low, format_period(time_at(low), None if grain == "time" else grain, language))]
+    return ticks or [(low, format_period(time_at(low), grain, language))]
 
 
-def _month_ticks(low: float, high: float, wanted: float, grain: str, language: Language) -> Ticks:
-    step = next((step for step in _MONTH_STEPS if step * _MONTH >= wanted), _MONTH_STEPS[-1])
+def _month_ticks(low: float, high: float, wanted: float, grain: Grain | None, language: Language) -> Ticks:
+    step = next((step for step in _MONTH_STEPS if step * SECONDS["month"] >= wanted), _MONTH_STEPS[-1])
     shown = "year" if step >= 12 else "quarter" if grain == "quarter" else "month"
     first, last = (time.year * 12 + time.month - 1 for time in (time_at(low), time_at(high)))
     starts = [

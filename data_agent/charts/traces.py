@@ -5,11 +5,12 @@ from collections.abc import Iterable
 from itertools import pairwise
 from typing import Any
 
-from data_agent.charts.plot import Plot, is_number, printable, waterfall_spans
+from data_agent.charts.plot import Plot, is_number, waterfall_spans
 from data_agent.charts.theme import channels
 from data_agent.core.chart import Point, Series
 from data_agent.language import say
 from data_agent.language.formats import format_cell
+from data_agent.language.text import printable
 
 Trace = dict[str, Any]
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from data_agent.language import Language, join_words
+from data_agent.language.text import distinct
 from data_agent.tables.describe import describe_measure
 from data_agent.tables.query import Group, Query
 from data_agent.tables.result import QueryResult
@@ -89,4 +90,4 @@ def source_columns(query: Query, groups: list[Group], values: Values) -> list[st
     """The dataset's columns on any axis, colour or panel. A count shows no column's values."""
     measured = [measure.column for measure in query.measures if measure.function != "count"]
     measured = measured if query.measures else [*values.names]
-    return list(dict.fromkeys(filter(None, [*(group.column for group in groups), *measured])))
+    return distinct([*(group.column for group in groups), *measured])

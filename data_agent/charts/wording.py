@@ -5,6 +5,7 @@ from typing import get_args
 
 from data_agent.core.chart import Chart, ChartKind
 from data_agent.language import Language, join_words, say
+from data_agent.language.text import capitalised, distinct, shorten
 from data_agent.tables.describe import describe_group
 from data_agent.tables.periods import Grain
 from data_agent.tables.query import Group
@@ -14,21 +15,11 @@ def kind_name(kind: ChartKind, language: Language) -> str:
     return say(f"charts.kind_{kind}", language)
 
 
-def shorten(text: str, longest: int) -> str:
-    return text if len(text) <= longest else text[: longest - 1] + "…"
-
-
-def capitalized(text: str) -> str:
-    """A capital first letter, unless the text begins with a name such as "iPhone" or "unit_price"."""
-    word = text.partition(" ")[0]
-    return text[0].upper() + text[1:] if word.isascii() and word.isalpha() and word.islower() else text
-
-
 def split_title(title: str, columns: Sequence[str | None], language: Language) -> str:
-    names = list(dict.fromkeys(filter(None, columns)))
+    names = distinct(columns)
     if names:
         title = say("charts.split", language, title=title, groups=join_words(names, language))
-    return capitalized(title)
+    return capitalised(title)
 
 
 def plain_title(chart: Chart, language: Language) -> str:
@@ -36,17 +27,17 @@ def plain_title(chart: Chart, language: Language) -> str:
     names = list(dict.fromkeys(series.name for series in chart.series if series.role == "data"))
     measure = chart.y_label or (names[0] if len(names) == 1 else "")
     if chart.kind == "scatter" and measure and chart.x_label:
-        return capitalized(say("charts.against", language, x=chart.x_label, y=measure))
+        return capitalised(say("charts.against", language, x=chart.x_label, y=measure))
     if chart.kind == "histogram" and chart.x_label:
         return say("charts.distribution", language, column=chart.x_label)
     if measure and chart.x_style in get_args(Grain):
         grain = say(f"charts.grain_{chart.x_style}", language)
-        return capitalized(say("charts.over_time", language, measure=measure, grain=grain))
+        return capitalised(say("charts.over_time", language, measure=measure, grain=grain))
     if measure and chart.x_label and chart.kind in ("bar", "box", "pie"):
         is_our_word = chart.x_label not in chart.columns and chart.x_label[1:].islower()
         groups = chart.x_label.lower() if is_our_word else chart.x_label
-        return capitalized(say("charts.by", language, measure=measure, groups=groups))
-    return capitalized(measure)
+        return capitalised(say("charts.by", language, measure=measure, groups=groups))
+    return capitalised(measure)
 
 
 def grouped_title(measure: str, groups: Sequence[Group], language: Language) -> str:
@@ -56,4 +47,4 @@ def grouped_title(measure: str, groups: Sequence[Group], language: Language) -> 
         title = say("charts.over_time", language, measure=measure, grain=grain)
         return split_title(title, [describe_group(group, language) for group in groups[1:]], language)
     names = join_words((shorten(describe_group(group, language), 70) for group in groups), language)
-    return capitalized(say("charts.by", language, measure=measure, groups=names) if groups else measure)
+    return capitalised(say("charts.by", language, measure=measure, groups=names) if groups else measure)

@@ -9,10 +9,10 @@ import narwhals as nw
 
 from data_agent.cleaning.rows import only_rows, without_rows
 from data_agent.core.errors import DataAgentError
-from data_agent.tables.dataset import ROW, Column, Dataset, Frame
+from data_agent.tables.dataset import ROW, Column, Dataset, Frame, column_type
 from data_agent.tables.engines import stored
 from data_agent.tables.profile import scan
-from data_agent.tables.roles import column_type, compact
+from data_agent.tables.roles import compact
 
 Action = Literal[
     "convert", "convert_value", "merge_spellings", "merge_labels", "missing_code", "drop_repeat",

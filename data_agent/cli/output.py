@@ -3,12 +3,12 @@
 import json
 import re
 import sys
-import unicodedata
 from typing import TYPE_CHECKING, Any
 
 from data_agent.core.results import Table
 from data_agent.language import Language, say
 from data_agent.language.formats import format_cell
+from data_agent.language.text import display_width
 
 if TYPE_CHECKING:
     from data_agent.agent.analysis import Analysis
@@ -55,15 +55,11 @@ def _table_text(table: Table, language: Language) -> str:
     for at, name in enumerate(table.columns):
         cells = [name, *(format_cell(row[at], table.styles.get(name), language) for row in rows)]
         cells = [" ".join(cell.split()) for cell in cells]
-        widest = max(map(_width, cells))
+        widest = max(map(display_width, cells))
         numeric = any(isinstance(row[at], int | float) for row in rows)
-        pads = [" " * (widest - _width(cell)) for cell in cells]
+        pads = [" " * (widest - display_width(cell)) for cell in cells]
         columns.append([pad + cell if numeric else cell + pad for cell, pad in zip(cells, pads, strict=True)])
     lines = ["  ".join(line).rstrip() for line in zip(*columns, strict=True)]
     if more := (table.total_rows or len(table.rows)) - len(rows):
         lines.append(say("cli.more_rows", language, count=f"{more:,}"))
     return "\n".join(lines)
-
-
-def _width(text: str) -> int:
-    return sum(2 if unicodedata.east_asian_width(letter) in "WF" else 1 for letter in text)

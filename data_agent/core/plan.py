@@ -5,6 +5,9 @@ from typing import Any, Literal
 from data_agent.core.spec import Spec
 from data_agent.language import Language
 
+# These make the table that the other steps work on.
+PREPARING_TOOLS = ("load_dataset", "load_url", "join_tables", "clean_data")
+
 
 class When(Spec):
     """Run a step only if a fact of an earlier step passes a test."""

@@ -13,9 +13,9 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
-Language = Literal["en", "zh"]
+from data_agent.language.text import HAN, distinct
 
-_HAN = re.compile(r"[\u3400-\u9fff]")
+Language = Literal["en", "zh"]
 
 
 @cache
@@ -61,15 +61,15 @@ def detect_language(request: str, names: Iterable[str] = ()) -> Language:
     """The request's language. Chinese `names` (columns, labels) quoted in English do not count."""
     for name in sorted(names, key=len, reverse=True):
         rest = request.replace(name, " ")
-        if _HAN.search(name) and re.search(r"[A-Za-z]{2}", rest):
+        if HAN.search(name) and re.search(r"[A-Za-z]{2}", rest):
             request = rest
     english_words = len(re.findall(r"[A-Za-z]{2,} +(?=[A-Za-z])", request))
-    return "zh" if len(_HAN.findall(request)) > english_words else "en"
+    return "zh" if len(HAN.findall(request)) > english_words else "en"
 
 
 def join_sentences(sentences: Iterable[str], language: Language) -> str:
     """A paragraph, leaving out empty and repeated sentences."""
-    return ("" if language == "zh" else " ").join(dict.fromkeys(filter(None, sentences)))
+    return ("" if language == "zh" else " ").join(distinct(sentences))
 
 
 def join_words(words: Iterable[str], language: Language) -> str:

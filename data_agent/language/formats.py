@@ -87,3 +87,17 @@ def format_cell(value: Any, style: str | None, language: Language) -> str:
             return value
         return format_period(value, None if style == "time" else style, language)
     return str(value)
+
+
+def format_rounded(value: float | None, language: Language) -> str:
+    """For a sentence: 1.23M, 1,234, 123, 12.3, 1.23."""
+    if value is not None and 10 <= abs(value) < 1000:
+        return f"{value:.{int(abs(value) < 100)}f}".removesuffix(".0")
+    if value is not None and abs(value) < 1:
+        value = float(f"{value:.2g}") if abs(value) < 0.1 else round(value, 2)
+    return format_compact(value, language)
+
+
+def format_p_value(p_value: float) -> str:
+    """As it reads in a sentence: p = 0.032, or p < 0.001."""
+    return "p < 0.001" if p_value < 0.001 else f"p = {format_cell(p_value, 'p_value', 'en')}"

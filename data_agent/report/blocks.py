@@ -4,12 +4,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
-from data_agent.charts.plot import Plot, is_number, text_length
-from data_agent.charts.wording import capitalized, shorten
+from data_agent.charts.plot import Plot, is_number
 from data_agent.core.chart import Chart
 from data_agent.core.results import Kpi, Table
 from data_agent.language import Language, say
 from data_agent.language.formats import format_cell, format_compact, format_number, format_share
+from data_agent.language.text import capitalised, display_width, shorten
 from data_agent.report.document import Block, Card, Cards, Figures, Grid, Heading, Item, Items
 
 _CHARACTERS_ACROSS = 136
@@ -81,9 +81,9 @@ def _column_runs(names: list[str], cells: list[list[str]], numeric: list[bool]) 
     """As many columns as fit across a page, then the next. Text can wrap; a number cannot."""
     widths = []
     for at, name in enumerate(names):
-        longest = max(text_length(row[at]) for row in cells)
+        longest = max(display_width(row[at]) for row in cells)
         wrapped = min(longest, max(16, min(longest // 2, 34)))
-        widths.append(3 + max(longest if numeric[at] else wrapped, min(text_length(name), 9)))
+        widths.append(3 + max(longest if numeric[at] else wrapped, min(display_width(name), 9)))
     room = max(_CHARACTERS_ACROSS - widths[0], 1)
     even = sum(widths[1:]) / -(-sum(widths[1:]) // room) if widths[1:] else 0
     runs = [[0]]
@@ -105,7 +105,7 @@ def _card(kpi: Kpi, language: Language) -> Card:
     def worded(value: float) -> str:
         return format_cell(value, kpi.style, language) if kpi.style else format_compact(value, language)
 
-    label = capitalized(kpi.label)
+    label = capitalised(kpi.label)
     if kpi.previous is None:
         return Card(label, worded(kpi.value), kpi.period)
     gap = kpi.value - kpi.previous

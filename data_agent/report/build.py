@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from data_agent.charts.wording import capitalized, shorten
 from data_agent.core.plan import Plan
 from data_agent.core.results import StepResult
 from data_agent.language import Language, say
+from data_agent.language.text import capitalised, shorten
 from data_agent.report import provenance, story
 from data_agent.report.blocks import Gallery, listed
 from data_agent.report.document import Block, Callout, Document, Heading, Paragraph, Section
@@ -81,7 +81,7 @@ def build_pinned(pins: Sequence[Pin], language: Language, title: str = "") -> Do
         blocks += (
             _answers(pin, gallery, language) + story.more_charts(pin, gallery) + story.limits(pin, language)
         )
-        heading = capitalized(pin.plan.request.strip()) or say("report.answer", language)
+        heading = capitalised(pin.plan.request.strip()) or say("report.answer", language)
         sections.append(Section(shorten(heading, _LONGEST_TITLE), blocks))
     if appendix := provenance.appendix(list(pins), language):
         sections.append(Section(say("report.appendix", language), appendix))
@@ -102,7 +102,7 @@ def _answers(material: Material, gallery: Gallery, language: Language) -> list[B
     for outcome in outcomes:
         if len(outcomes) > 1 or material.review:
             blocks.append(
-                Heading(shorten(capitalized(outcome.understood_as or outcome.summary), _LONGEST_TITLE))
+                Heading(shorten(capitalised(outcome.understood_as or outcome.summary), _LONGEST_TITLE))
             )
         blocks += story.answer(outcome, gallery, language, leads=len(outcomes) == 1 and not material.review)
     failed = (step.error for step in material.steps if step.status == "failed")
@@ -111,7 +111,7 @@ def _answers(material: Material, gallery: Gallery, language: Language) -> list[B
 
 def _title(material: Material, language: Language) -> str:
     if not material.review and material.answers and material.plan.request:
-        return capitalized(material.plan.request.strip())
+        return capitalised(material.plan.request.strip())
     if material.dataset is None:
         return say("report.title", language)
-    return say("report.title_of", language, name=capitalized(material.dataset.name.replace("_", " ")))
+    return say("report.title_of", language, name=capitalised(material.dataset.name.replace("_", " ")))

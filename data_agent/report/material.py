@@ -4,11 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from data_agent.core.plan import Plan
+from data_agent.core.plan import PREPARING_TOOLS, Plan
 from data_agent.core.results import Finding, Outcome, StepResult
 from data_agent.tables.dataset import Dataset
-
-_PREPARATION = ("load_dataset", "join_tables", "clean_data")
 
 
 @dataclass(frozen=True)
@@ -68,4 +66,4 @@ class Material:
 
     @cached_property
     def _work(self) -> list[Outcome]:
-        return [step.outcome for step in self.steps if step.outcome and step.tool not in _PREPARATION]
+        return [step.outcome for step in self.steps if step.outcome and step.tool not in PREPARING_TOOLS]

@@ -3,15 +3,15 @@
 from datetime import date
 from typing import Any
 
-from data_agent.charts.fold import label_of
-from data_agent.charts.wording import shorten
 from data_agent.core.results import StepResult, Table
 from data_agent.language import Language, say
 from data_agent.language.formats import NO_VALUE, format_compact, format_period, format_share
+from data_agent.language.text import shorten
 from data_agent.report.blocks import grids, listed
 from data_agent.report.document import Block, Grid, Heading, Paragraph
 from data_agent.report.material import Material
 from data_agent.tables.dataset import Column, Dataset
+from data_agent.tables.output import label_of
 from data_agent.tables.profile import labels, profile
 from data_agent.tables.roles import main_date
 from data_agent.tables.timeline import timeline

@@ -2,10 +2,11 @@
 
 import re
 
-from data_agent.charts.wording import capitalized, plain_title
+from data_agent.charts.wording import plain_title
 from data_agent.core.chart import Chart
 from data_agent.core.results import Finding, Outcome
 from data_agent.language import Language, join_sentences, say
+from data_agent.language.text import capitalised
 from data_agent.report.blocks import Gallery, cards, grids, listed, same_numbers
 from data_agent.report.document import Block, Callout, Heading, Item, Items, Paragraph
 from data_agent.report.material import Material
@@ -61,7 +62,7 @@ def verdict(material: Material, language: Language) -> list[Block]:
 def key_findings(material: Material, gallery: Gallery, language: Language, most: int) -> list[Block]:
     blocks: list[Block] = []
     for number, finding in enumerate(_numbered(material)[:most], 1):
-        title = capitalized(finding.title) or say("report.finding", language)
+        title = capitalised(finding.title) or say("report.finding", language)
         blocks += [
             Heading(say("report.numbered", language, number=number, title=title)),
             Paragraph(finding.text),

@@ -7,10 +7,11 @@ from importlib.resources import files
 
 from data_agent.charts.drawing.fonts import font_path
 from data_agent.charts.interactive import CONTENT_POLICY, FONT_FAMILY, drawing_script, figure_json
-from data_agent.charts.plot import Plot, printable
+from data_agent.charts.plot import Plot
 from data_agent.charts.theme import LIGHT
 from data_agent.core.chart import Chart
 from data_agent.language import Language
+from data_agent.language.text import printable
 from data_agent.report.document import (
     Block,
     Callout,

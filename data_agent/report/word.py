@@ -11,11 +11,11 @@ from docx.oxml.ns import qn
 from docx.shared import Pt, RGBColor
 
 from data_agent.charts.drawing.layout import ChartLayout
-from data_agent.charts.plot import printable
 from data_agent.charts.static import paint
 from data_agent.charts.theme import LIGHT, channels
 from data_agent.core.chart import Chart
 from data_agent.language import Language
+from data_agent.language.text import printable
 from data_agent.report.document import (
     Block,
     Callout,

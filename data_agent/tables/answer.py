@@ -7,6 +7,7 @@ import pandas as pd
 
 from data_agent.language import Language, join_sentences, join_words, say
 from data_agent.language.formats import format_cell, format_number, format_share
+from data_agent.language.text import shorten
 from data_agent.tables.dataset import ROW
 from data_agent.tables.describe import describe_filters, describe_group, describe_measure, sentence
 from data_agent.tables.output import plain
@@ -46,7 +47,7 @@ class _Wording:
 
     def cell(self, at: int, name: str) -> str:
         text = format_cell(plain(self.frame[name].iloc[at]), self.result.styles.get(name), self.language)
-        return text if len(text) <= _LONGEST_CELL else text[:_LONGEST_CELL] + "…"
+        return shorten(text, _LONGEST_CELL)
 
     def fields(self, at: int, names: list[str]) -> str:
         return self.say("comma").join(f"{self.titles[n]} {self.cell(at, n)}" for n in names[:_MOST_FIELDS])

@@ -1,7 +1,7 @@
 """Filters as expressions. Every one is true or false, never null, so all engines keep the same rows."""
 
 import operator
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import reduce
 from typing import Any
 
@@ -13,12 +13,13 @@ from data_agent.tables.dataset import Dataset, collect
 from data_agent.tables.dates import date_part, local_time, moment
 from data_agent.tables.functions import OPERATIONS
 from data_agent.tables.periods import Period
-from data_agent.tables.query import AnyOf, Benchmark, Filter, Test, Value
+from data_agent.tables.query import AnyOf, Benchmark, Condition, Filter, Test, Value
 from data_agent.tables.reductions import needs_ranks, operand, quantile_parts, reduction, with_ranks
 from data_agent.tables.spans import Span, written_span
 from data_agent.tables.timeline import timeline
 
 _TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+Segment = Mapping[str, Any]  # {column: value}, with None for a gap
 
 
 def passes(dataset: Dataset, filters: Sequence[Filter | Test]) -> nw.Expr:
@@ -145,3 +146,10 @@ def _during(dataset: Dataset, name: str, period: Period) -> nw.Expr:
     if any(edge.dayofyear != 1 for edge in (span.start, span.end)):
         raise DataAgentError("query.only_years", column=name)
     return (nw.col(name) >= span.start.year) & (nw.col(name) < span.end.year)
+
+
+def segment_filters(segment: Segment) -> list[Filter]:
+    return [
+        Condition(column=column, op="missing" if value is None else "==", value=value)
+        for column, value in segment.items()
+    ]

@@ -12,9 +12,11 @@ import pandas as pd
 from data_agent.core.errors import DataAgentError
 from data_agent.core.spec import Spec
 from data_agent.language import Message
+from data_agent.language.text import list_choices
 
 # Lazy engines have no row order, so every frame carries each record's position, counted from 1.
 ROW = "__row__"
+MAX_LOCAL_ROWS = 3_000_000  # of a result that leaves a larger-than-memory engine
 
 ColumnType = Literal["integer", "number", "text", "boolean", "datetime"]
 Role = Literal["id", "date", "measure", "category", "text"]
@@ -36,6 +38,11 @@ class Column(Spec):
     meaning: str | None = None  # a concept in vocabulary/columns.toml: "revenue", "customer", "year"...
     unit: str | None = None  # "$", "%" (held as fractions), "kg"
     unit_column: str | None = None  # holds this measure's currency or unit, where that varies by row
+    once_per: str | None = None  # the id on each of whose rows this amount is repeated
+
+    @property
+    def is_numeric(self) -> bool:
+        return self.type in ("integer", "number")
 
 
 class Source(Spec):
@@ -90,7 +97,7 @@ class Dataset:
     def column(self, name: str) -> Column:
         by_name = self.memo("columns", lambda: {column.name: column for column in self.columns})
         if name not in by_name:
-            choices = ", ".join(self.names[:40])
+            choices = list_choices(self.names)
             raise DataAgentError("common.no_column", name=name, table=self.name, choices=choices)
         return by_name[name]
 
@@ -125,3 +132,11 @@ def collect(frame: Frame) -> pd.DataFrame:
 
 def count_rows(frame: Frame) -> int:
     return len(frame) if isinstance(frame, nw.DataFrame) else int(collect(frame.select(nw.len())).iloc[0, 0])
+
+
+def column_type(dtype: nw.dtypes.DType) -> ColumnType:
+    if dtype.is_numeric():
+        return "integer" if dtype.is_integer() else "number"
+    if dtype in (nw.Datetime, nw.Date):
+        return "datetime"
+    return "boolean" if dtype == nw.Boolean else "text"

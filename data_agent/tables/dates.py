@@ -18,6 +18,14 @@ _INTERVALS = {
 }  # fmt: skip
 _FIRST_MONDAY = pd.Timestamp("1970-01-05")
 _FIRST_MONDAY_NUMBER = 719_167  # counting 1 January of year 1 as day 1
+FREQUENCY: dict[Grain, str] = {
+    "year": "YS", "quarter": "QS", "month": "MS", "week": "W-MON",
+    "day": "D", "hour": "h", "minute": "min", "second": "s",
+}  # fmt: skip
+SECONDS: dict[Grain, int] = {
+    "year": 31_557_600, "quarter": 7_889_400, "month": 2_629_800, "week": 604_800,
+    "day": 86_400, "hour": 3_600, "minute": 60, "second": 1,
+}  # fmt: skip
 
 
 def floor(time: pd.Timestamp, grain: Grain) -> pd.Timestamp:
@@ -26,7 +34,7 @@ def floor(time: pd.Timestamp, grain: Grain) -> pd.Timestamp:
         return pd.Timestamp(time.year, time.month - (time.month - 1) % _MONTHS_IN[grain], 1)
     if grain == "week":
         return time.normalize() - pd.Timedelta(days=time.weekday())
-    return time.floor({"day": "D", "hour": "h", "minute": "min", "second": "s"}[grain])
+    return time.floor(FREQUENCY[grain])
 
 
 def shift(time: pd.Timestamp, grain: Grain, count: int) -> pd.Timestamp:
@@ -83,3 +91,8 @@ def date_part(time: nw.Expr, part: DatePart) -> nw.Expr:
     if part == "weekend":
         return (time.dt.weekday() / 6).floor()
     return getattr(time.dt, part)()
+
+
+def months_between(start: datetime, end: datetime) -> int:
+    """From one's calendar month to the other's, whatever their days."""
+    return 12 * (end.year - start.year) + end.month - start.month

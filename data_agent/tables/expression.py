@@ -19,6 +19,7 @@ from typing import Any
 import narwhals as nw
 
 from data_agent.core.errors import DataAgentError
+from data_agent.language.text import list_choices
 from data_agent.tables.dates import wall_clock
 from data_agent.tables.functions import FUNCTIONS, Term, arithmetic, compare
 
@@ -146,7 +147,7 @@ def _join(connective: Callable[[Any, Any], Any], terms: list[Term]) -> Term:
 
 def _column(name: str, schema: Mapping[str, Any]) -> Term:
     if name not in schema:
-        choices = ", ".join([known for known in schema if not known.startswith("__")][:40])
+        choices = list_choices(known for known in schema if not known.startswith("__"))
         raise DataAgentError(
             "expression.no_column" if choices else "expression.no_name", name=name, choices=choices
         )

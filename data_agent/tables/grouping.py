@@ -36,7 +36,7 @@ def group_key(dataset: Dataset, group: Group) -> Key:
             period_key(local_time(dataset, column.name), grain), lambda k: period_starts(k, grain), grain
         )
     if group.bins or group.width or group.edges:
-        if column.type not in ("integer", "number"):
+        if not column.is_numeric:
             raise DataAgentError("query.not_a_number", column=column.name)
         return _listed_ranges(group) if group.edges else _equal_ranges(dataset, group)
     if column.type == "datetime":
@@ -51,7 +51,7 @@ def column_style(dataset: Dataset, name: str) -> str | None:
         return "time"
     if column.unit == "%":
         return "share"
-    return "label" if column.type in ("integer", "number") and column.role != "measure" else None
+    return "label" if column.is_numeric and column.role != "measure" else None
 
 
 def round_width(span: float, bins: int) -> float:

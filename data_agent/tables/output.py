@@ -1,6 +1,7 @@
-"""pandas values as strict JSON."""
+"""pandas values as strict JSON, as labels and as result tables."""
 
 import math
+from collections.abc import Sequence
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from typing import Any
@@ -9,6 +10,8 @@ import numpy as np
 import pandas as pd
 
 from data_agent.core.results import Table
+from data_agent.language import Language, say
+from data_agent.language.formats import format_cell
 
 
 def plain(value: Any) -> Any:
@@ -38,3 +41,34 @@ def make_table(frame: pd.DataFrame, **fields: Any) -> Table:
     columns = [[plain(value) for value in column.tolist()] for _, column in frame.items()]
     rows = [list(row) for row in zip(*columns, strict=True)]
     return Table(columns=[str(name) for name in frame.columns], rows=rows, **fields)
+
+
+def label_of(value: Any, language: Language, style: str | None = None) -> str:
+    """A group's name in a legend or on an axis."""
+    cell = plain(value)
+    if cell is None:
+        return say("common.missing", language)
+    return format_cell(cell, style or ("time" if isinstance(value, pd.Timestamp) else "label"), language)
+
+
+def stack_tables(by: Sequence[str], tables: Sequence[tuple[Sequence[Any], Table]]) -> Table:
+    """Each group's table under the last, with the group's labels in leading columns named `by`."""
+    parts = [table for _, table in tables]
+    names = list(dict.fromkeys(name for table in parts for name in table.columns if name not in by))
+    rows = [
+        [*labels, *map(dict(zip(table.columns, row, strict=True)).get, names)]
+        for labels, table in tables
+        for row in table.rows
+    ]
+    total = sum(table.total_rows or len(table.rows) for table in parts)
+    styles = {name: style for table in parts for name, style in table.styles.items()}
+    sources = {name: source for table in parts for name, source in table.sources.items()}
+    return Table(
+        columns=[*by, *names],
+        rows=rows,
+        title=parts[0].title,
+        styles=styles | dict.fromkeys(by, "label"),
+        sources=sources | {name: name for name in by},
+        row_level=any(table.row_level for table in parts),
+        total_rows=total if total > len(rows) else None,
+    )

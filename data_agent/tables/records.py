@@ -22,3 +22,7 @@ def record_kind(dataset: Dataset) -> str:
 def record_word(dataset: Dataset, form: str, language: Language) -> str:
     """`form` is "one" (order), "many" (orders) or "count" (order count)."""
     return say(f"metric.{record_kind(dataset)}_{form}", language)
+
+
+def order_id_column(dataset: Dataset) -> str | None:
+    return next((column.name for column in dataset.with_role("id") if column.meaning == "order"), None)

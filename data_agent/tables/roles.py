@@ -8,8 +8,18 @@ import numpy as np
 import pandas as pd
 
 from data_agent.core.errors import DataAgentError
+from data_agent.language.text import list_choices
 from data_agent.tables.column_roles import infer_column
-from data_agent.tables.dataset import ROW, Column, ColumnType, Dataset, Frame, Nature, Source, count_rows
+from data_agent.tables.dataset import (
+    ROW,
+    Column,
+    Dataset,
+    Frame,
+    Nature,
+    Source,
+    column_type,
+    count_rows,
+)
 from data_agent.tables.engines import engine_frame
 from data_agent.tables.headers import concept, precedence, read_header
 from data_agent.tables.profile import profile, sample, sample_frame
@@ -73,7 +83,7 @@ def infer_columns(
     given: dict[str, Any] = {**roles, **dict.fromkeys(natures, "measure")}
     for name, role in given.items():
         if name not in types:
-            raise DataAgentError("cleaning.role_for_unknown", name=name, choices=", ".join(list(types)[:40]))
+            raise DataAgentError("cleaning.role_for_unknown", name=name, choices=list_choices(types))
         if types[name] not in _TYPES_FOR_ROLE.get(role, types[name]):
             raise DataAgentError(f"cleaning.cannot_be_{role}", name=name)
     rows_seen = (sample_frame(frame, rows) if rows_seen is None else rows_seen).reset_index(drop=True)
@@ -85,14 +95,6 @@ def infer_columns(
         column.model_copy(update={"nature": natures[column.name]}) if column.name in natures else column
         for column in link_units(settle_natures(columns, rows_seen), rows_seen, frame)
     )
-
-
-def column_type(dtype: nw.dtypes.DType) -> ColumnType:
-    if dtype.is_numeric():
-        return "integer" if dtype.is_integer() else "number"
-    if dtype in (nw.Datetime, nw.Date):
-        return "datetime"
-    return "boolean" if dtype == nw.Boolean else "text"
 
 
 def _numbered(frame: pd.DataFrame | Frame) -> Frame:
@@ -128,9 +130,11 @@ def ranked_measures(dataset: Dataset) -> list[Column]:
         marks = read_header(column.name).marks
         place = precedence("numbers", column.meaning, "measurement" if column.meaning else "duration")
         # A running total only repeats a flow, and "average sales" or "sales (%)" only describes one.
-        place += 0.25 * bool(marks & {"averaged", "cumulative"})
+        place += 0.25 * bool(marks & {"averaged", "cumulative", "to_date"})
         if "averaged" in marks and concept("numbers", column.meaning).get("nature") == "flow":
             place = precedence("numbers", "rate", "rate")
+        if column.once_per:  # it cannot be shared out among products
+            place = max(place, precedence("numbers", "quantity", "quantity") + 0.25)
         idle = column.name in _idle_measures(dataset.original)
         return idle, place, column.unit_column is not None, column.nature == "counter"
 

@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
 from data_agent.core.errors import DataAgentError
 from data_agent.language import Language, say
 from data_agent.language.formats import format_period
-from data_agent.tables.dates import floor, shift
+from data_agent.tables.dates import floor, months_between, shift
 from data_agent.tables.periods import Grain, Period
 
 _ISO_PRECISION: dict[int, Grain] = {4: "year", 7: "month", 10: "day"}
@@ -32,15 +33,16 @@ class Span:
         )
         return next(exact, None)
 
+    def holds(self, times: pd.Index) -> np.ndarray:
+        return (times >= self.start) & (times < self.end)
+
     def moved(self, grain: Grain, count: int) -> "Span":
         return Span(shift(self.start, grain, count), shift(self.end, grain, count))
 
     def before(self) -> "Span":
         """The span of the same length that ends where this one starts."""
         if floor(self.start, "month") == self.start and floor(self.end, "month") == self.end:
-            return self.moved(
-                "month", 12 * (self.start.year - self.end.year) + self.start.month - self.end.month
-            )
+            return self.moved("month", -months_between(self.start, self.end))
         return Span(self.start - (self.end - self.start), self.start)
 
     def dates(self, language: Language) -> str:

@@ -9,11 +9,22 @@ import narwhals as nw
 import pandas as pd
 
 from data_agent.tables.conditions import passes, tested_columns
-from data_agent.tables.dataset import ROW, Column, ColumnType, Dataset, Frame, collect, count_rows
+from data_agent.tables.dataset import (
+    ROW,
+    Column,
+    ColumnType,
+    Dataset,
+    Frame,
+    Role,
+    collect,
+    column_type,
+    count_rows,
+)
 from data_agent.tables.expression import compile_expression, expression_columns
 from data_agent.tables.query import Filter, Formula
 
 _PRIME = 2_147_483_647
+_PLAIN_ROLES: dict[ColumnType, Role] = {"integer": "measure", "number": "measure", "datetime": "date"}
 
 
 def with_formulas(dataset: Dataset, formulas: Sequence[Formula]) -> Dataset:
@@ -76,15 +87,6 @@ def plain_dataset(frame: Frame) -> Dataset:
     return Dataset("the result", frame, columns, rows=0)
 
 
-def _plain_column(name: str, dtype: Any) -> Column:
-    if dtype.is_numeric():
-        return Column(name=name, type="integer" if dtype.is_integer() else "number", role="measure")
-    if dtype in (nw.Datetime, nw.Date):
-        return Column(name=name, type="datetime", role="date")
-    kind: ColumnType = "boolean" if dtype == nw.Boolean else "text"
-    return Column(name=name, type=kind, role="category")
-
-
 def _derived_column(formula: Formula, dtype: Any, inputs: list[Column]) -> Column:
     column = _plain_column(formula.name, dtype)
     if column.role != "measure":
@@ -98,3 +100,8 @@ def _derived_column(formula: Formula, dtype: Any, inputs: list[Column]) -> Colum
 
 def _child(dataset: Dataset, **changes: Any) -> Dataset:
     return replace(dataset, parent=dataset, id=uuid4().hex, **changes)
+
+
+def _plain_column(name: str, dtype: Any) -> Column:
+    kind = column_type(dtype)
+    return Column(name=name, type=kind, role=_PLAIN_ROLES.get(kind, "category"))

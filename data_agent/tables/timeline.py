@@ -8,7 +8,7 @@ import pandas as pd
 
 from data_agent.core.errors import DataAgentError
 from data_agent.tables.dataset import Dataset, collect
-from data_agent.tables.dates import GRAINS, floor, local_time, shift
+from data_agent.tables.dates import GRAINS, floor, local_time, months_between, shift
 from data_agent.tables.periods import Grain, Period
 from data_agent.tables.spans import Span, written_span
 
@@ -117,7 +117,7 @@ def _as_far_into(start: pd.Timestamp, other_start: pd.Timestamp, other_time: pd.
     """The time that is as far after `start` as `other_time` is after `other_start`, by the calendar."""
     if start.day != 1 or other_start.day != 1:
         return start + (other_time - other_start)
-    months = 12 * (other_time.year - other_start.year) + other_time.month - other_start.month
+    months = months_between(other_start, other_time)
     rest = other_time - shift(other_start, "month", months)
     return min(shift(start, "month", months) + rest, shift(start, "month", months + 1))
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from data_agent.core.results import Outcome, Table
 from data_agent.language import Language, say
+from data_agent.language.text import shorten
 
 
 @dataclass(frozen=True)
@@ -37,4 +38,4 @@ def cite(sources: Sequence[Citation], asked: str, quoted: int, language: Languag
 def excerpt(text: str, most: int) -> str:
     """On one line, so that a page cannot pass its words off as ours."""
     line = "".join(filter(str.isprintable, " ".join(text.split())))
-    return line if len(line) <= most else line[: most - 1].rstrip() + "…"
+    return shorten(line, most)

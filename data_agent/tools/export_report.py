@@ -1,12 +1,11 @@
 """Write the earlier steps' results as a report."""
 
-import re
-
 from pydantic import Field
 
 from data_agent.core.results import Outcome
 from data_agent.core.spec import Spec
 from data_agent.language import say
+from data_agent.language.text import slug
 from data_agent.report.build import Length, build_document
 from data_agent.report.write import MEDIA_TYPES, Format, render
 from data_agent.tools.context import ToolContext
@@ -29,7 +28,7 @@ def run(args: Arguments, context: ToolContext) -> Outcome:
     dataset = context.dataset if context.datasets else None
     plan = context.plan.model_copy(update={"language": language})
     document = build_document(context.earlier, dataset, plan, title=args.title, length=args.length)
-    stem = "-".join(re.findall(r"\w+", document.title.lower()))[:60] or "report"
+    stem = slug(document.title.lower()) or "report"
     content = render(document, args.format)
     file = context.workspace.keep_file(f"{stem}.{args.format}", MEDIA_TYPES[args.format], content)
     names = {"kind": say(f"report.length_{args.length}", language), "format": _FORMAT_NAMES[args.format]}

@@ -9,10 +9,11 @@ from data_agent.agent.conversation import Conversation
 from data_agent.agent.trace import error_history, tool_statistics
 from data_agent.charts.theme import DARK, LIGHT
 from data_agent.core.results import Table
+from data_agent.language.text import shorten
 from data_agent.planning.structure import dependencies
 from data_agent.ui import grids, trace
 from data_agent.ui.steps import show_steps
-from data_agent.ui.text import shorten, t, term, write
+from data_agent.ui.text import t, term, write
 
 
 def show(conversation: Conversation) -> None:

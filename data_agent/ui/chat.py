@@ -6,11 +6,12 @@ import streamlit as st
 
 from data_agent.agent.analysis import Analysis
 from data_agent.agent.conversation import Conversation
+from data_agent.language.text import shorten
 from data_agent.planning.suggestions import suggest
 from data_agent.reading.decisions import Reading
 from data_agent.ui import answer, data_view, session
 from data_agent.ui.steps import show_steps
-from data_agent.ui.text import language, literal, shorten, t, write
+from data_agent.ui.text import language, literal, t, write
 
 # Earlier answers fold to a line and are drawn only when opened, so a long page stays quick.
 _OPEN_ANSWERS = 2

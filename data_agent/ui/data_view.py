@@ -8,6 +8,7 @@ import streamlit as st
 from data_agent.agent.conversation import Conversation
 from data_agent.core.results import Table
 from data_agent.language.formats import format_cell, format_number
+from data_agent.language.text import shorten
 from data_agent.reading.decisions import Reading
 from data_agent.reading.load import origin_of
 from data_agent.reading.options import ReadOptions
@@ -16,7 +17,7 @@ from data_agent.tables.grouping import column_style
 from data_agent.tables.output import make_table, plain
 from data_agent.tables.profile import profile, sample
 from data_agent.ui import forms, grids, session
-from data_agent.ui.text import language, literal, shorten, t, write, write_list
+from data_agent.ui.text import language, literal, t, write, write_list
 
 _PREVIEW_ROWS = 200
 _BARS = 14

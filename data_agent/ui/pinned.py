@@ -8,8 +8,9 @@ from data_agent.agent.conversation import Conversation
 from data_agent.agent.notebook import export_notebook
 from data_agent.agent.recipes import make_recipe
 from data_agent.agent.store import Pin
+from data_agent.language.text import shorten
 from data_agent.ui import grids, session
-from data_agent.ui.text import shorten, t, write
+from data_agent.ui.text import t, write
 
 
 def show(conversation: Conversation) -> None:

@@ -9,14 +9,12 @@ from pydantic import ValidationError
 from data_agent.agent.analysis import Analysis
 from data_agent.agent.turn import new_id
 from data_agent.core.errors import DataAgentError
-from data_agent.core.plan import Plan, Step
+from data_agent.core.plan import PREPARING_TOOLS, Plan, Step
 from data_agent.planning.structure import describe_problems, without_step
 from data_agent.tables.query import Measure
 from data_agent.tools.registry import TOOL_NAMES, get_tool
 from data_agent.ui import forms, session, visitor
 from data_agent.ui.text import show_error, t, term, write
-
-_MAKE_TABLES = ("load_dataset", "load_url", "join_tables", "clean_data")
 
 
 def open_for(analysis: Analysis) -> None:
@@ -79,7 +77,7 @@ def _with_step(plan: Plan, tool: str) -> Plan:
     step_id = next(name for number in count(1) if (name := f"{tool}_{number}") not in taken)
     reports = [step for step in plan.steps if step.tool == "export_report"]
     others = [step for step in plan.steps if step.tool != "export_report"]
-    tables = [step.id for step in others if step.tool in _MAKE_TABLES]
+    tables = [step.id for step in others if step.tool in PREPARING_TOOLS]
     if tool == "export_report" or get_tool(tool).sends:
         steps = [*plan.steps, Step(id=step_id, tool=tool, needs=[step.id for step in reversed(plan.steps)])]
     else:

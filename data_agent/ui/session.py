@@ -1,7 +1,6 @@
 """The open conversation. Its id is in the address, so a refresh comes back to it."""
 
 import functools
-import re
 import threading
 from collections.abc import Callable
 from typing import Any, ParamSpec, TypeVar
@@ -13,6 +12,7 @@ from data_agent.agent.store import delete_conversation
 from data_agent.agent.turn import new_id
 from data_agent.core.errors import DataAgentError
 from data_agent.core.settings import Settings
+from data_agent.language.text import slug
 from data_agent.ui import visitor
 from data_agent.ui.pool import Pool
 from data_agent.ui.text import language, show_error
@@ -105,4 +105,4 @@ def show_problem() -> None:
 
 
 def file_stem(title: str) -> str:
-    return re.sub(r"\W+", "-", title).strip("-")[:60] or "data-agent"
+    return slug(title) or "data-agent"

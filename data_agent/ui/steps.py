@@ -7,7 +7,8 @@ from html import escape
 import streamlit as st
 
 from data_agent.core.results import StepResult
-from data_agent.ui.text import shorten, t, term
+from data_agent.language.text import shorten
+from data_agent.ui.text import t, term
 
 _LONGEST_ARGUMENTS = 900
 

@@ -41,10 +41,6 @@ def show_error(problem: DataAgentError | str) -> None:
     st.error(literal(text), icon=":material/error:")
 
 
-def shorten(text: str, length: int) -> str:
-    return text if len(text) <= length else text[: length - 1].rstrip() + "…"
-
-
 def write(text: str, style: str = "body") -> None:
     """Plain text, with its line breaks. `style` is a class in style.css."""
     if text:

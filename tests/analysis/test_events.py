@@ -1,9 +1,9 @@
 import numpy as np
 import pandas as pd
 import pytest
+
 from data_agent.analysis.timeseries.events import detect
 from data_agent.analysis.timeseries.series import TimeSeries
-
 from data_agent.tables.query import Measure
 
 DAYS = pd.date_range("2021-01-01", "2023-12-31")

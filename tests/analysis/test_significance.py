@@ -1,5 +1,11 @@
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+from statsmodels.stats.multitest import multipletests
+from statsmodels.stats.proportion import confint_proportions_2indep, proportions_ztest
+
 from data_agent.analysis.stats.significance import (
     Summary,
     anova,
@@ -10,11 +16,6 @@ from data_agent.analysis.stats.significance import (
     two_proportions,
     welch_anova,
 )
-from hypothesis import given
-from hypothesis import strategies as st
-from scipy import stats
-from statsmodels.stats.multitest import multipletests
-from statsmodels.stats.proportion import confint_proportions_2indep, proportions_ztest
 
 seeds = st.integers(0, 10_000)
 

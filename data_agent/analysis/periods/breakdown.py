@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import pandas as pd
+
 from data_agent.analysis.periods.contributions import (
     Comparison,
     item_column,
@@ -13,14 +14,14 @@ from data_agent.analysis.periods.contributions import (
 from data_agent.analysis.study.metric import (
     growth,
 )
-from data_agent.analysis.wording.phrases import capitalised, spoken
+from data_agent.analysis.wording.phrases import spoken
 from data_agent.analysis.wording.tables import table_of
-
-from data_agent.charts.fold import label_of
 from data_agent.core.chart import Chart, Series
 from data_agent.core.results import Table
-from data_agent.language import join_words, say
-from data_agent.tables.records import record_word
+from data_agent.language import Language, join_words, say
+from data_agent.language.text import capitalised
+from data_agent.tables.output import label_of
+from data_agent.tables.records import order_id_column, record_word
 
 _LISTED = 20
 _DRAWN = 7
@@ -32,7 +33,7 @@ def period_words(comparison: Comparison) -> dict[str, str]:
 
 def _part_name(comparison: Comparison, part: str) -> str:
     dataset, language = comparison.metric.dataset, comparison.metric.language
-    by_order = any(column.meaning == "order" for column in dataset.with_role("id"))
+    by_order = order_id_column(dataset) is not None
     many, one = (
         say(f"metric.order_{form}", language) if by_order else record_word(dataset, form, language)
         for form in ("many", "one")
@@ -143,9 +144,7 @@ def parts_chart(comparison: Comparison, parts: dict[str, float]) -> Chart:
 def segment_chart(comparison: Comparison, columns: Sequence[str]) -> Chart:
     metric, language = comparison.metric, comparison.metric.language
     shown, rest = _folded(comparison, columns, _DRAWN)
-    names = [
-        " × ".join(label_of(v, language) for v in segment_of(columns, key).values()) for key in shown.index
-    ]
+    names = segment_labels(columns, shown.index, language)
     steps = dict(zip(names, shown["contribution"].tolist(), strict=True))
     title = metric.say(
         "change.chart", columns=join_words(map(spoken, columns), language), **period_words(comparison)
@@ -156,3 +155,7 @@ def segment_chart(comparison: Comparison, columns: Sequence[str]) -> Chart:
         other = say("common.other", language)
         steps[other] = steps.pop(other, 0) + float(rest["contribution"].sum())
     return waterfall(comparison, title, steps, columns)
+
+
+def segment_labels(columns: Sequence[str], keys: pd.Index, language: Language) -> list[str]:
+    return [" × ".join(label_of(v, language) for v in segment_of(columns, key).values()) for key in keys]

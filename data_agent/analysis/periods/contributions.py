@@ -8,14 +8,15 @@ from itertools import combinations
 
 import numpy as np
 import pandas as pd
-from data_agent.analysis.study.metric import Metric
-from data_agent.analysis.wording.phrases import Segment
 
+from data_agent.analysis.study.metric import Metric
+from data_agent.tables.conditions import Segment
 from data_agent.tables.dataset import Dataset
 from data_agent.tables.evaluate import aggregate
 from data_agent.tables.output import plain
 from data_agent.tables.profile import profile, sample
 from data_agent.tables.query import Group, Measure
+from data_agent.tables.records import order_id_column
 from data_agent.tables.roles import main_date, segments
 from data_agent.tables.spans import Span
 
@@ -194,7 +195,7 @@ def price_volume_mix(comparison: Comparison) -> dict[str, float]:
     dataset, column = metric.dataset, metric.column
     if column is None or metric.measure.function != "sum":
         return {}
-    order = next((c.name for c in dataset.with_role("id") if c.meaning == "order"), None)
+    order = order_id_column(dataset)
     units = next(
         (c.name for c in dataset.with_role("measure") if c.meaning == "quantity" and c != column), None
     )

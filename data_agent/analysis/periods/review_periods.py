@@ -1,14 +1,13 @@
 """Which two periods to compare, where the request names one or neither."""
 
 import pandas as pd
-from data_agent.analysis.study.metric import Metric
-from data_agent.analysis.timeseries.series import SECONDS
-from data_agent.analysis.wording.phrases import span_name
 
 from data_agent.analysis.request import AnalysisRequest
+from data_agent.analysis.study.metric import Metric
+from data_agent.analysis.wording.phrases import span_name
 from data_agent.core.errors import DataAgentError
 from data_agent.language import say
-from data_agent.tables.dates import floor
+from data_agent.tables.dates import SECONDS, floor
 from data_agent.tables.periods import Grain, Period
 from data_agent.tables.spans import Span
 from data_agent.tables.timeline import Timeline, timeline

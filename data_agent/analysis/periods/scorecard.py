@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from data_agent.analysis.study.metric import Metric, values_of, with_flag
 from data_agent.analysis.study.subjects import error_rows
 from data_agent.analysis.wording.phrases import span_name
-
 from data_agent.core.results import Kpi
 from data_agent.language import say
 from data_agent.tables.column_roles import is_money
@@ -14,7 +13,7 @@ from data_agent.tables.conditions import tested_columns
 from data_agent.tables.dataset import Column, Dataset
 from data_agent.tables.profile import profile
 from data_agent.tables.query import Measure
-from data_agent.tables.records import record_kind, record_word
+from data_agent.tables.records import order_id_column, record_kind, record_word
 from data_agent.tables.roles import default_function, ranked_measures
 from data_agent.tables.spans import Span
 
@@ -31,11 +30,9 @@ def measure_of(column: Column) -> Measure:
 
 def order_measure(dataset: Dataset) -> Measure:
     """Counts orders where each has several lines, and rows otherwise."""
-    order = next((column for column in dataset.with_role("id") if column.meaning == "order"), None)
+    order = order_id_column(dataset)
     return (
-        Measure(function="distinct", column=order.name)
-        if order and record_kind(dataset) != "order"
-        else Measure()
+        Measure(function="distinct", column=order) if order and record_kind(dataset) != "order" else Measure()
     )
 
 

@@ -5,6 +5,7 @@ from itertools import combinations
 
 import numpy as np
 import pandas as pd
+
 from data_agent.analysis.search.contrasts import (
     DRAWN,
     LEAST_EFFECT,
@@ -20,14 +21,13 @@ from data_agent.analysis.stats.significance import (
     two_proportions,
 )
 from data_agent.analysis.study.groups import cross_table
-from data_agent.analysis.study.metric import Metric, rows_query, segment_filters
+from data_agent.analysis.study.metric import Metric, rows_query
 from data_agent.analysis.wording.phrases import condition_name, spoken
-
-from data_agent.charts.fold import label_of
 from data_agent.core.results import Finding
 from data_agent.language import say
 from data_agent.language.formats import format_share
-from data_agent.tables.output import plain
+from data_agent.tables.conditions import segment_filters
+from data_agent.tables.output import label_of, plain
 from data_agent.tables.profile import sample
 from data_agent.tables.query import Measure
 

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from data_agent.analysis.periods.contributions import singles_and_pairs
-from data_agent.analysis.stats.significance import Bar
-from data_agent.analysis.wording.phrases import Segment
 from scipy import special
 
+from data_agent.analysis.periods.contributions import singles_and_pairs
+from data_agent.analysis.stats.significance import Bar
+from data_agent.tables.conditions import Segment
 from data_agent.tables.output import plain
 
 FEWEST_PERIODS = 6

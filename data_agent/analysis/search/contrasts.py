@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
+
 from data_agent.analysis.search.divergence import defines
 from data_agent.analysis.stats.significance import (
     Bar,
@@ -16,14 +17,15 @@ from data_agent.analysis.stats.significance import (
     t_test,
 )
 from data_agent.analysis.study.groups import summarize_groups
-from data_agent.analysis.study.metric import Metric, plotted, rows_query, segment_filters
-from data_agent.analysis.wording.phrases import capitalised, condition_name, spoken
+from data_agent.analysis.study.metric import Metric, plotted, rows_query
+from data_agent.analysis.wording.phrases import condition_name, spoken
 from data_agent.analysis.wording.tables import table_of
-
-from data_agent.charts.fold import label_of
 from data_agent.core.chart import Chart
 from data_agent.core.results import Finding, Table
 from data_agent.language import join_sentences, say
+from data_agent.language.text import capitalised
+from data_agent.tables.conditions import segment_filters
+from data_agent.tables.output import label_of
 from data_agent.tables.profile import sample
 from data_agent.tables.records import record_word
 

@@ -5,17 +5,18 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
+
 from data_agent.analysis.periods.contributions import cube_columns
 from data_agent.analysis.search.breaks import FEWEST_PERIODS, Break, Cube, find_breaks
 from data_agent.analysis.stats.significance import Bar
-from data_agent.analysis.study.metric import Metric, direction, growth, plotted, rows_query, segment_filters
+from data_agent.analysis.study.metric import Metric, direction, growth, plotted, rows_query
 from data_agent.analysis.timeseries.series import SEASON
 from data_agent.analysis.wording.phrases import segment_name
 from data_agent.analysis.wording.tables import table_of
-
 from data_agent.core.results import Finding
 from data_agent.language import say
 from data_agent.language.formats import format_period
+from data_agent.tables.conditions import segment_filters
 from data_agent.tables.dates import shift
 from data_agent.tables.evaluate import aggregate
 from data_agent.tables.output import plain

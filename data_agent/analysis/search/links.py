@@ -6,13 +6,14 @@ from dataclasses import replace
 import narwhals as nw
 import numpy as np
 import pandas as pd
-from data_agent.analysis.stats.significance import Bar, correlation_p_value
-from data_agent.analysis.study.metric import Metric
-from data_agent.analysis.wording.phrases import capitalised, spoken
 
 from data_agent.analysis.correlation import Association, association_finding, associations
+from data_agent.analysis.stats.significance import Bar, correlation_p_value
+from data_agent.analysis.study.metric import Metric
+from data_agent.analysis.wording.phrases import spoken
 from data_agent.core.results import Finding
 from data_agent.language import join_sentences, say
+from data_agent.language.text import capitalised
 from data_agent.tables.column_roles import is_money
 from data_agent.tables.dataset import Column
 from data_agent.tables.headers import read_header

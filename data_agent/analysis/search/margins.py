@@ -4,18 +4,18 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
+
 from data_agent.analysis.periods.scorecard import is_takings
 from data_agent.analysis.stats.significance import Bar, t_p_value
-from data_agent.analysis.study.metric import Metric, plotted, rows_query, segment_filters
+from data_agent.analysis.study.metric import Metric, plotted, rows_query
 from data_agent.analysis.wording.phrases import segment_name, spoken
 from data_agent.analysis.wording.tables import table_of
-
-from data_agent.charts.fold import label_of
 from data_agent.core.results import Finding
 from data_agent.language import say
 from data_agent.language.formats import format_share
+from data_agent.tables.conditions import segment_filters
 from data_agent.tables.evaluate import aggregate
-from data_agent.tables.output import plain
+from data_agent.tables.output import label_of, plain
 from data_agent.tables.profile import profile, sample
 from data_agent.tables.query import Condition, Group, Measure
 

@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 from data_agent.analysis.periods.contributions import timeless_segments
 from data_agent.analysis.periods.review_periods import require_rows
 from data_agent.analysis.periods.scorecard import is_log_of_readings, is_takings, measure_of, with_companions
-from data_agent.analysis.study.metric import Metric, segment_filters
+from data_agent.analysis.request import AnalysisRequest
+from data_agent.analysis.study.metric import Metric
 from data_agent.analysis.study.subjects import date_column
 from data_agent.analysis.wording.phrases import span_name
-
-from data_agent.analysis.request import AnalysisRequest
 from data_agent.core.errors import DataAgentError
 from data_agent.language import Language, say
+from data_agent.tables.conditions import segment_filters
 from data_agent.tables.dataset import Column, Dataset
 from data_agent.tables.periods import Period
 from data_agent.tables.profile import labels, profile

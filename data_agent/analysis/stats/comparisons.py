@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+
 from data_agent.analysis.stats.shape import normality
 from data_agent.analysis.stats.significance import (
     ALPHA,
@@ -22,7 +23,6 @@ from data_agent.analysis.stats.significance import (
 )
 from data_agent.analysis.study.groups import cross_table, summarize_groups
 from data_agent.analysis.study.subjects import read_rows
-
 from data_agent.core.errors import DataAgentError
 from data_agent.tables.dataset import Dataset
 from data_agent.tables.output import plain

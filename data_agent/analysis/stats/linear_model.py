@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from data_agent.analysis.stats.significance import ALPHA
 
+from data_agent.analysis.stats.significance import ALPHA
 from data_agent.core.errors import DataAgentError
 
 MOST_TERMS = 100

@@ -6,21 +6,21 @@ from typing import Any
 
 import narwhals as nw
 import pandas as pd
-from data_agent.analysis.stats.significance import Summary
-from data_agent.analysis.wording.tables import heading
 
 from data_agent.analysis.request import AnalysisRequest
-from data_agent.charts.fold import label_of
+from data_agent.analysis.stats.significance import Summary
+from data_agent.analysis.wording.tables import heading
 from data_agent.core.errors import DataAgentError
 from data_agent.core.results import Outcome, Table
 from data_agent.language import Language, join_words, say
+from data_agent.tables.conditions import segment_filters
 from data_agent.tables.dataset import Column, Dataset, collect
 from data_agent.tables.describe import describe_group, describe_part
 from data_agent.tables.evaluate import aggregate
 from data_agent.tables.grouping import group_key
-from data_agent.tables.output import plain
+from data_agent.tables.output import label_of, plain, stack_tables
 from data_agent.tables.profile import labels
-from data_agent.tables.query import Condition, Group, Measure
+from data_agent.tables.query import Group, Measure
 from data_agent.tables.subset import subset
 
 MOST_GROUPS = 12
@@ -120,10 +120,7 @@ def for_each_group(
     outcomes, errors = {}, {}
     for row in largest.itertuples(index=False):
         values = tuple(map(plain, row))
-        tests = [
-            Condition(column=name, op="missing" if value is None else "==", value=value)
-            for name, value in zip(by, values, strict=True)
-        ]
+        tests = segment_filters(dict(zip(by, values, strict=True)))
         try:
             outcomes[values] = analyse(subset(dataset, tests))
         except DataAgentError as error:
@@ -209,21 +206,7 @@ def _merged(by: Sequence[str], outcomes: dict[tuple[Any, ...], Outcome], languag
 
 
 def _stacked(by: Sequence[str], tables: dict[tuple[Any, ...], Table], language: Language) -> Table:
-    first = next(iter(tables.values()))
-    columns = list(
-        dict.fromkeys(name for table in tables.values() for name in table.columns if name not in by)
-    )
     missing = say("common.missing", language)
-    rows = [
-        [*(missing if value is None else value for value in values), *map(cells.get, columns)]
-        for values, table in tables.items()
-        for cells in (dict(zip(table.columns, row, strict=True)) for row in table.rows)
-    ]
-    update = {
-        "columns": [*by, *columns],
-        "rows": rows,
-        "styles": {**first.styles, **dict.fromkeys(by, "label")},
-        "sources": {**first.sources, **{name: name for name in by}},
-        "total_rows": None,
-    }
-    return first.model_copy(update=update)
+    return stack_tables(
+        by, [([missing if value is None else value for value in key], table) for key, table in tables.items()]
+    )

@@ -9,19 +9,20 @@ from typing import Any
 
 import narwhals as nw
 import pandas as pd
-from data_agent.analysis.study.groups import for_each_group, splits
-from data_agent.analysis.study.subjects import date_column, studied_measure
-from data_agent.analysis.timeseries.series import SECONDS, TimeSeries, choose_grain, is_additive, time_series
-from data_agent.analysis.wording.phrases import Segment, capitalised, gap_notes, rounded, span_name, spoken
 
 from data_agent.analysis.request import AnalysisRequest
+from data_agent.analysis.study.groups import for_each_group, splits
+from data_agent.analysis.study.subjects import date_column, studied_measure
+from data_agent.analysis.timeseries.series import TimeSeries, choose_grain, is_additive, time_series
+from data_agent.analysis.wording.phrases import gap_notes, span_name, spoken
 from data_agent.core.chart import Chart, ChartKind, Series
 from data_agent.core.results import Outcome
 from data_agent.language import Language, join_words, say
-from data_agent.language.formats import format_number, format_period, format_share
+from data_agent.language.formats import format_number, format_period, format_rounded, format_share
+from data_agent.language.text import capitalised
 from data_agent.tables.conditions import passes, tested_columns
 from data_agent.tables.dataset import Column, Dataset
-from data_agent.tables.dates import floor, shift
+from data_agent.tables.dates import SECONDS, floor, shift
 from data_agent.tables.describe import describe_filters
 from data_agent.tables.evaluate import aggregate
 from data_agent.tables.output import plain
@@ -99,7 +100,7 @@ class Metric:
     def show(self, value: float | None) -> str:
         if self.style == "share":
             return format_share(value)
-        text = rounded(value, self.language)
+        text = format_rounded(value, self.language)
         unit = (
             self.column.unit if self.column and self.measure.function not in ("count", "distinct") else None
         )
@@ -110,7 +111,7 @@ class Metric:
     def show_gap(self, gap: float) -> str:
         """The size of a difference, with no sign."""
         if self.style == "share":
-            return say("metric.points", self.language, points=rounded(abs(gap) * 100, self.language))
+            return say("metric.points", self.language, points=format_rounded(abs(gap) * 100, self.language))
         return self.show(abs(gap))
 
     def signed(self, gap: float) -> str:
@@ -271,13 +272,6 @@ def growth(before: float, after: float) -> float | None:
 
 def direction(change: float) -> str:
     return "up" if change > 0 else "down" if change < 0 else "flat"
-
-
-def segment_filters(segment: Segment) -> list[Filter]:
-    return [
-        Condition(column=column, op="missing" if value is None else "==", value=value)
-        for column, value in segment.items()
-    ]
 
 
 def rows_query(filters: Sequence[Filter]) -> dict[str, Any]:

@@ -11,6 +11,7 @@ import pandas as pd
 from data_agent.analysis.request import AnalysisRequest
 from data_agent.core.errors import DataAgentError
 from data_agent.language import Language, say, vocabulary
+from data_agent.language.text import distinct
 from data_agent.tables.dataset import Dataset
 from data_agent.tables.profile import labels, scan
 from data_agent.tables.query import Condition, Filter, Measure
@@ -50,7 +51,7 @@ def numeric_columns(dataset: Dataset, named: Sequence[str]) -> list[str]:
 
 
 def named_columns(request: AnalysisRequest) -> list[str]:
-    return list(dict.fromkeys(filter(None, [request.target, *request.columns])))
+    return distinct([request.target, *request.columns])
 
 
 def studied_measures(dataset: Dataset, request: AnalysisRequest) -> list[Measure]:

@@ -5,8 +5,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-_DAY = 86_400
-_CYCLE_SECONDS = (3_600, _DAY, 7 * _DAY)
+from data_agent.analysis.timeseries.smoothing import moving_median
+from data_agent.tables.dates import SECONDS
+
+_DAY = SECONDS["day"]
+_CYCLE_SECONDS = (SECONDS["hour"], _DAY, SECONDS["week"])
 _MIN_CYCLES = 4  # so that the other cycles can outvote one odd one
 _WORTHWHILE = 0.95  # a pattern must cut the error by this much to be believed
 
@@ -82,12 +85,8 @@ def _best_fit(raw: np.ndarray, step: float, logs: bool) -> Baseline:
     return best
 
 
-def moving_median(values: np.ndarray, width: int) -> np.ndarray:
-    return pd.Series(values).rolling(width, center=True, min_periods=1).median().to_numpy()
-
-
 def _cycles(step: float, length: int) -> list[int]:
-    spans = _CYCLE_SECONDS if step <= _DAY else (365.25 * _DAY,)
+    spans = _CYCLE_SECONDS if step <= _DAY else (SECONDS["year"],)
     cycles = [round(span / step) for span in spans if abs(span / step - round(span / step)) < 0.2]
     return [cycle for cycle in cycles if 1 < cycle <= length / _MIN_CYCLES]
 

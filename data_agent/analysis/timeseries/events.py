@@ -10,9 +10,12 @@ from typing import Literal
 
 import numpy as np
 import pandas as pd
-from data_agent.analysis.timeseries.baseline import Baseline, fit_baseline, levels_either_side, moving_median
-from data_agent.analysis.timeseries.series import SECONDS, TimeSeries
 from scipy import special
+
+from data_agent.analysis.timeseries.baseline import Baseline, fit_baseline, levels_either_side
+from data_agent.analysis.timeseries.series import TimeSeries
+from data_agent.analysis.timeseries.smoothing import moving_median
+from data_agent.tables.dates import SECONDS
 
 MIN_PERIODS = 10
 # The nominal chance that pure noise yields any event: when asked to look, and when volunteering one.

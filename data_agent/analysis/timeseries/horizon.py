@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 import pandas as pd
-from data_agent.analysis.timeseries.series import SECONDS, choose_grain, count_periods, is_additive
 
 from data_agent.analysis.request import AnalysisRequest
+from data_agent.analysis.timeseries.series import choose_grain, count_periods, is_additive
 from data_agent.core.errors import DataAgentError
 from data_agent.tables.dataset import Dataset
-from data_agent.tables.dates import floor, shift
+from data_agent.tables.dates import SECONDS, floor, shift
 from data_agent.tables.periods import Grain, Period
 from data_agent.tables.query import Measure
 from data_agent.tables.spans import Span

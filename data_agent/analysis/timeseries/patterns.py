@@ -1,17 +1,17 @@
-"""Fit a trend, a step or a repeating cycle to a regular series. Gaps are NaN."""
+"""Fit a trend or a step to a regular series. Gaps are NaN."""
 
 from dataclasses import dataclass, replace
 
 import numpy as np
-import pandas as pd
-from data_agent.analysis.stats.significance import ALPHA, Summary, anova, t_p_value
 from scipy import special
+
+from data_agent.analysis.stats.significance import ALPHA, t_p_value
 
 FEWEST_PERIODS = 4
 _SHORTEST_LEVEL = 2  # periods on each side of a step; one alone is an anomaly
 _SHORTEST_SPELL = 3
 _MOST_SPELL_PERIODS = 400  # every pair of them is tried
-_EXACT = 1e-9  # variation below this share of the values is rounding
+EXACT = 1e-9  # variation below this share of the values is rounding
 
 
 @dataclass(frozen=True)
@@ -33,17 +33,6 @@ class Line:
     fitted: np.ndarray  # in the series' own units, without the season
 
 
-@dataclass(frozen=True)
-class Cycle:
-    """`effects` is each position's ratio to the local level, or its distance if not `relative`."""
-
-    effects: pd.Series
-    relative: bool
-    p_value: float
-    high: list[int]
-    low: list[int]
-
-
 class Course:
     """A series prepared for regression: on a log scale if it can be, with its season if it has one."""
 
@@ -55,7 +44,7 @@ class Course:
         self.offset = 0 if known.min() else float(known.mean()) / 50
         self.logged = bool(logs and known.min() >= 0 and np.mean(known > 0) > 0.8)
         self.y = np.log(known + self.offset) if self.logged else known
-        self.floor = (_EXACT * max(np.abs(self.y).max(), _EXACT)) ** 2
+        self.floor = (EXACT * max(np.abs(self.y).max(), EXACT)) ** 2
         self.base = np.ones((len(known), 1))
         if season and len(known) >= 2 * season:
             positions = self.times % season
@@ -137,9 +126,7 @@ class Course:
         terms = np.column_stack([_residuals(self.y, sloped), np.linalg.qr(sloped)[0]])
         running = np.pad(terms.cumsum(axis=0), ((1, 0), (0, 0)))
         sums = running[stops] - running[starts]
-        best = (
-            sums[:, 0] ** 2 / np.maximum(stops - starts - (sums[:, 1:] ** 2).sum(axis=1), _EXACT)
-        ).argmax()
+        best = (sums[:, 0] ** 2 / np.maximum(stops - starts - (sums[:, 1:] ** 2).sum(axis=1), EXACT)).argmax()
         edges = [int(starts[best]), int(stops[best])]
         at, until = self.times[edges].tolist()
         size, p_value, _ = self._test((self.times >= at) & (self.times < until), sloped)
@@ -156,14 +143,14 @@ class Course:
         basis = np.linalg.qr(design)[0]
         after = np.arange(len(self.y), 0, -1)
         spread = after - (np.cumsum(basis[::-1], axis=0)[::-1] ** 2).sum(axis=1)
-        gain = np.cumsum(_residuals(self.y, design)[::-1])[::-1] ** 2 / np.maximum(spread, _EXACT)
+        gain = np.cumsum(_residuals(self.y, design)[::-1])[::-1] ** 2 / np.maximum(spread, EXACT)
         return int(gain[_SHORTEST_LEVEL : 1 - _SHORTEST_LEVEL].argmax()) + _SHORTEST_LEVEL
 
     def _test(self, term: np.ndarray, others: np.ndarray) -> tuple[float, float, float]:
         """The term's coefficient, its p-value and the squared error that remains."""
         x, y = _residuals(term.astype(float), others), _residuals(self.y, others)
         degrees = len(y) - others.shape[1] - 1
-        if x @ x < _EXACT or degrees < 1:
+        if x @ x < EXACT or degrees < 1:
             return 0.0, 1.0, float(y @ y)
         coefficient = float(x @ y / (x @ x))
         left = y - coefficient * x
@@ -188,57 +175,3 @@ class Course:
 
 def _residuals(values: np.ndarray, design: np.ndarray) -> np.ndarray:
     return values - design @ np.linalg.lstsq(design, values, rcond=None)[0]
-
-
-def fit_cycle(values: np.ndarray, positions: np.ndarray, season: int, *, relative: bool) -> Cycle | None:
-    """Classical decomposition. `positions` names each period's place in the cycle, such as its month."""
-    known = ~np.isnan(values)
-    if len(values) < 2 * season or known.sum() < season + 2 or np.ptp(values[known]) == 0:
-        return None
-    level = _local_level(pd.Series(values).interpolate(limit_direction="both").to_numpy(), season)
-    relative = relative and bool(values[known].min() >= 0)
-    # In a lull, ratios to a level near zero are all noise.
-    busy = np.where(level > 0.15 * abs(np.median(level)), level, np.nan)
-    detrended = values / busy if relative else values - level
-    usable = ~np.isnan(detrended)
-    if usable.sum() < season + 2:
-        return None
-    # One freak period should neither make a peak nor hide one.
-    ordered = np.sort(detrended[usable])
-    detrended = np.clip(detrended, ordered[1], ordered[-2])
-    groups = {int(place): detrended[usable & (positions == place)] for place in np.unique(positions[usable])}
-    effects = pd.Series({place: _trimmed_mean(group) for place, group in groups.items()})
-    if np.ptp(effects.to_numpy()) <= _EXACT * (1 if relative else np.abs(values[known]).max()):
-        return Cycle(effects, relative, 1.0, [], [])
-    p_value = _p_between(detrended, positions)
-    # A series that merely wanders also differs by position, but its moves from one to the next do not.
-    moves_p_value = _p_between(np.diff(detrended), positions[1:])
-    p_value = max(p_value, moves_p_value) if moves_p_value > ALPHA else p_value
-    typical = effects.median()
-    high = effects.index[effects > (typical + effects.max()) / 2].tolist()
-    low = effects.index[effects < (typical + effects.min()) / 2].tolist()
-    return Cycle(effects, relative, p_value, high, low)
-
-
-def _local_level(values: np.ndarray, season: int) -> np.ndarray:
-    """A moving average over one whole cycle, continued in a straight line to both ends."""
-    kernel = np.ones(season) if season % 2 else np.convolve(np.ones(season), [0.5, 0.5])
-    middle = np.convolve(values, kernel / season, mode="valid")
-    reach, steps = min(season, len(middle) - 1), np.arange(1, season // 2 + 1)
-    before = middle[0] - (middle[reach] - middle[0]) / reach * steps[::-1]
-    after = middle[-1] + (middle[-1] - middle[-1 - reach]) / reach * steps
-    return np.concatenate([before, middle, after])
-
-
-def _trimmed_mean(values: np.ndarray) -> float:
-    return float(np.sort(values)[1:-1].mean() if len(values) > 2 else values.mean())
-
-
-def _p_between(values: np.ndarray, positions: np.ndarray) -> float:
-    known = ~np.isnan(values)
-    groups = [values[known & (positions == place)] for place in np.unique(positions[known])]
-    if len(groups) < 2 or known.sum() <= len(groups) + 1:
-        return 1.0
-    return anova(
-        [Summary(None, len(g), g.mean(), g.var(ddof=1) if len(g) > 1 else 0) for g in groups]
-    ).p_value

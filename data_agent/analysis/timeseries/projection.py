@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
+from data_agent.analysis.timeseries.smoothing import cycle_average, moving_median
 from data_agent.tables.periods import Grain
 
 COVERAGE = 0.8
@@ -97,7 +98,7 @@ def _season(history: np.ndarray, times: pd.DatetimeIndex, grain: Grain, ratios: 
         if size < max(1.5 * cycle, MIN_HISTORY):
             continue
         values = history / season[:size] if ratios else history - season[:size]
-        trend = _trend(values, cycle)
+        trend = cycle_average(values, cycle, reach=2 * cycle)
         swings = pd.Series(values / np.maximum(trend, values.min()) - 1 if ratios else values - trend)
         keys = getattr(times + pd.Timedelta(days=3 * (grain == "week")), field).to_numpy()
         typical = swings.groupby(keys[:size]).transform("median")
@@ -111,16 +112,6 @@ def _season(history: np.ndarray, times: pd.DatetimeIndex, grain: Grain, ratios: 
         effect = (effects * (1 - noise / effects.var())).reindex(keys).fillna(0).to_numpy()
         season = season * np.maximum(1 + effect, 0.01) if ratios else season + effect
     return season
-
-
-def _trend(values: np.ndarray, cycle: int) -> np.ndarray:
-    """A centred average over one cycle, carried to both ends along its slope."""
-    weights = np.ones(cycle) if cycle % 2 else np.r_[0.5, np.ones(cycle - 1), 0.5]
-    middle = np.convolve(values, weights / cycle, "valid")
-    lag = min(2 * cycle, len(middle) - 1)
-    steps = np.arange(1, cycle // 2 + 1) / lag
-    head = middle[0] - (middle[lag] - middle[0]) * steps[::-1]
-    return np.r_[head, middle, middle[-1] + (middle[-1] - middle[-1 - lag]) * steps]
 
 
 def _smooth(values: np.ndarray, steps: int, *, damped: bool = False) -> tuple[np.ndarray, float, np.ndarray]:
@@ -164,7 +155,7 @@ def _on_logs(model: Model) -> Model:
         # Far below its usual size a value would dominate the logs and drag the whole forecast down.
         if values.min() <= 0:
             return model(values, steps)
-        floor = pd.Series(values).rolling(9, center=True, min_periods=1).median().to_numpy() / 4
+        floor = moving_median(values, 9) / 4
         return np.exp(model(np.log(np.maximum(values, floor)), steps))
 
     return logged

@@ -6,20 +6,12 @@ import pandas as pd
 
 from data_agent.core.errors import DataAgentError
 from data_agent.tables.dataset import Dataset
-from data_agent.tables.dates import floor
+from data_agent.tables.dates import FREQUENCY, SECONDS, floor
 from data_agent.tables.evaluate import aggregate
 from data_agent.tables.periods import Grain
 from data_agent.tables.query import Group, Measure
 from data_agent.tables.timeline import timeline
 
-FREQUENCY: dict[Grain, str] = {
-    "year": "YS", "quarter": "QS", "month": "MS", "week": "W-MON",
-    "day": "D", "hour": "h", "minute": "min", "second": "s",
-}  # fmt: skip
-SECONDS: dict[Grain, int] = {
-    "year": 31_557_600, "quarter": 7_889_400, "month": 2_629_800, "week": 604_800,
-    "day": 86_400, "hour": 3_600, "minute": 60, "second": 1,
-}  # fmt: skip
 # The periods in each grain's natural cycle.
 SEASON: dict[Grain, int] = {"quarter": 4, "month": 12, "week": 52, "day": 7, "hour": 24}
 MAX_PERIODS = 500_000

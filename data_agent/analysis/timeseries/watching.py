@@ -5,21 +5,15 @@ from dataclasses import replace
 import narwhals as nw
 import numpy as np
 import pandas as pd
+
 from data_agent.analysis.study.metric import Metric, with_flag
 from data_agent.analysis.study.subjects import error_rows
 from data_agent.analysis.timeseries.events import MIN_PERIODS
-from data_agent.analysis.timeseries.series import (
-    SECONDS,
-    TimeSeries,
-    choose_grain,
-    count_periods,
-    time_series,
-)
-
+from data_agent.analysis.timeseries.series import TimeSeries, choose_grain, count_periods, time_series
 from data_agent.language import Language, say
 from data_agent.tables.conditions import tested_columns
 from data_agent.tables.dataset import Dataset, collect
-from data_agent.tables.dates import local_time, moment
+from data_agent.tables.dates import SECONDS, local_time, moment
 from data_agent.tables.describe import describe_filters
 from data_agent.tables.periods import Grain
 from data_agent.tables.query import Measure

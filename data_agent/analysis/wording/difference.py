@@ -6,14 +6,13 @@ from typing import Any
 
 from data_agent.analysis.stats.comparisons import Comparison
 from data_agent.analysis.stats.significance import ALPHA, Summary, t_margin, wilson_interval
-from data_agent.analysis.wording.phrases import capitalised, p_text
 from data_agent.analysis.wording.tables import result_table
-
-from data_agent.charts.fold import label_of
 from data_agent.core.chart import Chart, Series
 from data_agent.core.results import Table
 from data_agent.language import Language, join_sentences, say
-from data_agent.language.formats import format_cell, format_number
+from data_agent.language.formats import format_cell, format_number, format_p_value
+from data_agent.language.text import capitalised
+from data_agent.tables.output import label_of
 
 # Cohen's conventions: where small, medium and large begin.
 _SIZES = {
@@ -63,7 +62,7 @@ def describe(comparison: Comparison, subject: Subject, language: Language, *, br
     parts = [_opening(say(f"difference.{key}{sized}", language, **words), language)]
     if brief:
         return join_sentences(
-            [*parts, say("difference.beyond_chance", language, p=p_text(verdict.p_value)) * real],
+            [*parts, say("difference.beyond_chance", language, p=format_p_value(verdict.p_value)) * real],
             language,
         )
     if verdict.gap is not None and verdict.interval:
@@ -77,7 +76,7 @@ def describe(comparison: Comparison, subject: Subject, language: Language, *, br
         "difference.evidence",
         language,
         test=say(f"difference.{verdict.test}", language),
-        p=p_text(verdict.p_value),
+        p=format_p_value(verdict.p_value),
         effect=say(f"difference.{verdict.effect_name}", language),
         value=format_number(float(verdict.effect)) if math.isfinite(verdict.effect) else "∞",
     )

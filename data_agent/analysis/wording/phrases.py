@@ -1,18 +1,16 @@
 """Columns, segments and periods as they read in a sentence."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import pandas as pd
 
-from data_agent.charts.fold import label_of
 from data_agent.language import Language, say, vocabulary
-from data_agent.language.formats import format_cell, format_compact, format_period
+from data_agent.language.formats import format_period
+from data_agent.tables.conditions import Segment
 from data_agent.tables.dates import floor
 from data_agent.tables.describe import describe_part
+from data_agent.tables.output import label_of
 from data_agent.tables.spans import Span
-
-Segment = Mapping[str, Any]  # {column: value}, with None for a gap
 
 
 def spoken(column: str) -> str:
@@ -28,23 +26,9 @@ def spoken(column: str) -> str:
     return f"“{words}”" if len(words) <= 80 else f"“{words[:36].rstrip()} … {words[-36:].lstrip()}”"
 
 
-def rounded(value: float | None, language: Language) -> str:
-    """For a sentence: 1.23M, 1,234, 123, 12.3, 1.23."""
-    if value is not None and 10 <= abs(value) < 1000:
-        return f"{value:.{int(abs(value) < 100)}f}".removesuffix(".0")
-    if value is not None and abs(value) < 1:
-        value = float(f"{value:.2g}") if abs(value) < 0.1 else round(value, 2)
-    return format_compact(value, language)
-
-
 def condition_name(column: str, value: Any, language: Language) -> str:
     """ "plan is Free"."""
     return say("metric.condition", language, column=spoken(column), value=label_of(value, language))
-
-
-def capitalised(text: str) -> str:
-    # "pH" and "iOS" keep their spelling.
-    return text[:1].upper() + text[1:] if text.split(" ")[0].islower() else text
 
 
 def segment_name(segment: Segment, language: Language) -> str:
@@ -78,11 +62,6 @@ def span_name(span: Span, language: Language) -> str:
     if shape != "years" and first.year != last.year:
         shape += "_across"
     return say(f"metric.span_{shape}", language, **ends, **names)
-
-
-def p_text(p_value: float) -> str:
-    """As it reads in a sentence: p = 0.032, or p < 0.001."""
-    return "p < 0.001" if p_value < 0.001 else f"p = {format_cell(p_value, 'p_value', 'en')}"
 
 
 def gap_notes(column: str, missing: int, language: Language) -> list[str]:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from PIL import ImageFont
 
-from data_agent.charts.plot import printable
+from data_agent.language.text import printable
 
 # Tried in this order, so a large face is opened only for text that needs it.
 _FACES = {

@@ -10,7 +10,7 @@ from data_agent.charts.drawing.axes import Frame
 from data_agent.charts.drawing.shapes import XY, Dots, Line, Polygon, Rect, Shape
 from data_agent.charts.drawing.text import LABEL, VALUE
 from data_agent.charts.plot import Plot, is_number, waterfall_spans
-from data_agent.charts.theme import LIGHT, blend
+from data_agent.charts.theme import LIGHT, blend, channels
 from data_agent.core.chart import Point, Series
 
 _LAYERS = ("data", "estimate", "highlight")
@@ -157,7 +157,7 @@ def _bar_label(label: str, bar: Rect, frame: Frame, falls: bool, inside: bool, l
 
 
 def legible_on(color: str) -> str:
-    red, green, blue = bytes.fromhex(color[1:])
+    red, green, blue = channels(color)
     return VALUE.color if 0.3 * red + 0.59 * green + 0.11 * blue > 140 else "#ffffff"
 
 

@@ -7,8 +7,8 @@ from fpdf import FPDF
 
 from data_agent.charts.drawing.fonts import font_path, runs, width_of
 from data_agent.charts.drawing.shapes import DASH, Dots, Line, Polygon, Rect, Shape, Text
-from data_agent.charts.plot import printable
 from data_agent.charts.theme import channels
+from data_agent.language.text import printable
 from data_agent.report.document import Document
 from data_agent.report.pdf.pages import Page, lay_out
 from data_agent.report.pdf.slabs import PAGE_HEIGHT, PAGE_WIDTH
