@@ -1,0 +1,66 @@
+"""What a conversation holds: its tables, turns, pins and title, saved as they change."""
+
+import threading
+from typing import Any
+
+from data_agent.agent.analysis import Analysis
+from data_agent.agent.shelf import Shelf
+from data_agent.agent.store import INDEX, Index, Store
+from data_agent.agent.turn import Turn
+from data_agent.core.errors import DataAgentError
+from data_agent.core.settings import Settings
+
+TITLE_LENGTH = 80
+
+
+class Contents:
+    def __init__(self, store: Store, settings: Settings) -> None:
+        self.store = store
+        self.shelf = Shelf(store)
+        self.index = store.get(INDEX, Index) or Index()
+        self.lock = threading.RLock()
+        self.turns = [Analysis(turn, self.shelf, settings) for turn in _saved_turns(store)]
+
+    def turn(self, turn_id: str) -> Analysis:
+        for analysis in self.turns:
+            if analysis.id == turn_id:
+                return analysis
+        raise DataAgentError("agent.no_turn", id=turn_id)
+
+    def show(self, turn: Turn, settings: Settings) -> Analysis:
+        """List a turn, in the place of any earlier version of it."""
+        analysis = Analysis(turn, self.shelf, settings)
+        with self.lock:
+            self.turns = list(({old.id: old for old in self.turns} | {turn.id: analysis}).values())
+        return analysis
+
+    def replace(self, turn: Turn, settings: Settings) -> Analysis:
+        self.store.put(f"turns/{turn.id}.json", turn)
+        return self.show(turn, settings)
+
+    def change(self, **changes: Any) -> None:
+        with self.lock:
+            # Read again, since the command line and the dashboard may have the same conversation open.
+            index = (self.store.get(INDEX, Index) or self.index).model_copy(update=changes)
+            self.store.put(INDEX, index)
+            self.index = index
+
+    def put_first(self, sources: dict[str, str]) -> None:
+        """Make these tables, given as ids by name, the ones that requests are about."""
+        with self.lock:
+            self.change(sources=sources | self.index.sources | sources)
+
+    def rename(self, title: str) -> None:
+        self.change(title=" ".join(title.split())[:TITLE_LENGTH])
+
+    def delete(self) -> None:
+        self.store.delete()
+        self.turns, self.index, self.shelf = [], Index(), Shelf(self.store)
+
+
+def _saved_turns(store: Store) -> list[Turn]:
+    turns = filter(None, (store.get(name, Turn) for name in store.names("turns")))
+    return [
+        turn.model_copy(update={"state": "interrupted"}) if turn.state == "running" else turn
+        for turn in sorted(turns, key=lambda turn: turn.created)
+    ]
