@@ -99,7 +99,7 @@ def _relative(m: Match) -> Span | None:
         return None
     count, word = m["n"].value if "n" in m else 1, m["word"]
     unit = m["unit"].tag if "unit" in m else "month"
-    if "unit" not in m and m["n"].tag != "months":
+    if unit == "decade" or ("unit" not in m and m["n"].tag != "months"):
         return None
     if word.is_a("relative.this", "most.high"):
         fits = count == 1 and (word.kind == "relative" or word.value == "recency")
@@ -109,7 +109,7 @@ def _relative(m: Match) -> Span | None:
 
 
 def _ago(m: Match) -> Span | None:
-    if not _whole(m["n"], range(1, 200)):
+    if not _whole(m["n"], range(1, 200)) or m["unit"].tag == "decade":
         return None
     return m.make("period", Period(unit=m["unit"].tag, anchor="this", back=m["n"].value))
 

@@ -32,7 +32,7 @@ def translations(word: str) -> tuple[str, ...]:
     """Short English equivalents, commonest first."""
     senses = re.split(r"[/;]", re.sub(r"\[[^\]]*\]", "", _entries().get(word, "")))
     short = (
-        _ASIDE.sub("", re.sub(r",.*| (?:[Pp]rovince|city)\b.*", "", sense).strip()).strip()
+        _ASIDE.sub("", re.sub(r",.*| (?:[Pp]rovince|[Cc]ity|[Mm]unicipality)\b.*", "", sense).strip()).strip()
         for sense in senses
     )
     return tuple(dict.fromkeys(s.lower() for s in short if s and s.isascii() and s.count(" ") < 3))[:6]

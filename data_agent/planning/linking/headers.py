@@ -37,6 +37,7 @@ from data_agent.tables.dataset import Dataset
 
 TABLE = ""  # the table's own name is indexed as one more header
 _BRACKETS = re.compile(r"[(（\[【][^)）\]】]*[)）\]】]")
+_CODE_IN_BRACKETS = re.compile(r"[(（]([A-Z]+[0-9]+)[)）]")  # "(M2)" is part of the name, and "(kg)" a unit
 _FILE_WORDS = re.compile(
     r"(?i)([\W\d_]|(?<![a-z])(?:data|dataset|table|list|info|csv|xlsx)|信息|数据|明细|表)+$"
 )
@@ -65,6 +66,7 @@ class Mention:
 
 class Header:
     def __init__(self, name: str, row_noun: str) -> None:
+        name = _CODE_IN_BRACKETS.sub(r" \1 ", name)
         bare = header_words(_BRACKETS.sub(" ", name)) or header_words(name)
         unit = [word for found in _BRACKETS.findall(name) for word in header_words(found)]
         self.atoms = (bare + unit)[:_MOST_ATOMS]
@@ -75,6 +77,11 @@ class Header:
         self.row_noun = self._atoms_of({row_noun, *similar_keys(row_noun)})
         self.unit = frozenset(range(len(bare), len(self.atoms)))
         self.small = self.unit | {at for at, atom in enumerate(self.atoms) if is_small(atom)} - self.keys
+        # Either side of "省/自治区" or "State/Province" names the column.
+        sides = [len(header_words(side)) for side in name.split("/")]
+        self._sides = [frozenset(range(sides[0])), frozenset(range(sides[0], len(bare)))] * (
+            len(sides) == 2 and bool(HAN.match(name) or min(sides) == max(sides) == 1)
+        )
         slight = self._atoms_of(generic()) | self.row_noun
         self.weights = [
             0.01 if at in self.small else 0.1 if at in self.naming else 0.25 if at in slight else 1.0
@@ -91,7 +98,7 @@ class Header:
 
     def coverage(self, atoms: frozenset[int]) -> float:
         """Nothing, if all that is covered is a word such as "number" or the table's own name."""
-        share = sum(self.weights[at] for at in atoms) / sum(self.weights)
+        share = 0.95 if atoms in self._sides else sum(self.weights[at] for at in atoms) / sum(self.weights)
         return 0 if share < 0.95 and atoms <= self.small | self.counting | self.row_noun else share
 
 
@@ -111,10 +118,8 @@ class HeaderIndex:
         self._similar: dict[str, list[Hit]] = defaultdict(list)
         for header_name, header in self.headers.items():
             for words, own_key, atoms in header.runs:
-                for key in {
-                    own_key,
-                    stem("".join(words)) if len(words) < 4 and words[-1].isalpha() else own_key,
-                }:
+                glued = stem("".join(words)) if len(words) < 4 and words[-1].isalpha() else own_key
+                for key in {own_key, glued}:
                     self._written[key].append(Hit(header_name, atoms, 1.0))
                     for similar in similar_keys(key):
                         self._similar[similar].append(Hit(header_name, atoms, _SYNONYM))
@@ -178,26 +183,8 @@ class HeaderIndex:
                 grown = {(start, hit.atoms): hit.quality}
                 for joint in _joints(tokens, start):
                     for (first, atoms), quality in list(chains.get((joint, hit.header), {}).items())[:20]:
-                        # "number of orders" is a count, not order_number.
-                        counts = (
-                            joint < start
-                            and tokens[first].text.startswith(("num", "count", "total"))
-                            and len(atoms) == 1
-                        )
-                        header = self.headers[hit.header]
-                        if tokens[start].kind == "han":  # 的 joins only whole words into a whole header
-                            loose = joint < start and (
-                                min(len(atoms), end - start) < 2 or header.coverage(atoms | hit.atoms) < 0.95
-                            )
-                            loose = loose or (hit.header == TABLE and min(joint - first, end - start) < 2)
-                        else:
-                            loose = (
-                                joint < start and tokens[start - 1].text == "the" and words[0] in operations()
-                            )
-                        if (
-                            atoms.isdisjoint(hit.atoms)
-                            and not loose
-                            and (not counts or (hit.header in self._measures and not header.keys))
+                        if self._continues(
+                            tokens[first:joint], tokens[joint:start], tokens[start:end], atoms, hit
                         ):
                             grown[first, atoms | hit.atoms] = (quality + hit.quality) / 2
                 known = chains[end, hit.header]
@@ -208,6 +195,29 @@ class HeaderIndex:
             for (start, atoms), quality in ending.items()
         ]
         return [mention for mention in found if mention] + list(self._shared_heads(tokens))
+
+    def _continues(
+        self,
+        chain: Sequence[Token],
+        gap: Sequence[Token],
+        words: Sequence[Token],
+        atoms: frozenset[int],
+        hit: Hit,
+    ) -> bool:
+        header = self.headers[hit.header]
+        if not atoms.isdisjoint(hit.atoms):
+            return False
+        if words[0].kind == "han":  # single characters join by chance, above all across 的
+            whole_words = min(len(chain), len(words)) > 1
+            if gap:
+                return whole_words and header.coverage(atoms | hit.atoms) >= 0.95
+            return whole_words or hit.header != TABLE
+        if not gap:
+            return True
+        # "Number of orders" is a count and not order_number, and "name of the first" is no first_name.
+        counts = len(chain) == 1 and stem(chain[0].text) in generic("counting")
+        is_amount = hit.header in self._measures and not header.keys
+        return (is_amount or not counts) and not (gap[-1].text == "the" and words[0].text in operations())
 
     def _mention(
         self, tokens: Sequence[Token], start: int, name: str, atoms: frozenset[int], quality: float

@@ -13,7 +13,16 @@ from data_agent.planning.linking.text import phrase_key, stem, tokenize
 from data_agent.tables.periods import Period
 
 _ADJECTIVE_FORMS = (("degree", ">"), ("most", "high"), ("degree", "<"), ("most", "low"))
-_MARKS = {",": "comma", "，": "comma", "、": "comma", "(": "open", ")": "close", "-": "dash", "—": "dash"}
+_MARKS = {
+    "'s": "of",
+    ",": "comma",
+    "，": "comma",
+    "、": "comma",
+    "(": "open",
+    ")": "close",
+    "-": "dash",
+    "—": "dash",
+}
 
 
 def phrases(listed: str) -> list[str]:
@@ -101,6 +110,17 @@ def generic(*kinds: str) -> frozenset[str]:
 
 
 @cache
+def unit_sizes() -> dict[str, tuple[str, int]]:
+    """What each unit measures, and its size, by its key."""
+    return {
+        phrase_key(unit): (dimension, size)
+        for dimension, units in vocabulary("synonyms")["units"].items()
+        for listed, size in units.items()
+        for unit in phrases(listed)
+    }
+
+
+@cache
 def measure_words() -> dict[str, str]:
     """The kind of measure that each word names, such as "cost" or "price"."""
     concepts = vocabulary("columns")["numbers"].items()
@@ -111,4 +131,5 @@ def measure_words() -> dict[str, str]:
 
 @cache
 def default_terms() -> dict[str, str]:
-    return {term: meaning for listed, meaning in section("terms") for term in phrases(listed)}
+    """Meanings, by the term's key."""
+    return {phrase_key(term): meaning for listed, meaning in section("terms") for term in phrases(listed)}

@@ -4,10 +4,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
 
-from data_agent.planning.linking.lexicon import prose
+from data_agent.planning.linking.headers import header_index
+from data_agent.planning.linking.lexicon import prose, similar_keys
 from data_agent.planning.linking.shape import Shape, shape_of
 from data_agent.planning.linking.spans import SOFT, Span
-from data_agent.planning.linking.text import HAN, Token, key_of
+from data_agent.planning.linking.text import HAN, Token, key_of, phrase_key
 from data_agent.tables.dataset import Dataset
 
 # Jieba's tags for pronouns, particles, prepositions, conjunctions, adverbs, classifiers and the like.
@@ -66,20 +67,13 @@ def _in_background(span: Span, following: Span | None, dated: bool) -> Span:
     if span.kind == "unknown" and modifies and _is_telling(span.text):
         return span
     negates = span.kind == "not" and following is not None and following.kind == "value"
-    if (
-        negates
-        or span.is_a("table", *["period"] * dated)
-        or (
-            span.kind == "value"
-            and len(span.options[0].labels) == 1
-            and (not span.weak or (span.other is None and len(span.text) * 2 >= len(span.value)))
-        )
-    ):
+    is_label = span.kind == "value" and (not span.weak or len(span.text) * 2 >= len(span.value))
+    if negates or is_label or span.kind == "table" or (span.kind == "period" and dated):
         return span
     return replace(span, weak=True, other=None) if span.kind == "column" else _aside(span)
 
 
-def set_aside_chatter(spans: list[Span], dataset: Dataset | None) -> list[Span]:
+def judge_residue(spans: list[Span], dataset: Dataset | None) -> list[Span]:
     """Mark as `aside` what is said around the question. The answer says which words those were."""
     spans = [
         replace(span, kind="filler", other=None) if _explains_codes(sentence) else span
@@ -101,7 +95,26 @@ def set_aside_chatter(spans: list[Span], dataset: Dataset | None) -> list[Span]:
             clause = [_in_background(span, following, dated) for span, following in pairs]
             clause = [_aside(s) if record and s.kind == "value" and s not in record else s for s in clause]
         spans += clause
-    return _around_one_record(spans, shape)
+    return _around_one_record(_common_nouns(spans, shape), shape)
+
+
+def _common_nouns(spans: list[Span], shape: Shape) -> list[Span]:
+    """ "Product" is harmless in passing, but not in "which product". "Films" may be what the rows are."""
+    row_noun = header_index(shape.dataset).row_noun
+    named = any(row_noun in {thing, *similar_keys(thing)} for thing in prose("things"))
+    anonymous = not named and (shape.is_register or not any(map(shape.is_flow, shape.position)))
+    asking = (
+        ("each", "by.split") if shape.is_register else ("each", "by", "ask.which", "function.count", "top")
+    )
+    judged = []
+    for previous, span in zip([Span("stop"), *spans], spans, strict=False):
+        key = phrase_key(span.text) if span.is_a("unknown", "filler.neutral") else ""
+        if span.kind == "unknown" and key in prose("things") and anonymous:
+            span = replace(span, kind="table", tag="row")
+        elif span.kind == "filler" and key in prose("dimensions") and previous.is_a(*asking):
+            span = replace(span, kind="unknown", tag="")
+        judged.append(span)
+    return judged
 
 
 def _explains_codes(sentence: list[Span]) -> bool:

@@ -105,6 +105,9 @@ def _stand_ins(request: str, span: Span, dataset: Dataset, language: Language) -
         span.text, known, scorer=fuzz.ratio, processor=str.lower, limit=3, score_cutoff=least
     )
     yield from (text for text, _, _ in near)
+    yield from (
+        name for name in dataset.names if len(name) < 3 and span.text.lower().startswith(name.lower())
+    )
     others = [other for other in link(request, dataset) if other.kind != "filler"]
     previous = next((other for other in reversed(others) if other.start < span.start), Span("stop"))
     if previous.is_a("function.count", "ask.amount"):

@@ -4,7 +4,7 @@ from data_agent.language import say
 from data_agent.planning.linking import Span
 from data_agent.planning.linking.spans import SOFT
 from data_agent.planning.questions.draft import Draft
-from data_agent.planning.questions.grammar.parts import one_of
+from data_agent.planning.questions.grammar.parts import lists_labels, one_of
 from data_agent.planning.questions.reading import Reading
 from data_agent.planning.questions.scope import UnclearError
 from data_agent.tables.periods import Period
@@ -95,14 +95,8 @@ def _along_time(reading: Reading, draft: Draft, periods: list[Period], growth: b
     draft.filters += reading.during(periods)
     group = draft.time_group
     years = all(span.tag == "year" or span.value.unit == "year" for span in reading.find("period"))
-    if (
-        len(periods) > 1
-        and against
-        and years
-        and group
-        and group.grain in ("month", "quarter")
-        and not growth
-    ):
+    overlaid = len(periods) > 1 and against and years and not growth
+    if overlaid and group and group.grain in ("month", "quarter"):
         # A line for each year, over the same months.
         part = Group.model_validate({"column": group.column, "part": group.grain})
         draft.groups[draft.groups.index(group)] = part
@@ -134,6 +128,15 @@ def _since_before(reading: Reading, draft: Draft, periods: list[Period]) -> None
     draft.compare = Comparison.model_validate(
         {"column": reading.date, "current": periods[0], "previous": previous}
     )
+
+
+def keep_movers(reading: Reading, draft: Draft) -> None:
+    """ "Which regions fell" asks for those that did, and "how much did each fall" for them all."""
+    moves = reading.find("growth.up", "growth.down")
+    asks_which = reading.find("ask.which", "ask.list") and not reading.find("ask.amount", "share", "order")
+    if draft.compare and draft.groups and asks_which and [span.value for span in moves] == ["verb"]:
+        growth = f"{draft.amounts[0].label} (change)"
+        draft.having.append(Condition(column=growth, op=">" if moves[0].tag == "up" else "<", value=0))
 
 
 def share_parts(reading: Reading) -> list[Span]:
@@ -194,12 +197,21 @@ def add_running(reading: Reading, draft: Draft) -> None:
 
 def add_difference(reading: Reading, draft: Draft) -> None:
     """ "the gap between East and West": each one's amount, and the first less the second."""
+    if not reading.find("difference"):
+        return
+    name = say("questions.difference", reading.scope.language)
     pairs = [
-        f
-        for f in draft.filters
-        if isinstance(f, Condition) and f.op == "in" and len(f.values) == 2 and not f.negate
+        item
+        for item in draft.filters
+        if isinstance(item, Condition) and lists_labels(item) and len(item.values) == 2
     ]
-    if not reading.find("difference") or not pairs or len(draft.amounts) != 1:
+    if (
+        len(draft.amounts) == 2 and not pairs and len(reading.periods) < 2
+    ):  # "between the maximum and minimum"
+        reading.take("difference")
+        larger, smaller = sorted(draft.amounts, key=lambda amount: amount.measures[0].function == "min")
+        draft.add(larger.minus(smaller, name))
+    if not pairs or len(draft.amounts) != 1:
         return
     reading.take("difference")
     pair, amount = pairs[0], draft.amounts[0]
@@ -207,7 +219,7 @@ def add_difference(reading: Reading, draft: Draft) -> None:
         reading.scope.part(amount, [one_of(pair.column, [value])], str(value)) for value in pair.values
     )
     draft.groups = [group for group in draft.groups if group.column != pair.column]
-    draft.amounts = [first, second, first.minus(second, say("questions.difference", reading.scope.language))]
+    draft.amounts = [first, second, first.minus(second, name)]
     draft.show_only_amounts()
 
 

@@ -8,7 +8,7 @@ from data_agent.planning.linking.spans import SOFT
 from data_agent.planning.questions.derived import share_parts
 from data_agent.planning.questions.ranking import counts_things, with_key
 from data_agent.planning.questions.reading import Reading
-from data_agent.planning.questions.scope import Amount, UnclearError
+from data_agent.planning.questions.scope import MANY, Amount, UnclearError
 from data_agent.tables.query import Benchmark, Condition, Test
 
 _ALWAYS_AGGREGATED = ("measure", "nested", "having", "filter.both", "window", "growth", "prior", "difference")
@@ -50,7 +50,7 @@ class Focus:
         return replace(word, kind="column", tag="asked", options=options, other=None) if options else None
 
     def _name_alternatives(self) -> None:
-        """A question that names only labels, as in "which sells more, toys or books", is about their column."""
+        """ "Which sells more, toys or books" is about the labels' column."""
         reading = self.reading
         if any(map(self.scope.is_subject, reading.spans)):
             return
@@ -110,7 +110,7 @@ class Focus:
             return earlier[-1]
         for word, noun in pairwise(spans):
             # "which rating has the most orders" treats a number as a label.
-            as_label = rank and self.scope.is_measure(noun) and not self.shape.is_continuous(noun.column)
+            as_label = rank and self._is_grade(noun)
             fits = self._can_be_subject(noun) or (as_label and noun.start - word.end < 2)
             if (
                 word.is_a("ask.which")
@@ -121,8 +121,13 @@ class Focus:
         if rank and not self.scope.chinese:
             return next(reversed(earlier), None)
         if not nouns and self.reading.find("having"):  # "floors with more than 3 flats"
-            nouns = [s for s in spans if self.scope.is_measure(s) and not self.shape.is_continuous(s.column)]
+            nouns = list(filter(self._is_grade, spans))
         return next(iter(nouns), None)
+
+    def _is_grade(self, span: Span) -> bool:
+        """A number with few values that are not amounts of money."""
+        few = self.scope.is_measure(span) and not self.shape.is_continuous(span.column)
+        return few and not self.scope.is_money(span.column)
 
     def _ranked_noun(self, rank: Span, later: list[Span]) -> Span | None:
         """The noun of "the oldest dog", but not of "the highest price of all products"."""
@@ -212,6 +217,8 @@ class Focus:
             return True
         if reading.find("table.each"):
             return False
+        if self.numbers and self.columns[1:] and reading.find("versus", "relation"):
+            return True
         if self.shape.is_register:
             counted = [span.tag for span in self.columns] == ["counted"]
             totalled = counted and not reading.find("ask.which", "ask.list", "order")
@@ -244,7 +251,14 @@ class Focus:
             return not (tables and self.shape.is_register)
         if self.is_about_rows or self.rank.scale in ("place", "recency", "age"):
             return False
-        return not self.shape.is_register or bool(key and self.shape.is_flow(key.column) and not tables)
+        if not key and self.rank.scale == "count":
+            return True
+        if not self.shape.is_register or not key or tables:
+            return not self.shape.is_register
+        # Of many named things, "which country has the best rating" is about an average.
+        return self.shape.is_flow(key.column) or (
+            self.shape.dataset.rows > MANY and self.rank.scale == "quality"
+        )
 
     def _fills_groups(self) -> bool:
         """ "the capital of each country" has nothing to aggregate."""
@@ -262,10 +276,17 @@ class Focus:
         """On a table of events, "revenue in May" is a total, and "show orders in May" a list."""
         reading = self.reading
         labels = [span for span in self.columns if self.scope.is_subject(span)]
-        if not reading.find("table"):
+        if all(span.weak for span in reading.find("table")):
             ranked = any(span.value.scale == "top" for span in reading.find("order"))
             bare = not labels and not reading.find("ask.list", "order", "ask.whether")
-            return bool(self.numbers) or bare or (ranked and bool(labels))
+            # A category alone, as in "payment method?", is best answered with how often each value occurs.
+            few = (
+                len(labels) == 1
+                and self.shape.facts[labels[0].column].distinct <= MANY
+                and not self.shape.is_date(labels[0].column)
+            )
+            tallied = few and not reading.find("filter", "period", "distinct", *_ASKS_FOR_ROWS)
+            return bool(self.numbers) or bare or tallied or (ranked and bool(labels))
         if self.numbers:
             listed = labels or reading.find("ask.list", "order")
             return not (listed and (self.is_about_rows or len(labels) > 1))

@@ -7,7 +7,7 @@ from data_agent.planning.linking import Span
 from data_agent.planning.questions import derived
 from data_agent.planning.questions.draft import Draft
 from data_agent.planning.questions.focus import Focus
-from data_agent.planning.questions.grammar.parts import Rank, group_for, negated, time_group
+from data_agent.planning.questions.grammar.parts import Rank, group_for, lists_labels, negated, time_group
 from data_agent.planning.questions.ranking import default_key, keep_top, result_column, sort_groups
 from data_agent.planning.questions.scope import MANY, Amount, UnclearError
 from data_agent.tables.conditions import tested_columns
@@ -41,10 +41,11 @@ class _Builder:
         parts = derived.share_parts(reading)
         self._add_amounts()
         self._add_groups(parts)
+        measured = bool(draft.amounts)
         self._add_having()
         self._add_nested()
         key = rank.key if rank else None
-        if rank and self.focus.rank_span and not key and not draft.amounts:
+        if rank and self.focus.rank_span and not key and not measured:
             key = default_key(reading, self.focus.rank_span, rank)
         if rank and key and key.kind not in ("growth", "share"):
             result_column(reading, draft, rank, key)
@@ -52,6 +53,8 @@ class _Builder:
             self._add_default_amount()
         derived.add_difference(reading, draft)
         derived.add_periods(reading, draft)
+        if not rank and self.focus.subject:
+            derived.keep_movers(reading, draft)
         derived.add_share(reading, draft, parts)
         derived.add_running(reading, draft)
         if rank and draft.groups:
@@ -69,6 +72,13 @@ class _Builder:
         measured = {measure.column for measure in reading.measures}
         if any(group.grain for group in reading.groups):
             return []
+        # "Count of floors by town" and "floors and town, stacked" count the rows with each number of floors.
+        stacked = reading.find("channel.stack") and not self.explicit and len(reading.groups) < 2
+        tallied = [
+            s for s in discrete if not self.shape.is_flow(s.column) and (s.value == "tally" or stacked)
+        ]
+        if tallied:
+            return tallied
         if not drawn:
             listed = {id(span) for joint, span in pairwise(reading.spans) if joint.is_a("and", "comma")}
             levels = [
@@ -87,11 +97,11 @@ class _Builder:
             "filter.versus", "filter.and", "period"
         ):
             return []
-        tallied = reading.find("table", "distribution") or not reading.groups
+        counts_rows = reading.find("table", "distribution") or not reading.groups
         return [
             span
             for span in numbers
-            if (tallied and span in discrete) or (span.tag == "counted" and self.unsplit)
+            if (counts_rows and span in discrete) or (span.tag == "counted" and self.unsplit)
         ]
 
     def _add_amounts(self) -> None:
@@ -126,6 +136,8 @@ class _Builder:
     def _counted(self, name: str) -> Amount:
         """ "number of units" adds them up, but "number of ratings" and "number of sales" count rows."""
         meaning = self.scope.meaning(name)
+        if self.scope.is_running(name):
+            return self.scope.usual(name)
         if meaning in ("rating", "price", "salary", "age"):
             return Amount.of("count", name)
         events = meaning == "revenue" and not self.scope.draws and not self.shape.is_register
@@ -142,8 +154,14 @@ class _Builder:
             self.shape.is_date(span.column) and span.tag != "asked" and span.options[0].score < 0.97
             for span in self.focus.columns
         )  # "signups"
+        only_labels = self.focus.columns and not (
+            reading.groups
+            or self.scope.draws
+            or reading.find("order", "filter", "share", "growth", "prior", "rank", "period")
+        )
         counts = (
-            tables
+            only_labels
+            or tables
             or events
             or reading.find("distribution", "common", "chart.histogram")
             or self.shape.is_register
@@ -160,11 +178,26 @@ class _Builder:
 
     def _add_groups(self, parts: list[Span]) -> None:
         reading, scope, draft, subject = self.reading, self.scope, self.draft, self.focus.subject
-        nouns = [
-            s
-            for s in reading.find("unit", "column")
-            if s.kind == "unit" or scope.is_subject(s) or s in self.axes or s is subject
+        # A unit of time splits the answer where it is asked about ("which month") or drawn ("sales vs month").
+        units = [
+            span
+            for span in reading.find("unit")
+            if scope.draws or reading.find("versus", "rank", "having", "ask", "pivot")
         ]
+        columns = [
+            span
+            for span in self.focus.columns
+            if scope.is_subject(span) or span in self.axes or span is subject
+        ]
+        nouns = sorted(
+            columns
+            + [
+                span
+                for span in units
+                if not (span.plural and reading.grain is None and any(g.grain for g in reading.groups))
+            ],
+            key=lambda span: span.start,
+        )
         for span in reading.use([span for span in nouns if not self._is_incidental(span)]):
             group = group_for(scope, span)
             if not (group.grain and span.kind == "column" and any(g.grain for g in reading.groups)):
@@ -180,8 +213,9 @@ class _Builder:
         apart = (
             scope.draws or draft.time_group or reading.find("contrast", "filler.respectively") or not pooled
         )
-        for span in reading.find("filter.versus", *["filter.and"] * bool(apart)):
-            if span not in parts and not span.value.negate and span.value.op == "in":
+        for span in reading.find("filter.versus", "filter.and"):
+            wanted = apart or span.tag == "versus" or len(span.value.values) > 2
+            if wanted and span not in parts and not span.value.negate and span.value.op == "in":
                 draft.add_groups([Group(column=span.column, part=span.value.part)])
         if self._needs_time_axis():
             draft.groups.insert(0, time_group(scope, reading.spans[0], None))
@@ -204,7 +238,7 @@ class _Builder:
         judged = self.focus.rank or reading.find("having", "filter.both", "filter.never")
         if span is self.focus.subject and judged:
             return False
-        if span.column in tested_columns(draft.filters) and not (
+        if span.column in tested_columns(list(filter(lists_labels, draft.filters))) and not (
             span is self.focus.subject
             and reading.find("ask.which")
             and span.start < reading.find("filter")[0].start

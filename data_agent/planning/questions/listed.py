@@ -63,16 +63,14 @@ def _named_columns(focus: Focus) -> list[str]:
     names = []
     for span in focus.columns:
         if not (span.weak and _is_only_a_verb(focus, span)):
-            several = len(span.rivals) <= 3 and not focus.reading.find("distinct")
+            several = 1 < len(span.rivals) <= 3 and not focus.reading.find("distinct")
             names += span.rivals if several else [focus.scope.pick(span)]
     return list(dict.fromkeys(names))
 
 
 def _is_only_a_verb(focus: Focus, span: Span) -> bool:
     """Like the "released" of "films released by Ghibli", which happens to be in a header too."""
-    if (focus.shape.is_key(span.column) and span.tag == "things") or span.column in tested_columns(
-        focus.reading.filters
-    ):
+    if focus.scope.names_things(span) or span.column in tested_columns(focus.reading.filters):
         return True
     about_rows = focus.reading.find("table") and not focus.is_pinned
     return (

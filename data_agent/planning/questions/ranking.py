@@ -1,6 +1,7 @@
 """Work out what a ranking or a sort goes by, and put it into the query."""
 
 from dataclasses import replace
+from itertools import pairwise
 
 from data_agent.planning.linking import Option, Span
 from data_agent.planning.linking.spans import SOFT
@@ -61,6 +62,10 @@ def _runs_backwards(reading: Reading, span: Span) -> bool:
     )
 
 
+def _counts_a_label(reading: Reading) -> bool:
+    return any(a.kind == "rank" and b.is_a("filter.labels") for a, b in pairwise(reading.spans))
+
+
 def _named_key(reading: Reading, scale: str | None, on_scale: tuple[Option, ...]) -> Span | None:
     """A number named elsewhere in the request: "which pilot earns the least"."""
     scope = reading.scope
@@ -72,6 +77,10 @@ def _named_key(reading: Reading, scale: str | None, on_scale: tuple[Option, ...]
     numbers = sorted(filter(scope.is_measure, named), key=lambda span: span.weak)
     if scale == "speed" and reading.find("growth"):
         return reading.find("growth")[0]
+    if scale == "count" and numbers and numbers[0].weak and _counts_a_label(reading):
+        # "Sold the most laptops" is in units, not money.
+        units = [column.name for column in scope.dataset.columns if column.meaning == "quantity"]
+        return scope.column(units[0], numbers[0]) if units else Span("table")
     if scale in (*_NO_COLUMN, "selling"):
         return next(iter([*reading.find("growth", "share"), *reading.find("measure"), *numbers]), None)
     return next((span for span in numbers if any(span.column == option.column for option in on_scale)), None)
@@ -82,11 +91,11 @@ def default_key(reading: Reading, span: Span, rank: Rank) -> Span:
     scope = reading.scope
     main = scope.main_measure()
     measures = [name for name in scope.dataset.names if scope.shape.is_measure(name)]
-    if rank.scale == "count" and reading.find("table") and any(s.kind == "column" for s in reading.spans):
+    if rank.scale == "count":
         return Span("table")
     if main and (not scope.shape.is_register or len(measures) == 1):
         return scope.column(main, span)
-    if not measures or rank.scale == "count":
+    if not measures:
         return Span("table")
     raise UnclearError("rank_by", replace(span, options=tuple(map(Option, measures))))
 

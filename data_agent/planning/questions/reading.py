@@ -135,7 +135,7 @@ def read(linked: Sequence[Span], dataset: Dataset) -> Reading:
 
 def second_meanings(spans: Sequence[Span], leftover: Sequence[Span]) -> list[Span] | None:
     """The spans again, with each word that found no place read as the column or label it could also be."""
-    stuck = {span.start for span in leftover}
+    stuck = {span.start for span in leftover if not span.is_a("unknown.rate_total", "unknown.no_value")}
     swapped = [
         span.other
         if span.start in stuck and span.other and span.other.kind in ("column", "value", "table")

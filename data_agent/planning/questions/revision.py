@@ -6,7 +6,7 @@ from data_agent.core.chart import ChartStyle
 from data_agent.planning.linking import Span
 from data_agent.planning.questions import derived
 from data_agent.planning.questions.draft import Draft
-from data_agent.planning.questions.grammar.parts import Rank, group_for, joined_labels, lists_labels
+from data_agent.planning.questions.grammar.parts import Rank, group_for, joined_labels, lists_labels, one_of
 from data_agent.planning.questions.ranking import (
     keep_top,
     result_column,
@@ -18,6 +18,7 @@ from data_agent.planning.questions.ranking import (
 from data_agent.planning.questions.reading import Reading
 from data_agent.planning.questions.scope import Amount, UnclearError
 from data_agent.tables.conditions import tested_columns, tests_in
+from data_agent.tables.evaluate import run_query
 from data_agent.tables.periods import Period
 from data_agent.tables.query import Condition, Filter, Group, Query
 
@@ -141,8 +142,11 @@ def _groups(reading: Reading, draft: Draft) -> None:
     if not named:
         return
     timed = next((group for group in named if group.grain), None)
-    adds = reading.find(*_ADDS_A_GROUP) or (reading.find("group.each") and draft.limit)
-    adds = adds or (timed and len(draft.groups) == 1 and not draft.limit and not draft.compare)
+    if reading.find("group.split") and draft.is_cut and len(draft.groups) == 1 and not draft.time_group:
+        _pin_leaders(reading, draft)
+    within_each = reading.find("group.each") and draft.limit
+    over_time = timed and len(draft.groups) == 1 and not draft.limit and not draft.compare
+    adds = bool(reading.find(*_ADDS_A_GROUP) or within_each or over_time)
     if timed and draft.time_group:
         draft.rename(draft.time_group.label, timed.label)
         draft.groups[draft.groups.index(draft.time_group)] = timed
@@ -153,6 +157,16 @@ def _groups(reading: Reading, draft: Draft) -> None:
         _drop_groups(draft, named[0], bool(timed))
     draft.add_groups(named)
     draft.select = draft.select and [*draft.group_labels, *draft.select]
+
+
+def _pin_leaders(reading: Reading, draft: Draft) -> None:
+    """ "Break that down", after "the top region", is about the region that came top."""
+    group = draft.groups[0]
+    leaders = run_query(reading.scope.dataset, draft.query()).frame[group.label].dropna().tolist()
+    if not leaders or group.bins or group.width:
+        raise UnclearError("unsupported")
+    draft.filters.append(one_of(group.column, leaders, part=group.part))
+    draft.limit, draft.limit_share, draft.ties, draft.having, draft.arrange = None, None, False, [], []
 
 
 def _drop_groups(draft: Draft, successor: Group, is_series: bool) -> None:

@@ -86,6 +86,7 @@ class Scope:
     def __init__(self, dataset: Dataset, spans: Sequence[Span]) -> None:
         self.dataset, self.shape = dataset, shape_of(dataset)
         self.derived: dict[str, Formula] = {}
+        self.durations: set[str] = set()  # the derived columns that are times between dates
         self.doubts: list[Span] = []  # each could mean any of its rival columns
         grammar = [
             span for span in spans if not span.is_a("column", "value", "quoted", "table", "number", "stop")
@@ -93,20 +94,35 @@ class Scope:
         self.chinese = any(map(is_chinese, grammar or spans))
         self.language: Language = "zh" if self.chinese else "en"
         self.draws = any(span.is_a("chart", "channel", "axis") for span in spans)
+        self._spoken_of = {name for span in spans for name in span.rivals}
         self._named = {span.column for span in spans if span.kind == "column" and len(span.rivals) == 1}
 
     def pick(self, span: Span) -> str:
         """The one column that a span means. If nothing tells its rivals apart, the user will be asked."""
         rivals = span.rivals
         if len(rivals) > 1:
-            usual = [*self.shape.labels, self.shape.date]
+            names = [
+                name
+                for name in self.shape.labels
+                if self.shape.facts[name].distinct > 0.9 * self.dataset.rows
+            ]
+            usual = [*names, self.shape.date]
             hints = (usual, self._named) if span.kind == "value" else (self._named, usual)
             for hint in hints:
                 if len(hinted := [name for name in rivals if name in hint]) == 1:
                     return hinted[0]
             if not span.weak:
                 self.doubts.append(span)
-        return rivals[0]
+        return self._in_one_currency(rivals[0]) if span.kind == "column" else rivals[0]
+
+    def _in_one_currency(self, name: str) -> str:
+        """An amount in mixed currencies gives way to its converted twin, unless currency is spoken of."""
+        column = self.dataset.column(name) if name in self.shape.position else None
+        if not column or not column.unit_column or column.unit_column in self._spoken_of:
+            return name
+        measures = self.dataset.with_role("measure")
+        twins = [c.name for c in measures if not c.unit_column and c.name.lower().startswith(name.lower())]
+        return twins[0] if len(twins) == 1 else name
 
     def column(self, name: str, like: Span) -> Span:
         return replace(like, kind="column", tag="", options=(Option(name),), other=None, weak=False)
@@ -137,6 +153,10 @@ class Scope:
 
     def meaning(self, name: str) -> str | None:
         return self.dataset.column(name).meaning if name in self.shape.position else None
+
+    def is_running(self, name: str) -> bool:
+        """Whether this is a counter or a balance, each of whose values takes in those before."""
+        return name in self.shape.position and self.dataset.column(name).nature in ("counter", "balance")
 
     def is_fraction(self, name: str) -> bool:
         """Whether this is each row's own rate, so that a sum of them means nothing."""
@@ -175,6 +195,8 @@ class Scope:
             column = self.dataset.column(name)
             unknown: Function = "mean" if self.shape.is_measure(name) else "distinct"
             return Amount.of(default_function(column) if column.nature else unknown, name)
+        if name in self.durations:
+            return Amount.of("mean", name)
         formula = self.derived[name]
         operands = _QUOTED_NAME.findall(formula.expression)
         if "/" in _QUOTED_NAME.sub("", formula.expression) and "` * `" not in formula.expression:

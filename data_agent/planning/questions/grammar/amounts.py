@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from data_agent.language import say
 from data_agent.planning.linking import Span
 from data_agent.planning.linking.spans import Match
 from data_agent.planning.questions.grammar.parts import group_for
@@ -56,13 +57,21 @@ def _of_totals(scope: Scope, m: Match) -> Made:
     if per.kind == "table":
         return _per_row(scope, m, what) if what.kind == "column" else None
     if per.kind == "column":
-        fits = scope.is_subject(per) and shape.facts[per.column].distinct > MANY
+        fits = scope.is_subject(per) and (
+            shape.facts[per.column].distinct > MANY or scope.meaning(per.column) == "customer"
+        )
     else:
         fits = shape.date is not None and not (m["f"].kind == "most" and m.elsewhere("ask.which", "ask.when"))
     if not fits:
         return None
     amount = scope.count(what) if what.kind == "table" else scope.usual(scope.pick(what))
     return m.make("nested", (function, amount, group_for(scope, per)))
+
+
+@AMOUNTS.rule("f:function joint:and word:spread c:column")
+def _function_and_range(scope: Scope, m: Match) -> Made:
+    """As in "the median and range of price"."""
+    return [m["f"], m["c"], m["joint"], m["word"], m["c"]] if m["f"].tag != "count" else None
 
 
 @AMOUNTS.rule("f:function.max|function.min")
@@ -81,7 +90,9 @@ def _aggregate(scope: Scope, m: Match) -> list[Span] | None:
     if functions == ["sum"] and scope.is_fraction(name):
         raise UnclearError("rate_total", m.make("unknown"), column=name)
     amounts = [Amount.of(each, None if each == "count" else name, percentile) for each in functions]
-    if functions == ["sum"] and name in scope.derived:  # a "total margin" is over all the rows
+    if functions == ["sum"] and (
+        scope.is_running(name) or name in scope.derived.keys() - scope.durations
+    ):  # as a "total margin" is a ratio
         amounts = [scope.usual(name)]
     between = [m["between"]] if "between" in m else []
     return [*between, *(m.make("measure", amount, options=column.options) for amount in amounts)]
@@ -113,15 +124,23 @@ def _shared_function(scope: Scope, m: Match) -> Made:
     return [m["m"], m["joint"], replace(column, kind="measure", value=second, other=None)]
 
 
-@AMOUNTS.rule("spread c:column", "c:column spread")
+@AMOUNTS.rule("word:spread c:column", "c:column word:spread")
 def _range_of(scope: Scope, m: Match) -> Made:
     column = scope.ordered(m["c"])
     if not column:
         return None
-    if m.follows("each", "by"):  # "in each price range"
+    if m.follows("each", "by", "common"):  # "in each price range"
         return [column, m.make("bins")]
     name = scope.pick(column)
-    return [m.make("measure", Amount.of("min", name)), m.make("measure", Amount.of("max", name))]
+    low, high, key = Amount.of("min", name), Amount.of("max", name), "questions.range"
+    if m["word"].tag == "quartiles":
+        low, high, key = (
+            Amount.of("percentile", name, 25),
+            Amount.of("percentile", name, 75),
+            "questions.quartile_range",
+        )
+    width = [high.minus(low, say(key, scope.language, column=name))] if scope.shape.is_number(name) else []
+    return [m.make("measure", amount) for amount in (low, high, *width)]
 
 
 def _count(scope: Scope, m: Match) -> list[Span]:
@@ -136,10 +155,16 @@ def _count(scope: Scope, m: Match) -> list[Span]:
     if "distinct" not in m and truth and not scope.draws:
         true = Condition(column=things.column, value=truth[0])
         return [*kept, rows, replace(things, kind="filter", tag="", value=true, other=None)]
+    tested = m.precedes("test") and scope.ordered(things) and not scope.names_things(things)
+    if tested and not any(map(scope.is_subject, m.before)):  # "how many ratings over 4"
+        return [rows, *kept, things]
     if "distinct" not in m and scope.is_measure(things):
-        if m.precedes("test") and not any(map(scope.is_subject, m.before)):  # "how many ratings over 4"
-            return [rows, *kept, things]
-        return [*kept, replace(things, tag="counted", weak=False, other=None, start=m.covered[0].start)]
+        return [
+            *kept,
+            replace(
+                things, tag="counted", value=counter.value, weak=False, other=None, start=m.covered[0].start
+            ),
+        ]
     # "Count of region" tallies each region, while "number of regions" says how many there are.
     tag = "asked" if counter.kind == "ask" else counter.value or ""
     tag = "" if tag == "tally" and ("distinct" in m or things.plural) else tag

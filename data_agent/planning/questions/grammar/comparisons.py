@@ -5,6 +5,7 @@ from typing import Any
 
 from data_agent.planning.linking import Option, Span
 from data_agent.planning.linking.spans import Match
+from data_agent.planning.linking.values import value_index
 from data_agent.planning.questions.grammar.parts import (
     Check,
     as_test,
@@ -15,7 +16,7 @@ from data_agent.planning.questions.grammar.parts import (
     opposite,
 )
 from data_agent.planning.questions.grammar.rules import Made, Stage
-from data_agent.planning.questions.scope import Amount, Scope
+from data_agent.planning.questions.scope import Amount, Scope, UnclearError
 from data_agent.tables.query import Benchmark, Condition
 
 TESTS, TESTED = Stage(), Stage()
@@ -233,11 +234,16 @@ def _members(span: Span) -> list[Span]:
     never_across="filler period in is has",
 )
 def _number_list(scope: Scope, m: Match) -> Made:
-    return m.make("numbers", [*_members(m["a"]), *_members(m["b"])], "and" if m.within("and", "numbers.and") else "")
+    return m.make(
+        "numbers", [*_members(m["a"]), *_members(m["b"])], "and" if m.within("and", "numbers.and") else ""
+    )
 
 
 def _equality(scope: Scope, m: Match, name: str) -> Span:
     is_text = scope.shape.is_text(name)
+    for number in _members(m["n"]) if is_text else []:
+        if not value_index(scope.dataset).holds(name, number.text):
+            raise UnclearError("no_value", number, column=name)
     values = [number.text if is_text else in_units_of(scope, name, number) for number in _members(m["n"])]
     return filter_span(m, one_of(name, values, negate="not" in m), "and" if m["n"].tag == "and" else "labels")
 

@@ -2,7 +2,8 @@
 
 from dataclasses import replace
 
-from data_agent.planning.linking import Span
+from data_agent.language import say
+from data_agent.planning.linking import Option, Span
 from data_agent.planning.linking.spans import SOFT, Match
 from data_agent.planning.questions.grammar.rules import Made, Stage
 from data_agent.planning.questions.scope import Scope
@@ -25,6 +26,25 @@ def _per_unit(scope: Scope, m: Match) -> Made:
     """ "Revenue per unit" divides, while "revenue per rating" groups."""
     divides = scope.is_measure(m["b"]) and scope.shape.is_flow(m["b"].column) and not scope.draws
     return _ratio(scope, m) if divides else None
+
+
+@RATIOS.rule("a:column to|and b:column")
+def _elapsed(scope: Scope, m: Match) -> Made:
+    """As in "days from order to delivery"."""
+    start, end = (m[slot].narrowed(scope.shape.is_date) for slot in "ab")
+    if not start or not end or not m.elsewhere("elapsed"):
+        return None
+    first, last = scope.pick(start), scope.pick(end)
+    name = say("questions.days_between", scope.language, first=first, last=last).replace("`", "")
+    scope.derived[name] = Formula(name=name, expression=f"days_between(`{first}`, `{last}`)")
+    scope.durations.add(name)
+    return m.make("column", options=(Option(name),))
+
+
+@RATIOS.rule("word:elapsed")
+def _how_long(scope: Scope, m: Match) -> Made:
+    column = m["word"].other
+    return m.make("filler") if scope.durations else column if column and column.kind == "column" else None
 
 
 def _is_formula(scope: Scope, spans: list[Span]) -> bool:

@@ -17,7 +17,7 @@ def in_ranges(name: str, size: float | None, is_width: bool) -> Group:
     return Group(column=name, bins=min(max(int(size or _USUAL_BINS), 1), _MOST_BINS))
 
 
-@GROUPS.rule("by|each? x:column bins:bins n:number?", "n:number? bins:bins x:column")
+@GROUPS.rule("by|each? x:column bins:bins n:number?", "n:number? bins:bins by? x:column")
 def _binned(scope: Scope, m: Match) -> Made:
     size = m["n"].value if "n" in m else None
     if not scope.is_measure(m["x"]) or (size is not None and size <= 0):
@@ -42,7 +42,7 @@ def _by(scope: Scope, m: Match) -> Made:
     marker, target = m["by"], m["x"]
     if target.kind == "table" and marker.kind != "each" and not scope.chinese:
         # "Across all orders" and "the area covered by farms" split nothing.
-        splits = not (m.within("all") or target.weak or (target.plural and m.elsewhere("measure")))
+        splits = not (m.within("all", "of") or target.weak or (target.plural and m.elsewhere("measure")))
         return group_span(scope, target, "by") if splits else target
     return group_span(
         scope, target, "split" if marker.tag == "split" else "each" if marker.kind == "each" else "by"

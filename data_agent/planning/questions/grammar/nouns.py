@@ -4,9 +4,9 @@ from dataclasses import replace
 
 from data_agent.planning.linking import Option
 from data_agent.planning.linking.headers import header_index
-from data_agent.planning.linking.lexicon import generic, prose
+from data_agent.planning.linking.lexicon import generic, prose, unit_sizes
 from data_agent.planning.linking.spans import Match
-from data_agent.planning.linking.text import header_words, phrase_key
+from data_agent.planning.linking.text import header_words, key_of, phrase_key
 from data_agent.planning.questions.grammar.rules import Made, Stage
 from data_agent.planning.questions.scope import Scope, is_chinese
 
@@ -47,6 +47,13 @@ def _goes_with(scope: Scope, m: Match) -> Made:
     if not first or m.elsewhere("than", "number") or not all(map(scope.is_measure, (first, m["y"]))):
         return None
     return [first, replace(m["b"], kind="relation"), m["y"]]
+
+
+@NOUNS.rule("word:degree when:time|every")
+def _changes_over_time(scope: Scope, m: Match) -> Made:
+    """ "Have they got heavier over the years?" asks for weight by year."""
+    options = scope.shape.on_scale(m["word"].value)[0]
+    return [replace(m["word"], kind="column", tag="", options=options), m["when"]] if options else None
 
 
 @NOUNS.rule("a:table b:table", never_across="in is has")
@@ -102,6 +109,11 @@ def _in_bands(scope: Scope, m: Match) -> Made:
     return [m["c"], replace(m["word"], kind="bins")] if m.tight and scope.is_measure(m["c"]) else None
 
 
+@NOUNS.rule("c:column bins.|group_noun")
+def _already_in_bands(scope: Scope, m: Match) -> Made:
+    return m["c"] if m.tight and scope.shape.is_text(m["c"].column) else None
+
+
 @NOUNS.rule("word:in.from|towards v:value")
 def _origin_or_destination(scope: Scope, m: Match) -> Made:
     """Where a label is in both such columns, "from" and "to" tell them apart."""
@@ -134,7 +146,7 @@ def _all_of_them(scope: Scope, m: Match) -> Made:
     return m["c"] if m["n"].value == scope.shape.facts[m["c"].column].distinct else None
 
 
-@NOUNS.rule("number chart:chart")
+@NOUNS.rule("number chart:chart", never_across="filler")
 def _several_charts(scope: Scope, m: Match) -> Made:
     return m["chart"] if m.tight and not m.follows("top") else None
 
@@ -150,6 +162,23 @@ def _best_chart(scope: Scope, m: Match) -> Made:
 @NOUNS.rule("money n:number", "n:number money")
 def _amount_of_money(scope: Scope, m: Match) -> Made:
     return m.make("number", m["n"].value, "money", options=scope.money())
+
+
+@NOUNS.rule("n:number unit:unknown|unit|number.ordinal|function.min")
+def _in_other_unit(scope: Scope, m: Match) -> Made:
+    """ "2 seconds" is 2000 in a column of milliseconds."""
+    dimension, size = unit_sizes().get(phrase_key(m["unit"].text), ("", 1))
+    if not dimension or not m.tight or m["n"].tag:
+        return None
+    found: dict[int, list[Option]] = {}
+    for name, header in header_index(scope.dataset).headers.items():
+        stated = key_of(header.atoms[at] for at in sorted(header.unit)) or key_of(header.atoms[-1:])
+        if name and scope.shape.is_measure(name) and unit_sizes().get(stated, ("", 1))[0] == dimension:
+            found.setdefault(unit_sizes()[stated][1], []).append(Option(name))
+    if len(found) != 1 or size in found:
+        return None
+    ((own_size, options),) = found.items()
+    return m.make("number", m["n"].value * size / own_size, "measured", options=tuple(options))
 
 
 @NOUNS.rule("n:number unit:unknown|unit|by")

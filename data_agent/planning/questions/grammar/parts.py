@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from data_agent.analysis.series import choose_grain
+from data_agent.analysis.timeseries.series import choose_grain
 from data_agent.planning.linking import Option, Span
 from data_agent.planning.linking.headers import header_index
 from data_agent.planning.linking.lexicon import section
@@ -74,7 +74,7 @@ def one_of(name: str, values: Sequence[Any], **fields: Any) -> Condition:
 
 
 def joined_labels(first: Condition, second: Condition) -> Condition:
-    labels = [label for test in (first, second) for label in test.values or [test.value]]
+    labels = [label for test in (first, second) for label in [*test.values, test.value] if label is not None]
     return one_of(first.column, labels, part=first.part)
 
 
@@ -129,6 +129,10 @@ def during(scope: Scope, name: str, period: Period) -> Condition:
 
 def time_group(scope: Scope, span: Span, grain: str | None, date: str | None = None) -> Group:
     date = date or scope.shape.date
+    if grain == "decade":
+        if not scope.shape.year:
+            raise UnclearError("no_dates", span)
+        return Group(column=scope.shape.year, width=10)
     if date:
         return Group.model_validate({"column": date, "grain": grain or choose_grain(scope.dataset, date)})
     if scope.shape.year and grain in (None, "year"):
