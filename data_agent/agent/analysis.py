@@ -94,7 +94,8 @@ class Analysis:
         return [result.outcome for result in self.results if result.outcome]
 
     @property
-    def _answering(self) -> list[Outcome]:
+    def answering(self) -> list[Outcome]:
+        """The outcomes that the reply is made from."""
         plan = self.plan or Plan()
         results = map(self.turn.result, plan.answer_from or last_steps(plan))
         return [result.outcome for result in results if result and result.outcome]
@@ -104,9 +105,9 @@ class Analysis:
         """The reply without its notes."""
         turn = self.turn
         opening = self.plan.reply if self.plan else ""
-        answers = [outcome.answer for outcome in self._answering]
+        answers = [outcome.answer for outcome in self.answering]
         if not any(answers) and not opening:
-            answers = [outcome.summary for outcome in self._answering]
+            answers = [outcome.summary for outcome in self.answering]
         problems = [
             say("agent.step_failed", turn.language, tool=result.tool, cause=result.error)
             for result in self.results
@@ -143,7 +144,7 @@ class Analysis:
 
     @property
     def table(self) -> Table | None:
-        return next((outcome.table for outcome in self._answering if outcome.table), None)
+        return next((outcome.table for outcome in self.answering if outcome.table), None)
 
     @property
     def findings(self) -> list[Finding]:
@@ -159,7 +160,7 @@ class Analysis:
     @property
     def charts(self) -> list[Chart]:
         charts: list[Chart] = []
-        own = [chart for outcome in (*self._answering, *self._outcomes) for chart in outcome.charts]
+        own = [chart for outcome in (*self.answering, *self._outcomes) for chart in outcome.charts]
         for chart in (*own, *(finding.chart for finding in self.findings)):
             if chart and chart not in charts:
                 charts.append(chart)
@@ -167,7 +168,7 @@ class Analysis:
 
     @property
     def kpis(self) -> list[Kpi]:
-        return next((outcome.kpis for outcome in (*self._answering, *self._outcomes) if outcome.kpis), [])
+        return next((outcome.kpis for outcome in (*self.answering, *self._outcomes) if outcome.kpis), [])
 
     @property
     def choices(self) -> list[str]:
@@ -212,7 +213,7 @@ class Analysis:
 
     def save(self, path: str | PathLike[str]) -> Path:
         """Write the report as .pdf, .html or .docx, or a data file that the request asked for."""
-        return write_file(path, self.report(Path(path).suffix.lower().lstrip(".")))
+        return write_file(path, self.report(format_of(path)))
 
     def to_dict(self) -> dict[str, Any]:
         table, dialogue = self.table, self.turn.dialogue
@@ -254,3 +255,7 @@ def write_file(path: str | PathLike[str], content: bytes) -> Path:
     except OSError as error:
         raise DataAgentError("agent.cannot_write", path=str(path), cause=error.strerror) from error
     return target
+
+
+def format_of(path: str | PathLike[str]) -> str:
+    return Path(path).suffix.lower().lstrip(".")

@@ -72,7 +72,7 @@ def _start(run: Run) -> None:
     context = _planning_context(run)
     draft = run.within(run.settings.step_seconds, lambda: plan_request(run.turn.request, context))
     if run.settings.model and (isinstance(draft, Clarification) or _open_to_a_model(draft, run)):
-        from data_agent.agent.react import open_dialogue
+        from data_agent.agent.model_loop import open_dialogue
 
         open_dialogue(run, draft)
     else:
@@ -86,7 +86,7 @@ def _open_to_a_model(draft: Plan, run: Run) -> bool:
 
 
 def _consult_model(run: Run) -> None:
-    from data_agent.agent.react import ModelLoop
+    from data_agent.agent.model_loop import ModelLoop
 
     loop = ModelLoop(run, _planning_context(run))
     try:

@@ -29,7 +29,8 @@ from data_agent.analysis.periods.review_periods import (
     review_spans,
 )
 from data_agent.analysis.request import AnalysisRequest
-from data_agent.analysis.study.metric import Metric, direction, growth, rows_query, study_metric
+from data_agent.analysis.study.metric import Metric, direction, growth, rows_query
+from data_agent.analysis.study.requested import study_metric
 from data_agent.analysis.study.subjects import chosen_method
 from data_agent.analysis.wording.phrases import segment_name, span_name, spoken
 from data_agent.core.errors import DataAgentError

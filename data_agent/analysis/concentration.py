@@ -9,8 +9,9 @@ import pandas as pd
 from scipy import special
 
 from data_agent.analysis.request import AnalysisRequest
-from data_agent.analysis.stats.significance import Bar
-from data_agent.analysis.study.metric import Metric, rows_query, study_metric
+from data_agent.analysis.stats.significance import ChanceBar
+from data_agent.analysis.study.metric import Metric, rows_query
+from data_agent.analysis.study.requested import study_metric
 from data_agent.analysis.study.subjects import date_column
 from data_agent.analysis.wording.phrases import spoken
 from data_agent.analysis.wording.tables import table_of
@@ -127,7 +128,7 @@ def _study(metric: Metric, by: str, fraction: float, asked: AnalysisRequest) -> 
     )
 
 
-def concentration_findings(metric: Metric, bar: Bar) -> list[Finding]:
+def concentration_findings(metric: Metric, bar: ChanceBar) -> list[Finding]:
     """Where the top fifth holds over half, and by more than dealing rows out at random would give."""
     dataset = metric.dataset
     if metric.measure.function != "sum":

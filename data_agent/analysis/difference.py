@@ -10,7 +10,7 @@ from data_agent.analysis.correlation import cross_chart
 from data_agent.analysis.request import AnalysisRequest
 from data_agent.analysis.stats.comparisons import (
     RANK_TESTS,
-    Comparison,
+    GroupComparison,
     compare_columns,
     compare_labels,
     compare_numbers,
@@ -154,7 +154,7 @@ def _paired(dataset: Dataset, first: str, second: str, method: str | None, langu
     return _outcome(comparison, subject, sample_notes(dataset, language), language)
 
 
-def _finding(comparison: Comparison, subject: Subject, language: Language) -> Finding:
+def _finding(comparison: GroupComparison, subject: Subject, language: Language) -> Finding:
     verdict = comparison.verdict
     facts: dict[str, Any] = {
         "column": subject.column,
@@ -182,7 +182,7 @@ def _finding(comparison: Comparison, subject: Subject, language: Language) -> Fi
     )
 
 
-def _outcome(comparison: Comparison, subject: Subject, notes: list[str], language: Language) -> Outcome:
+def _outcome(comparison: GroupComparison, subject: Subject, notes: list[str], language: Language) -> Outcome:
     finding, real = _finding(comparison, subject, language), bool(comparison.verdict.p_value < ALPHA)
     details = [group_table(comparison, subject, language)]
     if comparison.verdict.test == "anova":

@@ -18,7 +18,7 @@ from data_agent.analysis.search.overview import limits, period_movers, statistic
 from data_agent.analysis.search.portrait import BACKGROUND, answers_finding, leader_finding, spread_finding
 from data_agent.analysis.search.scope import Scope, choose_scope, narrow_scope
 from data_agent.analysis.seasonality import season_findings
-from data_agent.analysis.stats.significance import ALPHA, Bar
+from data_agent.analysis.stats.significance import ALPHA, ChanceBar
 from data_agent.analysis.study.metric import Metric
 from data_agent.analysis.trend import trend_findings
 from data_agent.core.results import Finding, Outcome
@@ -35,7 +35,7 @@ _DESCRIPTIVE = ("distribution", "retention")
 
 
 def run(dataset: Dataset, request: AnalysisRequest, language: Language) -> Outcome:
-    whole, bar = choose_scope(dataset, request, language), Bar(ALPHA / _SEARCHES)
+    whole, bar = choose_scope(dataset, request, language), ChanceBar(ALPHA / _SEARCHES)
     scope = whole
     if request.period:
         span, history, scope = narrow_scope(whole, request)
@@ -84,10 +84,10 @@ def run(dataset: Dataset, request: AnalysisRequest, language: Language) -> Outco
     )
 
 
-def _over_time(scope: Scope, bar: Bar) -> list[Finding]:
+def _over_time(scope: Scope, bar: ChanceBar) -> list[Finding]:
     if not scope.followed:
         return []
-    first, shared = scope.followed[0], Bar(bar.alpha / len(scope.followed))
+    first, shared = scope.followed[0], ChanceBar(bar.alpha / len(scope.followed))
     breaks = divergence_findings(scope.followed[:3], bar, scope.asked_segments)
     found = _weighted(scope, scope.followed, breaks)
     trends = [trend_findings(metric, metric.series(metric.grain), shared) for metric in scope.followed]
@@ -128,7 +128,7 @@ def _within(event: Finding, other: Finding) -> bool:
     return bool(facts["start"] <= event.facts["start"][: len(facts["start"])] <= facts["end"])
 
 
-def _across_rows(scope: Scope, bar: Bar) -> list[Finding]:
+def _across_rows(scope: Scope, bar: ChanceBar) -> list[Finding]:
     main = scope.main
     found = _weighted(scope, scope.averaged, contrast_findings(scope.averaged, scope.segments, bar))
     outcomes = scope.questions or scope.statuses

@@ -20,7 +20,8 @@ from data_agent.analysis.periods.contributions import (
 from data_agent.analysis.periods.review_periods import like_span_notes, require_rows, review_spans
 from data_agent.analysis.periods.scorecard import scorecard, with_companions
 from data_agent.analysis.request import AnalysisRequest
-from data_agent.analysis.study.metric import Metric, direction, growth, plotted, rows_query, study_metric
+from data_agent.analysis.study.metric import Metric, direction, growth, plotted, rows_query
+from data_agent.analysis.study.requested import study_metric
 from data_agent.analysis.wording.phrases import segment_name, span_name, spoken
 from data_agent.analysis.wording.tables import table_of
 from data_agent.core.chart import Chart, Series

@@ -11,7 +11,8 @@ from data_agent.analysis.concentration import item_totals
 from data_agent.analysis.periods.scorecard import is_takings, order_measure
 from data_agent.analysis.request import AnalysisRequest
 from data_agent.analysis.search.portrait import BACKGROUND
-from data_agent.analysis.study.metric import Metric, plotted, study_metric
+from data_agent.analysis.study.metric import Metric, plotted
+from data_agent.analysis.study.requested import study_metric
 from data_agent.analysis.study.subjects import chosen_method
 from data_agent.analysis.timeseries.series import count_periods
 from data_agent.analysis.wording.phrases import span_name

@@ -9,8 +9,9 @@ import numpy as np
 import pandas as pd
 
 from data_agent.analysis.request import AnalysisRequest
-from data_agent.analysis.stats.significance import Bar
-from data_agent.analysis.study.metric import Metric, plotted, rows_query, study_metric
+from data_agent.analysis.stats.significance import ChanceBar
+from data_agent.analysis.study.metric import Metric, plotted, rows_query
+from data_agent.analysis.study.requested import study_metric
 from data_agent.analysis.study.subjects import chosen_method
 from data_agent.analysis.timeseries.cycles import Cycle, fit_cycle
 from data_agent.analysis.timeseries.series import MAX_PERIODS, SEASON, TimeSeries, count_periods
@@ -87,7 +88,7 @@ def _study(metric: Metric, asked: DatePart | None) -> Outcome:
     rhythms = [rhythm for part in parts if (rhythm := _rhythm(metric, part))]
     if not rhythms:
         raise DataAgentError(f"seasonality.too_short_{asked or 'any'}", column=metric.date)
-    bar = Bar().tried(len(rhythms))
+    bar = ChanceBar().tried(len(rhythms))
     real = {r.part: _finding(r) for r in rhythms if r.cycle.p_value < bar}
     real = {part: finding for part, finding in real.items() if finding.facts["size"] >= _SLIGHTEST}
     texts = [finding.text for finding in sorted(real.values(), key=lambda finding: -finding.weight)]
@@ -127,7 +128,7 @@ def testable_parts(metric: Metric) -> list[DatePart]:
     ]
 
 
-def season_findings(metric: Metric, bar: Bar, least: float = 0.1) -> list[Finding]:
+def season_findings(metric: Metric, bar: ChanceBar, least: float = 0.1) -> list[Finding]:
     """Cycles beyond chance whose peak or trough is at least the share `least` away from the rest."""
     rhythms = [rhythm for part in testable_parts(metric) if (rhythm := _rhythm(metric, part))]
     needed = bar.tried(len(rhythms))

@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 
 from data_agent.analysis.request import AnalysisRequest
-from data_agent.analysis.stats.significance import ALPHA, Bar
-from data_agent.analysis.study.metric import Metric, direction, growth, plotted, rows_query, study_metric
+from data_agent.analysis.stats.significance import ALPHA, ChanceBar
+from data_agent.analysis.study.metric import Metric, direction, growth, plotted, rows_query
+from data_agent.analysis.study.requested import study_metric
 from data_agent.analysis.timeseries.patterns import FEWEST_PERIODS, Course, Line
 from data_agent.analysis.timeseries.series import SEASON, TimeSeries
 from data_agent.analysis.timeseries.shifts import relative_size, shift_finding, span_of
@@ -52,7 +53,7 @@ def _study(metric: Metric, request: AnalysisRequest) -> Outcome:
     count, unit = int(tested.complete.count()), say(f"trend.{tested.grain}", language)
     if count < 2:
         raise DataAgentError("trend.too_short", name=metric.name, column=metric.date)
-    found = trend_findings(metric, tested, Bar(), least=0)
+    found = trend_findings(metric, tested, ChanceBar(), least=0)
     texts = [finding.text for finding in found]
     if not found:
         verdict = "trend.none" if count >= FEWEST_PERIODS else "trend.few"
@@ -82,7 +83,7 @@ def _study(metric: Metric, request: AnalysisRequest) -> Outcome:
     )
 
 
-def trend_findings(metric: Metric, series: TimeSeries, bar: Bar, least: float = 0.05) -> list[Finding]:
+def trend_findings(metric: Metric, series: TimeSeries, bar: ChanceBar, least: float = 0.05) -> list[Finding]:
     """A step and a trend, each if it is beyond chance and moves the measure by at least the share `least`."""
     values = metric.evened(series)
     if values.count() < FEWEST_PERIODS or values.min() == values.max():

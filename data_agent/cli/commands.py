@@ -5,23 +5,23 @@ import logging
 import sys
 import threading
 from argparse import Namespace
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from data_agent.agent.analysis import REPORT_FORMATS, Analysis, write_file
+from data_agent.agent.analysis import REPORT_FORMATS, Analysis, format_of, write_file
 from data_agent.agent.conversation import Conversation
 from data_agent.agent.recipes import make_recipe, read_recipe, reading_overrides, replay
 from data_agent.agent.run import Listener
 from data_agent.agent.store import delete_conversation, list_conversations
 from data_agent.agent.turn import RESUMABLE
-from data_agent.cli.output import show, show_analysis, show_json, show_progress, tell
+from data_agent.cli.delivery import EXIT_CODES, deliver, save_file
+from data_agent.cli.output import show, show_json, show_progress, tell
 from data_agent.core.errors import DataAgentError
 from data_agent.language import detect_language, say
 
-_EXIT = {"answered": 0, "failed": 1, "needs_clarification": 3}
 _INTERRUPTED = 130
 
 
@@ -44,11 +44,11 @@ def run_command(command: str, options: Namespace) -> int:
                 "steps": [],
             }
             show_json({"status": "failed", "answer": cause, **empty})
-        return _EXIT["failed"]
+        return EXIT_CODES["failed"]
     except KeyboardInterrupt:
         return _INTERRUPTED
     except BrokenPipeError:  # as with `| head`
-        return _EXIT["failed"]
+        return EXIT_CODES["failed"]
 
 
 def _ask(options: Namespace) -> int:
@@ -63,8 +63,8 @@ def _ask(options: Namespace) -> int:
         raise DataAgentError("cli.nothing_to_resume", id=options.conversation)
     analysis = _settle_approvals(conversation, analysis, options)
     if options.save_recipe and analysis.status == "answered":
-        _write(options.save_recipe, make_recipe(conversation, analysis.id).to_json(), options)
-    return _deliver([analysis], analysis.report, options)
+        save_file(options.save_recipe, make_recipe(conversation, analysis.id).to_json(), options)
+    return deliver([analysis], analysis.report, options)
 
 
 def _replay(options: Namespace) -> int:
@@ -75,7 +75,7 @@ def _replay(options: Namespace) -> int:
     if len(analyses) > 1 and not recipe.pinned:
         for analysis in analyses:
             conversation.pin(analysis.id)
-    return _deliver(
+    return deliver(
         analyses, conversation.report if recipe.pinned or analyses[1:] else analyses[0].report, options
     )
 
@@ -105,10 +105,10 @@ def _open(options: Namespace, overrides: dict[str, Any]) -> Conversation:
             raise DataAgentError("cli.no_folder", path=path)
         if any(Path(path).resolve() == Path(file).resolve() for file in options.files):
             raise DataAgentError("cli.overwrites_input", path=path)
-    if options.report and _suffix(options.report) not in (*REPORT_FORMATS, "csv", "xlsx"):
-        raise DataAgentError("agent.report_format", suffix=_suffix(options.report))
+    if options.report and format_of(options.report) not in (*REPORT_FORMATS, "csv", "xlsx"):
+        raise DataAgentError("agent.report_format", suffix=format_of(options.report))
     modules = ["data_agent.agent.graph"]
-    if options.report and _suffix(options.report) == "pdf":
+    if options.report and format_of(options.report) == "pdf":
         modules.append("data_agent.report.pdf.paint")
     with _importing(modules):
         return Conversation(options.files, options.conversation, **overrides)
@@ -143,61 +143,3 @@ def _settle_approvals(conversation: Conversation, analysis: Analysis, options: N
     if analysis.approvals:
         tell(say("cli.how_to_approve", analysis.turn.language))
     return analysis
-
-
-def _deliver(analyses: list[Analysis], report: Callable[[str], bytes], options: Namespace) -> int:
-    statuses = {analysis.status for analysis in analyses}
-    status = next(status for status in ("failed", "needs_clarification", "answered") if status in statuses)
-    if options.report and status == "answered":
-        _write(options.report, report(_suffix(options.report)), options)
-    made = [(analysis, file) for analysis in analyses for file in analysis.files]
-    if options.folder:
-        _write_all(made, options)
-    elif len(made) > bool(options.report) and not options.quiet:
-        tell(
-            say("cli.how_to_save", analyses[0].turn.language, names=", ".join(file.name for _, file in made))
-        )
-    if not options.json:
-        for number, analysis in enumerate(analyses):
-            if len(analyses) > 1:
-                show("\n" * bool(number) + f"# {analysis.request}")
-            show_analysis(analysis)
-    elif len(analyses) == 1:
-        show_json(analyses[0].to_dict())
-    else:
-        sections = [analysis.to_dict() for analysis in analyses]
-        texts = {
-            key: "\n\n".join(section[key] for section in sections) for key in ("answer", "understood_as")
-        }
-        lists = {
-            key: [item for section in sections for item in section[key]]
-            for key in ("charts", "findings", "steps")
-        }
-        show_json({"status": status, **texts, "table": sections[0]["table"], **lists, "sections": sections})
-    return _EXIT[status]
-
-
-def _write_all(made: list[tuple[Analysis, Any]], options: Namespace) -> None:
-    folder = Path(options.folder).expanduser()
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise DataAgentError("agent.cannot_write", path=str(folder), cause=error.strerror) from error
-    for analysis, file in made:
-        # The name may come from a cell or a recipe, so it may neither leave the folder nor replace a file.
-        name, copies = Path(Path(file.name).name), 1
-        path = folder / name
-        while path.exists():
-            copies += 1
-            path = folder / f"{name.stem}-{copies}{name.suffix}"
-        _write(str(path), analysis.file(file), options)
-
-
-def _write(path: str, content: bytes, options: Namespace) -> None:
-    write_file(path, content)
-    if not options.quiet:
-        tell(f"→ {path}")
-
-
-def _suffix(path: str) -> str:
-    return Path(path).suffix.lower().lstrip(".")

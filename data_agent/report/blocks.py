@@ -8,9 +8,10 @@ from data_agent.charts.plot import Plot, is_number
 from data_agent.core.chart import Chart
 from data_agent.core.results import Kpi, Table
 from data_agent.language import Language, say
-from data_agent.language.formats import format_cell, format_compact, format_number, format_share
-from data_agent.language.text import capitalised, display_width, shorten
-from data_agent.report.document import Block, Card, Cards, Figures, Grid, Heading, Item, Items
+from data_agent.language.formats import format_cell, format_number
+from data_agent.language.text import display_width, shorten
+from data_agent.report.document import Block, Cards, Figures, Grid, Heading, Item, Items
+from data_agent.report.kpis import kpi_card
 
 _CHARACTERS_ACROSS = 136
 _MOST_COLUMNS = 37
@@ -96,27 +97,7 @@ def _column_runs(names: list[str], cells: list[list[str]], numeric: list[bool]) 
 
 
 def cards(kpis: list[Kpi], language: Language) -> list[Block]:
-    return [Cards([_card(kpi, language) for kpi in kpis[:_MOST_CARDS]])] if kpis else []
-
-
-def _card(kpi: Kpi, language: Language) -> Card:
-    is_share = kpi.style in ("share", "growth")
-
-    def worded(value: float) -> str:
-        return format_cell(value, kpi.style, language) if kpi.style else format_compact(value, language)
-
-    label = capitalised(kpi.label)
-    if kpi.previous is None:
-        return Card(label, worded(kpi.value), kpi.period)
-    gap = kpi.value - kpi.previous
-    if is_share:
-        size = say("report.points", language, size=f"{abs(gap) * 100:.1f}")
-    else:
-        size = format_share(abs(gap) / kpi.previous) if kpi.previous > 0 else worded(abs(gap))
-    change = f"{'▼' if gap < 0 else '▲'} {size}" if gap else say("report.unchanged", language)
-    key = "report.against_period" if kpi.previous_period else "report.against"
-    baseline = say(key, language, value=worded(kpi.previous), period=kpi.previous_period)
-    return Card(label, worded(kpi.value), kpi.period, change, baseline, falls=gap < 0)
+    return [Cards([kpi_card(kpi, language) for kpi in kpis[:_MOST_CARDS]])] if kpis else []
 
 
 def listed(texts: Iterable[str], heading: str = "", small: bool = False) -> list[Block]:

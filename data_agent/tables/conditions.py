@@ -14,7 +14,13 @@ from data_agent.tables.dates import date_part, local_time, moment
 from data_agent.tables.functions import OPERATIONS
 from data_agent.tables.periods import Period
 from data_agent.tables.query import AnyOf, Benchmark, Condition, Filter, Test, Value
-from data_agent.tables.reductions import needs_ranks, operand, quantile_parts, reduction, with_ranks
+from data_agent.tables.reductions import (
+    needs_ranks,
+    operand,
+    quantile_parts,
+    reduction,
+    with_ranks,
+)
 from data_agent.tables.spans import Span, written_span
 from data_agent.tables.timeline import timeline
 
@@ -143,7 +149,7 @@ def _during(dataset: Dataset, name: str, period: Period) -> nw.Expr:
         span = timeline(dataset, name).resolve(period)
     if dataset.column(name).type == "datetime":
         return _compare(local_time(dataset, name), "==", span)
-    if any(edge.dayofyear != 1 for edge in (span.start, span.end)):
+    if any(edge.day_of_year != 1 for edge in (span.start, span.end)):
         raise DataAgentError("query.only_years", column=name)
     return (nw.col(name) >= span.start.year) & (nw.col(name) < span.end.year)
 

@@ -7,7 +7,6 @@ import streamlit as st
 
 from data_agent.agent.analysis import Analysis
 from data_agent.agent.recipes import make_recipe
-from data_agent.core.results import Outcome
 from data_agent.ui import findings, grids, plan_editor, session, trace
 from data_agent.ui.figures import show_chart
 from data_agent.ui.kpis import show_kpis
@@ -96,7 +95,7 @@ def _evidence(analysis: Analysis, has_findings: bool) -> None:
     table = analysis.table
     if table and table.rows and not has_findings and (len(table.rows), len(table.columns)) != (1, 1):
         grids.show_table(table, f"table_{turn_id}")
-    details = [detail for step in _answering(analysis) for detail in step.details]
+    details = [detail for step in analysis.answering for detail in step.details]
     details = [table, *details] if table and has_findings else details
     if charts[leading:] or details:
         panel = st.expander(t("more_detail"), key=f"more_{turn_id}", on_change="rerun")
@@ -106,11 +105,6 @@ def _evidence(analysis: Analysis, has_findings: bool) -> None:
                     show_chart(chart, language, turn_id, f"chart_{turn_id}_{number}")
                 for number, detail in enumerate(details):
                     grids.show_table(detail, f"detail_{turn_id}_{number}")
-
-
-def _answering(analysis: Analysis) -> list[Outcome]:
-    wanted = analysis.plan.answer_from if analysis.plan else []
-    return [result.outcome for result in analysis.results if result.outcome and result.id in wanted]
 
 
 def _actions(analysis: Analysis, reportable: bool, pinned: bool) -> None:

@@ -16,7 +16,7 @@ from data_agent.analysis.search.contrasts import (
     overlap,
 )
 from data_agent.analysis.stats.significance import (
-    Bar,
+    ChanceBar,
     expected_counts,
     two_proportions,
 )
@@ -34,7 +34,9 @@ from data_agent.tables.query import Measure
 _MOST_LINKS = 3
 
 
-def answer_findings(main: Metric, outcomes: Sequence[str], columns: Sequence[str], bar: Bar) -> list[Finding]:
+def answer_findings(
+    main: Metric, outcomes: Sequence[str], columns: Sequence[str], bar: ChanceBar
+) -> list[Finding]:
     """Each pair tried has one of the `outcomes` in it."""
     codes = label_codes(sample(main.dataset), columns)
     tables = {

@@ -8,7 +8,7 @@ import pandas as pd
 from scipy import special
 
 from data_agent.analysis.periods.contributions import singles_and_pairs
-from data_agent.analysis.stats.significance import Bar
+from data_agent.analysis.stats.significance import ChanceBar
 from data_agent.tables.conditions import Segment
 from data_agent.tables.output import plain
 
@@ -56,7 +56,7 @@ class _Grid:
         return _Grid(self.rows, self.rows, self.rows)
 
 
-def find_breaks(cube: Cube, bar: Bar, share: float = 1) -> list[Break]:
+def find_breaks(cube: Cube, bar: ChanceBar, share: float = 1) -> list[Break]:
     """The clearest first. `share` is this cube's part of the bar.
 
     Each segment found is set aside before the next search, since its fall would pass for the others' rise.

@@ -11,7 +11,7 @@ import pandas as pd
 
 from data_agent.analysis.search.divergence import defines
 from data_agent.analysis.stats.significance import (
-    Bar,
+    ChanceBar,
     Summary,
     sums_of_squares,
     t_test,
@@ -59,7 +59,9 @@ def overlap(counts: np.ndarray) -> float:
     )
 
 
-def contrast_findings(metrics: Sequence[Metric], columns: Sequence[str], bar: Bar) -> list[list[Finding]]:
+def contrast_findings(
+    metrics: Sequence[Metric], columns: Sequence[str], bar: ChanceBar
+) -> list[list[Finding]]:
     """For each averaged metric, the one or two groups that stand furthest from the other rows."""
     if not metrics or not columns:
         return [[] for _ in metrics]

@@ -8,7 +8,7 @@ import pandas as pd
 
 from data_agent.analysis.periods.contributions import cube_columns
 from data_agent.analysis.search.breaks import FEWEST_PERIODS, Break, Cube, find_breaks
-from data_agent.analysis.stats.significance import Bar
+from data_agent.analysis.stats.significance import ChanceBar
 from data_agent.analysis.study.metric import Metric, direction, growth, plotted, rows_query
 from data_agent.analysis.timeseries.series import SEASON
 from data_agent.analysis.wording.phrases import segment_name
@@ -32,7 +32,9 @@ _FEWEST_ROWS = 20
 _WILDEST = 10
 
 
-def divergence_findings(metrics: Sequence[Metric], bar: Bar, by: Sequence[str] = ()) -> list[list[Finding]]:
+def divergence_findings(
+    metrics: Sequence[Metric], bar: ChanceBar, by: Sequence[str] = ()
+) -> list[list[Finding]]:
     """For each of these metrics of one table, from one scan."""
     first = metrics[0]
     columns = list(by) or cube_columns(first.dataset.calendar or first.dataset)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from data_agent.analysis.correlation import Association, association_finding, associations
-from data_agent.analysis.stats.significance import Bar, correlation_p_value
+from data_agent.analysis.stats.significance import ChanceBar, correlation_p_value
 from data_agent.analysis.study.metric import Metric
 from data_agent.analysis.wording.phrases import spoken
 from data_agent.core.results import Finding
@@ -27,7 +27,7 @@ _DEFINED = 0.99  # a fit this close is a formula
 _INGREDIENTS = ("quantity", "price", "discount")
 
 
-def link_findings(main: Metric, bar: Bar) -> list[Finding]:
+def link_findings(main: Metric, bar: ChanceBar) -> list[Finding]:
     dataset, language = main.dataset, main.language
     # Anything that only accumulates correlates with everything else that does.
     columns = [c for c in ranked_measures(dataset) if c.nature in ("flow", "level") and not c.unit_column]

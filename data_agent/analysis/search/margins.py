@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from data_agent.analysis.periods.scorecard import is_takings
-from data_agent.analysis.stats.significance import Bar, t_p_value
+from data_agent.analysis.stats.significance import ChanceBar, t_p_value
 from data_agent.analysis.study.metric import Metric, plotted, rows_query
 from data_agent.analysis.wording.phrases import segment_name, spoken
 from data_agent.analysis.wording.tables import table_of
@@ -23,7 +23,7 @@ _MOST_FINDINGS = 2
 _DRAWN = 12
 
 
-def margin_findings(main: Metric, columns: Sequence[str], bar: Bar) -> list[Finding]:
+def margin_findings(main: Metric, columns: Sequence[str], bar: ChanceBar) -> list[Finding]:
     dataset = main.dataset
     if not is_takings(main) or not main.column or main.column.meaning not in ("revenue", "amount"):
         return []
@@ -64,7 +64,7 @@ def _refunds(main: Metric, part: Metric, total: float, takings: float) -> Findin
     )
 
 
-def _thin_margins(main: Metric, profit: Metric, columns: Sequence[str], bar: Bar) -> list[Finding]:
+def _thin_margins(main: Metric, profit: Metric, columns: Sequence[str], bar: ChanceBar) -> list[Finding]:
     """The labels whose profit falls furthest short of the overall margin. Losses come first."""
     rows = sample(main.dataset).dropna(subset=[*main.columns, *profit.columns])
     takings, kept = (rows[metric.columns[0]].to_numpy(float) for metric in (main, profit))

@@ -38,7 +38,7 @@ _MOST_SIMULATED_CELLS = 1_000
 
 
 @dataclass(frozen=True)
-class Comparison:
+class GroupComparison:
     verdict: Verdict
     groups: list[Summary]  # highest first; for shares, a mean is the share
     centre: str = "mean"  # what is compared: mean, median, share or count
@@ -50,7 +50,7 @@ class Comparison:
         return self.medians.get(group.label, group.mean)
 
 
-def compare_numbers(dataset: Dataset, column: str, by: str, method: str | None) -> Comparison:
+def compare_numbers(dataset: Dataset, column: str, by: str, method: str | None) -> GroupComparison:
     groups = summarize_groups(dataset, column, by)
     _require_groups(len(groups), by)
     if method is None and _needs_ranks(dataset, column, by, groups):
@@ -58,12 +58,12 @@ def compare_numbers(dataset: Dataset, column: str, by: str, method: str | None) 
     if method in RANK_TESTS:
         return _compare_ranks(dataset, column, by, groups)
     if len(groups) == 2 and method != "anova":
-        return Comparison(t_test(*groups, pooled=method == "student"), groups)
+        return GroupComparison(t_test(*groups, pooled=method == "student"), groups)
     variances = [group.variance for group in groups]
     similar = method in ("anova", "student") or (
         not method and max(variances) <= _SIMILAR**2 * min(variances)
     )
-    return Comparison(anova(groups) if similar else welch_anova(groups), groups)
+    return GroupComparison(anova(groups) if similar else welch_anova(groups), groups)
 
 
 def _values(dataset: Dataset, column: str, by: str) -> dict[object, np.ndarray]:
@@ -83,7 +83,7 @@ def _needs_ranks(dataset: Dataset, column: str, by: str, groups: list[Summary]) 
     return len(scaled) >= 8 and normality(scaled)[2] < ALPHA / 5
 
 
-def _compare_ranks(dataset: Dataset, column: str, by: str, groups: list[Summary]) -> Comparison:
+def _compare_ranks(dataset: Dataset, column: str, by: str, groups: list[Summary]) -> GroupComparison:
     from scipy import stats
 
     values = _values(dataset, column, by)
@@ -95,7 +95,7 @@ def _compare_ranks(dataset: Dataset, column: str, by: str, groups: list[Summary]
     if len(groups) > 2:
         statistic, p_value = stats.kruskal(*samples)
         effect = statistic / (sum(map(len, samples)) - 1)
-        return Comparison(
+        return GroupComparison(
             Verdict("kruskal", statistic, p_value, "epsilon_squared", effect), groups, "median", medians
         )
     first, second = samples
@@ -108,10 +108,10 @@ def _compare_ranks(dataset: Dataset, column: str, by: str, groups: list[Summary]
         verdict = replace(
             verdict, gap=float(np.median(gaps)), interval=(float(gaps[edge]), float(gaps[-1 - edge]))
         )
-    return Comparison(verdict, groups, "median", medians)
+    return GroupComparison(verdict, groups, "median", medians)
 
 
-def compare_columns(dataset: Dataset, first: str, second: str, method: str | None) -> Comparison:
+def compare_columns(dataset: Dataset, first: str, second: str, method: str | None) -> GroupComparison:
     """Two columns, paired by row unless a test for separate samples is named."""
     from scipy import stats
 
@@ -124,7 +124,7 @@ def compare_columns(dataset: Dataset, first: str, second: str, method: str | Non
     groups = [Summary(name, int(part.count()), part.mean(), part.var()) for name, part in rows.items()]
     groups.sort(key=lambda group: -group.mean)
     if method in ("welch", "student"):
-        return Comparison(t_test(*groups, pooled=method == "student"), groups)
+        return GroupComparison(t_test(*groups, pooled=method == "student"), groups)
     gaps = (rows[groups[0].label] - rows[groups[1].label]).to_numpy()
     gap, spread = float(gaps.mean()), float(gaps.std(ddof=1))
     if not spread:
@@ -136,16 +136,20 @@ def compare_columns(dataset: Dataset, first: str, second: str, method: str | Non
         moved = gaps[gaps != 0]
         effect = float(np.average(np.sign(moved), weights=stats.rankdata(np.abs(moved))))
         medians: dict[object, float] = {name: float(part.median()) for name, part in rows.items()}
-        return Comparison(
+        return GroupComparison(
             Verdict("wilcoxon", statistic, p_value, "rank_biserial", effect), groups, "median", medians
         )
     error, degrees = spread / len(gaps) ** 0.5, len(gaps) - 1
     interval = (gap - t_margin(error, degrees), gap + t_margin(error, degrees))
     p_value = t_p_value(gap / error, degrees)
-    return Comparison(Verdict("paired", gap / error, p_value, "cohen_d", gap / spread, gap, interval), groups)
+    return GroupComparison(
+        Verdict("paired", gap / error, p_value, "cohen_d", gap / spread, gap, interval), groups
+    )
 
 
-def compare_labels(dataset: Dataset, column: str, by: str, hit: object, method: str | None) -> Comparison:
+def compare_labels(
+    dataset: Dataset, column: str, by: str, hit: object, method: str | None
+) -> GroupComparison:
     """The share of rows where `column` is `hit`, or with no `hit` the whole mix of its labels."""
     from scipy import stats
 
@@ -156,8 +160,10 @@ def compare_labels(dataset: Dataset, column: str, by: str, hit: object, method: 
     sizes, counts = table.sum(axis=1), table.to_numpy()
     sparse = bool((expected_counts(counts) < 5).mean() > 0.2)
 
-    def of_whole_table(groups: list[Summary], centre: str, shown: pd.DataFrame | None = None) -> Comparison:
-        comparison = Comparison(chi_square(counts), groups, centre, counts=shown, sparse=sparse)
+    def of_whole_table(
+        groups: list[Summary], centre: str, shown: pd.DataFrame | None = None
+    ) -> GroupComparison:
+        comparison = GroupComparison(chi_square(counts), groups, centre, counts=shown, sparse=sparse)
         if method == "chi_square":
             return comparison
         return _simulated(comparison, stats.random_table(counts.sum(axis=1), counts.sum(axis=0)))
@@ -177,10 +183,10 @@ def compare_labels(dataset: Dataset, column: str, by: str, hit: object, method: 
     if sparse or method == "fisher":
         odds, p_value = stats.fisher_exact(counts.astype(int))
         verdict = replace(verdict, test="fisher", statistic=float(odds), p_value=float(p_value))
-    return Comparison(verdict, groups, "share")
+    return GroupComparison(verdict, groups, "share")
 
 
-def compare_sizes(sizes: dict[object, int], by: str, method: str | None) -> Comparison:
+def compare_sizes(sizes: dict[object, int], by: str, method: str | None) -> GroupComparison:
     """Whether the groups have equally many rows. The effect is Cohen's w."""
     from scipy import stats
 
@@ -188,13 +194,13 @@ def compare_sizes(sizes: dict[object, int], by: str, method: str | None) -> Comp
     statistic, p_value = stats.chisquare(list(sizes.values()))
     verdict = Verdict("chi_square", statistic, p_value, "cohen_w", (statistic / sum(sizes.values())) ** 0.5)
     groups = [Summary(label, size, size, 0) for label, size in sizes.items()]
-    comparison = Comparison(verdict, groups, "count", sparse=sum(sizes.values()) < 5 * len(sizes))
+    comparison = GroupComparison(verdict, groups, "count", sparse=sum(sizes.values()) < 5 * len(sizes))
     if method == "chi_square":
         return comparison
     return _simulated(comparison, stats.multinomial(sum(sizes.values()), [1 / len(sizes)] * len(sizes)))
 
 
-def _simulated(comparison: Comparison, chance: Any) -> Comparison:
+def _simulated(comparison: GroupComparison, chance: Any) -> GroupComparison:
     """Small counts do not follow the chi-square curve, so take the p-value from tables drawn by `chance`."""
     expected = chance.mean()
     if not comparison.sparse or expected.size > _MOST_SIMULATED_CELLS:

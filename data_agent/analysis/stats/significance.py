@@ -151,7 +151,7 @@ def _ratio(signal: float, noise: float) -> float:
 
 
 @dataclass
-class Bar:
+class ChanceBar:
     """Bonferroni's correction: `alpha` is shared among all the comparisons that a search makes."""
 
     alpha: float = ALPHA

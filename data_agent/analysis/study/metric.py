@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -10,24 +10,19 @@ from typing import Any
 import narwhals as nw
 import pandas as pd
 
-from data_agent.analysis.request import AnalysisRequest
-from data_agent.analysis.study.groups import for_each_group, splits
-from data_agent.analysis.study.subjects import date_column, studied_measure
 from data_agent.analysis.timeseries.series import TimeSeries, choose_grain, is_additive, time_series
-from data_agent.analysis.wording.phrases import gap_notes, span_name, spoken
+from data_agent.analysis.wording.phrases import span_name, spoken
 from data_agent.core.chart import Chart, ChartKind, Series
-from data_agent.core.results import Outcome
 from data_agent.language import Language, join_words, say
 from data_agent.language.formats import format_number, format_period, format_rounded, format_share
 from data_agent.language.text import capitalised
-from data_agent.tables.conditions import passes, tested_columns
+from data_agent.tables.conditions import passes
 from data_agent.tables.dataset import Column, Dataset
 from data_agent.tables.dates import SECONDS, floor, shift
-from data_agent.tables.describe import describe_filters
 from data_agent.tables.evaluate import aggregate
 from data_agent.tables.output import plain
 from data_agent.tables.periods import Grain
-from data_agent.tables.profile import profile, sample
+from data_agent.tables.profile import sample
 from data_agent.tables.query import Condition, Filter, Measure, Query
 from data_agent.tables.records import record_kind, record_word
 from data_agent.tables.spans import Span
@@ -235,35 +230,6 @@ def with_flag(dataset: Dataset, name: str, filters: Sequence[Filter]) -> Dataset
     frame = dataset.frame.with_columns(passes(dataset, filters).cast(nw.Float64).alias(name))
     flag = Column(name=name, type="number", role="measure", nature="level", meaning="flag")
     return replace(dataset, frame=frame, columns=(*dataset.columns, flag), calendar=dataset)
-
-
-def study_metric(
-    dataset: Dataset,
-    request: AnalysisRequest,
-    language: Language,
-    analyse: Callable[[Metric], Outcome],
-    *,
-    by: Sequence[str] = (),
-    dated: bool = True,
-) -> Outcome:
-    """Analyse the requested metric, once for each group in `by` and each currency or unit."""
-    date = date_column(dataset, request) if dated else ""
-    measure, title = studied_measure(dataset, request), ""
-    sources = tuple(tested_columns(request.rate_of))
-    if request.rate_of:
-        title = say("metric.rate_of", language, scope=describe_filters(dataset, request.rate_of, language))
-        dataset, measure = (
-            with_flag(dataset, "__hit__", request.rate_of),
-            Measure(function="mean", column="__hit__"),
-        )
-    groups = splits(dataset, by, [measure.column])
-    outcome = for_each_group(
-        dataset, groups, language, lambda part: analyse(Metric(part, measure, language, date, title, sources))
-    )
-    notes = list(outcome.notes)
-    for name in filter(None, [date, None if sources else measure.column]):
-        notes += gap_notes(name, profile(dataset)[name].missing, language)
-    return outcome.model_copy(update={"notes": notes})
 
 
 def growth(before: float, after: float) -> float | None:

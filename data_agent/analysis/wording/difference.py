@@ -1,10 +1,10 @@
-"""A comparison of groups as parts, tables and a chart."""
+"""A comparison of groups as sentences, tables and a chart."""
 
 import math
 from dataclasses import dataclass
 from typing import Any
 
-from data_agent.analysis.stats.comparisons import Comparison
+from data_agent.analysis.stats.comparisons import GroupComparison
 from data_agent.analysis.stats.significance import ALPHA, Summary, t_margin, wilson_interval
 from data_agent.analysis.wording.tables import result_table
 from data_agent.core.chart import Chart, Series
@@ -38,7 +38,9 @@ class Subject:
         )
 
 
-def describe(comparison: Comparison, subject: Subject, language: Language, *, brief: bool = False) -> str:
+def describe(
+    comparison: GroupComparison, subject: Subject, language: Language, *, brief: bool = False
+) -> str:
     verdict, groups = comparison.verdict, comparison.groups
     real = bool(verdict.p_value < ALPHA)
     size = ("negligible", "small", "medium", "large")[
@@ -107,7 +109,7 @@ def _gap(value: float, style: str | None, language: Language) -> str:
     )
 
 
-def _interval(comparison: Comparison, group: Summary) -> dict[str, float]:
+def _interval(comparison: GroupComparison, group: Summary) -> dict[str, float]:
     if comparison.centre == "share":
         return dict(zip(("low", "high"), wilson_interval(group.mean * group.count, group.count), strict=True))
     if comparison.centre == "mean":
@@ -122,7 +124,7 @@ def _largest(groups: list[Summary]) -> list[Summary]:
     return [group for group in groups if group in kept]
 
 
-def group_table(comparison: Comparison, subject: Subject, language: Language) -> Table:
+def group_table(comparison: GroupComparison, subject: Subject, language: Language) -> Table:
     rows = [
         {
             "group": label_of(group.label, language),
@@ -144,7 +146,7 @@ def group_table(comparison: Comparison, subject: Subject, language: Language) ->
     )
 
 
-def verdict_table(comparison: Comparison, subject: Subject, language: Language) -> Table:
+def verdict_table(comparison: GroupComparison, subject: Subject, language: Language) -> Table:
     verdict, groups = comparison.verdict, comparison.groups
     row: dict[str, Any]
     if len(groups) == 2 and comparison.counts is None:
@@ -169,7 +171,7 @@ def verdict_table(comparison: Comparison, subject: Subject, language: Language) 
     return result_table([row], language, styles=styles, sources=sources)
 
 
-def group_chart(comparison: Comparison, subject: Subject, language: Language) -> Chart:
+def group_chart(comparison: GroupComparison, subject: Subject, language: Language) -> Chart:
     shown = _largest(comparison.groups)
     series = Series(
         x=[label_of(group.label, language) for group in shown], y=[comparison.value(group) for group in shown]

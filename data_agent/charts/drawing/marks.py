@@ -18,7 +18,7 @@ _WIDEST_BAR = 46
 _MOST_NAMED_POINTS = 25
 
 
-class Span(NamedTuple):
+class Mark(NamedTuple):
     """One value of a series: which it is, where it lies, and the values that it runs between."""
 
     at: int
@@ -27,21 +27,21 @@ class Span(NamedTuple):
     end: float
 
 
-def spans_of(plot: Plot, panel: list[Series]) -> list[list[Span]]:
+def marks_of(plot: Plot, panel: list[Series]) -> list[list[Mark]]:
     """For each series, its known values, stacked where the chart is."""
     if plot.chart.kind == "waterfall":
         return [
             [
-                Span(at, plot.place(x) or 0, *span)
-                for at, (x, span) in enumerate(zip(s.x, waterfall_spans(s.y), strict=False))
+                Mark(at, plot.place(x) or 0, *ends)
+                for at, (x, ends) in enumerate(zip(s.x, waterfall_spans(s.y), strict=False))
             ]
             for s in panel
         ]
     stacks = plot.stacked and plot.chart.kind in ("bar", "area", "histogram")
     reached: dict[tuple[float, bool], float] = defaultdict(float)
-    spans: list[list[Span]] = []
+    marks: list[list[Mark]] = []
     for series in panel:
-        spans.append([])
+        marks.append([])
         points = series.x * len(series.y) if plot.chart.kind == "box" else series.x
         for at, (x, y) in enumerate(zip(points, series.y, strict=False)):
             place = plot.place(x)
@@ -51,13 +51,13 @@ def spans_of(plot: Plot, panel: list[Series]) -> list[list[Span]]:
             if stacks and series.role == "data":
                 start = reached[place, y < 0]
                 reached[place, y < 0] += y
-            spans[-1].append(Span(at, place, start, start + y))
-    return spans
+            marks[-1].append(Mark(at, place, start, start + y))
+    return marks
 
 
 def extent_of(plot: Plot, panel: list[Series]) -> tuple[float, float]:
     """The values that a panel's axis must cover. Lines leave out zero only when far from it."""
-    values = [span.end for spans in spans_of(plot, panel) for span in spans]
+    values = [mark.end for marks in marks_of(plot, panel) for mark in marks]
     values += [
         y for s in panel for y in (*(s.lower or ()), *(s.upper or ())) if y is not None and is_number(y)
     ]
@@ -71,28 +71,28 @@ def extent_of(plot: Plot, panel: list[Series]) -> tuple[float, float]:
 
 def draw_marks(plot: Plot, panel: list[Series], frame: Frame) -> Iterator[Shape]:
     kind = plot.chart.kind
-    pairs = list(zip(panel, spans_of(plot, panel), strict=True))
-    for series, spans in sorted(pairs, key=lambda pair: _LAYERS.index(pair[0].role)):
-        points = [frame.at(span.place, span.end) for span in spans]
+    pairs = list(zip(panel, marks_of(plot, panel), strict=True))
+    for series, marks in sorted(pairs, key=lambda pair: _LAYERS.index(pair[0].role)):
+        points = [frame.at(mark.place, mark.end) for mark in marks]
         if series.role == "highlight":
             if kind != "bar":
                 yield from (Dots(points, 3.6, plot.theme.paper), Dots(points, 2.7, plot.color(series)))
         elif series.role == "estimate" or kind in ("line", "area"):
-            yield from _line(plot, series, spans, frame)
+            yield from _line(plot, series, marks, frame)
         elif kind == "scatter" and (sizes := plot.overlaps(series)):
-            dots = {point: sizes[span.at] for point, span in zip(points, spans, strict=True)}
+            dots = {point: sizes[mark.at] for point, mark in zip(points, marks, strict=True)}
             yield from (Dots([point], 1 + 6 * size, plot.color(series), 0.6) for point, size in dots.items())
         elif kind == "scatter":
             crowded = sum(len(other.x) for other in panel) > 150
             yield Dots(points, 1.4 if crowded else 2.6, plot.color(series), 0.5 if crowded else 0.85)
             if 0 < len(series.labels) <= _MOST_NAMED_POINTS:
-                yield from _point_names([series.labels[span.at] for span in spans], points, frame)
+                yield from _point_names([series.labels[mark.at] for mark in marks], points, frame)
         elif kind == "histogram":
-            yield from _bins(plot, series, spans, frame)
+            yield from _bins(plot, series, marks, frame)
         elif kind == "box":
-            yield from _box(plot, series, spans, frame)
+            yield from _box(plot, series, marks, frame)
         else:
-            yield from _bars(plot, series, spans, frame)
+            yield from _bars(plot, series, marks, frame)
 
 
 def _point_names(names: list[str], points: list[XY], frame: Frame) -> Iterator[Shape]:
@@ -113,30 +113,30 @@ def _rect(corner: XY, opposite: XY, color: str) -> Rect:
     return Rect(left, top, right - left, bottom - top, color)
 
 
-def _bars(plot: Plot, series: Series, spans: list[Span], frame: Frame) -> Iterator[Shape]:
+def _bars(plot: Plot, series: Series, marks: list[Mark], frame: Frame) -> Iterator[Shape]:
     lanes = 1 if plot.stacked else len(plot.names)
     thickness = min(0.74 / lanes, _WIDEST_BAR / frame.slot)
     offset = 0 if plot.stacked else (plot.names.index(series.name) - (lanes - 1) / 2) * thickness
     colors, labels = plot.bar_colors(series), plot.bar_labels(series)
     if plot.chart.kind == "waterfall":
-        for span, following in pairwise(spans):
-            yield Line([frame.at(span.place, span.end), frame.at(following.place, span.end)], plot.theme.rule)
-    for span in spans:
-        middle, color = span.place + offset, colors[span.at]
-        if series.x[span.at] in plot.chart.partial:
+        for mark, following in pairwise(marks):
+            yield Line([frame.at(mark.place, mark.end), frame.at(following.place, mark.end)], plot.theme.rule)
+    for mark in marks:
+        middle, color = mark.place + offset, colors[mark.at]
+        if series.x[mark.at] in plot.chart.partial:
             color = blend(color, plot.theme.paper, 0.55)
         bar = _rect(
-            frame.at(middle - thickness / 2, span.start), frame.at(middle + thickness / 2, span.end), color
+            frame.at(middle - thickness / 2, mark.start), frame.at(middle + thickness / 2, mark.end), color
         )
         yield bar
         if series.lower and series.upper:
-            ends = (series.lower[span.at], series.upper[span.at])
+            ends = (series.lower[mark.at], series.upper[mark.at])
             yield Line(
-                [frame.at(middle, span.end if end is None else end) for end in ends], plot.theme.ink, 0.9
+                [frame.at(middle, mark.end if end is None else end) for end in ends], plot.theme.ink, 0.9
             )
         elif plot.shows_values:
             inside = plot.chart.stack and len(plot.names) > 1
-            yield from _bar_label(labels[span.at], bar, frame, span.end < span.start, inside, lanes)
+            yield from _bar_label(labels[mark.at], bar, frame, mark.end < mark.start, inside, lanes)
 
 
 def _bar_label(label: str, bar: Rect, frame: Frame, falls: bool, inside: bool, lanes: int) -> Iterator[Shape]:
@@ -161,25 +161,25 @@ def legible_on(color: str) -> str:
     return VALUE.color if 0.3 * red + 0.59 * green + 0.11 * blue > 140 else "#ffffff"
 
 
-def _bins(plot: Plot, series: Series, spans: list[Span], frame: Frame) -> Iterator[Shape]:
+def _bins(plot: Plot, series: Series, marks: list[Mark], frame: Frame) -> Iterator[Shape]:
     opacity = 0.55 if len(plot.names) > 1 and not plot.stacked else 1
-    for span in spans:
+    for mark in marks:
         (left, bottom), (right, top) = (
-            frame.at(span.place, span.start),
-            frame.at(plot.place(series.x[span.at + 1]) or 0, span.end),
+            frame.at(mark.place, mark.start),
+            frame.at(plot.place(series.x[mark.at + 1]) or 0, mark.end),
         )
         gap = min(0.6, (right - left) / 8)
-        if span.end != span.start:
+        if mark.end != mark.start:
             top = min(top, bottom - 0.5)  # a bin with one row in it must still show
             corners = [(left + gap, bottom), (left + gap, top), (right - gap, top), (right - gap, bottom)]
             yield Polygon(corners, plot.color(series), opacity)
 
 
-def _box(plot: Plot, series: Series, spans: list[Span], frame: Frame) -> Iterator[Shape]:
-    if len(spans) != 5:
+def _box(plot: Plot, series: Series, marks: list[Mark], frame: Frame) -> Iterator[Shape]:
+    if len(marks) != 5:
         return
-    place, color = spans[0].place, plot.color(series)
-    low, lower, median, upper, high = (span.end for span in spans)
+    place, color = marks[0].place, plot.color(series)
+    low, lower, median, upper, high = (mark.end for mark in marks)
     half = min(0.3, _WIDEST_BAR / frame.slot / 2)
     yield Line([frame.at(place, low), frame.at(place, high)], color, 0.9)
     yield _rect(
@@ -189,7 +189,7 @@ def _box(plot: Plot, series: Series, spans: list[Span], frame: Frame) -> Iterato
         yield Line([frame.at(place - reach, value), frame.at(place + reach, value)], color, weight)
 
 
-def _line(plot: Plot, series: Series, spans: list[Span], frame: Frame) -> Iterator[Shape]:
+def _line(plot: Plot, series: Series, marks: list[Mark], frame: Frame) -> Iterator[Shape]:
     color, paper = plot.color(series), plot.theme.paper
     if series.lower and series.upper:
         yield Polygon(
@@ -197,20 +197,20 @@ def _line(plot: Plot, series: Series, spans: list[Span], frame: Frame) -> Iterat
             color,
             0.16,
         )
-    weight = 1.6 if len(spans) <= 120 else 1 if len(spans) <= 400 else 0.7
+    weight = 1.6 if len(marks) <= 120 else 1 if len(marks) <= 400 else 0.7
     if series.role == "estimate":
         weight = min(weight * 0.8, 1.2)
-    for _, stretch in groupby(enumerate(spans), lambda item: item[1].at - item[0]):  # a gap breaks the line
-        run = [span for _, span in stretch]
-        points = [frame.at(span.place, span.end) for span in run]
+    for _, stretch in groupby(enumerate(marks), lambda item: item[1].at - item[0]):  # a gap breaks the line
+        run = [mark for _, mark in stretch]
+        points = [frame.at(mark.place, mark.end) for mark in run]
         if plot.chart.kind == "area" and series.role == "data":
-            yield Polygon(points + [frame.at(span.place, span.start) for span in reversed(run)], color, 0.45)
-        partial = [series.x[span.at] in plot.chart.partial for span in run]
+            yield Polygon(points + [frame.at(mark.place, mark.start) for mark in reversed(run)], color, 0.45)
+        partial = [series.x[mark.at] in plot.chart.partial for mark in run]
         first, last = int(partial[0]), len(points) - int(partial[-1])
-        yield Line(points[first:last], color, weight, series.role == "estimate" and len(spans) <= 400)
+        yield Line(points[first:last], color, weight, series.role == "estimate" and len(marks) <= 400)
         yield from (Line(end, color, weight, True) for end in (points[:2] * first, points[-2:] * partial[-1]))
-        if len(run) == 1 or (len(spans) <= 16 and series.role == "data"):
-            yield Dots(points, 2 if len(spans) <= 120 else 0.9, color)
+        if len(run) == 1 or (len(marks) <= 16 and series.role == "data"):
+            yield Dots(points, 2 if len(marks) <= 120 else 0.9, color)
         hollow = [point for point, is_partial in zip(points, partial, strict=True) if is_partial]
         yield from (Dots(hollow, 2.8, color), Dots(hollow, 1.7, paper))
 

@@ -6,11 +6,10 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
-from data_agent.agent.analysis import Analysis
+from data_agent.agent.model_view import earlier_exchanges, tables_in_play
 from data_agent.agent.run import Run
 from data_agent.agent.schedule import adopt
-from data_agent.agent.tasks import Task
-from data_agent.agent.turn import Failure, Turn
+from data_agent.agent.turn import Failure
 from data_agent.core.errors import DataAgentError
 from data_agent.core.plan import PREPARING_TOOLS, Clarification, Plan
 from data_agent.language import say
@@ -20,11 +19,10 @@ from data_agent.planning.model.client import Reply, ToolsRefused, request_reply,
 from data_agent.planning.model.dialogue import Call, Dialogue, Round, Sent
 from data_agent.planning.model.grounding import Grounds, Ungrounded
 from data_agent.planning.model.masking import Mask, fill_in
-from data_agent.planning.model.privacy import Exchange, Situation, outgoing
+from data_agent.planning.model.privacy import Situation, outgoing
 from data_agent.planning.model.providers import preset_of, shown_address
 from data_agent.planning.model.schemas import ASK_USER, RUN_DRAFT
 from data_agent.planning.structure import last_steps, upstream
-from data_agent.tables.dataset import Dataset
 from data_agent.tools.registry import get_tool
 
 TOOLS_NEED_TOKENS = 12_000  # the tools' schemas and a few results
@@ -46,10 +44,6 @@ def open_dialogue(run: Run, draft: Plan | Clarification) -> None:
     )
     plan = Plan(request=run.turn.request, language=draft.language)
     run.update(author="model", language=draft.language, plan=plan, dialogue=dialogue)
-
-
-def _is_question(text: str) -> bool:
-    return text.endswith(("?", "？"))
 
 
 class ModelLoop:
@@ -95,9 +89,9 @@ class ModelLoop:
     def _request(self) -> Reply:
         run = self.run
         self._note(privacy=run.settings.privacy)
-        results, tables = run.analysis.results, self._tables()
+        results, tables = run.analysis.results, tables_in_play(self.run, self.dialogue.draft)
         situation = Situation(
-            run.turn.request, tables, self.dialogue, self._history(), results, self.context.terms
+            run.turn.request, tables, self.dialogue, earlier_exchanges(run), results, self.context.terms
         )
         request = outgoing(situation, run.settings)
         sent = Sent(messages=request.messages, tools=[tool["function"]["name"] for tool in request.tools])
@@ -131,50 +125,8 @@ class ModelLoop:
             self.run.analysis.streamed = text
             self.run.emit("token", text=text)
 
-    def _tables(self) -> dict[str, Dataset]:
-        """The user's tables, and any that this plan or its draft opens: all must be masked."""
-        analysis = self.run.analysis
-        tables = dict(analysis.workspace.sources)
-        opening = [step for step in (self.dialogue.draft or Plan()).steps if step.tool == "load_dataset"]
-        opened = [
-            self.run.inputs.make_table(Task(step.id, step))
-            for step in opening
-            if step.args.keys() & {"sample", "rows"}
-        ]
-        for result in analysis.results:
-            fetches = result.tool == "load_dataset" or get_tool(result.tool).outward
-            if (
-                fetches
-                and result.outcome
-                and result.outcome.dataset
-                and (table := analysis.dataset(result.id))
-            ):
-                opened.append(table)
-        for table in opened:
-            if all(table.columns != known.columns or table.name != known.name for known in tables.values()):
-                tables[table.name if table.name not in tables else f"{table.name} (as opened)"] = table
-        return tables
-
-    def _history(self) -> list[Exchange]:
-        """Earlier requests about the same tables. Those about others hold values that we could not mask."""
-        current = set(self.run.turn.sources.values())
-        return [
-            self._exchange(turn)
-            for turn in self.run.history[-8:]
-            if current.issuperset(turn.sources.values())
-        ]
-
-    def _exchange(self, turn: Turn) -> Exchange:
-        steps = turn.plan.steps if turn.plan else []
-        if any(step.args.get("rows") or get_tool(step.tool).outward for step in steps):
-            return Exchange("(a request about other data)", None)
-        question = turn.reply if turn.state == "needs_clarification" else ""
-        return Exchange(
-            turn.request, turn.plan, Analysis(turn, self.run.shelf, self.run.settings).table, question
-        )
-
     def _grounds(self) -> Grounds:
-        turn, tables = self.run.turn, self._tables()
+        turn, tables = self.run.turn, tables_in_play(self.run, self.dialogue.draft)
         names = [*tables, *(name for table in tables.values() for name in table.names)]
         return Grounds(
             turn.request, self.run.analysis.results, names, self.dialogue.placeholders, turn.language
@@ -249,7 +201,7 @@ class ModelLoop:
         return self._finish(grounded.text, grounded.cited)
 
     def _speaks_of_data(self, text: str) -> bool:
-        tables = self._tables().values()
+        tables = tables_in_play(self.run, self.dialogue.draft).values()
         names = any(
             name.replace("_", " ").casefold() in text.replace("_", " ").casefold()
             for table in tables
@@ -315,3 +267,7 @@ class ModelLoop:
             return None
         run.append("notices", say("model.fell_back", language, cause=cause))
         return dialogue.draft or dialogue.doubt
+
+
+def _is_question(text: str) -> bool:
+    return text.endswith(("?", "？"))
