@@ -1,14 +1,12 @@
 """The built-in planner: a request in English or Chinese becomes a Plan, or a question back."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import replace
 
 from data_agent.core.errors import DataAgentError
 from data_agent.core.plan import Clarification, Plan, Step
 from data_agent.language import Language, detect_language, say
 from data_agent.planning.context import PlanningContext
-from data_agent.planning.linking import link
 from data_agent.planning.linking.linker import MOST_CHARACTERS
 from data_agent.planning.questions import read_definition
 from data_agent.planning.suggestions import starters, suggest
@@ -100,7 +98,7 @@ def _examples(context: PlanningContext, language: Language) -> list[str]:
 
 
 def _about_nothing_else(pasted: Pasted) -> bool:
-    """ "The average of 3, 5, 10" is about those numbers; "orders 3, 5, 10" is not."""
+    """True of "the average of 3, 5, 10", and not of "orders 3, 5, 10"."""
     clause = Clause(pasted.request, no_table(), "en")
     return clause.has("function", "analyze", "basic", "outliers", "chart", "sort", "most") and not clause.has(
         "unknown", "filler.neutral", "unit", "top", "compare", "period"
@@ -146,7 +144,9 @@ def _on_source(request: str, text: str, source: Source, context: PlanningContext
     return draft.plan(request, language, says)
 
 
-def _without_reading_rows(text: str, source: Source, context: PlanningContext, language: Language) -> Draft | None:
+def _without_reading_rows(
+    text: str, source: Source, context: PlanningContext, language: Language
+) -> Draft | None:
     """An open request is the same for any table, so planning it need not wait for a scan."""
     clause = Clause(text, no_table(), language)
     headers = {name.casefold() for table in context.workspace.sources.values() for name in table.names}

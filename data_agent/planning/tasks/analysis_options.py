@@ -6,12 +6,12 @@ from dataclasses import replace
 from typing import Any
 
 from data_agent.planning.linking import Span
+from data_agent.planning.linking.shape import shape_of
 from data_agent.planning.tasks.phrases import holds
 from data_agent.planning.tasks.words import Words, variant
-from data_agent.planning.linking.shape import shape_of
-from data_agent.tables.timeline import timeline
 from data_agent.tables.periods import Period
 from data_agent.tables.roles import main_date, main_measure, ranked_measures, segments
+from data_agent.tables.timeline import timeline
 
 Fields = dict[str, Any]
 _MOST_PERIODS = 1000
@@ -144,6 +144,12 @@ def _difference(words: Words) -> Fields:
     fields: Fields = {"method": words.take_variant("method")}
     take_directions(words)
     words.take("difference", "relation", "or", "distribution", "function.mean", "contrast", "compare.!=")
+    for span in words.find("period"):  # here "between 2024 and 2025" is two periods, not a range
+        if span.other and span.other.kind == "ends":
+            at = words.spans.index(span)
+            words.spans[at : at + 1] = [
+                replace(span, value=end, tag="", other=None) for end in span.other.value
+            ]
     days, date = words.find("days"), main_date(words.dataset)
     if days and date and {span.tag for span in days} <= _WEEK_PARTS:
         words.drop(*days)
@@ -213,7 +219,7 @@ def _forecast(words: Words) -> Fields:
 
 
 def _ahead(words: Words, unit: Any, count: int) -> Fields:
-    """ "Weekly, for the next 3 months" has two units: one for the rows and one for how far."""
+    """In "weekly, for the next 3 months" are two units: one for the rows and one for how far."""
     if unit and words.has("every", "unit"):
         return {"period": Period(unit=unit, count=count)}
     return {"horizon": count, "grain": unit, "period": None}

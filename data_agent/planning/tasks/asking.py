@@ -19,9 +19,15 @@ def read_question(clause: Clause, draft: Draft) -> list[Call]:
     if clause.dataset is no_table():
         raise Unclear.because("no_data", clause.language)
     if draft.cleanings:  # "the new mean after removing them" is simply the mean
-        done = [s for s in clause.spans if is_one_of(s, "afterwards") or (s.kind == "unknown" and is_word(s.text, "new"))]
+        done = [
+            s
+            for s in clause.spans
+            if is_one_of(s, "afterwards") or (s.kind == "unknown" and is_word(s.text, "new"))
+        ]
         clause = clause.reworded(blank_out(clause.text, done))
-    last = next((made for made in reversed(draft.asked or draft.earlier) if made.tool != "export_report"), None)
+    last = next(
+        (made for made in reversed(draft.asked or draft.earlier) if made.tool != "export_report"), None
+    )
     subject = _subject(draft) if _lacks_a_subject(clause) else None
     if subject:
         text = say("tasks.of_column", clause.language, request=clause.text.rstrip("?？.。"), column=subject)
@@ -74,7 +80,9 @@ def sets_outliers_aside(clause: Clause) -> bool:
 def read_without_outliers(clause: Clause, draft: Draft) -> list[Call]:
     """As in "average price excluding outliers", which leaves them in for later questions."""
     words = clause.words(("outliers", "remove"), "cleaning")
-    if not holds(clause.text, "outlier") and not any(made.args.get("analysis") == "outliers" for made in draft.asked):
+    if not holds(clause.text, "outlier") and not any(
+        made.args.get("analysis") == "outliers" for made in draft.asked
+    ):
         return read_question(clause, draft)
     words.take("outliers", "remove", "not", "afterwards")
     rule = take_outlier_rule(words) if words.has("method") else {}

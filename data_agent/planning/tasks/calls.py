@@ -29,6 +29,7 @@ class Call:
     source: "Call | None" = None  # runs first, for its result
     once: dict[str, Any] | None = None  # cleaning for this call alone
     says: str = ""  # how the clause was read, where that needs saying
+    language: str | None = None  # of the reply, where another than the request's is asked for
 
 
 def as_json(value: Any) -> Any:

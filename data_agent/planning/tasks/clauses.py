@@ -9,14 +9,14 @@ from data_agent.planning.linking import Span
 from data_agent.planning.linking.spans import SOFT
 from data_agent.planning.linking.text import HAN
 from data_agent.planning.tasks.phrases import holds, is_word, keywords, section
-from data_agent.planning.tasks.words import DATA, Words, is_one_of, link_words
+from data_agent.planning.tasks.words import DATA, Words, is_one_of, link_words, names_data
 from data_agent.tables.dataset import Dataset
 
 _LINKING_CUES = ("do", "then", "if", "afterwards")
 # These say what is worked on or how, and so never start a clause.
 _OBJECTS = (
-    "repeats", "gaps", "spellings", "outliers", "format", "every_row", "ahead", "usual", "rising", "price_volume", "log",
-    "then", "afterwards", "really",
+    "repeats", "gaps", "spellings", "outliers", "format", "every_row", "ahead", "usual", "rising",
+    "price_volume", "log", "then", "afterwards", "really",
 )  # fmt: skip
 _TOPICS = ("trend", "time", "seasonality", "anomalies", "outliers", "correlation", "shape", "distribution")
 _ASKING = ("ask", "function.count", "chart.any")
@@ -34,7 +34,8 @@ class Clause:
     @cached_property
     def spans(self) -> list[Span]:
         spans = link_words(self.text, self.dataset, self.terms, keywords(tuple(section("cues")), ()))
-        shadowed = next(filter(_shadows_cue, spans), None) if self.cues_win else None
+        wins = self.cues_win or _is_a_command(spans)
+        shadowed = next(filter(_shadows_cue, spans), None) if wins else None
         return [span.other if span is shadowed and span.other else span for span in spans]
 
     @cached_property
@@ -52,9 +53,8 @@ class Clause:
 
     @property
     def cue_may_be_data(self) -> bool:
-        others = (
-            span.other for span in self.spans if span.kind == "keyword" and span.tag not in _LINKING_CUES
-        )
+        spans = self.spans[_is_a_command(self.spans) :]
+        others = (span.other for span in spans if span.kind == "keyword" and span.tag not in _LINKING_CUES)
         return any(other and other.kind in DATA and not other.weak for other in others)
 
     @property
@@ -73,10 +73,20 @@ class Clause:
         """Linked afresh with one task's words, so that another task's count as not understood."""
         wanted = [tag for tag in section("cues") if tag.partition(".")[0] in (*cues, *_LINKING_CUES)]
         known = keywords(tuple(wanted), ("topics", "common", *sections))
-        return Words(self.text, self.dataset, self.language, known, self.terms, self.cues_win)
+        is_command = _is_a_command(self.spans) and names_data(self.spans[0].other)
+        return Words(self.text, self.dataset, self.language, known, self.terms, self.cues_win or is_command)
 
     def reworded(self, text: str) -> "Clause":
         return replace(self, text=text.strip())
+
+
+def _is_a_command(spans: list[Span]) -> bool:
+    """In "export the data", the first word is a verb even if the table has a label "Export"."""
+    return (
+        len(spans) > 1
+        and is_word(spans[1].text.partition(" ")[0], "object")
+        and (spans[0].kind == "keyword" or _shadows_cue(spans[0]))
+    )
 
 
 def _shadows_cue(span: Span) -> bool:
@@ -95,12 +105,12 @@ def _has_job(spans: list[Span]) -> bool:
 
 def _opens(segment: list[Span], after: Span) -> bool:
     """Whether a new request starts here. English puts its verb first; Chinese puts it anywhere."""
-    if after.kind == "stop":
+    if after.is_a("stop", "keyword.then"):
         return _has_job(segment)
     if any(HAN.match(span.text) for span in segment):
         return any(_is_job(span) for span in segment)
     if is_word(segment[0].text, "auxiliary") and any(span.kind == "keyword" for span in segment):
-        return after.kind != "keyword" or after.tag == "then"
+        return True
     if is_word(segment[0].text, "relative") and any(span.kind == "meaning" for span in segment[1:2]):
         return False  # ", which represents..."
     head = next((span for span in segment if span.kind not in SOFT and span.kind != "again"), None)
@@ -118,7 +128,9 @@ def split(request: Clause) -> list[tuple[int, int]]:
     segments: list[tuple[Span, list[Span]]] = [(Span("stop"), [])]
     for span in request.spans:
         if span.is_a("stop", "comma", "and", "keyword.then"):
-            kept = segments[-1][0] if not segments[-1][1] and segments[-1][0].kind == "stop" else span
+            kept = (
+                segments[-1][0] if not segments[-1][1] and segments[-1][0].is_a("stop", "keyword") else span
+            )
             segments.append((kept, []))
         else:
             segments[-1][1].append(span)

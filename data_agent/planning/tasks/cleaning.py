@@ -29,7 +29,9 @@ VERDICTS = {
     "moved": "total",
     "log": "log",
     "changes": "changes",
-    "quality": "quality", "weird": "quality", "spellings": "quality",
+    "quality": "quality",
+    "weird": "quality",
+    "spellings": "quality",
     "repeats": "quality",
     "gaps": "gaps",
 }
@@ -37,7 +39,7 @@ _PASSING = ("missing", "not.exclude")
 
 
 def read_verdict(clause: Clause, draft: Draft) -> list[Call]:
-    """ "Can I trust this data?", "what did you change?" """
+    """As in "can I trust this data?" or "what did you change?", which change nothing."""
     words = clause.words((*VERDICTS, "analyze", "clean"), "quality")
     words.take("function.count", "function.sum", "share", "missing", "or", "most")
     words.read()
@@ -61,11 +63,17 @@ def read_cleaning(clause: Clause, draft: Draft) -> list[Call]:
 
 
 def read_treatment(clause: Clause, about: list[str], topic: str | None = None) -> Call:
-    """`about` is the columns that "it" would mean, and `topic` what "them" would: gaps, repeats or outliers."""
+    """`about` is the columns that "it" means, and `topic` what "them" does: gaps, repeats or outliers."""
     words = clause.words((*VERBS, *OBJECTS, "undo", "raw"), "cleaning")
     objects = {name for name in OBJECTS if words.has(name)} | ({"gaps"} if words.has("missing") else set())
     if not objects and topic and not words.has("column", "value"):
         objects = {topic}
+    if words.has("blank_rows"):
+        raise words.unclear("blank_rows", [say("tasks.ask_drop_gaps", words.language)])
+    lacking = [span for span in words.find("not") if words.has("remove") and words.beside(span, 1, "column")]
+    if lacking and words.has("table") and not words.has("value", "number"):  # "rows without a region"
+        words.drop(*lacking)
+        objects.add("gaps")
     if words.has("undo", "raw"):
         options = _undone(words)
     elif words.has("rename") and words.has("column") and not words.has("value"):
@@ -134,7 +142,7 @@ def _written(span: Span) -> Any:
 
 
 def _relabelled(words: Words) -> dict[str, Any]:
-    """ "Treat -1 in age as missing", "merge NYC into New York"."""
+    """As in "treat -1 in age as missing" or "merge NYC into New York"."""
     markers = [
         span
         for span in words.find("into", "treat")
@@ -170,8 +178,8 @@ def _treated(words: Words, objects: set[str], about: list[str]) -> dict[str, Any
     if "repeats" in objects or words.has("dedupe"):
         options |= {"repeats_by": columns} if columns and len(objects) < 2 else {"repeats": "all"}
     if filling is not None:
-        action = {"action": "drop"} if removes and not filling else {"action": "typical", **filling}
-        options["gaps"] = [{**action, "columns": columns or about}]
+        treatment = {"action": "drop"} if removes and not filling else {"action": "typical", **filling}
+        options["gaps"] = [{**treatment, "columns": columns or about}]
     if "outliers" in objects:
         action = "drop" if removes else "cap" if words.has("cap") else "flag" if words.has("flag") else None
         if action is None:

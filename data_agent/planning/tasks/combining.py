@@ -1,6 +1,7 @@
 """Read a request to join, stack or unpivot tables."""
 
 from pathlib import PurePath
+from typing import Any
 
 from data_agent.language import join_words, say
 from data_agent.planning.linking.text import fold
@@ -50,7 +51,7 @@ def read_combining(clause: Clause, draft: Draft) -> list[Call]:
         names.sort(key=lambda name: -tables[name].rows)
     if len(names) < 2:
         raise words.unclear("which_tables", names=join_words(tables, clause.language))
-    options = {"how": how, "allow_multiply": words.has("multiply") or None}
+    options: dict[str, Any] = {"how": how, "allow_multiply": words.has("multiply") or None}
     options |= _keys([Words(text, tables[name], clause.language, known) for name in names])
     if names[0] == loaded[0] and not set(names[1:]) & set(loaded):
         return [call("join_tables", table=name, **options) for name in names[1:]]

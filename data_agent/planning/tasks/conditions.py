@@ -7,7 +7,9 @@ from data_agent.planning.tasks.clauses import Clause
 from data_agent.planning.tasks.questions import ask
 from data_agent.planning.tasks.words import Unclear, Words, is_one_of
 
-CONDITIONAL = frozenset({"fill", "remove", "dedupe", "fix", "cap", "flag", "clean", "replace", "report", "export"})
+CONDITIONAL = frozenset(
+    {"fill", "remove", "dedupe", "fix", "cap", "flag", "clean", "replace", "report", "export"}
+)
 _COUNTS = {"gaps": "missing_cells", "repeats": "repeated_rows", "outliers": "outliers"}
 
 

@@ -31,7 +31,9 @@ def _has_new_column(clause: Clause, following: Clause) -> bool:
 
 def _is_one_question(clause: Clause, following: Clause) -> bool:
     both = (clause, following)
-    are_whole = all(part.has("function") and part.has("by", "each") and len(part.columns) > 1 for part in both)
+    are_whole = all(
+        part.has("function") and part.has("by", "each") and len(part.columns) > 1 for part in both
+    )
     return not are_whole and not any(part.has("afterwards") for part in both)
 
 
@@ -41,7 +43,9 @@ def _is_on_method(clause: Clause, following: Clause) -> bool:
         return False
     if named_analyses(clause) == ["regression"]:
         return following.cues <= {"how"}
-    asks_for_more = following.has("function.median", "by") or (following.has("afterwards") and "remove" in clause.cues)
+    asks_for_more = following.has("function.median", "by") or (
+        following.has("afterwards") and "remove" in clause.cues
+    )
     return "outliers" in clause.cues and following.cues <= {"outliers", "treat"} and not asks_for_more
 
 
@@ -49,13 +53,17 @@ def _is_a_remark(clause: Clause, following: Clause) -> bool:
     """A figure asked for after a task is a question of its own, unless that task gives it anyway."""
     if not following.has("function"):
         return "derive" in clause.cues or not _has_new_column(clause, following)
-    says_how_to_fill = clause.has("fill", "gaps") and not following.columns and not following.has("ask", "function.count")
+    says_how_to_fill = (
+        clause.has("fill", "gaps") and not following.columns and not following.has("ask", "function.count")
+    )
     return says_how_to_fill or (clause.has("outliers", "shape") and not _has_new_column(clause, following))
 
 
 def _is_the_same_task(clause: Clause, following: Clause) -> bool:
     kinds, next_kinds = named_analyses(clause), named_analyses(following)
-    if not (set(next_kinds) <= set(kinds) if kinds or next_kinds else following.cues <= clause.cues | _ECHOES):
+    if not (
+        set(next_kinds) <= set(kinds) if kinds or next_kinds else following.cues <= clause.cues | _ECHOES
+    ):
         return False
     takes_many_columns = kinds in (["correlation"], ["regression"])
     return takes_many_columns or not clause.columns or not _has_new_column(clause, following)

@@ -82,9 +82,10 @@ class Draft:
         if any(call.tool == "export_report" for call in self.calls):
             answers = [name for name in answers if name not in overviews]
         reply = (" " if language == "en" else "").join(dict.fromkeys([*says, *(c.says for c in self.calls)]))
+        asked_for = next((call.language for call in self.calls if call.language), language)
         return Plan(
             request=request,
-            language=language,
+            language="zh" if asked_for == "zh" else "en",
             steps=self._steps,
             answer_from=list(dict.fromkeys(answers)),
             reply=reply.strip(),

@@ -9,12 +9,12 @@ from data_agent.planning.tasks.calls import Call, as_json, call
 from data_agent.planning.tasks.clauses import Clause
 from data_agent.planning.tasks.draft import OVERVIEW, Draft
 from data_agent.planning.tasks.phrases import is_word
-from data_agent.planning.tasks.recognition import named_analyses
 from data_agent.planning.tasks.questions import as_question, ask, question_call
+from data_agent.planning.tasks.recognition import named_analyses
 from data_agent.planning.tasks.words import Unclear, Words, is_soft, variant
 from data_agent.tables.query import Measure
 
-DOCUMENTS = ("format.pdf", "format.docx", "format.html")
+DOCUMENTS = ("format.pdf", "format.docx", "format.html", "format.slides")
 _LENGTHS = ("brief", "short", "full")
 
 
@@ -64,7 +64,7 @@ def _report_options(words: Words) -> dict[str, Any]:
         title = words.take_text(marker.end)
     lengths = {variant(span) for span in words.take("length")}
     file_format = words.take_variant("format")
-    if file_format in ("csv", "xlsx"):
+    if file_format in ("csv", "xlsx", "slides"):
         raise words.unclear("report_format")
     return {
         "format": file_format,
@@ -87,8 +87,9 @@ def read_report(clause: Clause, draft: Draft) -> list[Call]:
     kinds = [kind for kind in named_analyses(clause) if kind not in ("basic", "performance")]
     cues = ("report", "format", "export", "findings", "overview", "review", "basic")
     words = analysis_words(clause, kinds, cues, "report")
-    report = call("export_report", **_report_options(words))
-    before = next((earlier for earlier in draft.earlier if earlier.tool == "export_report"), None)
+    language = words.take_variant("language")
+    report = replace(call("export_report", **_report_options(words)), language=language)
+    before = next((earlier for earlier in draft.earlier if earlier.tool == "export_report"), report)
     if not kinds and _says_no_more(words) and not words.has("every", "analyze"):
         if any(
             made.args.get("analysis", "basic") != "basic" or made.args.keys() & {"query", "rules"}
@@ -100,14 +101,16 @@ def read_report(clause: Clause, draft: Draft) -> list[Call]:
         if not draft.asked and _last_asked(draft) and (words.has("it", "again") or not words.has("report")):
             return [
                 *_last_asked(draft),
-                replace(before or report, args={**(before or report).args, **report.args}),
+                replace(report, args={**before.args, **report.args}, for_each=before.for_each),
             ]
     if kinds:
-        calls = read_analyses(words, kinds)
+        calls = read_analyses(words, kinds, next(reversed(draft.asked), None))
         return [*calls, replace(report, for_each=calls[0].for_each)]
     try:
         calls = _whole_report(words)
     except Unclear as unclear:
+        if not (clause.columns or clause.has("function")):
+            raise
         try:
             calls = [question_call(ask(clause.reworded(words.rest())))]
         except Unclear:
@@ -128,5 +131,7 @@ def overview_for(findings: Call) -> list[Call]:
     """The charts that go with an open analysis. The review of one period brings its own."""
     if findings.args.keys() & {"period", "baseline", "derive"}:
         return []
-    scope = {key: findings.args[key] for key in ("filters", "columns") if key in findings.args}
+    scope: dict[str, Any] = {
+        key: findings.args[key] for key in ("filters", "columns") if key in findings.args
+    }
     return [replace(OVERVIEW, args=scope, for_each=findings.for_each)]

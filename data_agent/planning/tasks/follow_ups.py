@@ -35,11 +35,17 @@ def _only_varies(clause: Clause, draft: Draft) -> bool:
     """As in "use Spearman instead" or "next 6 months", which name the analysis that was just done."""
     kinds = [earlier.args["analysis"] for earlier in draft.earlier if "analysis" in earlier.args]
     asks_afresh = clause.has("forecast", "predict", "why", "anomalies", "analyze") or bool(clause.columns)
-    return named_analyses(clause) == kinds and not clause.has(*DOCUMENTS) and (clause.has("again") or not asks_afresh)
+    return (
+        named_analyses(clause) == kinds
+        and not clause.has(*DOCUMENTS)
+        and (clause.has("again") or not asks_afresh)
+    )
 
 
 def read_revision(clause: Clause, draft: Draft) -> list[Call]:
-    if draft.earlier[-1].tool == "export_report" and clause.words((), "report").has("length", "title"):
+    if draft.earlier[-1].tool == "export_report" and clause.words((), "report").has(
+        "length", "title", "language"
+    ):
         return read_report(clause, draft)
     calls = []
     for earlier in draft.earlier:

@@ -48,7 +48,7 @@ def _is_compound(term: str, symbols: str = "-+*/%") -> bool:
 
 
 def _joined(spans: list[Span], joiner: Span, words: Words) -> str | None:
-    """ "The ratio of A to B", "subtract A from B", A与B之和."""
+    """As in "the ratio of A to B", "subtract A from B" or A与B之和."""
     parts: list[list[Span]] = [[]]
     for span in spans:
         if span.is_a(*_PARTING) or (variant(joiner) == "+" and _symbol(span) == "+"):

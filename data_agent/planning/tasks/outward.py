@@ -28,7 +28,8 @@ _FENCE = re.compile(r"(?is)```(?:sql)?(.*?)```")
 _MAY_BE_SQL = re.compile(r"(?i)(?:--[^\n]*\n\s*)*\(*(?:select|with)\b")
 # "Select the top customers from the West" is English; these are not.
 _SURELY_SQL = re.compile(
-    r"(?s)SELECT\b.*(?:\bFROM\b|[(*+])|(?:INSERT INTO|DELETE FROM|UPDATE \S+ SET|(?:DROP|CREATE|ALTER) TABLE)\b"
+    r"(?s)SELECT\b.*(?:\bFROM\b|[(*+])"
+    r"|(?:INSERT INTO|DELETE FROM|UPDATE \S+ SET|(?:DROP|CREATE|ALTER) TABLE)\b"
     r"|(?i:select\s+\*|select\b.*\w\(.*\bfrom\b|with\s+(?:recursive\s+)?\S+\s+as\s*\()"
 )
 _DATA_FILE = re.compile(rf"(?i)[.=/](?:{'|'.join(set(UPLOAD_SUFFIXES) - {'txt'})})(?:$|[?&#])")
@@ -74,7 +75,7 @@ def _sql(request: str, context: PlanningContext, language: Language) -> Plan | N
     sql = fenced[1].strip() if fenced else sql
     may_be = bool(_MAY_BE_SQL.match(sql))
     labelled = sql != request and (may_be or "sql" in request.partition(sql)[0].lower())
-    is_sure = labelled or _SURELY_SQL.match(sql)
+    is_sure = labelled or _SURELY_SQL.match(sql[:MOST_CHARACTERS])
     if not (is_sure or may_be):
         return None
     loaded = {name.casefold(): name for name in context.workspace.sources}
@@ -93,7 +94,7 @@ def _sql(request: str, context: PlanningContext, language: Language) -> Plan | N
 
 
 def _prepared(names: list[str], context: PlanningContext, language: Language) -> tuple[Plan, list[str]]:
-    """A plan that loads and cleans these tables, keeping the cleaning asked for so far, and its last steps."""
+    """A plan that loads and cleans these tables, as earlier requests asked, and its last steps."""
     steps: list[Step] = []
     earlier = Preparation.of(context.previous) if context.previous else None
     if earlier and not earlier.joins:
@@ -168,26 +169,29 @@ class _Reader:
             raise DataAgentError("mail.no_address")
         if "@" not in self.request or not (found := _match("mail", self.request)):
             return None
+        what, file_format = found.get("what", ""), found.get("format", "").lower()
+        document = vocabulary("outward")["documents"].get(file_format)
         try:
-            plan = self._to_send(found)
+            plan = self._to_send(found.get("before"), what, "" if document else file_format)
         except Unclear:
-            if "before" in found and "what" in found:  # "...with a name and email equal to a@b.com"
+            if "before" in found and what:  # "...with a name and email equal to a@b.com"
                 return None
             raise
-        wanted = _EXPORTS if _match("a_report", found.get("what", "")) is None else ("export_report",)
-        if not any(step.tool in wanted for step in plan.steps):
-            plan = _with_step(plan, "report", "export_report", {}, last_steps(plan))
+        is_report = document or (_match("a_report", what) is not None and not file_format)
+        plan, files = _with_files(plan, ("export_report",) if is_report else _EXPORTS, document)
         args: dict[str, Any] = {"to": re.findall(ADDRESS, found["to"])}
         args |= {name: found[name].strip(_QUOTES) for name in ("subject", "message") if name in found}
-        files = [step.id for step in plan.steps if step.tool in wanted]
         return _with_step(plan, "email", "send_email", args, files)
 
-    def _to_send(self, found: dict[str, str]) -> Plan:
-        before, what = found.get("before"), found.get("what", "")
+    def _to_send(self, before: str | None, what: str, data_format: str) -> Plan:
         is_the_last = _match("the_last", what) is not None
-        if "format" in found or not is_the_last:
-            asked = f"{'export it' if is_the_last else what} {found.get('format', '')}".strip()
-            return self._plan(self._then(before, asked))
+        if data_format:
+            return self._plan(self._then(before, f"export {'it' if is_the_last else what} as {data_format}"))
+        if not is_the_last:
+            try:
+                return self._plan(self._then(before, what))
+            except Unclear:  # "the cleaned data" is no request by itself
+                return self._plan(self._then(before, say("mail.ask_export", self.language, what=what)))
         if before:
             return self._plan(before)
         plan = self.context.previous
@@ -198,3 +202,15 @@ class _Reader:
             if step.tool in ("load_url", "send_email"):
                 plan = without_step(plan, step.id)
         return plan.model_copy(update={"language": self.language, "reply": "", "terms": {}})
+
+
+def _with_files(plan: Plan, tools: tuple[str, ...], document: str | None) -> tuple[Plan, list[str]]:
+    """The plan, with a report unless one of `tools` is in it already, and the steps that make the files."""
+    if not any(step.tool in tools for step in plan.steps):
+        plan = _with_step(plan, "report", "export_report", {}, last_steps(plan))
+    chosen = {"format": document} if document else {}
+    steps = [
+        step.model_copy(update={"args": step.args | chosen}) if step.tool in tools else step
+        for step in plan.steps
+    ]
+    return plan.model_copy(update={"steps": steps}), [step.id for step in steps if step.tool in tools]

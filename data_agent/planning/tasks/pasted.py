@@ -85,4 +85,5 @@ def _numbers(request: str, language: Language) -> Pasted | None:
 
 
 def _around(before: str, after: str) -> str:
-    return " ".join(part.strip(" \t\r\n:：,，.。[]()（）") for part in (before, after)).strip()
+    parts = (part.strip(" \t\r\n:：,，.。[]()（）") for part in (before, after))
+    return (", " if before.rstrip().endswith((":", "：")) else " ").join(filter(None, parts))

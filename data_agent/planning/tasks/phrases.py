@@ -12,7 +12,7 @@ _CHOICE = re.compile(r"\(([^()]*)\)")
 
 
 def _spell_out(pattern: str) -> list[str]:
-    """ "(a|the) spike(|s)" as its four phrases."""
+    """Spell "(a|the) spike(|s)" out as its four phrases."""
     choices = [part.split("|") if at % 2 else [part] for at, part in enumerate(_CHOICE.split(pattern))]
     return [" ".join("".join(parts).split()) for parts in product(*choices)]
 

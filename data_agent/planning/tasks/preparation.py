@@ -88,7 +88,7 @@ class Preparation:
         return dataset
 
     def dataset(self, workspace: Workspace) -> Dataset:
-        """The table that later steps will see. Cleaning is memoised, so running the plan does not repeat it."""
+        """The table that later steps will see. Cleaning is memoised, so the run does not repeat it."""
         dataset = self.as_loaded(workspace)
         for stage in self.stages:
             if stage.guard is None:

@@ -63,7 +63,9 @@ def _without(clause: Clause, redundant: list[Span], passed: list[Span]) -> Plain
     """The reply names the words in `passed`, since their author may have meant something by them."""
     if not redundant and not passed:
         return Plainer(clause, "")
-    quoted = (say("tasks.quoted", clause.language, text=span.text[:120]) for span in passed if span.kind != "by")
+    quoted = (
+        say("tasks.quoted", clause.language, text=span.text[:120]) for span in passed if span.kind != "by"
+    )
     says = say("tasks.passed_over", clause.language, words=join_words(dict.fromkeys(quoted), clause.language))
     return Plainer(clause.reworded(blank_out(clause.text, [*redundant, *passed])), says if passed else "")
 
@@ -122,7 +124,7 @@ def _column_phrases(spans: list[Span]) -> Iterator[Span]:
 
 
 def _table_phrases(spans: list[Span]) -> Iterator[Span]:
-    """ "The weather dataset" is the table, whatever its file is called."""
+    """In a request, "the weather dataset" is the table, whatever its file is called."""
     for at, span in enumerate(spans):
         before = spans[max(at - 2, 0) : at]
         if (

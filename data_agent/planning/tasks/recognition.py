@@ -20,12 +20,24 @@ _NAMED_BY = {
     "review": "performance",
 }
 # With one of these, everyday words ask for a table or a chart.
-_QUESTION_WORDS = ("chart", "channel", "axis", "function", "by", "each", "every", "top", "most", "sort", "share")
+_QUESTION_WORDS = (
+    "chart",
+    "channel",
+    "axis",
+    "function",
+    "by",
+    "each",
+    "every",
+    "top",
+    "most",
+    "sort",
+    "share",
+)
 
 
 def named_analyses(clause: Clause) -> list[str]:
     cues = clause.cues
-    if cues & {"why", "price_volume"}:
+    if cues & {"why", "price_volume"} or ("drives" in cues and clause.has("growth", "period", "remove")):
         return ["change"]
     if "regression" in cues or _predicts_from_columns(clause):
         return ["regression"]
@@ -34,7 +46,7 @@ def named_analyses(clause: Clause) -> list[str]:
     kinds = list(dict.fromkeys(kind for cue, kind in _NAMED_BY.items() if cue in cues))
     if len(kinds) > 1 and "difference" in kinds:  # "is the trend significant"
         kinds.remove("difference")
-    if cues & {"anomalies", "outliers"} or ("weird" in cues and _measures(clause)):
+    if cues & {"anomalies", "outliers"} or ("weird" in cues and clause.has("column", "value", "period")):
         in_time = "outliers" not in cues or clause.has("time", "unit", "every")
         kinds += ["trend"] * (_says_trend(clause) and "trend" not in kinds)
         kinds.append("anomalies" if in_time and (_has_time(clause) or clause.has("time")) else "outliers")

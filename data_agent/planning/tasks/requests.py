@@ -2,7 +2,12 @@
 
 from dataclasses import replace
 
-from data_agent.planning.tasks.asking import read_question, read_without_outliers, sets_outliers_aside, with_new_column
+from data_agent.planning.tasks.asking import (
+    read_question,
+    read_without_outliers,
+    sets_outliers_aside,
+    with_new_column,
+)
 from data_agent.planning.tasks.calls import Call
 from data_agent.planning.tasks.clauses import Clause, split
 from data_agent.planning.tasks.cleaning import read_treatment
@@ -15,7 +20,7 @@ from data_agent.planning.tasks.words import Unclear, no_table
 
 MOST_CLAUSES = 12
 # These make a file or change the table, which no plain question stands in for.
-_NEVER_QUESTIONS = frozenset({"export", "format", "what_if", "derive"})
+_NEVER_QUESTIONS = frozenset({"format", "what_if", "derive"})
 
 
 def read_request(request: Clause, draft: Draft) -> None:
@@ -74,19 +79,23 @@ def _tasks(clause: Clause, draft: Draft) -> list[Task]:
     if sets_outliers_aside(clause):
         return [read_without_outliers]
     task = find_task(clause, draft)
-    revision: list[Task] = [read_revision] if revises_analysis(clause, draft, has_task=task is not None) else []
+    revision: list[Task] = (
+        [read_revision] if revises_analysis(clause, draft, has_task=task is not None) else []
+    )
     if task is None:
         return [*revision, read_question]
     if _is_never_a_question(clause):
         return [*revision, task]
-    return [*revision, read_question, task] if is_first_a_question(clause) else [*revision, task, read_question]
+    return (
+        [*revision, read_question, task] if is_first_a_question(clause) else [*revision, task, read_question]
+    )
 
 
 def _is_never_a_question(clause: Clause) -> bool:
     """The question parser knows "report" and "relationship", but would write none and test none."""
-    wants_report = "report" in clause.cues and not clause.cue_may_be_data
+    wants_a_file = bool(clause.cues & {"report", "export"}) and not clause.cue_may_be_data
     wants_verdict = clause.has("relation") and clause.has("ask.whether") and not clause.has("chart")
-    return bool(clause.cues & _NEVER_QUESTIONS) or wants_report or wants_verdict
+    return bool(clause.cues & _NEVER_QUESTIONS) or wants_a_file or wants_verdict
 
 
 def _read_conditional(condition: Clause, action: Clause, draft: Draft) -> list[Call]:
@@ -104,5 +113,7 @@ def _in_whole_request(unclear: Unclear, part: str, request: str) -> Unclear:
     def mends(choice: str) -> bool:
         return choice[:3] == part[:3] or choice[-3:] == part[-3:]
 
-    choices = [request.replace(part, choice) if mends(choice) else choice for choice in unclear.clarification.choices]
+    choices = [
+        request.replace(part, choice) if mends(choice) else choice for choice in unclear.clarification.choices
+    ]
     return Unclear(unclear.clarification.model_copy(update={"choices": choices}))

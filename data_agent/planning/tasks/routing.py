@@ -11,6 +11,7 @@ from data_agent.planning.tasks.derived import read_derived
 from data_agent.planning.tasks.draft import OVERVIEW, Draft
 from data_agent.planning.tasks.phrases import is_word
 from data_agent.planning.tasks.recognition import implied_analysis, named_analyses
+from data_agent.planning.tasks.usual import read_against_usual
 from data_agent.planning.tasks.validation import read_validation
 
 Task = Callable[[Clause, Draft], list[Call]]
@@ -22,9 +23,9 @@ def find_task(clause: Clause, draft: Draft) -> Task | None:
     """The first that fits, or None for a plain question."""
     cues, named = clause.cues, bool(named_analyses(clause))
     tasks: list[tuple[Task, object]] = [
-        (scenarios.read_what_if, "what_if" in cues or ("would" in cues and clause.has("if"))),
+        (scenarios.read_what_if, "what_if" in cues or ("would" in cues and clause.has("if", "not"))),
         (scenarios.read_given_away, "given_away" in cues and "pays_off" not in cues),
-        (scenarios.read_against_usual, "usual" in cues),
+        (read_against_usual, "usual" in cues),
         (read_derived, "derive" in cues),
         (files.read_report, ("report" in cues and "quality" not in cues) or clause.has(*files.DOCUMENTS)),
         (files.read_export, "export" in cues or ("format" in cues and not cues & _OPENS_A_FILE)),
@@ -40,11 +41,11 @@ def find_task(clause: Clause, draft: Draft) -> Task | None:
     return task or (read_analysis if implied_analysis(clause) else None)
 
 
-
-
 def is_first_a_question(clause: Clause) -> bool:
     """Whether the question parser should try before the task does."""
-    drawn = clause.has("chart", "channel", "axis") and bool(clause.columns) and not clause.has("chart.heatmap")
+    drawn = (
+        clause.has("chart", "channel", "axis") and bool(clause.columns) and not clause.has("chart.heatmap")
+    )
     computed = clause.has("function.mean", "function.sum", "function.count")
     is_loose = clause.cues <= {"correlation", "overview", "analyze", "how", "basic"}
     return clause.cue_may_be_data or (is_loose and (drawn or computed))
@@ -60,7 +61,8 @@ def _asks_to_clean(clause: Clause, draft: Draft) -> bool:
     if cues & {"undo", "raw", "dedupe", "fill", "rename", "convert"}:
         return True
     other_senses = (
-        cues & {"why", "forecast", "trend", "anomalies", "how"} and not cues & {"clean", "fix"},  # "why did it drop"
+        cues & {"why", "drives", "forecast", "trend", "anomalies", "how"}
+        and not cues & {"clean", "fix"},  # "why did it drop"
         cues & {"moved", "changes", "log", "export"},
         clause.has("function.mean", "function.count") and not clause.has("gaps", "missing"),
         "quality" in cues and not cues & {"fix", "remove"},  # "is the data clean"
@@ -72,7 +74,9 @@ def _asks_to_clean(clause: Clause, draft: Draft) -> bool:
 
 def _asks_for_verdict(clause: Clause) -> bool:
     about_all_gaps = clause.has("missing") and not clause.columns
-    return about_all_gaps or (bool(clause.cues.intersection(cleaning.VERDICTS)) and "findings" not in clause.cues)
+    return about_all_gaps or (
+        bool(clause.cues.intersection(cleaning.VERDICTS)) and "findings" not in clause.cues
+    )
 
 
 def _asks_for_overview(clause: Clause, draft: Draft) -> bool:
@@ -90,14 +94,28 @@ def read_analysis(clause: Clause, draft: Draft) -> list[Call]:
     words = analysis_words(clause, kinds)
     # Within a request, a bare "find outliers" is about what was just asked. Across requests that takes an
     # "it", unless the words make no sense alone: "why?", "significant?"
-    stands_alone = kinds[0] not in ("change", "difference") or words.has("value", "period", "price_volume", "rising")
+    stands_alone = kinds[0] not in ("change", "difference") or words.has(
+        "value", "period", "price_volume", "rising"
+    )
     earlier = draft.earlier if clause.refers_back or not stands_alone else []
     asked = [made for made in draft.asked or earlier if made.args.keys() & {"query", "analysis"}]
     about = asked[-1] if asked and kinds != ["findings"] else None
-    moved = words.has("up", "down", "price_volume", "growth", "period", "prior", "rising", "compare", "degree")
-    if kinds == ["change"] and not about and not moved and clause.has("column", "value"):
+    moved = words.has(
+        "up", "down", "price_volume", "growth", "period", "prior", "rising", "compare", "degree"
+    )
+    if (
+        kinds == ["change"]
+        and not about
+        and not moved
+        and clause.has("column", "value")
+        and not _names_a_flow(clause)
+    ):
         raise words.unclear("why_what")
     return read_analyses(words, kinds, about)
+
+
+def _names_a_flow(clause: Clause) -> bool:
+    return any(clause.dataset.column(name).nature == "flow" for name in clause.columns)
 
 
 def read_overview(clause: Clause, draft: Draft) -> list[Call]:

@@ -1,28 +1,23 @@
-"""What-ifs, the cost of discounts, and a period beside a usual one. Each is one query with a stated assumption."""
+"""What-ifs and the cost of discounts, worked out from the formula that the data itself follows."""
 
 from itertools import combinations
-from typing import Any
 
 import numpy as np
 
 from data_agent.language import say
-from data_agent.planning.tasks.analysis_options import take_directions
-from data_agent.planning.tasks.calls import Call, as_json, quoted
+from data_agent.planning.tasks.calls import Call, as_json, call, quoted
 from data_agent.planning.tasks.clauses import Clause
 from data_agent.planning.tasks.draft import Draft
 from data_agent.planning.tasks.formulas import is_fraction
 from data_agent.planning.tasks.words import Words, variant
+from data_agent.tables.column_roles import is_money
 from data_agent.tables.dataset import Dataset
-from data_agent.tables.dates import floor, shift
 from data_agent.tables.profile import profile, sample
-from data_agent.tables.query import Condition, Formula, Measure, Query
+from data_agent.tables.query import Formula, Measure, Query
 from data_agent.tables.roles import default_function, main_measure, ranked_measures
-from data_agent.tables.spans import Span
-from data_agent.tables.timeline import timeline
 
 _MOST_FACTORS, _MOST_MEASURES = 3, 12
 _HOLDS_FOR = 0.98  # of rows: a few typing slips do not unmake a formula
-_USUAL_PERIODS = {"day": 28, "week": 8, "month": 6, "quarter": 4}
 
 
 def _factor(dataset: Dataset, name: str) -> str:
@@ -32,8 +27,9 @@ def _factor(dataset: Dataset, name: str) -> str:
     return "(1 - {})" if is_fraction(dataset, name) else "(1 - {} / 100)"
 
 
-def find_factors(dataset: Dataset, target: str, needed: str) -> list[str] | None:
+def _factors(words: Words, target: str, needed: str) -> list[str]:
     """Columns, `needed` among them, whose product is `target` in the data itself."""
+    dataset = words.dataset
     others = [c.name for c in ranked_measures(dataset)[:_MOST_MEASURES] if c.name not in (target, needed)]
     rows = sample(dataset)[[target, needed, *others]].astype(float)
     parts = {"{}": lambda x: x, "(1 - {})": lambda x: 1 - x, "(1 - {} / 100)": lambda x: 1 - x / 100}
@@ -44,7 +40,8 @@ def find_factors(dataset: Dataset, target: str, needed: str) -> list[str] | None
             product = np.prod([parts[_factor(dataset, name)](known[name]) for name in names], axis=0)
             if len(known) and np.isclose(product, known[target], rtol=1e-3, atol=0.011).mean() >= _HOLDS_FOR:
                 return [name for name in dataset.names if name in names]
-    return None
+    regress = say("tasks.ask_regression", words.language, target=target, column=needed)
+    raise words.unclear("no_formula", [regress], target=target, column=needed)
 
 
 def _product(dataset: Dataset, names: list[str], changed: dict[str, str]) -> str:
@@ -56,13 +53,10 @@ def _scenario(words: Words, lever: str, new: str, target: str) -> tuple[str, str
     dataset = words.dataset
     if lever == target:
         return new, ""
-    names = find_factors(dataset, target, lever)
-    if names is None:
-        regress = say("tasks.ask_regression", words.language, target=target, column=lever)
-        raise words.unclear("no_formula", [regress], target=target, column=lever)
+    names = _factors(words, target, lever)
     before, after = _product(dataset, names, {}), _product(dataset, names, {lever: new})
     formula = f"{target} = {before}".replace("`", "").replace("*", "×")
-    # Adding the difference keeps each row's own rounding, so rows that the change misses stay exactly as they are.
+    # Adding the difference keeps each row's own rounding, so rows that the change misses stay as they are.
     return f"{quoted(target)} + coalesce({after} - {before}, 0)", say(
         "tasks.assumes", words.language, formula=formula
     )
@@ -86,14 +80,10 @@ def _lever_expression(words: Words, lever: str) -> str:
     if is_rate and (percent or points):
         number = (number if percent else number / 100) * (1 if is_fraction(words.dataset, lever) else 100)
     if not to_level:
-        return f"{column} {'+' if 'up' in moves else '-'} {number:g}"
-    return (
-        f"min({column}, {number:g})"
-        if "cap" in moves
-        else f"max({column}, {number:g})"
-        if "floor" in moves
-        else f"{column} * 0 + {number:g}"
-    )
+        return f"{column} {'+' if 'up' in moves else '-'} {number:.12g}"
+    if limit := moves & {"cap", "floor"}:
+        return f"{'min' if 'cap' in limit else 'max'}({column}, {number:.12g})"
+    return f"{column} * 0 + {number:.12g}"  # a gap stays a gap
 
 
 def _main(words: Words) -> str:
@@ -101,6 +91,12 @@ def _main(words: Words) -> str:
     if column is None:
         raise words.unclear("needs_measure")
     return column.name
+
+
+def _affected(words: Words, lever: str) -> str:
+    """The main measure, unless the lever is itself an amount of money."""
+    column = words.dataset.column(lever)
+    return lever if column.nature == "flow" and is_money(column) else _main(words)
 
 
 def read_what_if(clause: Clause, draft: Draft) -> list[Call]:
@@ -116,15 +112,9 @@ def read_what_if(clause: Clause, draft: Draft) -> list[Call]:
     targets = list(dict.fromkeys(span.column for span in measures if span.column != lever))
     if len(targets) > 1:
         raise words.unclear("what_if_how")
-    target = (
-        targets[0] if targets else lever if words.dataset.column(lever).meaning == "revenue" else _main(words)
-    )
+    target = targets[0] if targets else _affected(words, lever)
     new = _lever_expression(words, lever)
-    words.drop(
-        *measures,
-        *words.find("function.sum", "by") if not words.has("column") else (),
-        *words.find("function.sum", "growth"),
-    )
+    words.drop(*measures, *words.find("function.sum", "growth"))
     reading = words.read("filters", "periods", "groups", "grain")
     scenario, assumption = _scenario(words, lever, new, target)
     names = {
@@ -157,87 +147,13 @@ def read_given_away(clause: Clause, draft: Draft) -> list[Call]:
         *words.find("function.sum"),
     )
     reading = words.read("filters", "periods", "groups", "grain")
-    parts: dict[str, Any] = {"filters": reading.all_filters, "groups": reading.groups}
-    name = say("tasks.given_away", words.language)
-    if words.dataset.column(rates[0]).nature == "flow":
-        return [
-            Call(
-                "query",
-                {"query": as_json(Query(measures=[Measure(function="sum", column=rates[0])], **parts))},
-            )
-        ]
-    _, _ = _scenario(words, rates[0], "0", target)
-    factors = find_factors(words.dataset, target, rates[0]) or []
-    full_price = _product(words.dataset, [factor for factor in factors if factor != rates[0]], {})
-    derive = [Formula(name=name, expression=f"{full_price} - {quoted(target)}")]
-    return [
-        Call(
-            "query",
-            {
-                "query": as_json(
-                    Query(derive=derive, measures=[Measure(function="sum", column=name)], **parts)
-                )
-            },
+    column, derive = rates[0], []
+    if words.dataset.column(column).nature != "flow":
+        full_price = _product(
+            words.dataset, [name for name in _factors(words, target, column) if name != column], {}
         )
-    ]
-
-
-def read_against_usual(clause: Clause, draft: Draft) -> list[Call]:
-    """ "Usual" is the average of the like periods just before."""
-    words = clause.words(("usual", "how"), "usual", "performance")
-    take_directions(words)
-    words.take("difference", "share", "or")
-    reading = words.read("filters", "periods", "measures", "columns")
-    if len(reading.periods) != 1 or not reading.date or len(reading.measures) + len(reading.columns) > 1:
-        raise words.unclear("usual_period")
-    line = timeline(words.dataset, reading.date)
-    span = line.resolve(reading.periods[0])
-    units: list[Any] = [
-        u
-        for u in _USUAL_PERIODS
-        if floor(span.start, u) == span.start and shift(span.start, u, 1) == span.end
-    ]
-    if not units or span.partial or words.take_variant("usual") not in (None, *units):
-        raise words.unclear("usual_period")
-    counts = [
-        n
-        for n in range(_USUAL_PERIODS[units[0]], 1, -1)
-        if shift(span.start, units[0], -n) >= line.reach.start
-    ]
-    if not counts:
-        raise words.unclear("usual_history")
-    usual = Span(shift(span.start, units[0], -counts[0]), span.start)
-    column = next(iter(reading.columns), None) or (None if reading.find("table") else _main(words))
-    measure = next(iter(reading.measures), None) or (
-        Measure(function=default_function(words.dataset.column(column)), column=column)
-        if column
-        else Measure()
-    )
-    if measure.function not in ("sum", "count", "mean") or measure.where:
-        raise words.unclear("cannot_use_measures", text=words.text)
-    subject = measure.column or say("tasks.rows", words.language)
-    now, before = (f"{subject} ({period.describe(words.language)})" for period in (span, usual))
-    typical, gap, ratio = (
-        say(f"tasks.{key}", words.language, name=subject) for key in ("usual", "gap", "times_usual")
-    )
-    query = Query(
-        filters=reading.filters,
-        measures=[
-            measure.model_copy(
-                update={"name": name, "where": [Condition(column=reading.date, op="during", period=period)]}
-            )
-            for name, period in ((now, reading.periods[0]), (before, usual.as_period()))
-        ],
-        formulas=[
-            Formula(
-                name=typical, expression=f"`{before}` / {1 if measure.function == 'mean' else counts[0]}"
-            ),
-            Formula(name=gap, expression=f"`{now}` - `{typical}`"),
-            Formula(name=ratio, expression=f"`{now}` / `{typical}`"),
-        ],
-        select=[now, typical, gap, ratio],
-    )
-    says = say(
-        f"tasks.usual_{units[0]}", words.language, count=counts[0], span=usual.describe(words.language)
-    )
-    return [Call("query", {"query": as_json(query)}, says=says)]
+        column = say("tasks.given_away", words.language)
+        derive = [Formula(name=column, expression=f"{full_price} - {quoted(target)}")]
+    total = Measure(function="sum", column=column)
+    query = Query(derive=derive, filters=reading.all_filters, groups=reading.groups, measures=[total])
+    return [call("query", query=query)]

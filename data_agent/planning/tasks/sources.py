@@ -21,8 +21,8 @@ from data_agent.tables.dataset import Dataset
 _MOST_TABLES = 8
 _OUTRIGHT = 0.85
 _ACROSS_PERIODS = (
-    "time", "every", "unit", "growth", "prior", "trend", "rising", "forecast", "predict", "seasonality", "why",
-    "anomalies", "analyze", "findings", "report", "function.sum", "function.mean",
+    "time", "every", "unit", "growth", "prior", "trend", "rising", "forecast", "predict", "seasonality",
+    "why", "anomalies", "analyze", "findings", "report", "function.sum", "function.mean",
 )  # fmt: skip
 
 
@@ -65,9 +65,7 @@ def sources(request: str, context: PlanningContext, language: Language) -> Itera
     if previous and not _names(previous, tables):  # pasted rows give way to a loaded file
         loaded = sources(request, replace(context, previous=None), language)
         yield from (
-            chain([previous], loaded)
-            if follows_up or wording.refers_back
-            else chain(loaded, [previous])
+            chain([previous], loaded) if follows_up or wording.refers_back else chain(loaded, [previous])
         )
     elif len(tables) == 1:
         yield from _both_layouts(previous or _fresh(), context.workspace.source(), wording)
@@ -102,7 +100,9 @@ def _among_several(
     if previous and follows_up:
         yield _joined(previous, lacking(current))
     # Asked of the joined rows, "average age" would count a customer once for each order.
-    is_about_one = any(found.get(name) and not lacking([name]) for name in current[1:]) and bool(lacking(current[:1]))
+    is_about_one = any(found.get(name) and not lacking([name]) for name in current[1:]) and bool(
+        lacking(current[:1])
+    )
     for name in order:
         if previous and name in current and not lacking(current) and not is_about_one:
             yield from _both_layouts(previous, tables[name], wording)
@@ -128,11 +128,17 @@ def refuse_repeated_totals(draft: Draft, language: Language) -> None:
         return
     first, *others = (draft.context.workspace.source(load.get("table")) for load in draft.preparation.loads)
     for asked in draft.asked:
-        summed = [m.get("column") for m in asked.args.get("query", {}).get("measures", []) if m.get("function") == "sum"]
+        summed = [
+            m.get("column")
+            for m in asked.args.get("query", {}).get("measures", [])
+            if m.get("function") == "sum"
+        ]
         for table in others:
             repeated = [name for name in summed if name in table.names and name not in first.names]
             if repeated and table.rows < first.rows:
-                raise Unclear.because("repeated_total", language, column=repeated[0], table=table.name, longer=first.name)
+                raise Unclear.because(
+                    "repeated_total", language, column=repeated[0], table=table.name, longer=first.name
+                )
 
 
 def _data_words(request: str, table: Dataset) -> set[int]:

@@ -63,7 +63,7 @@ def _rules(words: Words) -> list[dict[str, Any]]:
 def _from_condition(test: Any, words: Words) -> dict[str, Any]:
     if not isinstance(test, Condition) or test.against or test.part or test.other_column:
         raise words.unclear("which_rule", column=getattr(test, "column", words.text))
-    name, op = test.column, test.op
+    name, op = test.column, str(test.op)
     if op == "missing" and test.negate:
         return {"kind": "required", "column": name}
     if op in ("in", "==") and not test.negate:

@@ -88,6 +88,8 @@ class Words:
         self.text, self.dataset, self.language = text, dataset, language
         self.spans = link_words(text, dataset, terms, keywords)
         self._taken: list[Span] = []
+        if len(self.spans) > 1 and self.spans[0].is_a("place") and self.spans[1].is_a("keyword", "comma"):
+            del self.spans[0]  # "First clean the data"
         for at, span in enumerate(self.spans):
             other = span.other
             if other and span.is_a("keyword.plain") and names_data(other):
@@ -168,7 +170,7 @@ class Words:
         return blank_out(self.text, [*self._taken, *(span for span in self.spans if span.kind == "keyword")])
 
     def read(self, *parts: str, passing: tuple[str, ...] = ()) -> Reading:
-        """What remains, as the `parts` of a Reading that the task can honour. Anything else is asked about."""
+        """What remains, as the `parts` that the task can honour. Anything else is asked about."""
         spans = [
             replace(span, kind="filler", other=None) if span.kind == "keyword" else span
             for span in self.spans
