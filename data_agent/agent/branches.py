@@ -44,7 +44,7 @@ def merge_branches(step: Step, turn: Turn) -> StepResult:
     language, column = turn.language, step.for_each or ""
 
     def mark(label: str, text: str) -> str:
-        return say("agent.labelled", language, label=label, text=text) if text else ""
+        return say("common.labelled", language, label=label, text=text) if text else ""
 
     def mark_chart(label: str, chart: Chart) -> Chart:
         return chart.model_copy(update={"title": mark(label, chart.title)})

@@ -75,7 +75,7 @@ def _search(
     )
     if request.period:
         incidents = [i for i in incidents if i.event.start < span.end and i.event.end >= span.start]
-        what += say("statistics.separator", language) + span.dates(language)
+        what += say("common.semicolon", language) + span.dates(language)
 
     findings = [incident_finding(incident, language) for incident in incidents[:LISTED]]
     lead = say(

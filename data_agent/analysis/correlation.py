@@ -193,7 +193,7 @@ def _words(link: Association, language: Language) -> dict[str, str]:
     return {
         "first": link.first,
         "second": link.second,
-        "figures": say("statistics.comma", language).join(figures),
+        "figures": say("common.comma", language).join(figures),
     }
 
 

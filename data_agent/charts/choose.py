@@ -48,7 +48,7 @@ def chart_for(
         if len(filters) <= _LONGEST_FILTERS:
             title = within_scope(title, result.dataset, query.filters, language)
         else:
-            notes.append(filters + ("。" if language == "zh" else "."))
+            notes.append(say("common.sentence", language, text=filters))
     if style.kind and style.kind != chart.kind:
         names = {"asked": kind_name(style.kind, language), "kind": kind_name(chart.kind, language)}
         notes.append(say("charts.instead", language, **names))

@@ -59,7 +59,7 @@ def _column_row(dataset: Dataset, column: Column, language: Language) -> list[st
     values = _span(dataset, column, language)
     if column.role == "category" and 0 < facts.distinct <= _MOST_LABELS_TO_COUNT:
         commonest = list(labels(dataset, column.name).items())[:3]
-        values = ("，" if language == "zh" else ", ").join(
+        values = say("common.comma", language).join(
             f"{shorten(_value(label, column, language), 24)} ({format_share(count / facts.present)})"
             for label, count in commonest
         )

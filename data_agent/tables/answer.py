@@ -50,7 +50,9 @@ class _Wording:
         return shorten(text, _LONGEST_CELL)
 
     def fields(self, at: int, names: list[str]) -> str:
-        return self.say("comma").join(f"{self.titles[n]} {self.cell(at, n)}" for n in names[:_MOST_FIELDS])
+        return say("common.comma", self.language).join(
+            f"{self.titles[n]} {self.cell(at, n)}" for n in names[:_MOST_FIELDS]
+        )
 
     def scoped(self, subject: str) -> str:
         return within_scope(subject, self.dataset, self.query.filters, self.language)
@@ -113,7 +115,7 @@ class _Wording:
     def listing(self, entries: list[str]) -> str:
         more = self.result.total_rows - len(entries)
         rest = [self.say("more", count=format_number(more))] if more else []
-        return self.say("separator").join([*entries, *rest])
+        return say("common.semicolon", self.language).join([*entries, *rest])
 
     def first_few(self) -> range:
         return range(len(self.frame) if self.result.total_rows <= _SPELT_OUT else min(3, len(self.frame)))
@@ -226,7 +228,9 @@ class _Wording:
         subject = self.having(self.scoped(self.say("by", subject=measure, groups=self.grouping())))
         if self.result.spans:
             before, now = (span.describe(self.language) for span in self.result.spans)
-            subject += self.say("comma") + say("query.against", self.language, now=now, before=before)
+            subject += say("common.comma", self.language) + say(
+                "query.against", self.language, now=now, before=before
+            )
         values = self.comparable()
         if count <= _SPELT_OUT or query.sort or query.limit or count > len(self.frame) or values.empty:
             entries = [*map(self.entry, self.first_few())]

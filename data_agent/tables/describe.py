@@ -196,7 +196,7 @@ def describe_query(dataset: Dataset, query: Query, language: Language) -> str:
         parts.append(say("query.pivot", language, column=query.pivot))
     if query.exists:
         parts.append(say("query.exists", language))
-    return sentence(say("query.separator", language).join(parts), dataset)
+    return sentence(say("common.semicolon", language).join(parts), dataset)
 
 
 def _describe_order(query: Query, titles: dict[str, str], language: Language) -> list[str]:

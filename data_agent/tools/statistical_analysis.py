@@ -48,7 +48,7 @@ def run(args: Arguments, context: ToolContext) -> Outcome:
     outcome: Outcome = import_module(f"data_agent.analysis.{args.analysis}").run(dataset, request, language)
     parts = [outcome.understood_as or outcome.summary, scope]
     parts += [f"{formula.name} = {formula.expression}" for formula in args.derive]
-    understood_as = say("statistics.separator", language).join(filter(None, parts))
+    understood_as = say("common.semicolon", language).join(filter(None, parts))
     findings = [_within(finding, args.derive, filters) for finding in outcome.findings]
     return outcome.model_copy(
         update={"understood_as": understood_as, "notes": notes + outcome.notes, "findings": findings}

@@ -130,7 +130,9 @@ def test_only_transient_errors_are_retried(orders, plan, add_tool):
     def flaky(kind):
         tries.append(kind)
         if kind != "passes" or tries.count(kind) < 3:
-            raise (DataAgentError if kind == "lasting" else TransientError)("common.verbatim", text=kind)
+            raise (DataAgentError if kind == "lasting" else TransientError)(
+                "common.labelled", label="failure", text=kind
+            )
 
     add_tool("flaky", flaky)
     chat, events = Conversation(orders, settings=load_settings(retry_seconds=0.01)), []

@@ -44,7 +44,7 @@ def summarise(
     if main.column and math.isfinite(value) and not (lead and main.measure.function == "last"):
         key = "total" if main.additive else "latest" if main.measure.function == "last" else "overall"
         extent = main.say(f"findings.extent_{key}", extent=extent, value=main.show(value))
-    extent = say("findings.sentence", language, text=extent)
+    extent = say("common.sentence", language, text=extent)
     chart = history_chart(lead) if lead and charted else None
 
     now, then = review_spans(lead, request) if lead else (None, None)

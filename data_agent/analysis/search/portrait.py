@@ -141,7 +141,7 @@ def answers_finding(main: Metric, columns: Sequence[str]) -> Finding | None:
     return Finding(
         kind="distribution",
         title=say("findings.answers_title", language),
-        text=say("findings.answers", language, answers=say("findings.semicolon", language).join(told)),
+        text=say("findings.answers", language, answers=say("common.semicolon", language).join(told)),
         facts={"commonest": {name: plain(top) for name, top, *_ in rows}},
         weight=BACKGROUND * 0.45,
         evidence=table_of(

@@ -149,7 +149,7 @@ def side_by_side(outcomes: dict[str, Outcome], language: Language) -> Outcome:
 
 
 def _about(values: Sequence[Any], text: str, language: Language) -> str:
-    return say("statistics.about", language, group=group_name(values, language), text=text)
+    return say("common.labelled", language, label=group_name(values, language), text=text)
 
 
 def _labelled(by: Sequence[str], values: tuple[Any, ...], part: Outcome, language: Language) -> Outcome:
@@ -185,7 +185,7 @@ def _merged(by: Sequence[str], outcomes: dict[tuple[Any, ...], Outcome], languag
         if note not in common
     ]
     titles = dict.fromkeys(table.title for part in parts for table in part.details)
-    what = say("statistics.separator", language).join(dict.fromkeys(part.understood_as for part in parts))
+    what = say("common.semicolon", language).join(dict.fromkeys(part.understood_as for part in parts))
     return Outcome(
         summary=what,
         understood_as=what,

@@ -113,7 +113,7 @@ class Grounds:
             return shown
         # A column's name is the model's to choose, so what was really computed is said when it could mislead.
         scope = cited.outcome.understood_as.rstrip(".。") if with_scope or not labels else ""
-        label = say("model.comma", self.language).join(
+        label = say("common.comma", self.language).join(
             [*labels[:3], *([name] if labels or not scope else [])]
         )
         return say("model.cell", self.language, value=shown, label="; ".join(filter(None, [label, scope])))
