@@ -166,7 +166,7 @@ def _where(comparison: Comparison, driver: Driver | None) -> str:
         contribution=metric.signed(table["contribution"].iloc[0]),
     )
     *others, last = map(spoken, comparison.columns[:3])
-    listed = say("change.comma", language).join(others)
+    listed = say("common.list_comma", language).join(others)
     columns = say("change.either", language, first=listed, last=last) if others else last
     return metric.say("change.spread", columns=columns, largest=largest) if comparison.change else ""
 

@@ -61,7 +61,7 @@ def _overview(args: Arguments, context: ToolContext) -> Outcome:
         charts = [
             chart.model_copy(update={"title": title}) for chart, title in zip(charts, titles, strict=True)
         ]
-    listed = ("；" if language == "zh" else "; ").join(chart.title for chart in charts)
+    listed = say("common.semicolon", language).join(chart.title for chart in charts)
     answer = say("charts.overview", language, count=len(charts), titles=listed)
     return Outcome(
         summary=say("charts.drew", language, count=len(charts)),

@@ -11,6 +11,7 @@ from data_agent.core.results import Outcome, Table
 from data_agent.core.spec import Spec
 from data_agent.language import Language, join_words, say
 from data_agent.language.formats import format_cell, format_number
+from data_agent.language.text import shorten
 from data_agent.reading.words import unique_names
 from data_agent.tables.dataset import Dataset
 from data_agent.tables.sql.sandbox import Selection, run_select
@@ -88,6 +89,11 @@ def _single_row(table: Table, language: Language) -> str:
     if len(table.rows) != 1 or table.total_rows or len(table.columns) > _SPELT_OUT:
         return ""
     return "\n".join(
-        say("sql.cell", language, name=name, value=format_cell(value, table.styles.get(name), language)[:200])
+        say(
+            "common.labelled",
+            language,
+            label=name,
+            text=shorten(format_cell(value, table.styles.get(name), language), 200),
+        )
         for name, value in zip(table.columns, table.rows[0], strict=True)
     )

@@ -90,7 +90,7 @@ def _describe(rule: Rule, language: Language) -> str:
         name=rule.column,
         min=shown(rule.min),
         max=shown(rule.max),
-        values=(", " if language == "en" else "、").join(map(str, rule.values)),
+        values=say("common.list_comma", language).join(map(str, rule.values)),
         formula=rule.formula,
     )
 

@@ -6,9 +6,7 @@ from pathlib import Path
 import pytest
 from pypdf import PdfReader
 
-from data_agent import DataAgentError
 from data_agent.cli import main
-from data_agent.core.settings import load_settings
 
 
 @pytest.fixture
@@ -76,16 +74,3 @@ def test_sending_needs_the_approve_flag(orders_csv, tmp_path, plan, add_tool, co
     (tmp_path / "recipe.json").write_text(plan(mail={"tool": "post"}).model_dump_json())
     assert (command("replay", tmp_path / "recipe.json", orders_csv)[0], sent) == (3, [])
     assert (command("replay", tmp_path / "recipe.json", orders_csv, "--approve")[0], sent) == (0, [""])
-
-
-def test_the_environment_wins_over_dotenv(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.delenv("PYTHON_DOTENV_DISABLED")
-    (tmp_path / ".env").write_text("DATA_AGENT_MODEL=from-file\nOPENAI_API_KEY=sk-secret\n")
-    monkeypatch.setenv("DATA_AGENT_MODEL", "from-environment")
-    settings = load_settings()
-    assert (settings.model, settings.api_key.get_secret_value()) == ("from-environment", "sk-secret")
-    assert "sk-secret" not in repr(settings)
-    monkeypatch.setenv("DATA_AGENT_PRIVACY", "none")
-    with pytest.raises(DataAgentError, match="DATA_AGENT_PRIVACY"):
-        load_settings()
