@@ -14,7 +14,7 @@ from data_agent.analysis.search.portrait import BACKGROUND
 from data_agent.analysis.study.metric import Metric, plotted
 from data_agent.analysis.study.requested import study_metric
 from data_agent.analysis.study.subjects import chosen_method
-from data_agent.analysis.timeseries.series import count_periods
+from data_agent.analysis.timeseries.series import count_periods, periods_between
 from data_agent.analysis.wording.phrases import span_name
 from data_agent.analysis.wording.tables import table_of
 from data_agent.core.chart import Chart, Series
@@ -24,7 +24,7 @@ from data_agent.language import Language, join_sentences, say
 from data_agent.language.formats import format_period, format_share
 from data_agent.language.text import list_choices
 from data_agent.tables.dataset import Column, Dataset
-from data_agent.tables.dates import FREQUENCY, local_time
+from data_agent.tables.dates import local_time
 from data_agent.tables.evaluate import aggregate
 from data_agent.tables.output import plain
 from data_agent.tables.periods import Grain
@@ -211,7 +211,7 @@ def _cohorts(metric: Metric, customer: str, grain: Grain) -> tuple[pd.Series, pd
     )
     cells, line = cells.dropna(), timeline(metric.dataset, metric.date)
     active = cells.set_index([_FIRST, "__time"])["__active"].to_dict()
-    starts = pd.date_range(cells[_FIRST].min(), line.last, freq=FREQUENCY[grain])
+    starts = periods_between(cells[_FIRST].min(), line.last, grain)
     complete = len(starts) - (not line.is_complete(starts[-1], grain))
     cohorts = [(at, start) for at, start in enumerate(starts) if active.get((start, start))][-_MOST_COHORTS:]
     sizes = pd.Series({start: active[start, start] for _, start in cohorts})

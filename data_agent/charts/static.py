@@ -47,7 +47,7 @@ def _paint(canvas: ImageDraw.ImageDraw, shape: Shape) -> None:
         corners = [(shape.x, shape.y), (shape.x + shape.width, shape.y + shape.height)]
         canvas.rectangle(_pixels(corners), shape.color)
     elif isinstance(shape, Line):
-        for stroke in _dashes(shape.points) if shape.dashed else [shape.points]:
+        for stroke in filter(None, _dashes(shape.points) if shape.dashed else [shape.points]):
             canvas.line(_pixels(stroke), shape.color, round(shape.width * _SCALE), joint="curve")
     elif isinstance(shape, Dots):
         for center in _pixels(shape.points):

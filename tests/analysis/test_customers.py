@@ -57,3 +57,8 @@ def test_cohorts_leave_the_future_blank():
 def test_a_list_of_customers_has_no_repeat_rate():
     with pytest.raises(DataAgentError, match="appears once"):
         run(retention, ORDERS.drop_duplicates("customer"))
+
+
+def test_cohorts_of_millions_of_periods_are_refused():
+    with pytest.raises(DataAgentError, match="500,000 periods"):
+        run(retention, grain="second")

@@ -129,3 +129,9 @@ def test_markup_in_labels_stays_text():
         "&#36;&#36;b&#36;&#36; &lt;/script&gt;",
     )
     assert to_html(chart, "en").count("</script>") == 1
+
+
+def test_a_line_of_only_partial_periods_is_drawn():
+    weeks = ["2024-01-01", "2024-01-08"]
+    picture = Image.open(BytesIO(to_png(chart_of("line", weeks, x_style="week", partial=weeks), "en")))
+    assert channels(LIGHT.accent) in {color for _, color in picture.getcolors(100_000)}

@@ -66,9 +66,7 @@ def time_series(dataset: Dataset, date: str, measure: Measure, grain: Grain) -> 
     if dataset.column(date).type == "integer":  # years
         cells[_TIME] = (cells[_TIME].to_numpy(int) - 1970).astype("datetime64[Y]").astype("datetime64[us]")
     first, last = floor(span.first, grain), floor(span.last, grain)
-    if (last - first).total_seconds() / SECONDS[grain] > MAX_PERIODS:
-        raise DataAgentError("statistics.too_many_periods", limit=f"{MAX_PERIODS:,}")
-    index = pd.date_range(first, last, freq=FREQUENCY[grain])
+    index = periods_between(first, last, grain)
     partial = tuple(start for start in dict.fromkeys([first, last]) if not span.is_complete(start, grain))
     # With one row a period the table is a list of readings, and a missing one is unknown, not zero.
     single = (cells[_ROWS] == 1).mean() > 0.9
@@ -86,6 +84,13 @@ def time_series(dataset: Dataset, date: str, measure: Measure, grain: Grain) -> 
     values = values.where(values.abs() < float("inf"))
     values = values.mask(rows == 0, 0) if empty_is_zero else values
     return TimeSeries(date, measure, grain, values, rows, partial)
+
+
+def periods_between(first: pd.Timestamp, last: pd.Timestamp, grain: Grain) -> pd.DatetimeIndex:
+    """The start of each, where `first` is one."""
+    if (last - first).total_seconds() / SECONDS[grain] > MAX_PERIODS:
+        raise DataAgentError("statistics.too_many_periods", limit=f"{MAX_PERIODS:,}")
+    return pd.date_range(first, last, freq=FREQUENCY[grain])
 
 
 def count_periods(dataset: Dataset, date: str, grain: Grain) -> float:
