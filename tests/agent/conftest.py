@@ -1,4 +1,5 @@
 import json
+import ssl
 import sys
 import threading
 import time
@@ -7,6 +8,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pandas as pd
 import pytest
+import trustme
 
 from data_agent.agent import graph
 from data_agent.core.plan import Plan, Step
@@ -190,3 +192,14 @@ def provider():
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         yield server
         server.shutdown()
+
+
+@pytest.fixture
+def tls(tmp_path, monkeypatch):
+    """A server's context for the name localhost, whose certificate clients trust."""
+    authority = trustme.CA()
+    authority.cert_pem.write_to_path(tmp_path / "authority.pem")
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "authority.pem"))
+    context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    authority.issue_cert("localhost").configure_cert(context)
+    return context

@@ -5,6 +5,7 @@ import socket
 
 import pytest
 from aiosmtpd.controller import Controller
+from aiosmtpd.smtp import AuthResult
 from pypdf import PdfReader
 
 from data_agent import Conversation, DataAgentError
@@ -42,7 +43,7 @@ class Inbox:
 @pytest.fixture
 def inbox():
     inbox = Inbox()
-    server = Controller(inbox, hostname="127.0.0.1", port=inbox.port, server_hostname="localhost")
+    server = inbox.server = Controller(inbox, "127.0.0.1", inbox.port, server_hostname="localhost")
     server.start()
     yield inbox
     server.stop()
@@ -122,8 +123,8 @@ def test_a_subject_stays_text(inbox, send, subject):
 
 
 @pytest.mark.parametrize("address", ["ann@example.com\n", "ann@example.com, eve@example.net", "ann"])
-def test_a_recipient_is_one_address(inbox, send, address):
-    with pytest.raises(DataAgentError, match="to.0"):
+def test_a_recipient_is_one_address(send, address):
+    with pytest.raises(DataAgentError, match=r"to\.0"):
         send({"to": [address]})
 
 
@@ -141,6 +142,26 @@ def test_mail_that_cannot_go_names_the_setting(inbox, send, settings, cause):
     analysis = send({"to": ["ann@example.com"]}, **settings)
     assert (analysis.status, inbox.mails) == ("failed", [])
     assert cause in analysis.answer
+
+
+@pytest.mark.parametrize(
+    ("host", "password", "said"),
+    [
+        ("localhost", "hush", "Sent"),
+        ("localhost", "hush2", "SMTP_PASSWORD"),
+        ("127.0.0.1", "hush", "CERTIFICATE"),
+    ],
+)
+def test_the_login_goes_over_verified_tls(inbox, send, tls, host, password, said):
+    def check(server, session, envelope, mechanism, login):
+        return AuthResult(success=login.password == b"hush", handled=False)
+
+    inbox.server.SMTP_kwargs.update(tls_context=tls, auth_required=True, authenticator=check)
+    login = {"smtp_user": "reports", "smtp_password": password}
+    analysis = send({"to": ["ann@example.com"]}, smtp_host=host, smtp_security=None, **login)
+    assert said in analysis.answer
+    assert len(inbox.mails) == (said == "Sent")
+    assert "hush" not in analysis.turn.model_dump_json()
 
 
 def test_a_refused_recipient_is_named(inbox, send):

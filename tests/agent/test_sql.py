@@ -33,7 +33,8 @@ def test_tables_join_and_earlier_cleaning_holds(orders_csv, tmp_path):
     (tmp_path / "区域 目标.csv").write_text("region,target\nNorth,500\nSouth,5000\nWest,1\n", "utf-8")
     chat = Conversation([orders_csv, tmp_path / "区域 目标.csv"])
     assert chat.ask("rename revenue to sales").status == "answered"
-    sql = 'SELECT sum(sales) / min(target) AS reached FROM orders JOIN "区域 目标" USING (region) WHERE target = 500'
+    joined = 'orders JOIN "区域 目标" USING (region)'
+    sql = f"SELECT sum(sales) / min(target) AS reached FROM {joined} WHERE target = 500"
     analysis = chat.ask(f"运行 SQL：{sql}")
     assert analysis.text == "reached：2"
     assert sql in analysis.understood_as

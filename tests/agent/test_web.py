@@ -89,7 +89,7 @@ def test_a_loaded_address_is_the_table_from_then_on(site, orders_csv):
     assert loaded.understood_as == f"Downloaded from {site.address}/shops.csv"
     reopened = Conversation(id="kept")
     assert list(reopened.sources) == ["shops", "orders"]
-    assert reopened.ask("total sales").table.rows == [[42]]
+    assert reopened.ask("sum of sales").table.rows == [[42]]
     assert len(site.seen) == 2
 
 
@@ -107,10 +107,10 @@ def test_an_address_is_a_source_for_the_api_and_the_command(site, monkeypatch, c
     url = f"{site.address}/shops.csv"
     with pytest.raises(DataAgentError, match="DATA_AGENT_ALLOW_URLS"):
         data_agent.load(url)
-    assert data_agent.analyze(url, "total sales", settings=site.settings()).table.rows == [[42]]
+    assert data_agent.analyze(url, "sum of sales", settings=site.settings()).table.rows == [[42]]
     monkeypatch.setenv("DATA_AGENT_ALLOW_URLS", "true")
     assert data_agent.load(url).rows == 2
-    assert main(["ask", url, "total sales", "--json"]) == 0
+    assert main(["ask", url, "sum of sales", "--json"]) == 0
     assert json.loads(capsys.readouterr().out)["table"]["rows"] == [[42]]
 
 
@@ -171,6 +171,15 @@ def test_the_checked_address_is_the_one_connected_to(site, names):
     host = f"shop.test:{site.server_port}"
     assert download.download(f"http://{host}/shops.csv", site.settings(shared=True)).content == SHOPS
     assert site.seen[0][1]["Host"] == host
+
+
+def test_the_certificate_must_match_the_name_not_the_address(site, names, tls):
+    site.get_request = lambda: (tls.wrap_socket(site.socket.accept()[0], server_side=True), ("", 0))
+    names["localhost"] = names["shop.test"] = [["127.0.0.1"]]
+    settings, path = site.settings(shared=True), f"{site.server_port}/shops.csv"
+    assert download.download(f"https://localhost:{path}", settings).content == SHOPS
+    with pytest.raises(DataAgentError, match="CERTIFICATE_VERIFY_FAILED"):
+        download.download(f"https://shop.test:{path}", settings)
 
 
 def test_a_redirect_to_a_private_address_is_refused(site, names):

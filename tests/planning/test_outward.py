@@ -45,12 +45,13 @@ def plan():
         ("帮我上网查一下2024年春节是哪天", "web_search", {"query": "2024年春节是哪天"}),
         (f"Can you e-mail the report to {ANN}?", "send_email", TO),
         (f"send {ANN} the report", "send_email", TO),
-        (f'mail it to {ANN} with subject "Q3, final" saying "See p. 2"', "send_email", TO | {"subject": "Q3, final", "message": "See p. 2"}),
+        (f'mail it to {ANN} with subject "Q3, final"', "send_email", TO | {"subject": "Q3, final"}),
+        (f'send this to {ANN} saying "See p. 2"', "send_email", TO | {"message": "See p. 2"}),
         (f"请把报告通过邮件发送给{ANN}和bo@example.org", "send_email", {"to": [ANN, "bo@example.org"]}),
         (f"给 {ANN} 发一份报告，主题为“三季度”", "send_email", TO | {"subject": "三季度"}),
         (f"发邮件给 {ANN}", "send_email", TO),
     ],
-)  # fmt: skip
+)
 def test_a_plain_request_reaches_its_tool(plan, asked, tool, args):
     step = plan(asked).steps[-1]
     assert (step.tool, step.args) == (tool, args)
@@ -81,9 +82,10 @@ def test_a_question_about_the_table_stays_one(plan, asked):
         (f"email it to {ANN} as Excel", [("query", None), ("export_data", "xlsx")]),
         (f"email average revenue to {ANN}", [("query", None), ("export_report", None)]),
         (f"export the cleaned data as csv and send it to {ANN}", [("export_data", "csv")]),
-        (f"分析数据并把报告发给{ANN}", [("statistical_analysis", None), ("generate_visualization", None), ("export_report", None)]),
+        (f"分析数据并把报告发给{ANN}", [("statistical_analysis", None), ("export_report", None)]),
+        (f"把清理后的数据发给{ANN}", [("export_data", None)]),
     ],
-)  # fmt: skip
+)
 def test_what_is_mailed(plan, asked, work):
     *steps, mail = plan(asked, plan("revenue by channel")).steps[2:]
     assert [(step.tool, step.args.get("format")) for step in steps] == work

@@ -186,7 +186,7 @@ class _Reader:
     def _to_send(self, before: str | None, what: str, data_format: str) -> Plan:
         is_the_last = _match("the_last", what) is not None
         if data_format:
-            return self._plan(self._then(before, f"export {'it' if is_the_last else what} as {data_format}"))
+            return self._plan(self._then(before, f"export {'it' if is_the_last else what} to {data_format}"))
         if not is_the_last:
             try:
                 return self._plan(self._then(before, what))
