@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN = .venv/bin
 
-.PHONY: run test install lint lock docs
+.PHONY: run test install install-spark lint lock docs
 
 run: .venv/.installed
 	$(BIN)/data-agent $(ARGS)
@@ -10,6 +10,10 @@ test: install
 	$(BIN)/python -m pytest -n 2 --dist loadfile $(ARGS)
 
 install: .venv/.installed-dev
+
+# Spark is a large download. Without it, its tests are skipped.
+install-spark: install
+	$(BIN)/python -m pip install -q -c requirements.txt -e ".[spark]"
 
 lint: install
 	$(BIN)/ruff check .

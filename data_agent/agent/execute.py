@@ -14,6 +14,8 @@ from data_agent.language import say
 from data_agent.planning.structure import is_finished, read_arguments
 from data_agent.tools.registry import Tool, get_tool
 
+_ROWS_PER_TIME_LIMIT = 10_000_000  # a larger table's steps get that many times longer
+
 
 def execute(run: Run, task_id: str) -> StepResult:
     result = run.inputs.result(task_id)
@@ -63,7 +65,10 @@ def _call(run: Run, task: Task, tool: Tool, result: StepResult) -> StepResult:
     def attempt() -> Outcome:
         run.record(change(status="running", attempts=result.attempts + 1, error=""))
         arguments = read_arguments(tool.name, result.args)
-        return run.within(run.settings.step_seconds, lambda: tool.run(arguments, run.inputs.context(task)))
+        context = run.inputs.context(task)
+        rows = max((table.rows for table in context.workspace.sources.values()), default=0)
+        seconds = run.settings.step_seconds * max(1, rows // _ROWS_PER_TIME_LIMIT)
+        return run.within(seconds, lambda: tool.run(arguments, context))
 
     try:
         if not tool.sends:

@@ -31,7 +31,7 @@ class Body:
     first_row: int  # in the file, from 1
 
     def describe(self, kind: RowKind, rows: np.ndarray) -> SetAside:
-        texts = [_row_text(row) for row in notes.row_cells(self.columns, rows[:_SHOWN_ROWS])]
+        texts = [row_text(row) for row in notes.row_cells(self.columns, rows[:_SHOWN_ROWS])]
         return SetAside(kind=kind, count=len(rows), rows=(rows + self.first_row).tolist(), texts=texts)
 
 
@@ -73,7 +73,7 @@ def _kind(cells: Cells) -> Kind:
     return column_kind([cell or "" for cell in cells.at(spread(len(cells), 30)).to_pylist()])
 
 
-def _row_text(row: list[str]) -> str:
+def row_text(row: list[str]) -> str:
     text = " | ".join(" ".join(cell.split()) for cell in row if cell.strip())
     return text if len(text) <= 200 else text[:199] + "…"
 
@@ -108,7 +108,7 @@ def _rows_above(grid: Grid, layout: Layout) -> Iterator[SetAside]:
     spans: dict[RowKind, range] = {"title": range(top), "metadata": range(top, layout.first_record)}
     for kind, span in spans.items():
         texts = {
-            row + 1: text for row in span if row not in layout.header and (text := _row_text(grid.head[row]))
+            row + 1: text for row in span if row not in layout.header and (text := row_text(grid.head[row]))
         }
         yield SetAside(
             kind=kind, count=len(texts), rows=list(texts), texts=list(texts.values())[:_SHOWN_ROWS]

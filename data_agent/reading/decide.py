@@ -7,12 +7,12 @@ import numpy as np
 
 from data_agent.core.errors import DataAgentError
 from data_agent.language import Message
-from data_agent.reading import notes, totals
+from data_agent.reading import nesting, notes, totals
 from data_agent.reading.body import Body, find_records, given_name, read_body
 from data_agent.reading.cells import Cells
 from data_agent.reading.clocks import join_clocks
 from data_agent.reading.column_types import decide_columns
-from data_agent.reading.decisions import ColumnReading, Doubt, Layout, Reading, SetAside
+from data_agent.reading.decisions import ColumnReading, Doubt, Layout, Reading, RowKind, SetAside
 from data_agent.reading.explain import listing
 from data_agent.reading.grid import Grid
 from data_agent.reading.header import find_layout
@@ -47,18 +47,31 @@ def decide(
     unsuspected = is_record.copy()
     unsuspected[suspects.rows] = not unsuspected.sum() > len(suspects.rows)
     columns, readings, doubts = read(unsuspected)
-    if unsuspected.sum() < is_record.sum():
+    is_summary = grid.names is None and grid.layout is None and len(sizes) <= nesting.LONGEST_SUMMARY
+    may_nest = is_summary and body.kinds[0] == "text" and "date" not in body.kinds and not options.keep_totals
+    if may_nest or unsuspected.sum() < is_record.sum():
         figures = [
             _figures(body.columns[at], columns[at], reading, unsuspected, suspects.rows)
             for at, reading in enumerate(readings)
             if reading.type in ("integer", "number")
         ]
-        verdict = judge(suspects, figures, is_record)
-        is_record[verdict.totals] = False
-        if len(verdict.totals) < len(suspects.rows):
+        none = suspects.rows[:0]
+        verdict = judge(suspects, figures, is_record) if len(suspects.rows) else totals.Verdict(*[none] * 3)
+        parts = none
+        if may_nest:
+            verdict, parts = nesting.settle(verdict, suspects, figures, is_record, body.columns[0])
+        is_record[verdict.totals] = is_record[parts] = False
+        headings = nesting.section_headings(sizes, is_record, verdict.totals) if may_nest else none
+        is_record[headings] = options.keep_notes
+        if (is_record != unsuspected).any():
             columns, readings, doubts = read(is_record)
-        set_aside.append(body.describe("total", verdict.totals))
-        doubts += _total_doubts(body, verdict)
+        set_aside += [body.describe("total", verdict.totals), body.describe("part", parts)]
+        set_aside.append(body.describe("heading", headings[~is_record[headings]]))
+        doubts += total_doubts(body.describe, verdict)
+    if is_summary and options.fill_labels:
+        for at, cells in nesting.fill_labels(columns, body.kinds).items():
+            columns = [*columns[:at], cells, *columns[at + 1 :]]
+            readings[at] = readings[at].model_copy(update={"filled_down": True})
     readings = list(pool.map(count_losses, columns, readings))
     _check_forced_types(readings, columns, options)
     readings = [
@@ -110,11 +123,12 @@ def _figures(
     if reading.number and not reading.number.units:
         style = reading.number.model_copy(update={"units": ["$", "£", "€", "¥"]})
         reading = reading.model_copy(update={"number": style})
-    figures[suspects] = convert_values(claimed, reading)
+    if len(suspects):
+        figures[suspects] = convert_values(claimed, reading)
     return figures
 
 
-def _total_doubts(body: Body, verdict: totals.Verdict) -> list[Doubt]:
+def total_doubts(describe: Callable[[RowKind, np.ndarray], SetAside], verdict: totals.Verdict) -> list[Doubt]:
     cases: tuple[tuple[str, np.ndarray, dict[str, bool]], ...] = (
         ("total_unbalanced", verdict.unbalanced, {"keep_totals": True}),
         ("total_kept", verdict.kept, {}),
@@ -125,7 +139,7 @@ def _total_doubts(body: Body, verdict: totals.Verdict) -> list[Doubt]:
             override=override,
         )
         for key, rows, override in cases
-        if len(rows) and (shown := body.describe("total", rows[:1]))
+        if len(rows) and (shown := describe("total", rows[:1]))
     ]
 
 

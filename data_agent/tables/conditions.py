@@ -1,8 +1,7 @@
 """Filters as expressions. Every one is true or false, never null, so all engines keep the same rows."""
 
 import operator
-from collections.abc import Iterator, Mapping, Sequence
-from functools import reduce
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 import narwhals as nw
@@ -31,12 +30,18 @@ Segment = Mapping[str, Any]  # {column: value}, with None for a gap
 def passes(dataset: Dataset, filters: Sequence[Filter | Test]) -> nw.Expr:
     """True for the rows that pass all of `filters`."""
     tests = [
-        reduce(operator.or_, [passes(dataset, branch) for branch in item.any_of])
+        _joined(operator.or_, [passes(dataset, branch) for branch in item.any_of])
         if isinstance(item, AnyOf)
         else _test(dataset, item)
         for item in filters
     ]
-    return reduce(operator.and_, tests) if tests else nw.lit(True)
+    return _joined(operator.and_, tests) if tests else nw.lit(True)
+
+
+def _joined(join: Callable[[nw.Expr, nw.Expr], nw.Expr], tests: list[nw.Expr]) -> nw.Expr:
+    """As a balanced tree, since engines recurse through a chain and a long one overflows the stack."""
+    half = len(tests) // 2
+    return join(_joined(join, tests[:half]), _joined(join, tests[half:])) if half else tests[0]
 
 
 def tests_in(filters: Sequence[Filter | Test]) -> Iterator[Test]:
@@ -107,7 +112,7 @@ def _holds(dataset: Dataset, test: Test, op: str) -> nw.Expr:
     if op == "between":
         return _compare(column, ">=", typed[0]) & _compare(column, "<=", typed[1])
     if op == "in" and kind == "datetime":
-        return reduce(operator.or_, [_compare(column, "==", item) for item in typed])
+        return _joined(operator.or_, [_compare(column, "==", item) for item in typed])
     return column.is_in(typed) if op == "in" else _compare(column, op, typed[0])
 
 

@@ -74,7 +74,7 @@ def arithmetic(symbol: str, left: Term, right: Term) -> Term:
     if symbol in "/%":
         quotient = a / _only_if(b != 0, b)
         return Term("number", quotient if symbol == "/" else a - b * quotient.floor())
-    return Term("number", _finite(a**b) if symbol == "**" else OPERATIONS[symbol](a, b))
+    return Term("number", _whole((a, b), _finite(a**b)) if symbol == "**" else OPERATIONS[symbol](a, b))
 
 
 def _number(value: Decimal) -> Term:
@@ -145,6 +145,11 @@ def _part(part: Any) -> Function:
     return Function(("datetime",), "number", lambda time: date_part(time, part).cast(nw.Float64))
 
 
+def _first_filled(first: nw.Expr, *others: nw.Expr) -> nw.Expr:
+    """pandas' own coalesce cannot start from a constant."""
+    return nw.when(first.is_null()).then(_first_filled(*others)).otherwise(first) if others else first
+
+
 _ONE: tuple[Kind, ...] = ("number",)
 _LOG = Function(_ONE, "number", lambda x: _only_if(x > 0, x).log(math.e), Decimal.ln)
 FUNCTIONS = {
@@ -165,7 +170,7 @@ FUNCTIONS = {
         lambda test, yes, no: nw.when(test).then(yes).otherwise(no),
         lambda test, yes, no: yes if test else no,
     ),
-    "coalesce": Function((None, None), None, nw.coalesce, lambda first, *_: first, repeats=True),
+    "coalesce": Function((None, None), None, _first_filled, lambda first, *_: first, repeats=True),
     "is_missing": Function((None,), "boolean", lambda x: x.is_null()),
     "length": Function(("text",), "number", lambda text: text.str.len_chars().cast(nw.Float64), len),
     **{part: _part(part) for part in ("year", "quarter", "month", "day", "weekday", "hour")},

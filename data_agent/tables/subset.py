@@ -8,6 +8,7 @@ from uuid import uuid4
 import narwhals as nw
 import pandas as pd
 
+from data_agent.core.errors import DataAgentError
 from data_agent.tables.conditions import passes, tested_columns
 from data_agent.tables.dataset import (
     ROW,
@@ -29,6 +30,8 @@ _PLAIN_ROLES: dict[ColumnType, Role] = {"integer": "measure", "number": "measure
 
 def with_formulas(dataset: Dataset, formulas: Sequence[Formula]) -> Dataset:
     for formula in formulas:
+        if formula.name.strip() in ("", "*", ROW):
+            raise DataAgentError("query.bad_name", name=formula.name)
         computed = compile_expression(formula.expression, dataset.schema).alias(formula.name)
         frame = dataset.frame.with_columns(computed)
         inputs = [dataset.column(name) for name in expression_columns(formula.expression)]

@@ -8,7 +8,7 @@ import pandas as pd
 from pydantic import Field
 
 from data_agent.cleaning.clean import Cleaned, cleaning_of
-from data_agent.cleaning.export import MEDIA_TYPES, check_size, to_csv, to_xlsx
+from data_agent.cleaning.export import MEDIA_TYPES, MOST_ROWS, check_size, to_csv, to_xlsx
 from data_agent.cleaning.log import change_log, log_length
 from data_agent.cleaning.summaries import reconciliation_table
 from data_agent.core.errors import DataAgentError
@@ -40,6 +40,8 @@ def run(args: Arguments, context: ToolContext) -> Outcome:
         check_size(log_length(cleaned), args.format)
         frame, extra_sheets = change_log(cleaned, language), _reconciliation_sheet(cleaned, language)
     elif args.query:
+        if dataset.rows > MOST_ROWS[args.format]:  # count before the rows leave their engine
+            check_size(run_query(dataset, args.query, max_rows=1).total_rows, args.format)
         result = run_query(dataset, args.query, max_rows=None)
         frame = result.labelled(language) if args.query.groups else result.frame
     else:

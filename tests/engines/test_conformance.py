@@ -48,6 +48,7 @@ def folder(tmp_path_factory):
         }
     )
     orders.loc[7, "revenue"] = np.inf
+    orders.loc[20:22, "order_date"] = "to follow"
     orders = pd.concat([orders, orders[:12]], ignore_index=True)
     for channel, part in (("Online", orders.iloc[::2]), ("Store", orders.iloc[1::2])):
         (folder / "orders" / f"channel={channel}").mkdir(parents=True)
@@ -123,9 +124,19 @@ KNOWN = {
         {"groups": by("region"), "measures": [of("sum")], "sort": TOP, "limit": 1, "ties": True},
         [["North", 40], ["South", 40]],
     ),
-    "ties broken by name": ({"groups": by("region"), "measures": [of("sum")], "sort": TOP, "limit": 1}, [["North", 40]]),
+    "ties broken by name": (
+        {"groups": by("region"), "measures": [of("sum")], "sort": TOP, "limit": 1},
+        [["North", 40]],
+    ),
     "quantiles": (
-        {"measures": [of("median"), of("median", "quantity"), of("percentile", percentile=90), of("percentile", percentile=2.5)]},
+        {
+            "measures": [
+                of("median"),
+                of("median", "quantity"),
+                of("percentile", percentile=90),
+                of("percentile", percentile=2.5),
+            ]
+        },
         [[15, 3.5, 28, 5.5]],
     ),
     "the spread of one value": (
@@ -133,7 +144,11 @@ KNOWN = {
         [["North", 200], ["South", 50], ["West", None], ["(missing)", None]],
     ),
     "months on the file's clock": (
-        {"groups": by("time", grain="month"), "measures": [of("sum")], "filters": by("time", op="missing", negate=True)},
+        {
+            "groups": by("time", grain="month"),
+            "measures": [of("sum")],
+            "filters": by("time", op="missing", negate=True),
+        },
         [["2024-03-01", 35], ["2024-04-01", 50]],
     ),
     "weeks from Monday": (
@@ -154,7 +169,14 @@ KNOWN = {
         {"derive": [{"name": "x", "expression": "round(revenue / (quantity - 4))"}], "select": ["x"]},
         [[-3], [-13], [-30], [None], [None], [3]],
     ),
-}  # fmt: skip
+    "constants beside a gap": (
+        {
+            "derive": [{"name": "x", "expression": "coalesce(revenue ** 0, -1) + coalesce(0, revenue)"}],
+            "select": ["x"],
+        },
+        [[1], [1], [1], [1], [-1], [1]],
+    ),
+}
 
 
 @pytest.mark.parametrize("case", KNOWN)
@@ -172,12 +194,32 @@ def analysis(kind, **more):
 
 
 CALLS = {
-    "top per group": ("query", {"query": {"sort": by("quantity", descending=True), "limit": 2, "per": ["channel"]}}),
+    "top per group": (
+        "query",
+        {"query": {"sort": by("quantity", descending=True), "limit": 2, "per": ["channel"]}},
+    ),
     "sample": ("query", {"query": {"sample": 5, "seed": 3}}),
     "distinct": ("query", {"query": {"select": ["region", "returned"], "distinct": True}}),
     "ranges": ("query", {"query": {"groups": by("revenue", bins=5), "measures": [of("mean", "returned")]}}),
-    "comparison": ("query", {"query": {"groups": by("region"), "measures": [of("sum")], "compare": {"column": "order_date", "current": {"unit": "quarter"}}}}),
-    "validation": ("validate_data", {"rules": [{"kind": "unique", "column": "customer_id"}, {"kind": "range", "column": "order_date", "min": "2023-06-01"}]}),
+    "comparison": (
+        "query",
+        {
+            "query": {
+                "groups": by("region"),
+                "measures": [of("sum")],
+                "compare": {"column": "order_date", "current": {"unit": "quarter"}},
+            }
+        },
+    ),
+    "validation": (
+        "validate_data",
+        {
+            "rules": [
+                {"kind": "unique", "column": "customer_id"},
+                {"kind": "range", "column": "order_date", "min": "2023-06-01"},
+            ]
+        },
+    ),
     "charts": ("generate_visualization", {}),
     "findings": analysis("findings"),
     "basic": analysis("basic"),
@@ -187,7 +229,7 @@ CALLS = {
     "difference": analysis("difference", columns=["revenue"], by=["region"]),
     "change": analysis("change"),
     "retention": analysis("retention"),
-}  # fmt: skip
+}
 CLEANINGS = {
     "default": {"show": "log"},
     "on request": {
@@ -237,7 +279,7 @@ def test_a_small_table_joins_a_large_one(folder, engine):
 
 
 def test_a_catalogue_table_is_asked_about_on_both_workers_and_reopens(on_spark):
-    rows = "id AS order_id, IF(id % 4 = 0, 'North', 'South') AS region, CAST(id AS DECIMAL(9, 2)) AS `net.revenue`"
+    rows = "id order_id, IF(id % 4 = 0, 'North', 'South') region, CAST(id AS DECIMAL(9, 2)) `net.revenue`"
     on_spark.sql(f"CREATE TABLE orders USING parquet AS SELECT {rows} FROM range(1, 101, 1, 4)")
     answer = data_agent.Conversation("spark:orders", id="cluster").ask("total net revenue by region")
     assert answer.table.rows == [["South", 3750], ["North", 1300]]
@@ -245,13 +287,13 @@ def test_a_catalogue_table_is_asked_about_on_both_workers_and_reopens(on_spark):
     assert on_spark.sparkContext._jsc.sc().getExecutorMemoryStatus().size() == 3  # with the driver
 
 
-def test_a_view_is_numbered_and_its_total_row_is_doubted(on_spark):
-    on_spark.sql(
-        "CREATE TEMP VIEW sales AS VALUES ('North', 1), ('South', 2), ('Total', 3) AS t(region, units)"
-    )
+def test_totals_in_a_view_are_proved_on_the_cluster(on_spark):
+    label = "CASE WHEN id = 30003 THEN 'Total' WHEN id % 10001 = 10000 THEN 'Subtotal' ELSE 'North' END"
+    units = "CASE WHEN id = 30003 THEN 60000 WHEN id % 10001 = 10000 THEN 20000 ELSE 2 END"
+    on_spark.sql(f"CREATE TEMP VIEW sales AS SELECT {label} region, {units} units FROM range(0, 30004, 1, 2)")
     dataset = data_agent.load("spark:sales")
-    assert dataset.to_pandas()["units"].tolist() == [1, 2, 3]
-    assert "Row 3 is labelled like a total" in dataset.source.doubts[0].render("en")
+    assert dataset.rows == 30_000 and not dataset.source.doubts
+    assert dataset.source.decisions["set_aside"][0]["rows"] == [10_001, 20_002, 30_003, 30_004]
 
 
 def test_a_missing_table_is_named(on_spark):

@@ -69,7 +69,8 @@ def test_tables_are_listed_and_any_name_loads(url):
 
 
 def test_a_select_runs_as_written(url):
-    query = "WITH n AS (SELECT * FROM orders WHERE region LIKE 'N%') SELECT revenue, ':a;' AS revenue FROM n ORDER BY 1;"
+    query = """WITH north AS (SELECT * FROM orders WHERE region LIKE 'N%')
+        SELECT revenue, ':a;' AS revenue FROM north ORDER BY 1;"""
     dataset = data_agent.load(f"{url}#{query}")
     assert dataset.to_pandas().to_dict("list") == {"revenue": [5.25, 10.1], "revenue_2": [":a;", ":a;"]}
 

@@ -64,7 +64,9 @@ FILES = {
     "a late day that settles the order": late("1/2/2024", "25/2/2024"),
     "a late decimal comma": csv(lambda at: "2,5" if at == 555 else "1,250", ";"),
     "a date in doubt": csv(lambda at: "01/02/2024" if at % 2 else "03/04/2024"),
-    "a run of strays that fills a block": csv(lambda at: "awaiting the supplier's confirmation" if 300 < at < 350 else at),
+    "a run of strays that fills a block": csv(
+        lambda at: "awaiting the supplier's confirmation" if 300 < at < 350 else at
+    ),
     "a column that starts empty": csv(lambda at: "" if at < 400 else "yes" if at % 2 else "no"),
     "summer and winter time": csv(berlin, name="time"),
     "line breaks in cells": csv(lambda at: f'"line {at}\nand ""more"", too"'),
@@ -75,12 +77,13 @@ FILES = {
     "a total that does not add up": csv(lambda at: "a") + "Grand total,999999,\n",
     "an average": csv(lambda at: "a") + "Average,399.5,\n",
     "a supplier called Total": csv(lambda at: "Total" if at % 7 == 0 else "Shell", name="supplier"),
-    "a date and a time": "date,time,units\n" + "".join(f"2024-01-{at % 28 + 1:02},{at % 24}:15,{at}\n" for at in range(ROWS)),
+    "a date and a time": "date,time,units\n"
+    + "".join(f"2024-01-{at % 28 + 1:02},{at % 24}:15,{at}\n" for at in range(ROWS)),
     "no header": lines(lambda at: at / 4),
     "late GBK": csv(lambda at: "华东地区的销售订单" if at > 400 else "east").encode("gbk"),
     "UTF-16": csv(lambda at: "华东").encode("utf-16"),
     "gzip": gzip.compress(late(7, 7.5).encode()),
-}  # fmt: skip
+}
 
 
 def assert_read_alike(source, **options):
@@ -104,9 +107,7 @@ def test_overrides_hold_for_every_block(tmp_path):
     (tmp_path / "sales.csv").write_text(with_subtotals())
     large = assert_read_alike(tmp_path / "sales.csv", keep_totals=True, types={"revenue": "text"})
     assert large.rows == ROWS + 4
-    assert data_agent.load(large, keep_totals=False).rows == large.rows - 4 * (
-        large.column("revenue").type != "text"
-    )
+    assert data_agent.load(large, keep_totals=False, types={"revenue": "integer"}).rows == ROWS
 
 
 @pytest.mark.parametrize("pattern", ["", "sales_*.csv"])
@@ -234,3 +235,11 @@ def test_threads_share_a_duckdb_table(both):
     with ThreadPoolExecutor(4) as pool:
         counts = pool.map(lambda _: run_query(both[1], query).frame["count"].sum(), range(24))
     assert set(counts) == {3000}
+
+
+def test_many_filters_run_and_reserved_names_are_refused(both):
+    filters = [{"column": "revenue", "op": "!=", "value": number} for number in range(2, 1100)]
+    for dataset in both:
+        assert run_query(dataset, Query(filters=filters, measures=[{}])).frame["count"][0] == 3000
+        with pytest.raises(DataAgentError, match="cannot be called"):
+            run_query(dataset, Query(derive=[{"name": "__row__", "expression": "price"}]))

@@ -7,6 +7,7 @@ from typing import Any
 
 from data_agent.language import Message
 from data_agent.reading.engines import spark
+from data_agent.reading.engines.cluster_totals import without_totals
 from data_agent.reading.engines.in_place import as_read, glance, named_as_read, needs_parsing, parse_column
 from data_agent.reading.explain import listing
 from data_agent.reading.options import ReadOptions
@@ -37,16 +38,15 @@ def read_on_spark(
     table, zoned, renamed = _flat(spark.open_table(name, paths, root), zones, options.time_zone)
     frame: Any = engine_frame(table)
     # The time of day stays a column of its own, since joining it on would take a parser on the workers.
-    reading, totals = glance(frame, name, options.model_copy(update={"join_date_time": False}), zoned)
-    frame = named_as_read(frame, reading)
+    seen = glance(frame, name, options.model_copy(update={"join_date_time": False}), zoned)
+    frame, reading = named_as_read(frame, seen.reading), seen.reading
     schema = frame.collect_schema()
     for column in [column.name for column in reading.columns if needs_parsing(column, schema[column.name])]:
         frame, reading = parse_column(frame, reading, column, options, spark.from_arrow)
-    frame, reading = as_read(frame, reading)
+    frame, reading = without_totals(*as_read(frame, reading), seen)
     source = Source(
         name=name,
         assumptions=[Message.of("engines.renamed", columns=listing(renamed))] if renamed else [],
-        doubts=[Message.of("engines.doubt_total", row=f"{totals[-1]:,}")] if totals else [],
     )
     return dataset_of(frame, reading, table_name, source, options)
 

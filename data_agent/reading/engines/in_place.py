@@ -1,5 +1,6 @@
 """Typed tables that an engine scans where they are. The reader decides on their ends and a sample."""
 
+import re
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
@@ -9,40 +10,53 @@ import numpy as np
 import pyarrow as pa
 
 from data_agent.core.errors import DataAgentError
+from data_agent.reading.body import row_text
+from data_agent.reading.cells import Cells
 from data_agent.reading.column_types import decide_columns
 from data_agent.reading.decide import decide
 from data_agent.reading.decisions import ColumnReading, Reading, TimeFormat
-from data_agent.reading.engines.outline import NO_ROWS
+from data_agent.reading.engines.outline import NO_ROWS, NO_SUSPECTS
 from data_agent.reading.engines.witnesses import weighted_cells
 from data_agent.reading.frames import read_arrow
+from data_agent.reading.notes import row_cells
 from data_agent.reading.options import ReadOptions
-from data_agent.reading.totals import BARE, Suspects, Verdict
-from data_agent.reading.values import convert, count_losses
+from data_agent.reading.totals import BARE, MEAN, Suspects, Verdict, label_strengths
+from data_agent.reading.values import convert, count_losses, is_one_of
 from data_agent.tables.dataset import ROW, Frame, count_rows
 from data_agent.tables.profile import in_sample, scan
 
 MOST_PARSED_VALUES = 1_000_000
+MOST_TOTALS = 500
 _END_ROWS = 100
 
 
 class Glance(NamedTuple):
     reading: Reading
-    totals: list[int]  # the ROW of each record seen that is called a total
+    rows: int
+    suspects: Suspects  # that may be totals, by ROW
+    texts: list[str]  # of each suspect
+    has_every_suspect: bool  # with the labels that were seen
 
 
 def glance(frame: Any, name: str, options: ReadOptions, zones: Mapping[str, str]) -> Glance:
     """`zones` gives the clock that each zoned column has been put on."""
     rows = count_rows(frame)
-    seen = in_sample(rows) | (nw.col(ROW) <= _END_ROWS) | (nw.col(ROW) > rows - _END_ROWS)
-    table = frame.filter(seen).collect().to_native().sort_by(ROW)
-    totals: list[int] = []
+    is_seen = in_sample(rows) | (nw.col(ROW) <= _END_ROWS) | (nw.col(ROW) > rows - _END_ROWS)
+    table, is_complete = frame.filter(is_seen).collect().to_native(), True
+    if not options.keep_totals and (tests := _called_totals(table)):
+        unseen = frame.filter(nw.any_horizontal(tests, ignore_nulls=True) & ~is_seen)
+        more = unseen.head(MOST_TOTALS + 1).collect().to_native()
+        if is_complete := len(more) <= MOST_TOTALS:
+            table = pa.concat_tables([table, more], promote_options="permissive")
+    table, found = table.sort_by(ROW), NO_SUSPECTS
 
     def keep_all(suspects: Suspects, *_: Any) -> Verdict:
-        totals.extend(table[ROW].to_numpy()[suspects.rows[suspects.labels >= BARE]].tolist())
+        nonlocal found
+        found = suspects.only((suspects.labels >= MEAN) | np.isin(suspects.rows, [0, len(table) - 1]))
         return Verdict(NO_ROWS, NO_ROWS, NO_ROWS)
 
     with ThreadPoolExecutor(1) as pool:
-        reading, _ = decide(read_arrow(name, table.drop_columns(ROW)), options, pool, keep_all)
+        reading, cells = decide(read_arrow(name, table.drop_columns(ROW)), options, pool, keep_all)
     columns = [
         column.model_copy(update={"time": TimeFormat(zone=zones[column.name])})
         if column.name in zones and column.time
@@ -50,8 +64,23 @@ def glance(frame: Any, name: str, options: ReadOptions, zones: Mapping[str, str]
         for column in reading.columns
     ]
     return Glance(
-        reading.model_copy(update={"columns": columns, "zones": {**reading.zones, **zones}}), totals
+        reading.model_copy(update={"columns": columns, "zones": {**reading.zones, **zones}}),
+        rows,
+        found._replace(rows=table[ROW].to_numpy()[found.rows]),
+        list(map(row_text, row_cells(cells, found.rows))),
+        is_complete and len(found.rows) <= 2 * MOST_TOTALS,
     )
+
+
+def _called_totals(table: pa.Table) -> list[nw.Expr]:
+    """Tests for the rows that have one of the labels, such as "Subtotal", found in `table`."""
+    tests = []
+    for name, column in zip(table.column_names, table.columns, strict=True):
+        if pa.types.is_string(column.type) or pa.types.is_large_string(column.type):
+            labels = column.unique().cast(pa.string())
+            if (strengths := label_strengths(Cells(labels))) is not None and (strengths >= BARE).any():
+                tests.append(nw.col(name).is_in(labels.filter(strengths >= BARE).to_pylist()))
+    return tests
 
 
 def needs_parsing(column: ColumnReading, dtype: Any) -> bool:
@@ -89,7 +118,11 @@ def parse_column(
     column = count_losses(cells, column.model_copy(update={"position": seen.position}))
     converted = convert(cells, column)
     if column.strays:  # counted by value so far
-        lost = cells.filled & converted.isna().to_numpy() & ~np.isin(cells.values, column.missing)
+        lost = (
+            cells.filled
+            & converted.isna().to_numpy()
+            & ~is_one_of(cells.values.cast(pa.string()), column.missing)
+        )
         counts = dict(
             zip(map(str, cells.values.filter(lost).to_pylist()), cells.counts[lost].tolist(), strict=True)
         )
@@ -147,7 +180,8 @@ def _cast(column: ColumnReading, dtype: Any) -> nw.Expr:
 def _is_gap(column: ColumnReading, dtype: Any) -> nw.Expr | None:
     values = nw.col(column.name)
     if dtype == nw.String:
-        return values.str.strip_chars().is_in(["", *column.missing])
+        # An anchored pattern gives up at the first letter, where trimming would copy every text.
+        return values.str.contains(rf"^\s*({'|'.join(map(re.escape, column.missing))})?\s*$")
     if dtype.is_integer():
         return values.is_null()
     return ~values.is_finite() if dtype.is_float() else None

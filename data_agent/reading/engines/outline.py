@@ -9,7 +9,7 @@ from data_agent.reading import totals
 from data_agent.reading.cells import spread
 from data_agent.reading.totals import Suspects, Verdict
 
-_STRETCHES = 16  # at least, so that a total still towers over the sums that stand in for its parts
+STRETCHES = 16  # at least, so that a total still towers over the sums that stand in for its parts
 NO_ROWS = np.zeros(0, np.int64)
 NO_SUSPECTS = Suspects(NO_ROWS, NO_ROWS, NO_ROWS, np.zeros(0, bool))
 
@@ -27,7 +27,7 @@ class Outline:
     def of(cls, suspects: Suspects, figures: Mapping[str, np.ndarray], is_record: np.ndarray) -> "Outline":
         records = np.flatnonzero(is_record)
         places = np.searchsorted(records, suspects.rows)
-        starts = np.unique(np.concatenate([spread(len(records), _STRETCHES), places, places + 1]))
+        starts = np.unique(np.concatenate([spread(len(records), STRETCHES), places, places + 1]))
         starts = starts[starts < len(records)]
 
         def sums(values: np.ndarray) -> np.ndarray:

@@ -78,10 +78,11 @@ class ParquetFiles:
             frame = frame.with_columns(nw.col(name).dt.replace_time_zone(None) for name in self.zones)
         if set(frame.columns) != {*self._rows.schema.names, ROW}:  # a folder above the root has an = too
             return None
-        reading, totals = glance(frame.select(*self._rows.schema.names, ROW), self.name, options, self.zones)
-        frame = named_as_read(frame.select(*self._rows.schema.names, ROW), reading)
+        frame = frame.select(*self._rows.schema.names, ROW)
+        seen = glance(frame, self.name, options, self.zones)
+        frame, reading = named_as_read(frame, seen.reading), seen.reading
         schema = frame.collect_schema()
-        if totals or any(c.clock_column or needs_parsing(c, schema[c.name]) for c in reading.columns):
+        if seen.texts or any(c.clock_column or needs_parsing(c, schema[c.name]) for c in reading.columns):
             return None
         with ThreadPoolExecutor(1) as hasher:
             sha256 = hasher.submit(blocks.digest, self.files)

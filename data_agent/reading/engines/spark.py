@@ -41,8 +41,7 @@ def _session(address: str | None) -> Any:
     builder = SparkSession.builder
     try:
         if address is None:
-            # The program's own session keeps its settings.
-            spark = SparkSession.active().newSession()
+            spark = SparkSession.active().newSession()  # the program's own keeps its settings
         elif address.startswith("sc://"):
             spark = builder.remote(address).create()
         else:
