@@ -1,7 +1,7 @@
 """Clean a table, and account for the difference between it and the original."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from data_agent.cleaning import columns
 from data_agent.cleaning.codes import blank_codes, find_codes
@@ -51,6 +51,7 @@ class Cleaned:
     changes: tuple[Change, ...]
     repeats: Repeats
     reconciliation: Reconciliation | None  # none without a measure that can be added up
+    mixed: tuple[Column, str] | None = None  # in its place, a measure in several units, and its final name
 
     def count(self, *actions: Action) -> int:
         """The cells changed or rows removed by these actions."""
@@ -99,15 +100,19 @@ def _clean(dataset: Dataset, options: CleaningOptions) -> Cleaned:
         columns.derive(ledger, formula)
     columns.drop(ledger, options.drop_columns)
     columns.rename(ledger, options.rename)
-    reconciliation = (
-        _reconcile(ledger, measure, options.rename.get(measure.name, measure.name)) if measure else None
-    )
-    return Cleaned(dataset, ledger.dataset, tuple(ledger.changes), repeats, reconciliation)
+    cleaned = Cleaned(dataset, ledger.dataset, tuple(ledger.changes), repeats, None)
+    if measure is None:
+        return cleaned
+    final_name = options.rename.get(measure.name, measure.name)
+    if measure.unit_column:
+        return replace(cleaned, mixed=(measure, final_name))
+    return replace(cleaned, reconciliation=_reconcile(ledger, measure, final_name))
 
 
 def _tracked_measure(dataset: Dataset, options: CleaningOptions) -> Column | None:
     lost = {*options.drop_columns, *(c.column for c in options.convert if c.to not in ("integer", "number"))}
-    return next((c for c in ranked_measures(dataset) if c.name not in lost and not c.unit_column), None)
+    kept = (c for c in ranked_measures(dataset) if c.name not in lost and not c.once_per)
+    return next((c for c in kept if c.nature == "flow" or not c.unit_column), None)
 
 
 def _drop_repeats(ledger: Ledger, repeats: Repeats, options: CleaningOptions) -> None:

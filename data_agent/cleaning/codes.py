@@ -16,7 +16,15 @@ from data_agent.tables.query import Value
 
 _NINES = re.compile(r"-?9{2,}(\.(9+|25))?")
 # -100 is left out: it is an ordinary percentage.
-_ROUND = re.compile(r"-([2-9]00|[1-9]000+|32768|8888+|7777+)")
+_ROUND = re.compile(r"-([2-9]00|[1-9]000+|32768|8888+|7777+|127)|32767|65535|6553\.5")
+# Beside 99 for "no answer", surveys use 98 for "don't know", and so on.
+_COMPANIONS: dict[float, tuple[int, ...]] = {
+    99: (98, 97, 88, 77),
+    999: (998, 997, 888, 777),
+    -9: (-8, -7),
+    -99: (-98, -97, -88, -77),
+}
+_LONGEST_SCALE = 10
 _FEWEST_OTHER_VALUES = 3
 
 
@@ -46,6 +54,11 @@ class _Suspect:
         return is_money(self.column) or (self.code < 0 and self.column.nature != "level")
 
     def is_code_by_itself(self) -> bool:
+        is_scale = self.column.type == "integer" and 0 <= self.low < self.high <= _LONGEST_SCALE
+        if self.column.nature == "level" and self.column.meaning in ("rating", None) and is_scale:
+            return self.code < -1 or self.code > 50 or (self.low > 0 and self.column.meaning == "rating")
+        if self.code in (-1, -9, -8, -7):
+            return self.column.meaning == "age" and self.low >= 0
         if self.transacted:
             if self.code < 0:
                 return self.nines and self.code <= -999 and self.low >= 0 and self.high < -self.code / 2
@@ -61,6 +74,8 @@ class _Suspect:
 
     def is_code_here_too(self) -> bool:
         """Given that another column has proved the same code."""
+        if -10 < self.code < 0:
+            return self.is_code_by_itself()
         if self.code > 0:
             return not self.transacted and self.distance > 1
         return not is_money(self.column) and (self.low >= 0 or self.distance > 1)
@@ -72,8 +87,13 @@ def find_codes(dataset: Dataset) -> dict[str, list[Value]]:
     ends = column_statistics(dataset.frame, {"min": names, "max": names})
     candidates: dict[str, list[float]] = {}
     for (name, end), value in ends.items():
-        if value is not None and (value < 0) == (end == "min") and _looks_like_code(value):
-            candidates.setdefault(name, []).append(value)
+        if (
+            value is not None
+            and (value < 0) == (end == "min")
+            and _looks_like_code(value, dataset.column(name))
+        ):
+            is_answer = dataset.column(name).meaning in ("rating", None) and value in _COMPANIONS
+            candidates.setdefault(name, []).extend([value, *(_COMPANIONS[value] if is_answer else ())])
 
     wanted: dict[Any, nw.Expr] = {}
     for name, codes in candidates.items():
@@ -89,10 +109,10 @@ def find_codes(dataset: Dataset) -> dict[str, list[Value]]:
         _Suspect(dataset.column(name), code, found[name, "others"], found[name, "low"], found[name, "high"])
         for name, codes in candidates.items()
         for code in codes
-        if found[name, "others"] >= _FEWEST_OTHER_VALUES
+        if found[name, "others"] >= _FEWEST_OTHER_VALUES and found[name, code]
     ]
     proved = [s for s in suspects if found[s.column.name, s.code] > 1 and s.is_code_by_itself()]
-    in_use = {suspect.code for suspect in proved}
+    in_use = {code for suspect in proved for code in (suspect.code, *_COMPANIONS.get(suspect.code, ()))}
     result: dict[str, list[Value]] = {}
     for suspect in suspects:
         if suspect in proved or (suspect.code in in_use and suspect.is_code_here_too()):
@@ -100,8 +120,10 @@ def find_codes(dataset: Dataset) -> dict[str, list[Value]]:
     return result
 
 
-def _looks_like_code(value: float) -> bool:
+def _looks_like_code(value: float, column: Column) -> bool:
     text = f"{value:.15g}"
+    if value in (-1, -9):
+        return column.meaning in ("rating", "age", None)
     # 99.9 and 99.99 are everyday percentages and prices.
     return bool(_NINES.fullmatch(text) or _ROUND.fullmatch(text)) and not 99 < value < 100
 

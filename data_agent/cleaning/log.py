@@ -24,10 +24,9 @@ def change_log(cleaned: Cleaned, language: Language, limit: int | None = None) -
         left = None if left is None else left - len(parts[-1])
     log = pd.concat(parts, ignore_index=True)[_FIELDS] if parts else pd.DataFrame(columns=_FIELDS)
     headings = {name: say(f"cleaning.heading_{name}", language) for name in _FIELDS[:-1]}
-    if cleaned.reconciliation:
-        headings["moved"] = say(
-            "cleaning.heading_moved", language, measure=cleaned.reconciliation.measure.name
-        )
+    account = cleaned.reconciliation
+    if measure := account.measure if account else cleaned.mixed and cleaned.mixed[0]:
+        headings["moved"] = say("cleaning.heading_moved", language, measure=measure.name)
         return log.astype({"row": "Int64"}).rename(columns=headings)
     return log.astype({"row": "Int64"}).drop(columns="moved").rename(columns=headings)
 

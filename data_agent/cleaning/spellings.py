@@ -18,7 +18,8 @@ Counts = Mapping[str, int]
 
 MOST_LABELS_TO_COMPARE = 5_000
 _SPACE_BESIDE_HAN = re.compile(r"(?<=[\u3400-\u9fff]) | (?=[\u3400-\u9fff])")
-_INVISIBLE = str.maketrans("", "", "\u200b\ufeff")
+# Full-width letters and signs become ordinary ones, and invisible characters go.
+_PLAIN = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | str.maketrans("", "", "\u200b\ufeff")
 _CASE_NEVER_MATTERS = ("country", "state", "region", "city", "gender", "currency", "status", "period")
 
 
@@ -70,7 +71,7 @@ def _relabel(ledger: Ledger, action: Action, mappings: Mapping[str, Mapping[str,
 def _spaced(label: str) -> str:
     if label.isascii():
         return " ".join(label.split())
-    return _SPACE_BESIDE_HAN.sub("", " ".join(label.translate(_INVISIBLE).split()))
+    return _SPACE_BESIDE_HAN.sub("", " ".join(label.translate(_PLAIN).split()))
 
 
 def _folded(label: str) -> str:
@@ -88,7 +89,7 @@ def _to_commonest(group: list[str], counts: Counts) -> dict[str, str]:
     """Between equally common spellings, "North" is kept before "NORTH" or "north"."""
     tidy: dict[str, int] = defaultdict(int)
     for label in group:
-        tidy[" ".join(label.split())] += counts[label]
+        tidy[" ".join(label.replace("\u200b", "").split())] += counts[label]
     best = max(
         tidy, key=lambda label: (tidy[label], label == _spaced(label), label.istitle(), not label.islower())
     )

@@ -6,6 +6,7 @@ from data_agent.cleaning.clean import Cleaned
 from data_agent.cleaning.ledger import Change
 from data_agent.cleaning.log import change_log, log_length
 from data_agent.cleaning.quality import Quality
+from data_agent.cleaning.unit_totals import totals_by_unit
 from data_agent.cleaning.wording import detail
 from data_agent.core.results import Table
 from data_agent.language import Language, say
@@ -37,7 +38,19 @@ def changes_table(cleaned: Cleaned, language: Language) -> Table:
 
 
 def reconciliation_table(cleaned: Cleaned, language: Language) -> Table:
-    """The first line plus each change gives the last line."""
+    """The first line plus each change gives the last line. In mixed units, each unit has a line."""
+    if cleaned.mixed:
+        measure, by_unit = cleaned.mixed[0], totals_by_unit(cleaned, *cleaned.mixed)
+        headings = ["as_read", "heading_moved", "as_cleaned"]
+        return Table(
+            title=say("cleaning.title_reconciliation", language),
+            columns=[
+                str(measure.unit_column),
+                *(say(f"cleaning.{key}", language, measure=measure.name) for key in headings),
+            ],
+            rows=[[unit or None, *amounts] for unit, *amounts in by_unit.itertuples()],
+            sources={str(measure.unit_column): str(measure.unit_column)},
+        )
     account = cleaned.reconciliation
     steps: dict[str, list[float]] = {}
     for change in cleaned.changes:

@@ -18,7 +18,7 @@ from data_agent.reading.options import ReadOptions
 from data_agent.reading.values import is_one_of, truth_values
 from data_agent.reading.words import is_id_name, is_named, listed
 
-Family = Literal["number", "datetime", "boolean", "text", "code"]
+Family = Literal["number", "datetime", "boolean", "text", "code", "duration"]
 
 _EXACT = r"^(0\d+|0\d[\d ]+|\d{16,}|\+\d[\d ]{9,})$"  # leading zeros, more digits than a float holds, phones
 _BOUND = r"^([<>≤≥]=? ?[\d.]+|[\d.]+ ?\+|\d+ ?(-|to) ?\d+)$"
@@ -93,6 +93,8 @@ def _family(name: str, cells: Cells, options: ReadOptions) -> Family:
         return "text"
     if present.sum() <= 8 and truth_values(cells.values.filter(present)):
         return "boolean"
+    if is_named(name, "duration_names") and not np.isnan(numbers.clock_minutes(cells)[present]).any():
+        return "duration"
     places = np.flatnonzero(present)
     kinds = Counter(map(cell_kind, cells.values.take(places[spread(len(places), 24)]).to_pylist()))
     if kinds["number"] >= 0.2 * kinds.total() and _holds_numbers(name, cells, present):
@@ -128,7 +130,7 @@ def _holds_numbers(name: str, cells: Cells, present: np.ndarray) -> bool:
     texts = cells.values.filter(other)
     share = strays / (count + strays)
     if share > 0.05 and cells.count(other & written.is_number) > strays / 2:
-        return False  # grams among kilograms
+        return False  # pounds among kilograms
     # 5+ and <10 are values, and leaving many of them out would bend every statistic.
     if cells.counts[other][matches(texts, _BOUND)].sum() > 0.05 * (count + strays):
         return False
@@ -167,6 +169,10 @@ def _decide(
     reading = reading.model_copy(update={"missing": sorted(missing)})
     if family == "boolean":
         return reading.model_copy(update={"type": "boolean"}), None
+    if family == "duration":
+        unit = "h" if np.nanmedian(numbers.clock_minutes(cells)) >= 60 else "min"
+        length = NumberFormat(units=[unit], clock=True)
+        return reading.model_copy(update={"type": "number", "number": length}), None
     if family == "datetime" and cells.plain is None:
         order, doubt = (options.date_order, None) if options.date_order else choose_order(name, cells, habits)
         zone, is_one_zone = times.find_zone(cells, order)

@@ -8,7 +8,7 @@ from data_agent.reading.options import DateOrder, DecimalMark
 from data_agent.tables.dataset import ColumnType, Dataset
 
 Serial = Literal["s", "ms", "us", "ns", "spreadsheet", "digits"]
-RowKind = Literal["title", "metadata", "blank", "header", "note", "total", "table"]
+RowKind = Literal["title", "metadata", "blank", "header", "note", "total", "part", "heading", "table"]
 
 
 class Dialect(Spec):
@@ -32,6 +32,9 @@ class NumberFormat(Spec):
     decimal: DecimalMark = "."
     units: list[str] = []  # currencies, "%" or a unit written beside the digits; anything else is stray
     abbreviated: bool = False  # K, M and B multiply
+    scaled: dict[str, int] = {}  # other units, and the power of ten that turns each into the first
+    clock: bool = False  # lengths of time written as 1:30:00, read in the first of `units`
+    debit_credit: bool = False  # DR after a number makes it negative
     bare_percent: bool = False  # 12 among 11% and 13% is 12%
 
 
@@ -61,6 +64,7 @@ class ColumnReading(Spec):
     missing: list[str] = []  # texts that mean no value
     trim: bool = False  # every cell is padded with spaces
     exact: bool = False  # digits kept as text: leading zeros, long ids
+    filled_down: bool = False  # a group's label was written only on its first row
     clock_column: str | None = None  # its time of day is added to this date
     unit_column: str | None = None  # a new column for this one's currencies, where they vary
     strays: Strays | None = None

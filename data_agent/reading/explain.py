@@ -82,6 +82,8 @@ def _decisions(column: ColumnReading) -> Iterator[tuple[str, str]]:
             yield "percent", ""
         if column.unit_column:
             yield "currencies", column.unit_column
+        if number.debit_credit:
+            yield "debit_credit", ""
         if number.abbreviated:
             yield "abbreviated", ""
     if time := column.time:
@@ -95,6 +97,8 @@ def _decisions(column: ColumnReading) -> Iterator[tuple[str, str]]:
             yield "mixed_zones" if time.mixed_zones else "zone", time.zone
     if column.clock_column:
         yield "joined_clock", column.clock_column
+    if column.filled_down:
+        yield "filled_down", ""
     if column.exact:
         yield "exact", ""
     if column.missing:
@@ -102,8 +106,10 @@ def _decisions(column: ColumnReading) -> Iterator[tuple[str, str]]:
 
 
 def losses(reading: Reading) -> Iterator[Message]:
-    """Cells that hold something, and that statistics leave out."""
+    """Cells that hold something, and that statistics leave out or take in another unit."""
     for column in reading.columns:
+        if column.number and (column.number.scaled or column.number.clock):
+            yield Message.of("reading.scaled", column=column.name, unit=column.number.units[0])
         if strays := column.strays:
             kind = column.type if column.type in ("datetime", "boolean") else "number"
             yield Message.of(

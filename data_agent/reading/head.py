@@ -197,7 +197,13 @@ class Head:
             return not row[self.used[0]] and all(self.columns[self.used[0]]) if self.used else False
         if any(self._is_usual_code(number, at) for at in self.used):
             return False
-        recurring = sum(self.recurs(number, at) for at in self.used)
-        return 2 * recurring < max(len(self.used), 3) and not any(
-            _VALUE.fullmatch(cell[:200]) for cell in row
-        )
+        if len(self.used) == 1:  # with no other cell to tell them apart, a copy is no repeated header
+            recurring = sum(self.rows[other] == row for other in self.filled) > 1 and self._repeats(number)
+        else:
+            recurring = 2 * sum(self.recurs(number, at) for at in self.used) >= len(self.used)
+        return not recurring and not any(_VALUE.fullmatch(cell[:200]) for cell in row)
+
+    def _repeats(self, number: int) -> bool:
+        """Whether rows other than this one's copies come more than once."""
+        others = [tuple(self.rows[other]) for other in self.filled if self.rows[other] != self.rows[number]]
+        return len(set(others)) < len(others)

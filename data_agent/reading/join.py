@@ -173,6 +173,8 @@ def _key(column: Column, other: Column) -> nw.Expr:
     if types == {"datetime"}:
         return value.cast(nw.Datetime("us"))
     text = value.cast(nw.String).str.strip_chars()
+    if other.type == "integer":  # a spreadsheet has dropped the other side's leading zeros
+        text = nw.when(text.str.contains("^0+$")).then(nw.lit("0")).otherwise(text.str.replace("^0+", ""))
     return nw.when(~value.is_null()).then(text.str.replace(r"\.0$", "") if column.type == "number" else text)
 
 

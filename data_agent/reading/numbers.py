@@ -21,8 +21,10 @@ _DIGITS = {
     ".": r"^(\d+|[1-9]\d{0,2}((,\d{3})+|( \d{3})+|('\d{3})+)|[1-9]\d?(,\d\d)+,\d{3})(\.\d*)?$|^\.\d+$",
     ",": r"^(\d+|[1-9]\d{0,2}((\.\d{3})+|( \d{3})+|('\d{3})+))(,\d+)?$",
 }
+_LENGTH_OF_TIME = r"^(?:(?P<d>\d+) days?,? )?(?P<h>\d+):(?P<m>[0-5]\d):(?P<s>[0-5]\d(?:\.\d+)?)$"
 _INFINITE = r"(?i)^[-+]?(inf|infinity|∞)$"
 _EXPONENT = re.compile(r"[eE]([-+]?\d{1,3})(?!\d)")
+_SIDE = re.compile(r"(?i)\b([cd])r\.?$")
 _MINUS = str.maketrans("−–—", "---")
 _MOST_AFFIXES = 2000  # past this many, the column is prose or codes
 
@@ -34,6 +36,7 @@ class Affix(NamedTuple):
     power: int = 0
     unit: str = ""
     abbreviation: int = 0
+    sided: bool = False  # marked as a debit or a credit
 
 
 @lru_cache(maxsize=4096)
@@ -43,6 +46,8 @@ def read_affix(before: str, after: str) -> Affix | None:
     if exponent := _EXPONENT.match(after):
         power, after = int(exponent[1]), after[exponent.end() :]
     before, after = before.translate(_MINUS).strip().lstrip("'"), after.translate(_MINUS).strip()
+    if side := _SIDE.search(after):
+        after = after[: side.start()] + "-" * (side[1].lower() == "d")
     bracketed = before.count("(") == 1 == after.count(")")
     if bracketed:
         before, after = before.replace("(", ""), after.replace(")", "")
@@ -64,7 +69,7 @@ def read_affix(before: str, after: str) -> Affix | None:
         unit = after
     elif after:
         return None
-    return Affix(bool(minuses or bracketed), power, unit, abbreviation)
+    return Affix(bool(minuses or bracketed), power, unit, abbreviation, bool(side))
 
 
 def looks_like_number(cell: str) -> bool:
@@ -134,23 +139,40 @@ def _take_apart(texts: pa.Array) -> WrittenNumbers:
 
 def parse_numbers(cells: Cells, style: NumberFormat) -> np.ndarray:
     """For each value its number, or NaN. Infinities are kept."""
+    if style.clock:
+        return clock_minutes(cells) / (60 if style.units == ["h"] else 1)
     if cells.plain is not None and (not cells.is_text or (style.decimal == "." and not style.bare_percent)):
         return cells.plain.to_numpy(zero_copy_only=False)
     return cells.memo(style.model_dump_json(), lambda: _parse(take_apart(cells), style))
+
+
+def clock_minutes(cells: Cells) -> np.ndarray:
+    """For each value written like 26:30:00, its minutes; NaN for the others."""
+    parts = pc.extract_regex(cells.values.cast(pa.string()), _LENGTH_OF_TIME)
+    days, hours, minutes, seconds = (
+        pc.utf8_lpad(pc.struct_field(parts, at), 1, "0").cast(pa.float64()).to_numpy(zero_copy_only=False)
+        for at in range(4)
+    )
+    return (days * 24 + hours) * 60 + minutes + seconds / 60
 
 
 def _parse(written: WrittenNumbers, style: NumberFormat) -> np.ndarray:
     def is_allowed(affix: Affix | None) -> bool:
         return (
             affix is not None
-            and affix.unit in ("", *style.units)
+            and affix.unit in ("", *style.units, *style.scaled)
+            and (style.debit_credit or not affix.sided)
             and (style.abbreviated or not affix.abbreviation)
         )
 
     affixes = [affix or Affix() for affix in written.affixes]
     allowed = np.array([is_allowed(affix) for affix in written.affixes])[written.affix_of]
     powers = [
-        affix.power + affix.abbreviation - 2 * (style.bare_percent and not affix.unit) for affix in affixes
+        affix.power
+        + affix.abbreviation
+        + style.scaled.get(affix.unit, 0)
+        - 2 * (style.bare_percent and not affix.unit)
+        for affix in affixes
     ]
     numbers = np.where(written.infinite, np.inf, np.nan)
     # A value that only the other mark explains, such as 12.5 among 13,5 and 14,25, is not in doubt.
@@ -217,13 +239,21 @@ def number_format(cells: Cells, decimal: DecimalMark) -> NumberFormat:
     counts = {unit: count for unit in found if (count := cells.count(written.with_unit(unit)))}
     currencies = [unit for unit in counts if unit in vocabulary("reading")["currencies"].values()]
     commonest = max(counts, key=counts.__getitem__, default=None)
-    # Kilograms and grams cannot share a column, so only the commonest unit is taken; currencies are split.
+    # Currencies are split, grams join kilograms, and pounds among them are stray.
     units = currencies if commonest in currencies else [commonest] if commonest else []
     is_short = np.array([bool(affix and affix.abbreviation) for affix in written.affixes])[written.affix_of]
     abbreviated = bool(
         is_short.any() and (currencies or matches(written.digits.filter(is_short), r"[.,]|\d{3}").any())
     )
-    style = NumberFormat(decimal=decimal, units=units, abbreviated=abbreviated)
+    family = next((powers for powers in vocabulary("reading")["metric"] if commonest in powers), {})
+    style = NumberFormat(
+        decimal=decimal,
+        units=units,
+        abbreviated=abbreviated,
+        scaled={unit: family[unit] - family[commonest] for unit in counts if unit in family.keys() - units},
+        # With no DR, and no other sign of a debit, Cr may as well be crores.
+        debit_credit=any(affix and affix.sided and affix.negative for affix in written.affixes),
+    )
     if units == ["%"]:
         bare = written.with_unit("")
         if cells.count(bare) < counts["%"] and (np.abs(parse_numbers(cells, style)[bare]) > 1).any():

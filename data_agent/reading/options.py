@@ -27,6 +27,7 @@ class ReadOptions(Spec):
     )
     keep_totals: bool = Field(False, description="Keep total and subtotal rows as records.")
     keep_notes: bool = Field(False, description="Keep notes, headings and later tables as records.")
+    fill_labels: bool = Field(True, description="Fill in a label written only on its group's first row.")
     decimal: DecimalMark | None = Field(
         None, description="The decimal mark: '.' for 1,234.5, ',' for 1.234,5."
     )

@@ -33,12 +33,15 @@ def _detect(name: str, content: bytes) -> str:
     start += next((at for at, byte in enumerate(content[start : start + half]) if byte > 127), 0)
     start = max(0, start - 200) // 4 * 4  # on a character's edge in UTF-16 and UTF-32 too
     window = content[start : start + _WINDOW]
+    if b"\0" not in window:
+        # Among figures and English, a few accented names would count for nothing.
+        window = b" ".join(cell for cell in re.split(rb"[\r\n,;\t]", window) if not cell.isascii())
     found = chardet.detect(
         window,
         prefer_superset=True,
         encoding_era=chardet.EncodingEra.MODERN_WEB,
-        # chardet knows letters and not signs, so it takes the £ of £5 for a Polish Ł.
-        exclude_encodings=["cp1250"] if re.search(rb"\xa3[\d)]", window) else None,
+        # No spreadsheet saves KOI8. chardet knows letters and not signs, so it takes £5 for a Polish Ł5.
+        exclude_encodings=["koi8-r", "koi8-u", *["cp1250"] * bool(re.search(rb"\xa3[\d)]", window))],
     )
     if found["encoding"] is None:
         is_picture = (found["mime_type"] or "").startswith("image/")

@@ -10,11 +10,12 @@ import pyarrow.compute as pc
 from data_agent.reading.cells import Cells, mask, matches
 from data_agent.reading.words import listed
 
-# How a row is labelled, from least to most like a total: no label at all, "North Total", "Average",
-# "Total", "Grand total".
-NONE, BLANK, AFFIXED, MEAN, BARE, SURE = range(6)
+# How a row is labelled, from least to most like a total: no label at all, "Max", "North Total",
+# "Average", "Total", "Grand total".
+NONE, BLANK, EXTREME, AFFIXED, MEAN, BARE, SURE = range(7)
 
 _NESTING = 40  # how many subtotals back a larger total may start
+_FOOT = 6  # rows at the end that may hold statistics
 _ROUNDING = 0.002  # published figures are rounded one by one, so their total may be off by this share
 
 
@@ -50,8 +51,11 @@ def _patterns() -> dict[int, str]:
     latin = either(word for word in words if word.isascii())
     chinese = either(word for word in words if not word.isascii())
     return {
-        AFFIXED: whole(rf"(all|{latin})\b.*|.*\b({latin})|({chinese}).*|.*({chinese})"),
-        MEAN: whole(either(listed("averages"))),
+        EXTREME: whole(either(listed("extremes"))),
+        AFFIXED: whole(
+            rf"(all|{latin})\b.*|.*\b({latin})|({chinese}).*|.*({chinese})|{either(listed('closings'))}"
+        ),
+        MEAN: whole(rf"(\pL+ |\p{{Han}}{{2}})?({either(listed('averages'))})"),
         BARE: whole(either(listed("totals") | listed("wholes"))),
         SURE: whole(either(listed("sure_totals"))),
     }
@@ -96,7 +100,11 @@ def find_suspects(columns: list[Cells], label_columns: list[int], is_record: np.
     families = places[rows].astype(np.int64) * 8 + labels[rows]
     suspects = Suspects(rows, labels[rows], families, sparse)
     # Many full rows called Average are a grade, between Good and Poor.
-    return suspects.only((suspects.labels != MEAN) | sparse | (suspects.in_family() == 1))
+    is_grade = (suspects.labels == MEAN) & ~sparse & (suspects.in_family() > 1)
+    # Max and Min are people, except among other statistics at the foot.
+    is_statistic = np.isin(suspects.labels, (EXTREME, MEAN)) & (rows >= len(is_record) - _FOOT)
+    is_name = (suspects.labels == EXTREME) & ~(is_statistic & (is_statistic.sum() > 1))
+    return suspects.only(~is_grade & ~is_name)
 
 
 @np.errstate(over="ignore", invalid="ignore")
@@ -169,10 +177,13 @@ def _prove(
         has_value = counted & np.isfinite(values)
         sums, counts = running(np.where(has_value, values, 0)), tally(has_value)
         step, size = _last_place(claimed), np.abs(claimed)
+        if (labels == EXTREME).any() and has_value.any():
+            ends = values[has_value].min(), values[has_value].max()
+            agreeing[0] += is_stated & (labels == EXTREME) & np.isin(claimed, ends)
         for span, (low, high) in enumerate(spans):
             total, count = sums[high] - sums[low], counts[high] - counts[low]
             slack = np.minimum(step * count / 2, _ROUNDING * size) + 1e-9 * size
-            is_sum = is_stated & (labels != MEAN) & (np.abs(total - claimed) <= slack)
+            is_sum = is_stated & ~np.isin(labels, (EXTREME, MEAN)) & (np.abs(total - claimed) <= slack)
             is_mean = (labels == MEAN) & (count > 2) & (np.abs(total - claimed * count) <= step * count / 2)
             agreeing[span] += is_sum | (is_mean & is_stated & ((span == 0) | suspects.sparse))
             striking[span] += is_sum & (size >= 100 * step) & (count > 1)  # too many digits to be chance

@@ -10,11 +10,14 @@ import narwhals as nw
 from data_agent.core.errors import DataAgentError
 from data_agent.language import Message, detect_language, say
 from data_agent.reading.days import month_numbers, read_day
+from data_agent.reading.decisions import Reading
 from data_agent.reading.explain import listing
 from data_agent.reading.options import DateOrder
 from data_agent.reading.words import is_named, unique_names
 from data_agent.tables.dataset import ROW, Column, Dataset
 from data_agent.tables.engines import concat
+from data_agent.tables.headers import concept, read_header
+from data_agent.tables.profile import sample
 from data_agent.tables.roles import make_dataset
 
 _YEAR = re.compile(r"(?:fy|y|x)? ?((?:1[89]|20)\d\d)(?:年度?|[-/]\d\d)?")
@@ -66,8 +69,9 @@ def _headings(dataset: Dataset) -> dict[str, Heading]:
         found = max(readings, key=len)
         if any(heading.year for heading in found.values()):
             found = {name: heading for name, heading in found.items() if heading.year}
-        elif all(heading.label.lower().startswith("q") for heading in found.values()) and any(
-            re.fullmatch(r"(?i)q([5-9]|\d\d)", name) for name in dataset.names
+        elif all(heading.label.lower().startswith("q") for heading in found.values()) and (
+            any(re.fullmatch(r"(?i)q([5-9]|\d\d)", name) for name in dataset.names)
+            or (bool(found) and _are_answers(dataset, list(found)))
         ):
             return {}  # a survey's questions
         periods: dict[str, dict[tuple[Any, ...], str]] = defaultdict(dict)
@@ -78,6 +82,12 @@ def _headings(dataset: Dataset) -> dict[str, Heading]:
         return {name: heading for name, heading in found.items() if name in kept}
 
     return dataset.memo("period columns", find)
+
+
+def _are_answers(dataset: Dataset, names: list[str]) -> bool:
+    """A few values over and over, as on a scale."""
+    rows = sample(dataset)[names]
+    return bool((rows.nunique() <= min(12, len(rows) / 2)).all())
 
 
 def _heading(name: str, order: DateOrder, spans_years: bool) -> Heading | None:
@@ -120,6 +130,19 @@ def _year_column(dataset: Dataset) -> Column | None:
         if column.type == "integer" and is_named(column.name, "year_names")
     )
     return next((column for column in named if column.meaning == "year"), None)
+
+
+def _holds_flows(dataset: Dataset, names: list[str]) -> bool:
+    """Columns named only after periods leave it to the title or the file's name to say what they hold."""
+    titles = [text for rows in Reading.of(dataset).set_aside if rows.kind == "title" for text in rows.texts]
+    headers = [header for text in (*titles, dataset.name) if (header := read_header(text)).number]
+    said = {
+        "averaged" not in header.marks and concept("numbers", header.number.concept)["nature"] == "flow"
+        for header in headers
+        if header.number and header.number.concept != "duration"
+    }
+    is_share = any(dataset.column(name).unit == "%" for name in names)
+    return all(dataset.column(name).nature == "flow" for name in names) or (said == {True} and not is_share)
 
 
 def _unpivot(dataset: Dataset) -> Dataset:
@@ -174,7 +197,11 @@ def _unpivot(dataset: Dataset) -> Dataset:
     ]
     said += [Message.of("reading.unpivot_dropped", columns=listing(dropped))] * bool(dropped)
     source = dataset.source.model_copy(update={"assumptions": [*dataset.source.assumptions, *said]})
-    roles = {name: dataset.column(name).role for name in kept} | dict.fromkeys(value_names, "measure")
+    roles: dict[str, str] = {name: dataset.column(name).role for name in kept} | dict.fromkeys(
+        value_names, "measure"
+    )
+    if measures == [""] and _holds_flows(dataset, list(headings)):
+        roles[value_names[0]] = "flow"
     roles |= {
         name: "category"
         for name in kept

@@ -7,12 +7,13 @@ import narwhals as nw
 import pandas as pd
 
 from data_agent.core.errors import DataAgentError
+from data_agent.tables.codes import once_per_value, reduced_by
 from data_agent.tables.conditions import passes
 from data_agent.tables.dataset import ROW, Dataset, Frame
 from data_agent.tables.grouping import group_key
 from data_agent.tables.query import Filter, Group, Measure
 from data_agent.tables.reductions import needs_ranks, operand, quantile_parts, reduction, with_ranks
-from data_agent.tables.snapshots import keep_ends, order_column, panel_keys, with_increase
+from data_agent.tables.snapshots import file_order, keep_ends, order_column, panel_keys, with_increase
 
 ROWS = "__rows__"  # in each group
 
@@ -62,15 +63,16 @@ def grouped(
             frame = with_ranks(frame, value, keys) if same == value else frame
             parts, outputs[measure.label] = quantile_parts(same, function, measure.percentile, value)
             reductions |= parts
-            gaps[gaps_column(measure)] = rows - filled
+            if not counted_once_per(dataset, measure):
+                gaps[gaps_column(measure)] = rows - filled
             continue
         if function != "count":
             reductions[value] = reduction(nw.col(value), function, measure.percentile)
         outputs[measure.label] = _finished(function, nw.col(value), filled, rows, bool(measure.where))
-        if measure.function not in ("count", "increase"):
+        if measure.function not in ("count", "increase") and not counted_once_per(dataset, measure):
             gaps[gaps_column(measure)] = rows - filled
 
-    reduced = frame.group_by(keys).agg(**reductions) if keys else frame.select(**reductions)
+    reduced = reduced_by(frame, keys, reductions) if keys else frame.select(**reductions)
     return reduced.select(**outputs, **gaps, **{ROWS: nw.col(ROWS)})
 
 
@@ -112,8 +114,10 @@ def _inputs(
             columns["time"] = nw.col(order_column(dataset))
         if measure.where:
             columns[f"where{at}"] = passes(dataset, measure.where)
+        if order := counted_once_per(dataset, measure):
+            columns[f"order{at}"], columns[f"line{at}"] = nw.col(order), nw.col(ROW)
     if "time" in columns or not columns:
-        columns[ROW] = nw.col(ROW)
+        columns[ROW] = file_order(dataset) if columns else nw.col(ROW)
     if filters:
         columns["keep"] = passes(dataset, filters)
     frame = frame.select(**columns)
@@ -124,14 +128,32 @@ def _inputs(
             where = nw.col(f"where{at}")
             value = {f"value{at}": nw.when(where).then(nw.col(f"value{at}"))} if measure.column else {}
             frame = frame.with_columns(where.cast(nw.Int64), **value)
+        if counted_once_per(dataset, measure):
+            frame = _first_lines(frame, list(groups), at)
     return frame
+
+
+def counted_once_per(dataset: Dataset, measure: Measure) -> str | None:
+    """The id of the order whose lines each repeat this amount, where that would bend the result."""
+    is_bent = measure.column in dataset.names and measure.function in ("sum", "mean", "median")
+    order = dataset.column(measure.column or "").once_per if is_bent else None
+    return order if order in dataset.names else None
+
+
+def _first_lines(frame: Frame, keys: list[str], at: int) -> Frame:
+    """Keep a value only on its order's first line in each group."""
+    value, line, order = f"value{at}", f"line{at}", f"order{at}"
+    frame = frame.with_columns(nw.when(~nw.col(value).is_null()).then(nw.col(line)).alias(line))
+    frame = frame.with_columns(__first__=nw.col(line).min().over(*keys, order))
+    is_first = (nw.col(line) == nw.col("__first__")).fill_null(False) | nw.col(order).is_null()
+    return frame.with_columns(nw.when(is_first).then(nw.col(value)).alias(value)).drop("__first__")
 
 
 def _kept_key(dataset: Dataset, frame: nw.DataFrame[pd.DataFrame], group: Group, key: nw.Expr) -> nw.Series:
     """Calendar keys cost more than the grouping itself, so in memory each is computed once."""
     identity = group.model_dump_json(exclude={"name"})
     if group.grain or group.part:
-        return dataset.memo(("key", identity), lambda: frame.select(key=key)["key"])
+        return dataset.memo(("key", identity), lambda: once_per_value(frame, group.column, key))
     return frame.select(key=key)["key"]
 
 

@@ -1,4 +1,4 @@
-"""What a reader must know about the periods in an answer."""
+"""What a reader must know about the periods and the repeated amounts in an answer."""
 
 from functools import partial
 
@@ -6,6 +6,7 @@ import pandas as pd
 
 from data_agent.language import Message, in_both, join_words
 from data_agent.language.formats import format_period
+from data_agent.tables.aggregation import counted_once_per
 from data_agent.tables.conditions import tests_in
 from data_agent.tables.dataset import Dataset
 from data_agent.tables.dates import GRAINS, shift
@@ -26,6 +27,11 @@ def of_periods(dataset: Dataset, query: Query) -> list[Message]:
                     Message.of(key, period=in_both(span.describe), covered=in_both(line.covered.dates))
                 )
     return notes
+
+
+def of_repeated_amounts(dataset: Dataset, query: Query) -> list[Message]:
+    orders = {measure.column: counted_once_per(dataset, measure) for measure in query.measures}
+    return [Message.of("query.once_per", column=name, id=order) for name, order in orders.items() if order]
 
 
 def _calendar_group(dataset: Dataset, query: Query) -> Group | None:

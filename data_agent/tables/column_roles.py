@@ -1,6 +1,7 @@
 """Decide what one column is, from its header and a sample of its values."""
 
 import re
+from http import HTTPStatus
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,9 @@ _FEW_LABELS = 50
 _LONGEST_LABEL = 60
 # Words that end in "s" without being the plural of something counted.
 _NOT_PLURAL = ("ss", "us", "is", "os", "as", "ics")
+# Figures that were worked on, where "shipped" and "returned" count things.
+_NOT_TALLIED = ("eed", "ized", "ised", "scaled", "adjusted", "weighted", "predicted", "expected", "observed")
+_HTTP_STATUSES = [status.value for status in HTTPStatus]
 
 
 def infer_column(
@@ -29,6 +33,8 @@ def infer_column(
         return Column(name=name, type=kind, role=role or _text_role(header, values, rows), meaning=label)
     numbers = values.to_numpy(dtype=float, na_value=np.nan)
     numbers = numbers[np.isfinite(numbers)]
+    if role in (None, "measure") and not unit and _is_answer_on_a_scale(header, numbers):
+        return Column(name=name, type=kind, role="measure", nature="level", meaning="rating")
     role = role or ("measure" if unit else _number_role(header, numbers))
     if role != "measure":
         meaning = "year" if role == "category" and _are_years(header, numbers) else label
@@ -74,6 +80,13 @@ def _text_role(header: Header, values: pd.Series, rows: int) -> Role:
     return "text" if wordy and (len(counts) > _FEW_LABELS or variety > 0.5) else "category"
 
 
+def _is_answer_on_a_scale(header: Header, numbers: np.ndarray) -> bool:
+    """The words of a question do not name its answer: "How do you rate our sales team?"."""
+    is_asked = "question" in header.marks and not {"many", "much", "几", "少"} & set(header.words)
+    is_scale = len(numbers) and not (numbers % 1).any() and np.median(numbers) <= 10 and numbers.max() > 1
+    return bool(is_asked and is_scale)
+
+
 def _are_years(header: Header, numbers: np.ndarray) -> bool:
     if not len(numbers) or (numbers % 1).any():
         return False
@@ -105,6 +118,13 @@ def _number_role(header: Header, numbers: np.ndarray) -> Role:
         return "id" if keyed or (many and label != "period") else "category"
     if header.number or len(numbers) < 10:
         return "measure"
+    if (
+        distinct > 1
+        and (numbers == 200).any()
+        and np.isin(numbers, _HTTP_STATUSES).all()
+        and (numbers % 100).any()
+    ):
+        return "category"
     row_numbers = numbers[0] in (0, 1) and bool((np.diff(numbers) == 1).all())
     # Card and account numbers: long, and all of one length.
     long_codes = numbers.min() >= 1e10 and len(str(int(numbers.min()))) == len(str(int(numbers.max())))
@@ -149,12 +169,20 @@ def _measure(header: Header, numbers: np.ndarray, unit: str | None) -> tuple[str
         and meaning in ("cost", "amount", "profit")
     ):
         return "price", "level"
+    if "question" in header.marks:
+        return meaning, "level"
     if nature and not (meaning == "value" and _is_currency(unit)):
         return meaning, nature
     if _is_currency(unit):
         return "amount", "flow"
     last = header.words[-1] if header.words else ""
     plural = len(last) > 3 and last.endswith("s") and not last.endswith(_NOT_PLURAL)
+    done = len(header.words) < 3 and len(last) > 5 and last.endswith("ed") and not last.endswith(_NOT_TALLIED)
     scale = bool(((numbers >= 1) & (numbers <= 10)).all())
-    counts = whole and not scale and not (numbers < 0).any() and (plural or last == "量")
+    counts = (
+        whole
+        and not scale
+        and not (numbers < 0).any()
+        and (plural or (done and numbers.max(initial=0) > 10) or last == "量")
+    )
     return ("count", "flow") if counts or "total" in header.marks else (None, "level")

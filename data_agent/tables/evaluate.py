@@ -13,7 +13,7 @@ from data_agent.tables import caveats, ordering, safeguards
 from data_agent.tables.aggregation import ROWS, gaps_column, grouped, result_columns
 from data_agent.tables.comparison import compared
 from data_agent.tables.conditions import passes
-from data_agent.tables.dataset import ROW, Dataset, Frame, collect, count_rows
+from data_agent.tables.dataset import MAX_LOCAL_ROWS, ROW, Dataset, Frame, collect, count_rows
 from data_agent.tables.grouping import group_key
 from data_agent.tables.query import Filter, Group, Measure, Query, Sort
 from data_agent.tables.result import QueryResult
@@ -21,7 +21,6 @@ from data_agent.tables.subset import plain_dataset, random_rows, with_formulas
 from data_agent.tables.windows import time_group, window_values
 
 MAX_ROWS = 10_000  # in an answer; an export has them all
-MAX_LOCAL_ROWS = 1_000_000  # of a result that leaves a larger-than-memory engine
 
 
 def aggregate(
@@ -50,7 +49,7 @@ def run_query(dataset: Dataset, query: Query, max_rows: int | None = MAX_ROWS) -
     notes = [*unknown_labels, *split, *(comparison.notes if comparison else [])]
 
     frame, matched, gaps = _groups(dataset, query) if query.measures else _rows(dataset, query)
-    notes += [*gaps, *caveats.of_periods(dataset, asked)]
+    notes += [*gaps, *caveats.of_periods(dataset, asked), *caveats.of_repeated_amounts(dataset, asked)]
     frame = with_formulas(plain_dataset(frame), query.formulas).frame
     order = _order(dataset, query, frame)
     if query.windows:

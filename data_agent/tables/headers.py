@@ -9,12 +9,16 @@ from data_agent.language import vocabulary
 
 Section = Literal["numbers", "labels", "dates", "marks"]
 
-_WORD = re.compile(r"[A-Z]{2,}s\b|[A-Z]+(?![a-z])|[A-Z]?[a-zà-ÿ]+|\d+|[\u3400-\u9fff]")
+_WORD = re.compile(r"[A-Z]{2,}s\b|[A-Z]+(?![a-zß-ÿ])|[A-Z]?[a-zß-ÿ]+|\d+|[\u3400-\u9fff]")
 _BRACKETS = re.compile(r"[(（\[][^)）\]]*[)）\]]")
 _COUNT_PREFIX = re.compile(r"#|(n|[Nn]um|[Nn]b|NUM)([_. ]+\w|[A-Z][a-z])")
 # What follows these qualifies the subject: "cost per order", "salary in usd".
 _PREPOSITIONS = frozenset({"per", "by", "in", "of", "to", "for", "from", "at", "since", "over", "with"})
+_QUESTION_WORDS = frozenset({"how", "what", "would", "do", "please", "i", "my", "您", "你"})
+_ENDINGS = frozenset({"id_ending", "standing"})  # marks that count only as the last words
 _LONGEST_PHRASE = 5
+# "Cost / conv." and "Revenue/Order" are ratios; "Profit/Loss" and "Debit/Credit" are alternatives.
+_DIVIDED = re.compile(r"([^/]+)/([^/]+)")
 
 
 @dataclass(frozen=True)
@@ -58,15 +62,18 @@ def known_values(kind: Literal["currencies", "units", "caseless", "not_ids"]) ->
     return vocabulary("columns")["values"][kind]
 
 
+def opposite_labels() -> list[list[str]]:
+    return vocabulary("columns")["values"]["opposites"]
+
+
 @lru_cache(maxsize=8192)
 def read_header(name: str) -> Header:
     every_word = _words(name)
     words = _words(_BRACKETS.sub(" ", name)) or every_word
     numbers = _matches("numbers", words)
     marks = {match.concept for match in _matches("marks", every_word) if not match.plural}
-    marks -= {"id_ending"}
-    if any(match.concept == "id_ending" and match.end == len(words) for match in _matches("marks", words)):
-        marks.add("id_ending")
+    marks -= _ENDINGS
+    marks |= _ENDINGS & {match.concept for match in _matches("marks", words) if match.end == len(words)}
     if words and words[-1].endswith("id") and not words[-1].endswith(tuple(known_values("not_ids"))):
         marks.add("id")
     if name.rstrip().endswith("#"):
@@ -75,7 +82,9 @@ def read_header(name: str) -> Header:
         marks.add("counted")
     if {"year", "yr", "年"} & set(every_word):
         marks.add("yearly")
-    if "%" in name or "％" in name:
+    if name.rstrip().endswith(("?", "？")) or (len(words) > 3 and words[0] in _QUESTION_WORDS):
+        marks.add("question")
+    if "%" in name or "％" in name or _is_ratio(name):
         marks.add("averaged")
     if any(
         sign in every_word or (not sign.isascii() and sign in name) for sign in known_values("currencies")
@@ -93,7 +102,24 @@ def read_header(name: str) -> Header:
 
 
 def _words(text: str) -> tuple[str, ...]:
-    return tuple(word.lower() for word in _WORD.findall(text))
+    return tuple(word.lower() for word in _WORD.findall(text.translate(_simplified())))
+
+
+@cache
+def _simplified() -> dict[int, int]:
+    pairs = vocabulary("columns")["values"]["traditional"]
+    return str.maketrans(pairs[::2], pairs[1::2])
+
+
+def _is_ratio(name: str) -> bool:
+    sides = _DIVIDED.fullmatch(_BRACKETS.sub(" ", name))
+    if not sides:
+        return False
+    above, below = _words(sides[1]), _words(sides[2])
+    counted = any(match.concept in ("count", "quantity", "duration") for match in _matches("numbers", below))
+    is_money = any(concept("numbers", match.concept).get("money") for match in _matches("numbers", above))
+    each = {match.concept for match in _matches("labels", below)} & {"order", "customer", "employee", "unit"}
+    return is_money and (counted or bool(each))
 
 
 def _place(match: Match) -> tuple[int, int]:
@@ -111,7 +137,7 @@ def _phrases(section: Section, *keys: str) -> dict[tuple[str, ...], str]:
 def _matches(section: Section, words: tuple[str, ...]) -> list[Match]:
     if whole := _phrases(section, "alone").get(words):
         return [Match(whole, 0, len(words))]
-    phrases = _phrases(section, "en", "zh")
+    phrases = _phrases(section, "en", "zh", "other")
     found = []
     for end, last in enumerate(words, 1):
         singular = re.sub("ies$", "y", last).removesuffix("s")

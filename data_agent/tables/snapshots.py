@@ -3,6 +3,7 @@
 import narwhals as nw
 
 from data_agent.tables.dataset import ROW, Dataset, Frame, collect, count_rows
+from data_agent.tables.profile import sample
 from data_agent.tables.roles import main_date
 
 _MAX_PANEL_KEYS = 6
@@ -11,6 +12,14 @@ _MAX_PANEL_KEYS = 6
 def order_column(dataset: Dataset) -> str:
     date = main_date(dataset)
     return date.name if date else ROW
+
+
+def file_order(dataset: Dataset) -> nw.Expr:
+    """Rises with time among rows of one date, though a statement may list the newest first."""
+    date = order_column(dataset)
+    dates = sample(dataset.original).get(date)
+    is_newest_first = dates is not None and dates.nunique() > 1 and dates.dropna().is_monotonic_decreasing
+    return nw.col(ROW) * (-1 if is_newest_first else 1)
 
 
 def panel_keys(dataset: Dataset) -> list[str]:

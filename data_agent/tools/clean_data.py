@@ -64,7 +64,8 @@ def run(args: Arguments, context: ToolContext) -> Outcome:
 
     tables = _tables(cleaned, quality, language)
     answering = summaries.log_table(cleaned, language) if args.show == "log" else tables[args.show]
-    worth_showing = {"changes": done, "total": len(tables["total"].rows) > 2, "gaps": quality.missing}
+    has_moved = any(change.rows_removed or change.moved for change in cleaned.changes)
+    worth_showing = {"changes": done, "total": has_moved, "gaps": quality.missing}
     return Outcome(
         summary=say(
             "cleaning.summary",

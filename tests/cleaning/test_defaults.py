@@ -4,6 +4,7 @@ import pytest
 from data_agent.cleaning.clean import clean
 from data_agent.cleaning.log import change_log
 from data_agent.cleaning.options import CleaningOptions
+from data_agent.cleaning.summaries import reconciliation_table
 
 
 def values(cleaned, name):
@@ -110,3 +111,27 @@ def test_only_what_cannot_be_real_is_a_code(table, name, numbers, codes):
 def test_gaps_and_outliers_are_left_alone(table):
     raw = table(order_id=[1, 2, 3, 4, 5, 6], revenue=[1.0, 2.0, None, 3.0, 2.5, 9000.0])
     assert clean(raw).dataset is raw
+
+
+def test_full_width_letters_are_a_spelling(table):
+    assert set(values(clean(table(部门=["IT部", "ＩＴ部", "IT部"])), "部门")) == {"IT部"}
+
+
+def test_survey_codes_are_gaps_and_high_marks_are_not(table):
+    cleaned = clean(
+        table(
+            q1=[1, 2, 5, 4, 99, 99, 98],
+            q2=[1, 2, 5, 4, -9, -9, 3],
+            age=[20, 31, 45, 50, -1, -1, 33],
+            score=[61, 77, 88, 54, 99, 99, 98],
+            change=[1, 2, 5, 4, -9, -9, 3],
+        )
+    )
+    assert [values(cleaned, name).count(None) for name in cleaned.dataset.names] == [3, 2, 2, 0, 0]
+
+
+def test_mixed_currencies_are_reconciled_one_at_a_time(table):
+    orders = table(
+        order_id=[1, 2, 2, 3], amount=[10.0, 900.0, 900.0, 5.0], currency=["USD", "JPY", "JPY", "USD"]
+    )
+    assert reconciliation_table(clean(orders), "en").rows == [["JPY", 1800, 900, 900], ["USD", 15, 0, 15]]

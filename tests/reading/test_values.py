@@ -48,7 +48,7 @@ def test_numbers(read, cells, written, values, unit):
         "None|Basic|Full",
         "1|2|3|4|5+",
         "4B|12B|7B",
-        "2 kg|500 g|3 kg|20 g",
+        "2 kg|5 lb|3 kg|20 lb",
         "1.2.10|1.3.11|2.1.12",
         "2010-11|2011-12",
         "10.0.0.1|10.0.0.2",

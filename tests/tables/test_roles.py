@@ -103,3 +103,38 @@ def test_roles_can_be_overridden():
     assert [kind(c) for c in dataset.columns] == ["level", "flow", "category"]
     with pytest.raises(DataAgentError, match="cannot be a measure"):
         make_dataset(frame, "t", roles={"city": "measure"})
+
+
+@pytest.mark.parametrize(
+    ("expected", "headers"),
+    [
+        ("flow", "Money Out|Net Pay|Shipped|Impr.|Betrag|Importe|銷售額|实发|Profit/Loss"),
+        ("level", "Cost / conv.|Revenue/Order|Close/Last|Maths|数学|單價|Speed|Predicted"),
+        ("category", "Floor|Project|Tienda|Código"),
+        ("balance", "Total Customers|Active Users|Employees|Cash|YTD Gross"),
+    ],
+)
+def test_headers_from_statements_payrolls_and_other_languages(expected, headers):
+    dataset = table(day=DAYS, **dict.fromkeys(headers.split("|"), UNEVEN * 3))
+    assert {c.name: kind(c) for c in dataset.columns[1:] if kind(c) != expected} == {}
+
+
+def test_a_question_is_not_named_by_its_words():
+    dataset = table(**dict.fromkeys(["How do you rate our sales team?", "Was it worth the cost?"], UNEVEN))
+    assert [kind(c) for c in dataset.columns] == ["level", "level"]
+
+
+def test_parts_are_of_one_kind_with_their_total():
+    assert kind(table(jan=[200, 310], feb=[150, 90], total=[350, 400]).column("jan")) == "flow"
+    assert kind(table(maths=[80, 71], latin=[50, 90], total=[130, 161]).column("total")) == "level"
+
+
+def test_quantities_as_of_a_date_are_balances():
+    dataset = table(as_of=DAYS[:30].repeat(2), sku=["a", "b"] * 30, quantity=UNEVEN)
+    assert kind(dataset.column("quantity")) == "balance"
+
+
+def test_debits_and_credits_are_pooled_only_if_signed():
+    sides = ["Debit", "Credit"]
+    assert table(type=sides, amount=[5, 7]).column("amount").unit_column == "type"
+    assert table(type=sides, amount=[-5, 7]).column("amount").unit_column is None

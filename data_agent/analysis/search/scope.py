@@ -69,7 +69,7 @@ def choose_scope(dataset: Dataset, request: AnalysisRequest, language: Language)
     if column and column.unit_column and len(units := labels(dataset, column.unit_column)) > 1:
         unit, every = next(iter(units)), dataset.rows
         dataset = subset(dataset, segment_filters({column.unit_column: unit}))
-        counts = {"count": f"{dataset.rows:,}", "all": f"{every:,}"}
+        counts = {"count": f"{dataset.rows:,}", "all": f"{every:,}", "holder": column.unit_column}
         notes.append(say("findings.one_unit", language, column=column.name, unit=unit, **counts))
 
     measure = measure_of(column) if column else Measure()

@@ -1,0 +1,100 @@
+"""Pivot tables, outlines and statements, whose rows are not all records."""
+
+import numpy as np
+import pytest
+
+from data_agent.reading.unpivot import period_columns, unpivot
+
+PIVOT = "Row Labels,Sales\nEast,1250\nPens,500\nInk,750\nWest,2130\nPens,1400\nInk,730\nNorth,90\nInk,90\n"
+
+
+@pytest.mark.parametrize("foot", ["", "Grand Total,3470\n"])
+def test_groups_above_their_parts_are_totals(read, cells, foot):
+    dataset = read(PIVOT + foot)
+    assert cells(dataset)["Sales"] == [500, 750, 1400, 730, 90]
+    assert not dataset.source.doubts
+    assert read(PIVOT, keep_totals=True).rows == 8
+
+
+def test_groups_nest_to_any_depth(read, cells):
+    text = "Area,GDP\nWorld,5230\nEurope,3120\nFrance,1400\nSpain,1720\nAsia,2110\nChina,1300\nIndia,810\n"
+    assert cells(read(text))["Area"] == ["France", "Spain", "China", "India"]
+
+
+def test_records_that_add_up_by_chance_stay(read):
+    random = np.random.default_rng(0)
+    for _ in range(60):
+        values = random.integers(1, 9, random.integers(3, 10)) * random.choice([1, 100])
+        text = "name,sales\n" + "".join(f"{'abcdefghi'[at]},{value}\n" for at, value in enumerate(values))
+        assert read(text).rows == len(values)
+
+
+def test_of_which_rows_go_if_the_total_then_adds_up(read, cells):
+    rows = "一、教育,650\n  其中：小学,210\n    中学,330\n二、卫生,300\n  其中：医院,120\n三、交通,150\n"
+    dataset = read("项目,决算数\n合  计,1100\n" + rows)
+    assert (cells(dataset)["决算数"], dataset.source.doubts) == ([650, 300, 150], [])
+    assert read("项目,决算数\n" + rows).rows == 6
+
+
+def test_section_headings_are_not_records(read, cells):
+    text = "Item,Sales\nEast,\nPens,500\nInk,750\nSubtotal,1250\nWest,\nPens,140\nInk,730\nSubtotal,870\n"
+    assert cells(read(text))["Sales"] == [500, 750, 140, 730]
+
+
+def test_a_label_written_once_names_its_group(read, cells):
+    text = "Region,Product,Sales\nEast,Pens,500\n,Ink,750\nWest,Pens,140\n,Ink,730\n"
+    assert cells(read(text))["Region"] == ["East", "East", "West", "West"]
+    assert cells(read(text, fill_labels=False))["Region"] == ["East", None, "West", None]
+    gaps = "Region,Product,Sales\nEast,Pens,5\n,Ink,7\nEast,Pads,1\n,Ink,3\n"
+    assert cells(read(gaps))["Region"] == ["East", None, "East", None]
+
+
+def test_statistics_at_the_foot_are_not_pupils(read):
+    marks = "Pupil,Maths,Art\nAnn,50,61\nBo,70,82\nCy,90,73\n"
+    assert read(marks + "Class average,70,72\nMax,90,82\nMin,50,61\n").rows == 3
+    assert read(marks + "Max,90,82\n").rows == 4
+    assert read(marks + "Max,55,60\nMin,71,80\n").rows == 5
+
+
+def test_a_closing_balance_may_carry_the_totals(read, cells):
+    rows = "2024-01-02,Rent,700,300\n2024-01-03,Food,55,245\n2024-01-04,Fuel,40,205\n"
+    text = f"Date,Details,Debit,Balance\n{rows}2024-01-31,Closing balance,795,205\n"
+    assert cells(read(text))["Debit"] == [700, 55, 40]
+
+
+@pytest.mark.parametrize(
+    ("written", "expected", "unit"),
+    [
+        ("12.50 DR|30.00 CR|4.00Dr", [-12.5, 30, -4], None),
+        ("2 kg|500 g|3 kg", [2, 0.5, 3], "kg"),
+        ("120ms|1.2s|85ms", [120, 1200, 85], "ms"),
+        ("0:03:30|0:10:00|1:00:15", [3.5, 10, 60.25], "min"),
+        ("7:30:00|26:15:00|8:00:00", [7.5, 26.25, 8], "h"),
+    ],
+)
+def test_sides_units_and_lengths_of_time(read, cells, written, expected, unit):
+    dataset = read("who,elapsed\n" + "".join(f"a,{cell}\n" for cell in written.split("|")))
+    assert (cells(dataset)["elapsed"], dataset.column("elapsed").unit) == (expected, unit)
+
+
+@pytest.mark.parametrize("text", ["Al,London\nBo,Paris\nCy,London\nDi,Rome\n", "fig\npear\nfig\npear\n"])
+def test_a_first_row_that_recurs_is_a_record(read, text):
+    assert read(text).rows == 4
+
+
+@pytest.mark.parametrize(
+    ("encoding", "name"), [("cp1252", "São Paulo"), ("cp1252", "Año Código"), ("cp1251", "Москва")]
+)
+def test_a_few_accented_letters_among_figures(read, cells, encoding, name):
+    text = "shop,sales\n" + "Shop 1,25\n" * 300 + f"{name},5\n"
+    assert cells(read(text.encode(encoding)))["shop"][-1] == name
+
+
+def test_two_questions_are_not_two_quarters(read):
+    assert not period_columns(read("id,q1,q2\n" + "".join(f"{n},{n % 5},{n % 3}\n" for n in range(20))))
+
+
+@pytest.mark.parametrize(("title", "nature"), [("Sales by region", "flow"), ("Average price", "level")])
+def test_the_title_says_what_period_columns_hold(read, title, nature):
+    dataset = read(f"{title}\nRegion,2022,2023\nEast,1.5,2.5\nWest,3.5,4.5\n")
+    assert unpivot(dataset).column("value").nature == nature
