@@ -231,7 +231,9 @@ class Conversation:
         from data_agent.report import build, write
 
         pinned = [(self.turn(pin.turn), pin.note) for pin in self.pins]
-        pins = [build.Pin(one.plan, one.results, one.dataset(), note) for one, note in pinned if one.plan]
+        pins = [
+            build.PinnedAnswer(one.plan, one.results, one.dataset(), note) for one, note in pinned if one.plan
+        ]
         if not pins:
             raise DataAgentError("agent.nothing_pinned")
         if format not in REPORT_FORMATS:

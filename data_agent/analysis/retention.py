@@ -30,6 +30,7 @@ from data_agent.tables.output import plain
 from data_agent.tables.periods import Grain
 from data_agent.tables.profile import profile
 from data_agent.tables.query import Condition, Group, Measure
+from data_agent.tables.records import customer_column
 from data_agent.tables.roles import main_date
 from data_agent.tables.subset import subset
 from data_agent.tables.timeline import timeline
@@ -57,16 +58,6 @@ def run(dataset: Dataset, request: AnalysisRequest, language: Language) -> Outco
     study = partial(_study, customer=customer, request=request)
     return study_metric(
         dataset, request.model_copy(update={"columns": amounts}), language, study, by=by, dated=dated
-    )
-
-
-def customer_column(dataset: Dataset) -> str | None:
-    """An id if there is one, since two customers may share a name."""
-    columns = [c for c in dataset.columns if c.meaning == "customer" and c.role != "measure"]
-    return (
-        max(columns, key=lambda c: (c.role == "id", profile(dataset)[c.name].distinct)).name
-        if columns
-        else None
     )
 
 

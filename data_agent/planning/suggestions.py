@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from itertools import islice
 
-from data_agent.analysis.retention import customer_column
 from data_agent.analysis.timeseries.series import count_periods
 from data_agent.core.errors import DataAgentError
 from data_agent.core.plan import Plan
@@ -18,6 +17,7 @@ from data_agent.planning.tasks.words import Unclear
 from data_agent.reading.unpivot import period_columns
 from data_agent.tables.dataset import Dataset
 from data_agent.tables.profile import labels, profile
+from data_agent.tables.records import customer_column
 from data_agent.tables.roles import default_function, main_date, ranked_measures, segments
 from data_agent.tables.workspace import Workspace
 

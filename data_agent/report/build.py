@@ -21,7 +21,7 @@ _LONGEST_TITLE = 140
 
 
 @dataclass(frozen=True)
-class Pin(Material):
+class PinnedAnswer(Material):
     """An answer chosen for a report, with its author's comment."""
 
     annotation: str = ""
@@ -69,7 +69,7 @@ def build_document(
     return Document(title, provenance.subtitle(dataset, language), language, sections)
 
 
-def build_pinned(pins: Sequence[Pin], language: Language, title: str = "") -> Document:
+def build_pinned(pins: Sequence[PinnedAnswer], language: Language, title: str = "") -> Document:
     """A section for each pinned answer, in the order given."""
     sections = []
     for pin in pins:

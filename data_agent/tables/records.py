@@ -26,3 +26,13 @@ def record_word(dataset: Dataset, form: str, language: Language) -> str:
 
 def order_id_column(dataset: Dataset) -> str | None:
     return next((column.name for column in dataset.with_role("id") if column.meaning == "order"), None)
+
+
+def customer_column(dataset: Dataset) -> str | None:
+    """An id if there is one, since two customers may share a name."""
+    columns = [c for c in dataset.columns if c.meaning == "customer" and c.role != "measure"]
+    return (
+        max(columns, key=lambda c: (c.role == "id", profile(dataset)[c.name].distinct)).name
+        if columns
+        else None
+    )

@@ -12,7 +12,8 @@ What a plan can call. This page is generated from the tools' schemas by `make do
 
 
 def reference() -> str:
-    sections, types = [_INTRODUCTION], {}
+    sections = [_INTRODUCTION]
+    types: dict[str, Any] = {}
     for tool in map(get_tool, TOOL_NAMES):
         schema = tool.arguments.model_json_schema()
         types |= schema.get("$defs", {})

@@ -11,7 +11,7 @@ from data_agent.charts.theme import DARK, LIGHT
 from data_agent.core.results import Table
 from data_agent.language.text import shorten
 from data_agent.planning.structure import dependencies
-from data_agent.ui import grids, trace
+from data_agent.ui import grids, sent
 from data_agent.ui.steps import show_steps
 from data_agent.ui.text import t, term, write
 
@@ -64,7 +64,7 @@ def _trace(analysis: Analysis) -> None:
     _draw({step.id: term(step.tool) for step in steps}, [edge for edge in edges if edge not in implied])
     with st.container(border=True):
         show_steps(analysis.steps)
-        trace.show_sent(analysis, "activity")
+        sent.show(analysis, "activity")
 
 
 def _draw(labels: dict[str, str], edges: Iterable[tuple[str, str]]) -> None:

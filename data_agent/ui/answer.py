@@ -6,8 +6,9 @@ from functools import partial
 import streamlit as st
 
 from data_agent.agent.analysis import Analysis
+from data_agent.agent.conversation import Conversation
 from data_agent.agent.recipes import make_recipe
-from data_agent.ui import findings, grids, plan_editor, session, trace
+from data_agent.ui import findings, grids, plan_editor, sent, session
 from data_agent.ui.figures import show_chart
 from data_agent.ui.kpis import show_kpis
 from data_agent.ui.steps import show_steps
@@ -73,9 +74,12 @@ def _decisions(analysis: Analysis) -> None:
         with st.container(border=True):
             show_steps(analysis.steps)
         go = t("run_plan" if state == "awaiting_review" else "continue")
-        buttons = {go: session.act("resume", turn_id, wait=False), t("cancel"): session.act("stop")}
+        buttons = {
+            go: session.act(Conversation.resume, turn_id, wait=False),
+            t("cancel"): session.act(Conversation.stop),
+        }
     elif state == "awaiting_approval":
-        decide = partial(session.act, "approve", turn_id, wait=False)
+        decide = partial(session.act, Conversation.approve, turn_id, wait=False)
         buttons = {t("approve"): decide(True), t("refuse"): decide(False)}
     if buttons:
         with st.container(horizontal=True, gap="xsmall"):
@@ -114,7 +118,7 @@ def _actions(analysis: Analysis, reportable: bool, pinned: bool) -> None:
     with st.container(horizontal=True, gap="xsmall", vertical_alignment="center"):
         if reportable:
             _downloads(analysis)
-            label, method = (t("unpin"), "unpin") if pinned else (t("pin"), "pin")
+            label, method = (t("unpin"), Conversation.unpin) if pinned else (t("pin"), Conversation.pin)
             st.button(
                 label, icon=":material/keep:", key=f"pin_{turn_id}", on_click=session.act(method, turn_id)
             )
@@ -125,14 +129,14 @@ def _actions(analysis: Analysis, reportable: bool, pinned: bool) -> None:
                 t("undo"),
                 icon=":material/undo:",
                 key=f"undo_{turn_id}",
-                on_click=session.act("undo", turn_id),
+                on_click=session.act(Conversation.undo, turn_id),
             )
     if analysis.state not in ("awaiting_review", "interrupted"):
         label = t("steps", count=len(analysis.steps), seconds=sum(step.seconds for step in analysis.steps))
         trouble = analysis.state == "stopped" or any(step.status == "failed" for step in analysis.steps)
         with st.expander(label, expanded=trouble, type="compact"):
             show_steps(analysis.steps)
-            trace.show_sent(analysis)
+            sent.show(analysis)
 
 
 def _downloads(analysis: Analysis) -> None:

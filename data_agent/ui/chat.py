@@ -97,6 +97,6 @@ def _follow(turn_id: str) -> None:
             write(
                 t("working" if analysis.steps else "planning", seconds=time.monotonic() - started), "heading"
             )
-            st.button(t("stop"), icon=":material/stop_circle:", on_click=session.act("stop"))
+            st.button(t("stop"), icon=":material/stop_circle:", on_click=session.act(Conversation.stop))
         show_steps(analysis.steps)
         write(analysis.streamed, "answer")

@@ -37,7 +37,9 @@ def show(conversation: Conversation) -> None:
             key = f"table_{dataset.id}"
             use = session.action(lambda: session.current().use(st.session_state[key]))
             st.selectbox(t("table"), list(tables), key=key, on_change=use)
-            st.button(t("remove_table"), icon=":material/close:", on_click=session.act("remove", name))
+            st.button(
+                t("remove_table"), icon=":material/close:", on_click=session.act(Conversation.remove, name)
+            )
     reading = Reading.of(dataset)
     show_doubts(name, reading)
     write(t("preview"), "heading")
@@ -162,5 +164,5 @@ def _other_readings(name: str, dataset: Dataset, reading: Reading, overrides: di
             st.button(
                 literal(t("read_again")),
                 type="primary",
-                on_click=session.act("reread", name, **cleared | chosen),
+                on_click=session.act(Conversation.reread, name, **cleared | chosen),
             )

@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from data_agent.agent.conversation import Conversation
 from data_agent.charts.interactive import describe_figure, to_html
 from data_agent.charts.plot import Plot
 from data_agent.charts.switch import kinds_for
@@ -43,7 +44,7 @@ def _kinds(chart: Chart, turn_id: str, key: str) -> None:
             required=True,
             label_visibility="collapsed",
             size="small",
-            on_change=lambda: session.act("switch_chart", turn_id, chart, st.session_state[key])(),
+            on_change=lambda: session.act(Conversation.switch_chart, turn_id, chart, st.session_state[key])(),
         )
 
 

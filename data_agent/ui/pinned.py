@@ -4,6 +4,7 @@ from functools import partial
 
 import streamlit as st
 
+from data_agent.agent.analysis import REPORT_FORMATS
 from data_agent.agent.conversation import Conversation
 from data_agent.agent.notebook import export_notebook
 from data_agent.agent.recipes import make_recipe
@@ -21,7 +22,7 @@ def show(conversation: Conversation) -> None:
         for position, pin in enumerate(pins):
             _pin(conversation, pin, position)
         with st.container(horizontal=True, gap="xsmall"):
-            for suffix in ("pdf", "html", "docx"):
+            for suffix in REPORT_FORMATS:
                 report = session.later(partial(Conversation.report, format=suffix))
                 label = t(f"download_{suffix}")
                 grids.download(label, report, f"{stem}.{suffix}", f"report_{suffix}", primary=suffix == "pdf")
@@ -46,13 +47,17 @@ def _title(conversation: Conversation) -> None:
 def _pin(conversation: Conversation, pin: Pin, position: int) -> None:
     analysis, key = conversation.turn(pin.turn), f"note_{pin.turn}"
     buttons = {
-        "move_up": ("arrow_upward", session.act("move_pin", pin.turn, position - 1), position == 0),
+        "move_up": (
+            "arrow_upward",
+            session.act(Conversation.move_pin, pin.turn, position - 1),
+            position == 0,
+        ),
         "move_down": (
             "arrow_downward",
-            session.act("move_pin", pin.turn, position + 1),
+            session.act(Conversation.move_pin, pin.turn, position + 1),
             pin == conversation.pins[-1],
         ),
-        "unpin": ("close", session.act("unpin", pin.turn), False),
+        "unpin": ("close", session.act(Conversation.unpin, pin.turn), False),
     }
     with st.container(border=True, gap="xsmall"):
         with st.container(horizontal=True, wrap=False, vertical_alignment="center"):
@@ -67,5 +72,5 @@ def _pin(conversation: Conversation, pin: Pin, position: int) -> None:
             key=key,
             placeholder=t("note"),
             label_visibility="collapsed",
-            on_change=lambda: session.act("pin", pin.turn, st.session_state[key])(),
+            on_change=lambda: session.act(Conversation.pin, pin.turn, st.session_state[key])(),
         )

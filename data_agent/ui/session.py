@@ -83,11 +83,11 @@ def action(function: Callable[P, Any]) -> Callable[P, None]:
     return guarded
 
 
-def act(method: str, *args: Any, **kwargs: Any) -> Callable[[], None]:
-    """A callback that calls the open conversation. Widgets outlive it, so they must not hold it."""
+def act(method: Callable[..., Any], *args: Any, **kwargs: Any) -> Callable[[], None]:
+    """A callback on the open conversation. Widgets outlive that, so they must not hold it."""
 
     def call() -> None:
-        result = getattr(current(), method)(*args, **kwargs)
+        result = method(current(), *args, **kwargs)
         if kwargs.get("wait") is False:
             result.wait(_QUICK_SECONDS)
 
@@ -96,7 +96,7 @@ def act(method: str, *args: Any, **kwargs: Any) -> Callable[[], None]:
 
 def ask(request: str) -> None:
     st.session_state.view = "ask"
-    act("ask", request, review=st.session_state.get("review", False), wait=False)()
+    act(Conversation.ask, request, review=st.session_state.get("review", False), wait=False)()
 
 
 def show_problem() -> None:

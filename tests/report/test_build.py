@@ -4,7 +4,7 @@ import pytest
 from data_agent.core.chart import Chart, Series
 from data_agent.core.plan import Plan
 from data_agent.core.results import Finding, Kpi, Outcome, StepResult, Table
-from data_agent.report.build import Pin, build_document, build_pinned
+from data_agent.report.build import PinnedAnswer, build_document, build_pinned
 from data_agent.report.document import Callout, Figures, Grid, Items, Paragraph
 from data_agent.tables.dataset import Source
 from data_agent.tables.roles import make_dataset
@@ -105,8 +105,10 @@ def test_a_failed_step_is_told(analysis, dataset):
 
 def test_pins_keep_their_order_and_comments(dataset):
     pins = [
-        Pin(Plan(request="second question"), [step("query", answer="Two.")], dataset, "Worth a look"),
-        Pin(Plan(request="first question"), [step("query", answer="One.")], dataset),
+        PinnedAnswer(
+            Plan(request="second question"), [step("query", answer="Two.")], dataset, "Worth a look"
+        ),
+        PinnedAnswer(Plan(request="first question"), [step("query", answer="One.")], dataset),
     ]
     document = build_pinned(pins, "en", "Board pack")
     assert document.title == "Board pack"

@@ -9,7 +9,7 @@ from data_agent.language.formats import format_number
 from data_agent.ui.text import t, write
 
 
-def show_sent(analysis: Analysis, place: str = "answer") -> None:
+def show(analysis: Analysis, place: str = "answer") -> None:
     if not (dialogue := analysis.turn.dialogue):
         return
     tokens = {"sent": format_number(dialogue.input_tokens), "received": format_number(dialogue.output_tokens)}
