@@ -13,6 +13,7 @@ from data_agent.planning.tasks.analysis_scope import (
 )
 from data_agent.planning.tasks.calls import Call, as_json
 from data_agent.planning.tasks.clauses import Clause
+from data_agent.planning.tasks.phrases import is_word
 from data_agent.planning.tasks.questions import subject_of
 from data_agent.planning.tasks.words import Words
 from data_agent.tables.roles import ranked_measures
@@ -76,6 +77,10 @@ def read_analyses(
 def _read_rest(words: Words, kinds: list[str]) -> Reading:
     words.take("time")
     words.prefer_columns()
+    for across in words.find("by") if "difference" not in kinds else ():  # "across all years" pools them
+        every = words.beside(across, 1, "all")
+        if every and is_word(across.text, "across"):
+            words.drop(across, words.beside(every, 1, "column", "unit"))
     if AGGREGATING.isdisjoint(kinds) and not words.has("by", "each"):
         # Row by row, "the number of rooms" and "average rating" can only be the names of columns.
         functions = words.find("function.count", "function.mean")

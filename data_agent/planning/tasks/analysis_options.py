@@ -193,6 +193,10 @@ def _forecast(words: Words) -> Fields:
         if date and span.value.end and span.value.end <= timeline(words.dataset, date).last.isoformat():
             raise words.unclear("in_the_past", period=span.text)
     words.take("chart.line", "growth")
+    for span in words.find("ahead", "number"):  # the "months" of "next 3 months" is no column called month
+        unit = words.beside(span, 1, "column")
+        if unit and unit.other and unit.other.kind == "unit":
+            words.spans[words.spans.index(unit)] = unit.other
     aheads = words.take("ahead") if any(map(variant, words.find("ahead"))) else []
     coming = next(filter(None, map(variant, aheads)), None)
     counted = [(n, words.beside(n, 1, "unit", "steps", past=("compare.>",))) for n in words.find("number")]

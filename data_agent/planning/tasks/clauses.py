@@ -36,7 +36,9 @@ class Clause:
         spans = link_words(self.text, self.dataset, self.terms, keywords(tuple(section("cues")), ()))
         wins = self.cues_win or _is_a_command(spans)
         shadowed = next(filter(_shadows_cue, spans), None) if wins else None
-        return [span.other if span is shadowed and span.other else span for span in spans]
+        return [
+            replace(span.other, other=span) if span is shadowed and span.other else span for span in spans
+        ]
 
     @cached_property
     def cues(self) -> frozenset[str]:
@@ -82,11 +84,10 @@ class Clause:
 
 def _is_a_command(spans: list[Span]) -> bool:
     """In "export the data", the first word is a verb even if the table has a label "Export"."""
-    return (
-        len(spans) > 1
-        and is_word(spans[1].text.partition(" ")[0], "object")
-        and (spans[0].kind == "keyword" or _shadows_cue(spans[0]))
-    )
+    if len(spans) < 2 or not (spans[0].kind == "keyword" or _shadows_cue(spans[0])):
+        return False
+    looks_ahead = any(span.is_a("keyword.ahead") for span in spans)
+    return looks_ahead or is_word(spans[1].text.partition(" ")[0], "object")
 
 
 def _shadows_cue(span: Span) -> bool:

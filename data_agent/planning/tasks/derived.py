@@ -7,7 +7,7 @@ from data_agent.planning.linking import Span
 from data_agent.planning.tasks.calls import Call
 from data_agent.planning.tasks.clauses import Clause
 from data_agent.planning.tasks.draft import Draft
-from data_agent.planning.tasks.formulas import expression
+from data_agent.planning.tasks.formulas import comparison, expression
 from data_agent.planning.tasks.words import Words, is_one_of, is_soft
 
 _QUOTED = re.compile(r"""(?<![A-Za-z])["'`“‘「]([^"'`”’」]{1,60})["'`”’」]""")
@@ -24,7 +24,7 @@ _LEADS = (
     "describes",
     "stop",
 )
-_FRAMING = ("derive", "do", "it", "equals", "compare.==", "naming", "that", "then")
+_FRAMING = ("derive", "do", "it", "naming", "that", "then")
 
 
 def read_derived(clause: Clause, draft: Draft) -> list[Call]:
@@ -33,7 +33,7 @@ def read_derived(clause: Clause, draft: Draft) -> list[Call]:
     for again in re.finditer(rf"{re.escape(name)}\W{{0,2}}=", words.text) if name else ():
         words.take_text(0, again.end())  # "...using the formula: Name = ..."
     formula = next(filter(None, (_formula(spans, words) for spans in _readings(words))), None)
-    if formula is None or not (name or re.search(r" [-+*/] |\w\(", formula)):
+    if formula is None or not (name or re.search(r" [-+*/<>=]=? |\w\(", formula)):
         raise words.unclear("formula", text=clause.text)
     name = name or re.sub(r"^(\w+)\(([^()]*)\)$", r"\1 \2", formula.replace("`", ""))
     if name in words.dataset.names:
@@ -43,7 +43,7 @@ def read_derived(clause: Clause, draft: Draft) -> list[Call]:
 
 def _take_name(words: Words) -> str | None:
     for found in _QUOTED.finditer(words.text):
-        if found[1] not in words.dataset.names:
+        if found[1] not in words.dataset.names and "=" not in words.text[: found.start()]:
             return words.take_text(found.start(), found.end())
     markers = words.find("naming") or words.find("derive")
     later = [span for span in words.spans if markers and span.start >= markers[-1].end]
@@ -60,6 +60,8 @@ def _take_name(words: Words) -> str | None:
 def _readings(words: Words) -> list[list[Span]]:
     """With and without a remark on what the column stands for: ", which represents the family's size"."""
     spans = [span for span in words.spans if not is_one_of(span, *_FRAMING)]
+    equals = next((span for span in spans if not is_soft(span) and span.kind != "comma"), None)
+    spans = [span for span in spans if not (span is equals and is_one_of(span, "equals", "compare.=="))]
     at = next((at for at, span in enumerate(spans) if is_one_of(span, "describes")), None)
     if at is None:
         return [spans]
@@ -85,4 +87,27 @@ def _formula(spans: list[Span], words: Words) -> str | None:
         spans.pop(0)
     while spans and (is_soft(spans[-1]) or spans[-1].is_a("stop", "comma", "and", "by")):
         spans.pop()
-    return expression(spans, words) if spans else None
+    return _choice(spans, words) or comparison(spans, words) or (expression(spans, words) if spans else None)
+
+
+def _choice(spans: list[Span], words: Words) -> str | None:
+    """As in "1 if price is above 50 and 0 otherwise"."""
+    marks = [[at for at, span in enumerate(spans) if is_one_of(span, name)] for name in ("if", "otherwise")]
+    if [len(places) for places in marks] != [1, 1]:
+        return None
+    (start,), (end,) = marks
+    after = spans[end + 1 :]
+    test, no = (
+        (spans[start + 1 : end], after) if after else (spans[start + 1 : end - 1], spans[end - 1 : end])
+    )
+    while test and test[-1].is_a("and", "comma"):
+        test = test[:-1]
+    parts = [comparison(test, words), *(_outcome(part, words) for part in (spans[:start], no))]
+    return None if None in parts else f"if_else({', '.join(map(str, parts))})"
+
+
+def _outcome(spans: list[Span], words: Words) -> str | None:
+    solid = [span for span in spans if not is_soft(span) and span.kind != "comma"]
+    if len(solid) == 1 and solid[0].kind == "quoted" and '"' not in solid[0].value:
+        return f'"{solid[0].value}"'
+    return expression(solid, words)

@@ -29,6 +29,8 @@ def _says_no_more(words: Words) -> bool:
 
 def read_export(clause: Clause, draft: Draft) -> list[Call]:
     words = clause.words(("export", "format", "log", "clean"), "export")
+    if words.has(*DOCUMENTS):
+        return read_report(clause, draft)
     args: dict[str, Any] = {"format": words.take_variant("format")}
     if words.has("log"):
         words.read()

@@ -10,6 +10,7 @@ from data_agent.tables.dataset import Dataset
 from data_agent.tables.profile import profile
 
 _SYMBOLS = ("+", "-", "*", "/", "%", "**", "^")
+_RELATIONS = {"equals": "==", "below": "<", "before": "<=", "after": ">="}
 _PARTING = ("and", "comma", "by", "to", "in.from", "has")
 
 
@@ -81,6 +82,19 @@ def expression(spans: list[Span], words: Words) -> str | None:
             return None
         return f"{variant(calls[0])}({', '.join(map(str, operands))})"
     return _in_a_row([span for span in spans if span in solid or span.kind == "of"], words)
+
+
+def comparison(spans: list[Span], words: Words) -> str | None:
+    """Two expressions with one relation between them: "ship date on or after order date"."""
+    places = [at for at, span in enumerate(spans) if span.kind == "compare" or is_one_of(span, *_RELATIONS)]
+    if len(places) != 1:
+        return None
+    middle = spans[places[0]]
+    sides = (spans[: places[0]], spans[places[0] + 1 :])
+    left, right = (
+        expression([s for s in side if not is_soft(s) and s.kind != "than"], words) for side in sides
+    )
+    return f"{left} {_RELATIONS.get(middle.tag, middle.tag)} {right}" if left and right else None
 
 
 def _in_a_row(spans: list[Span], words: Words) -> str | None:

@@ -55,7 +55,7 @@ def without_guidance(clause: Clause) -> Plainer:
 
 
 def _words(clause: Clause) -> Words:
-    known = keywords(("derive", "gaps", "layout"), ("prose",))
+    known = keywords(("derive", "gaps", "layout"), ("prose", "references"))
     return Words(clause.text, clause.dataset, clause.language, known, clause.terms)
 
 
@@ -152,8 +152,10 @@ def _row_nouns(spans: list[Span], dataset: Dataset) -> Iterator[Span]:
             yield from (before, span)
         elif before.is_a("function.count", "each", "by", "ask.which", "unknown", "top", "number"):
             continue
-        elif after.kind == "column" or is_one_of(before, *SOFT, "padding"):
+        elif after.kind == "column" or is_one_of(before, *SOFT, "padding", "table", "value"):
             yield span
+        elif before.kind == "or" and is_one_of(spans[at - 2], "entity", "table"):  # "the film or book"
+            yield from (before, span)
 
 
 def _name_endings(spans: list[Span]) -> Iterator[Span]:

@@ -98,8 +98,14 @@ def _compares(clause: Clause) -> bool:
     return clause.asks_whether and clause.has("compare", "degree", "difference") and not clause.has("number")
 
 
+def _has_unit(clause: Clause) -> bool:
+    return clause.has("unit", "period", "number") or any(
+        s.other and s.other.kind == "unit" for s in clause.spans
+    )
+
+
 def _looks_ahead(clause: Clause) -> bool:
-    return clause.has("ahead.named") or ("ahead" in clause.cues and clause.has("unit", "period", "number"))
+    return clause.has("ahead.named") or ("ahead" in clause.cues and _has_unit(clause))
 
 
 def _predicts_from_columns(clause: Clause) -> bool:

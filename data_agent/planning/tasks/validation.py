@@ -5,11 +5,11 @@ from typing import Any
 from data_agent.planning.tasks.calls import Call, call, quoted
 from data_agent.planning.tasks.clauses import Clause
 from data_agent.planning.tasks.draft import Draft
-from data_agent.planning.tasks.formulas import expression
-from data_agent.planning.tasks.words import Words, is_one_of, is_soft, variant
+from data_agent.planning.tasks.formulas import comparison
+from data_agent.planning.tasks.words import Words, is_one_of, variant
+from data_agent.tables.expression import expression_columns
 from data_agent.tables.query import Condition
 
-_RELATIONS = {"equals": "==", "before": "<=", "after": ">="}
 _OF_MEANING = ("email", "url")
 
 
@@ -23,22 +23,10 @@ def _formula(words: Words) -> dict[str, Any] | None:
     """A rule across columns: "revenue equals quantity x price"."""
     framing = ("validate", "every_row", "do", "if", "it", "ask", "than", "stop", "each", "table")
     spans = [span for span in words.spans if not is_one_of(span, *framing)]
-    middles = [
-        span
-        for span in spans
-        if is_one_of(span, "compare", "edge", "equals", "before", "keyword.after", "after")
-    ]
-    if len(middles) != 1:
+    formula = comparison(spans, words)
+    if formula is None or len(expression_columns(formula)) < 2:
         return None
-    middle = middles[0]
-    sides = [[s for s in spans if s.end <= middle.start], [s for s in spans if s.start >= middle.end]]
-    if not all(any(span.kind == "column" for span in side) for side in sides):
-        return None
-    left, right = (expression([span for span in side if not is_soft(span)], words) for side in sides)
-    relation = middle.tag if middle.kind == "compare" else _RELATIONS.get(middle.tag)
-    if not (left and right and relation):
-        raise words.unclear("formula", text=words.text)
-    return {"kind": "formula", "formula": f"{left} {relation} {right}"}
+    return {"kind": "formula", "formula": formula}
 
 
 def _rules(words: Words) -> list[dict[str, Any]]:

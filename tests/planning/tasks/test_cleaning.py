@@ -33,6 +33,10 @@ from data_agent.core.plan import Clarification
             'Create a new feature "each" by dividing revenue by quantity',
             {"derive": [{"name": "each", "expression": "revenue / quantity"}]},
         ),
+        (
+            "add a column big = 1 if revenue is above 500 and 0 otherwise",
+            {"derive": [{"name": "big", "expression": "if_else(revenue > 500, 1, 0)"}]},
+        ),
         ("can I trust this data?", {"show": "quality"}),
     ],
 )
@@ -74,6 +78,14 @@ def test_outliers_are_counted_before_they_are_removed(talk):
     assert steps["clean_2"].args["outliers"] == [
         {"action": "drop", "columns": ["revenue"], "method": "zscore"}
     ]
+
+
+def test_the_transformed_column_is_the_new_one(talk):
+    args = talk.args(
+        "Apply a log transformation to 'revenue'. What is the mean of the transformed 'revenue' column?",
+        "query",
+    )
+    assert args["query"]["measures"] == [{"function": "mean", "column": "log revenue"}]
 
 
 def test_a_question_after_filling_is_not_taken_for_the_way_to_fill(talk):

@@ -107,7 +107,7 @@ def test_a_report_keeps_its_options_through_follow_ups(talk):
 
 def test_exporting_that_exports_the_last_answer(talk):
     asked = talk.args("revenue by region", "query")["query"]
-    assert talk.args("export that to Excel", "export_data") == {"format": "xlsx", "query": asked}
+    assert talk.args("export it as excel", "export_data") == {"format": "xlsx", "query": asked}
     assert talk.args("export the clean data", "export_data") == {}
 
 
