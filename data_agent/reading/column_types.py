@@ -17,6 +17,7 @@ from data_agent.reading.kinds import cell_kind
 from data_agent.reading.options import ReadOptions
 from data_agent.reading.values import is_one_of, truth_values
 from data_agent.reading.words import is_id_name, is_named, listed
+from data_agent.tables.headers import read_header
 
 Family = Literal["number", "datetime", "boolean", "text", "code", "duration"]
 
@@ -175,9 +176,10 @@ def _decide(
         return reading.model_copy(update={"type": "number", "number": length}), None
     if family == "datetime" and cells.plain is None:
         order, doubt = (options.date_order, None) if options.date_order else choose_order(name, cells, habits)
+        is_birth = read_header(name).date == "birth"
         zone, is_one_zone = times.find_zone(cells, order)
         style = TimeFormat(
-            order=order, zone=zone and (options.time_zone or zone), mixed_zones=not is_one_zone
+            order=order, zone=zone and (options.time_zone or zone), mixed_zones=not is_one_zone, past=is_birth
         )
         return reading.model_copy(update={"type": "datetime", "time": style}), doubt
     decimal, doubt = (options.decimal, None) if options.decimal else choose_decimal(name, cells, habits)

@@ -48,7 +48,9 @@ def decide(
     unsuspected[suspects.rows] = not unsuspected.sum() > len(suspects.rows)
     columns, readings, doubts = read(unsuspected)
     is_summary = grid.names is None and grid.layout is None and len(sizes) <= nesting.LONGEST_SUMMARY
-    may_nest = is_summary and body.kinds[0] == "text" and "date" not in body.kinds and not options.keep_totals
+    # A long table is searched only if it is all here and many of its rows are called totals.
+    is_called = judge is totals.judge and np.count_nonzero(suspects.labels >= totals.BARE) > 2
+    may_nest = (is_summary or is_called) and not options.keep_totals
     if may_nest or unsuspected.sum() < is_record.sum():
         figures = [
             _figures(body.columns[at], columns[at], reading, unsuspected, suspects.rows)
@@ -59,7 +61,7 @@ def decide(
         verdict = judge(suspects, figures, is_record) if len(suspects.rows) else totals.Verdict(*[none] * 3)
         parts = none
         if may_nest:
-            verdict, parts = nesting.settle(verdict, suspects, figures, is_record, body.columns[0])
+            verdict, parts = nesting.settle(verdict, suspects, figures, is_record, body.columns, body.kinds)
         is_record[verdict.totals] = is_record[parts] = False
         headings = nesting.section_headings(sizes, is_record, verdict.totals) if may_nest else none
         is_record[headings] = options.keep_notes

@@ -42,6 +42,7 @@ class TimeFormat(Spec):
     order: DateOrder | None = None  # of dates like 01/02/03
     serial: Serial | None = None  # times written as numbers
     zone: str | None = None  # the clock that zoned and epoch times are put on
+    past: bool = False  # of births, where 45 is 1945
     mixed_zones: bool = False  # no one zone gives all the offsets
 
 

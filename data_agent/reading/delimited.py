@@ -127,7 +127,8 @@ def _name_row_labels(head: list[list[str]]) -> None:
 
 def _read_bulk(name: str, content: bytes, offset: int, head: list[list[str]], dialect: Dialect) -> list[Any]:
     """The columns from `offset` on, or nothing if Arrow cannot be trusted with them."""
-    widths = Counter(len(row) for row in head[len(head) // 2 :] if row)
+    filled = [row for row in head if row]
+    widths = Counter(map(len, filled[len(filled) // 2 :]))
     if dialect.padded or not dialect.separator.isascii() or not widths:
         return []
     width = widths.most_common(1)[0][0]

@@ -11,6 +11,7 @@ from data_agent.language import vocabulary
 from data_agent.reading import totals
 from data_agent.reading.cells import Cells, matches
 from data_agent.reading.kinds import Kind
+from data_agent.tables.headers import read_header
 
 LONGEST_SUMMARY = 5_000  # a longer table is a list of records
 _COLUMNS_TRIED = 3
@@ -28,7 +29,8 @@ def settle(
     suspects: totals.Suspects,
     figures: list[np.ndarray],
     is_record: np.ndarray,
-    labels: Cells,
+    columns: list[Cells],
+    kinds: list[Kind],
 ) -> tuple[totals.Verdict, np.ndarray]:
     """The verdict with the totals that only nesting shows, and the rows that are part of another."""
     is_left = is_record.copy()
@@ -38,13 +40,55 @@ def settle(
         others = suspects.only(~np.isin(suspects.rows, rows))
         return totals.judge(others, figures, is_record & ~np.isin(np.arange(len(is_record)), rows))
 
-    parts = _of_which(labels, is_left)
+    labelled = [cells for cells, kind in zip(columns, kinds, strict=True) if kind == "text" and cells.is_text]
+    wholes = _whole_rows(labelled, figures, np.flatnonzero(is_left))
+    if len(wholes):
+        return verdict._replace(totals=np.union1d(verdict.totals, wholes), kept=wholes[:0]), wholes[:0]
+    if kinds[0] != "text" or "date" in kinds or len(is_record) > LONGEST_SUMMARY:
+        return verdict, wholes
+    parts = _of_which(columns[0], is_left)
     if len(parts) and len(verdict.unbalanced) and not len((retried := without(parts)).unbalanced):
         return retried, parts
-    if len(groups := _group_rows(figures, np.flatnonzero(is_left))):
+    if len(groups := _group_rows(columns[0], figures, np.flatnonzero(is_left))):
         retried = without(groups) if len(verdict.totals) else verdict
         verdict = retried._replace(totals=np.union1d(retried.totals, groups))
     return verdict, parts[:0]
+
+
+def _has_digits(value: float, count: int) -> bool:
+    return float(f"{value:.{count - 1}g}") != value
+
+
+def _is_line_item(labels: Cells, row: int) -> bool:
+    """Revenue equals the costs and the profit below it, and is no total of theirs."""
+    label = str(labels.at(np.array([row]))[0].as_py() or "")
+    return bool(read_header(label[:100]).number) and not totals.is_called_total(labels, row)
+
+
+def _whole_rows(labelled: list[Cells], figures: list[np.ndarray], rows: np.ndarray) -> np.ndarray:
+    """In each column, the rows of a label that is the sum of the others: "Both sexes", or the nation."""
+    found = [rows[:0]]
+    for cells in labelled:
+        codes = cells.by_row(None)[rows]
+        sizes = np.bincount(codes)
+        used = sizes[sizes > 0]
+        # Such a table has a row for each label, wherever it has one for the whole.
+        if len(used) < (3 if used.max(initial=0) > 1 else 1 + _FEWEST_PARTS) or used.min() < 0.8 * used.max():
+            continue
+        for values in (values[rows] for values in figures[:_COLUMNS_TRIED]):
+            sums = np.bincount(codes, np.nan_to_num(values))
+            own = np.flatnonzero(codes == sums.argmax())
+            is_called = totals.is_called_total(cells, rows[own[0]]) if sums.max() > 0 else False
+            # Published figures are rounded one by one, which only a label such as Total can excuse.
+            slack = 1e-3 if is_called and len(own) > 2 else 1e-9
+            is_sum = sums.min() >= 0 and np.isclose(2 * sums.max(), sums.sum(), rtol=slack, atol=0)
+            is_placed = len(own) > 1 or (len(own) == 1 and own[0] in (0, len(rows) - 1))
+            is_striking = _has_digits(sums.max(), 3 if is_called or len(own) == 1 else 4)
+            if is_sum and is_placed and is_striking and not _is_line_item(cells, rows[own[0]]):
+                found.append(rows[own])
+                rows = np.delete(rows, own)
+                break
+    return np.concatenate(found)
 
 
 def _of_which(labels: Cells, is_record: np.ndarray) -> np.ndarray:
@@ -60,7 +104,7 @@ def _of_which(labels: Cells, is_record: np.ndarray) -> np.ndarray:
     return rows[is_part]
 
 
-def _group_rows(figures: list[np.ndarray], rows: np.ndarray) -> np.ndarray:
+def _group_rows(labels: Cells, figures: list[np.ndarray], rows: np.ndarray) -> np.ndarray:
     """Rows that equal the sum of those below them, if that explains the whole table."""
     usable = [values for values in figures if (values[rows] >= 0).all()]
     for values in usable[:_COLUMNS_TRIED]:
@@ -68,8 +112,10 @@ def _group_rows(figures: list[np.ndarray], rows: np.ndarray) -> np.ndarray:
         proofs = [node for node in groups if len(node.parts) > 1]
         if not proofs or not all(node.parts for node in top) or len(rows) - len(groups) < _FEWEST_PARTS:
             continue
+        if len(top) == 1 and _is_line_item(labels, top[0].row):
+            break
         # 300 above 100 and 200 is easily chance, unless other groups or other columns bear it out.
-        is_striking = any(float(f"{node.value:.2g}") != node.value for node in proofs)
+        is_striking = any(_has_digits(node.value, 3) for node in proofs)
         agreeing = sum(
             all(np.isclose(other[node.parts].sum(), other[node.row]) for node in proofs) for other in usable
         )

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 from data_agent.language import vocabulary
 from data_agent.reading.cells import Cells, matches
 from data_agent.reading.kinds import Kind, cell_kind, column_kind
-from data_agent.reading.totals import label_strengths
+from data_agent.reading.totals import is_called_total
 from data_agent.reading.values import is_one_of
 
 _LONGEST_FOOTER = 200
@@ -99,7 +99,7 @@ def _footer(
         position, text = next((at, cell) for at, cell in enumerate(row) if cell)
         has_figures = any(cell_kind(cell) == kind == "number" for cell, kind in zip(row, kinds, strict=True))
         is_narrow = sizes[number] < usual
-        if cell_kind(text) != "text" or (has_figures and _is_total(columns[position], number)):
+        if cell_kind(text) != "text" or (has_figures and is_called_total(columns[position], number)):
             continue
         is_marked = bool(re.search(vocabulary("reading")["note"], text))
         is_parted = not sizes[number - 1] and not has_gaps
@@ -113,11 +113,6 @@ def _footer(
         if is_note:
             return tail[index:]
     return tail[:0]
-
-
-def _is_total(cells: Cells, row: int) -> bool:
-    strengths = cells.memo("total labels", lambda: label_strengths(cells))
-    return strengths is not None and bool(strengths[row])
 
 
 def _is_sentence(cells: Cells, text: str, records: int) -> bool:

@@ -133,6 +133,10 @@ def parse_times(cells: Cells, style: TimeFormat, numbers: np.ndarray | None = No
         times = typed.cast(pa.timestamp("us")).to_numpy(zero_copy_only=False)
         return _on_clock(times, style.zone) if typed.type.tz else times
     times, offsets = wall_times(cells, style.order), take_apart(cells).offsets
+    if style.past:
+        earlier = (pd.DatetimeIndex(times) - pd.DateOffset(years=100)).to_numpy()
+        is_short = ~matches(take_apart(cells).days, r"\d{4}")
+        times = np.where(is_short & (times > np.datetime64("now")), earlier, times)
     if style.zone is None:
         return times
     return np.where(np.isnan(offsets), times, _on_clock(times - as_duration(offsets), style.zone))

@@ -12,7 +12,7 @@ from data_agent.reading.words import listed
 
 # How a row is labelled, from least to most like a total: no label at all, "Max", "North Total",
 # "Average", "Total", "Grand total".
-NONE, BLANK, EXTREME, AFFIXED, MEAN, BARE, SURE = range(7)
+NONE, BLANK, STATISTIC, AFFIXED, MEAN, BARE, SURE = range(7)
 
 _NESTING = 40  # how many subtotals back a larger total may start
 _FOOT = 6  # rows at the end that may hold statistics
@@ -51,7 +51,7 @@ def _patterns() -> dict[int, str]:
     latin = either(word for word in words if word.isascii())
     chinese = either(word for word in words if not word.isascii())
     return {
-        EXTREME: whole(either(listed("extremes"))),
+        STATISTIC: whole(either(listed("statistics"))),
         AFFIXED: whole(
             rf"(all|{latin})\b.*|.*\b({latin})|({chinese}).*|.*({chinese})|{either(listed('closings'))}"
         ),
@@ -80,6 +80,11 @@ def label_strengths(cells: Cells) -> np.ndarray | None:
     return cells.by_row(strengths)
 
 
+def is_called_total(cells: Cells, row: int) -> bool:
+    strengths = cells.memo("total labels", lambda: label_strengths(cells))
+    return strengths is not None and bool(strengths[row])
+
+
 def find_suspects(columns: list[Cells], label_columns: list[int], is_record: np.ndarray) -> Suspects:
     """Rows that are called a total, or that have figures and no labels at all."""
     labels, places = np.zeros(len(is_record), np.int8), np.zeros(len(is_record), np.int16)
@@ -102,8 +107,8 @@ def find_suspects(columns: list[Cells], label_columns: list[int], is_record: np.
     # Many full rows called Average are a grade, between Good and Poor.
     is_grade = (suspects.labels == MEAN) & ~sparse & (suspects.in_family() > 1)
     # Max and Min are people, except among other statistics at the foot.
-    is_statistic = np.isin(suspects.labels, (EXTREME, MEAN)) & (rows >= len(is_record) - _FOOT)
-    is_name = (suspects.labels == EXTREME) & ~(is_statistic & (is_statistic.sum() > 1))
+    is_summing = (suspects.labels > BLANK) & (rows >= len(is_record) - _FOOT)
+    is_name = (suspects.labels == STATISTIC) & ~(is_summing & (is_summing.sum() > 1))
     return suspects.only(~is_grade & ~is_name)
 
 
@@ -177,13 +182,13 @@ def _prove(
         has_value = counted & np.isfinite(values)
         sums, counts = running(np.where(has_value, values, 0)), tally(has_value)
         step, size = _last_place(claimed), np.abs(claimed)
-        if (labels == EXTREME).any() and has_value.any():
-            ends = values[has_value].min(), values[has_value].max()
-            agreeing[0] += is_stated & (labels == EXTREME) & np.isin(claimed, ends)
+        if (labels == STATISTIC).any() and has_value.any():
+            ends = values[has_value].min(), values[has_value].max(), counts[-1]
+            agreeing[0] += is_stated & (labels == STATISTIC) & np.isin(claimed, ends)
         for span, (low, high) in enumerate(spans):
             total, count = sums[high] - sums[low], counts[high] - counts[low]
             slack = np.minimum(step * count / 2, _ROUNDING * size) + 1e-9 * size
-            is_sum = is_stated & ~np.isin(labels, (EXTREME, MEAN)) & (np.abs(total - claimed) <= slack)
+            is_sum = is_stated & ~np.isin(labels, (STATISTIC, MEAN)) & (np.abs(total - claimed) <= slack)
             is_mean = (labels == MEAN) & (count > 2) & (np.abs(total - claimed * count) <= step * count / 2)
             agreeing[span] += is_sum | (is_mean & is_stated & ((span == 0) | suspects.sparse))
             striking[span] += is_sum & (size >= 100 * step) & (count > 1)  # too many digits to be chance

@@ -44,11 +44,7 @@ def period_columns(dataset: Dataset) -> list[str]:
 def are_periods(names: list[str]) -> bool:
     """Whether each names another period of one series, as Jan and Feb do, but not Feb and Q1."""
     headings = [heading for name in names if (heading := _heading(name, "mdy", False))]
-    series = {
-        (one.measure, one.year is None, bool(_QUARTER.search(label)), bool(_YEAR.fullmatch(label)))
-        for one in headings
-        for label in [one.label.lower()]
-    }
+    series = {(one.measure, one.year is None, _months_long(one)) for one in headings}
     return len(series) == 1 and len({heading[:3] for heading in headings}) == len(names)
 
 
@@ -74,14 +70,23 @@ def _headings(dataset: Dataset) -> dict[str, Heading]:
             or (bool(found) and _are_answers(dataset, list(found)))
         ):
             return {}  # a survey's questions
-        periods: dict[str, dict[tuple[Any, ...], str]] = defaultdict(dict)
+        series: dict[tuple[str, int], dict[tuple[Any, ...], str]] = defaultdict(dict)
         for name, heading in found.items():
-            periods[heading.measure][heading[:3]] = name
+            series[heading.measure, _months_long(heading)][heading[:3]] = name
         has_dates = bool(dataset.with_role("date"))
-        kept = {name for names in periods.values() if len(names) > 1 + has_dates for name in names.values()}
+        # Quarters and years among months are their totals, so the finest series of each measure wins.
+        finest = {key[0]: series[key] for key in sorted(series)[::-1] if len(series[key]) > 1 + has_dates}
+        kept = {name for names in finest.values() for name in names.values()}
         return {name: heading for name, heading in found.items() if name in kept}
 
     return dataset.memo("period columns", find)
+
+
+def _months_long(heading: Heading) -> int:
+    label = heading.label.lower()
+    # 2023-04 is a month, and 2023-24 a year.
+    is_year = _YEAR.fullmatch(label) and (heading.month == 1 and not re.search("(?<!2000)[-/]01$", label))
+    return 12 if is_year else 3 if _QUARTER.search(label) else 1
 
 
 def _are_answers(dataset: Dataset, names: list[str]) -> bool:

@@ -13,7 +13,14 @@ from data_agent.tables.dataset import ROW, Dataset, Frame
 from data_agent.tables.grouping import group_key
 from data_agent.tables.query import Filter, Group, Measure
 from data_agent.tables.reductions import needs_ranks, operand, quantile_parts, reduction, with_ranks
-from data_agent.tables.snapshots import file_order, keep_ends, order_column, panel_keys, with_increase
+from data_agent.tables.snapshots import (
+    account_key,
+    file_order,
+    keep_ends,
+    order_column,
+    panel_keys,
+    with_increase,
+)
 
 ROWS = "__rows__"  # in each group
 
@@ -112,6 +119,8 @@ def _inputs(
             columns[f"value{at}"] = nw.col(f"__rise{at}__")
         if measure.function in ("first", "last"):
             columns["time"] = nw.col(order_column(dataset))
+            if account := _account(dataset, measure):
+                columns[f"account{at}"] = nw.col(account)
         if measure.where:
             columns[f"where{at}"] = passes(dataset, measure.where)
         if order := counted_once_per(dataset, measure):
@@ -157,6 +166,11 @@ def _kept_key(dataset: Dataset, frame: nw.DataFrame[pd.DataFrame], group: Group,
     return frame.select(key=key)["key"]
 
 
+def _account(dataset: Dataset, measure: Measure) -> str | None:
+    is_running = dataset.column(measure.column or "").nature == "balance" and not panel_keys(dataset)
+    return account_key(dataset, measure.column or "") if is_running else None
+
+
 def _at_the_end(
     dataset: Dataset, frame: Frame, keys: list[str], measure: Measure, at: int
 ) -> tuple[Frame, str]:
@@ -165,6 +179,8 @@ def _at_the_end(
     adds_up = nature in ("balance", "counter") and bool(panel_keys(dataset))
     frame = frame.with_columns(nw.col(f"value{at}").alias(f"end{at}"))
     orders = ["time"] if adds_up else ["time", ROW]
+    if _account(dataset, measure):
+        keys, adds_up = [*keys, f"account{at}"], True
     return keep_ends(
         frame, f"end{at}", keys, orders, last=measure.function == "last"
     ), "sum" if adds_up else "max"

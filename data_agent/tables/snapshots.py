@@ -7,6 +7,7 @@ from data_agent.tables.profile import sample
 from data_agent.tables.roles import main_date
 
 _MAX_PANEL_KEYS = 6
+_FEWEST_STEPS = 10
 
 
 def order_column(dataset: Dataset) -> str:
@@ -40,11 +41,32 @@ def _find_panel_keys(dataset: Dataset) -> list[str]:
 
     labels = [column.name for column in dataset.with_role("category", "id")][:_MAX_PANEL_KEYS]
     categories = [name for name in labels if dataset.column(name).role == "category"]
-    for keys in [*([name] for name in labels), *([categories] if len(categories) > 1 else [])]:
+    together = [list(names) for names in dict.fromkeys((tuple(categories), tuple(labels))) if len(names) > 1]
+    for keys in [*([name] for name in labels), *together]:
         # One row for each series and date, and most series on most dates.
         if combinations([date, *keys]) == dataset.rows and 2 * dataset.rows >= dates * combinations(keys):
             return keys
     return []
+
+
+def account_key(dataset: Dataset, balance: str) -> str | None:
+    """In a log of movements, the account or product that each has a running balance of its own."""
+
+    def find() -> str | None:
+        whole, date = dataset.original, order_column(dataset)
+        if balance not in whole.names or date not in whole.names:
+            return None
+        rows = sample(whole).sort_values(date, kind="stable")
+        overall = rows[balance].diff().abs().mean()
+        for column in whole.with_role("category", "id"):
+            if column.meaning in ("customer", "product", "store") and column.name in dataset.names:
+                steps = rows.groupby(column.name, observed=True)[balance].diff().abs().dropna()
+                # One balance for all would move further between an account's rows than between any two.
+                if len(steps) >= _FEWEST_STEPS and steps.mean() < 0.8 * overall:
+                    return column.name
+        return None
+
+    return dataset.memo(("account key", balance), find)
 
 
 def with_increase(dataset: Dataset, frame: Frame, column: str, name: str) -> Frame:

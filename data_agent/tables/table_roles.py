@@ -201,6 +201,8 @@ def link_units(columns: list[Column], sample: pd.DataFrame, frame: Frame) -> lis
             names = [] if "converted" in header.marks else holders["currency"]
         elif holders["side"] and _is_unsigned_amount(column, sample[column.name]):
             names = holders["side"]
+        elif holders["metric"] and header.words in (("amount",), ("金", "额")):
+            names = holders["metric"]
         elif column.meaning is None and holders["currency"] and not has_money:
             names = holders["currency"]
         elif column.meaning == "value":

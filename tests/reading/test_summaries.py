@@ -98,3 +98,29 @@ def test_two_questions_are_not_two_quarters(read):
 def test_the_title_says_what_period_columns_hold(read, title, nature):
     dataset = read(f"{title}\nRegion,2022,2023\nEast,1.5,2.5\nWest,3.5,4.5\n")
     assert unpivot(dataset).column("value").nature == nature
+
+
+def test_a_label_that_sums_the_others_is_a_total(read, cells):
+    rows = "2022,All ages,1235\n2023,All ages,2112\n"
+    rows += "2022,Young,600\n2023,Young,1000\n2022,Old,635\n2023,Old,1112\n"
+    for label in ("All ages", "Everyone"):
+        assert cells(read("year,group,n\n" + rows.replace("All ages", label)))["n"] == [600, 1000, 635, 1112]
+    assert read("地区,销售额\n北京,1200\n上海,872\n天津,600\n重庆,1500\n全市,4172\n").rows == 4
+
+
+def test_revenue_is_no_total_of_the_lines_below_it(read):
+    assert read("Line,2023\nRevenue,4172\nMaterials,1200\nWages,872\nRent,600\nProfit,1500\n").rows == 5
+
+
+def test_a_count_does_not_hide_the_sum_below_it(read, cells):
+    text = "Shop,Sales\na,120\nb,75\nc,300\nCount,3\nSum,495\nAverage,165\n"
+    assert cells(read(text))["Sales"] == [120, 75, 300]
+
+
+def test_quarters_and_years_among_months_are_left_out(read, cells):
+    dataset = read("Product,Jan 2024,Feb 2024,Mar 2024,Q1 2024,2024\nA,10,20,30,60,60\nB,1,2,3,6,6\n")
+    assert cells(unpivot(dataset))["value"] == [10, 1, 20, 2, 30, 3]
+
+
+def test_nobody_is_born_in_the_future(read, cells):
+    assert cells(read("name,DOB\na,14/03/48\nb,25/12/05\n"))["DOB"] == ["1948-03-14", "2005-12-25"]
