@@ -31,7 +31,7 @@ from data_agent.analysis.periods.review_periods import (
 from data_agent.analysis.request import AnalysisRequest
 from data_agent.analysis.study.metric import Metric, direction, growth, rows_query
 from data_agent.analysis.study.requested import study_metric
-from data_agent.analysis.study.subjects import chosen_method
+from data_agent.analysis.study.subjects import chosen_method, undated_groups
 from data_agent.analysis.wording.phrases import segment_name, span_name, spoken
 from data_agent.core.errors import DataAgentError
 from data_agent.core.results import Finding, Outcome
@@ -58,7 +58,7 @@ def _study(metric: Metric, request: AnalysisRequest) -> Outcome:
         raise DataAgentError(
             "change.no_baseline", span=timeline(dataset, metric.date).covered.dates(language)
         )
-    asked = [name for name in request.by if dataset.column(name).type != "datetime"]
+    asked = undated_groups(dataset, request)
     comparison = Comparison(metric, then, now, tuple(asked or cube_columns(dataset)))
     if math.isnan(comparison.change):
         empty = now if math.isnan(comparison.after) else then

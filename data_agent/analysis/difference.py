@@ -6,7 +6,6 @@ from typing import Any
 
 import pandas as pd
 
-from data_agent.analysis.correlation import cross_chart
 from data_agent.analysis.request import AnalysisRequest
 from data_agent.analysis.stats.comparisons import (
     RANK_TESTS,
@@ -29,6 +28,7 @@ from data_agent.analysis.study.subjects import (
     studied_measure,
 )
 from data_agent.analysis.timeseries.series import time_series
+from data_agent.analysis.wording.association import cross_chart
 from data_agent.analysis.wording.difference import Subject, describe, group_chart, group_table, verdict_table
 from data_agent.analysis.wording.tables import result_table
 from data_agent.core.errors import DataAgentError

@@ -19,7 +19,7 @@ from data_agent.core.chart import Chart
 from data_agent.core.errors import DataAgentError
 from data_agent.core.results import Finding, Outcome, Table
 from data_agent.language import Language, in_both, join_sentences, say
-from data_agent.language.formats import format_period, format_share
+from data_agent.language.formats import format_period, format_range, format_share
 from data_agent.tables.dataset import Dataset
 from data_agent.tables.dates import FREQUENCY, SECONDS, shift
 from data_agent.tables.output import plain
@@ -121,13 +121,7 @@ def _tell(dataset: Dataset, date: str, measure: Measure, horizon: Horizon, langu
         return say(f"forecast.{key}", language, what=words, period=period, value=value, low=low, high=high)
 
     first, last = (format_period(span.start, horizon.shown, language) for span in (spans[0], spans[-1]))
-    name = (
-        whole.describe(language)
-        if horizon.named
-        else first
-        if first == last
-        else say("common.span", language, start=first, end=last)
-    )
+    name = whole.describe(language) if horizon.named else format_range(first, last, language)
     summed = len(spans) == 1 or series.additive
     lead = estimate("lead", whole, name) if summed else estimate("lead", spans[-1], last)
     parts = [lead, _against_last_year(forecast, whole, metric) if summed else ""]

@@ -8,35 +8,28 @@ from data_agent.analysis.periods.breakdown import (
     contribution_table,
     parts_sentence,
     period_words,
-    segment_labels,
 )
 from data_agent.analysis.periods.contributions import (
     Comparison,
-    Driver,
     cube_columns,
     price_volume_mix,
-    segment_of,
 )
+from data_agent.analysis.periods.movers import movers
 from data_agent.analysis.periods.review_periods import like_span_notes, require_rows, review_spans
-from data_agent.analysis.periods.scorecard import scorecard, with_companions
+from data_agent.analysis.periods.scorecard import kpi_table, scorecard, with_companions
 from data_agent.analysis.request import AnalysisRequest
 from data_agent.analysis.study.metric import Metric, direction, growth, plotted, rows_query
 from data_agent.analysis.study.requested import study_metric
-from data_agent.analysis.wording.phrases import segment_name, span_name, spoken
-from data_agent.analysis.wording.tables import table_of
-from data_agent.core.chart import Chart, Series
-from data_agent.core.results import Finding, Kpi, Outcome, Table
+from data_agent.analysis.wording.phrases import span_name
+from data_agent.core.chart import Chart
+from data_agent.core.results import Finding, Kpi, Outcome
 from data_agent.language import Language, join_sentences, say
 from data_agent.language.formats import format_share
-from data_agent.tables.conditions import segment_filters
 from data_agent.tables.dataset import Dataset
 from data_agent.tables.dates import SECONDS
 from data_agent.tables.describe import describe_part
 from data_agent.tables.roles import main_date
 from data_agent.tables.spans import Span
-
-_DRAWN = 12
-_PAIR_MARGIN = 1.3  # among so many pairs, one will beat the best single segment a little by chance
 
 
 def run(dataset: Dataset, request: AnalysisRequest, language: Language) -> Outcome:
@@ -109,20 +102,6 @@ def period_summary(comparison: Comparison, kpis: Sequence[Kpi]) -> Finding:
     )
 
 
-def kpi_table(kpis: Sequence[Kpi], language: Language) -> Table:
-    """Rates share their columns with totals, so they are given in per cent."""
-    then = next((kpi.previous_period for kpi in kpis if kpi.previous_period), "")
-    now = (kpis[0].period if kpis else "") or say("performance.value", language)
-    rows = []
-    for kpi in kpis:
-        scale, label = (100, f"{kpi.label} (%)") if kpi.style == "share" else (1, kpi.label)
-        old = math.nan if kpi.previous is None else kpi.previous
-        rows.append((label, kpi.value * scale, old * scale, growth(old, kpi.value))[: 4 if then else 2])
-    headings = [(say("change.measure", language), None), (now, None), (then, None)]
-    headings_shown = [*headings, (say("trend.growth", language), "growth")][: 4 if then else 2]
-    return table_of(headings_shown, rows, say("performance.figures", language))
-
-
 def history_chart(metric: Metric) -> Chart:
     series = metric.series(metric.grain)
     unit, span = say(f"trend.{series.grain}", metric.language), metric.extent
@@ -161,68 +140,3 @@ def _against_whole(metric: Metric, now: Span | None, then: Span | None) -> str:
     if math.isnan(total - before):
         return metric.say("performance.whole", size=size)
     return metric.say("performance.whole_moved", size=size, moved=metric.moved(before, total))
-
-
-def movers(comparison: Comparison) -> list[Finding]:
-    """The segments that gained most and lost most, or that lagged most where none lost."""
-    drivers = []
-    for name in comparison.columns[:4]:
-        table = comparison.by([name])
-        table = table.dropna() if comparison.is_mean else table.fillna(0)
-        labelled = (row for row in table.itertuples() if len(table) > 1)
-        drivers += [Driver(segment_of([name], key), *map(float, figures)) for key, *figures in labelled]
-    drivers = [driver for driver in drivers if None not in driver.segment.values()]
-    if not drivers:
-        return []
-    found = []
-    for sign, side in ((1, "ahead"), (-1, "behind")):
-        driver = (max if sign > 0 else min)(drivers, key=lambda found: found.excess)
-        narrower = comparison.outlier(sign)
-        if (
-            narrower
-            and narrower.excess * sign > _PAIR_MARGIN * abs(driver.excess)
-            and not math.isnan(narrower.after - narrower.before)
-        ):
-            driver = narrower if None not in narrower.segment.values() else driver
-        if driver.excess * sign > 1e-9 * abs(comparison.before):
-            found.append(_mover_finding(comparison, driver, side))
-    return found
-
-
-def _mover_finding(comparison: Comparison, driver: Driver, side: str) -> Finding:
-    metric, language, columns = comparison.metric, comparison.metric.language, list(driver.segment)
-    words = {
-        "segment": segment_name(driver.segment, language),
-        "moved": metric.moved(driver.before, driver.after),
-        **metric.pair(driver.before, driver.after),
-        "gap": metric.show_gap(driver.excess),
-    }
-    table = comparison.by(columns)
-    changes = (table["after"] - table["before"]).dropna() if comparison.is_mean else table["contribution"]
-    changes = changes.sort_values(ascending=False)
-    changes = (
-        changes.iloc[[*range(_DRAWN // 2), *range(-_DRAWN // 2, 0)]] if len(changes) > _DRAWN else changes
-    )
-    names = segment_labels(columns, changes.index, language)
-    title = metric.say(f"performance.title_{side}", **words)
-    by = " × ".join(map(spoken, columns))
-    return Finding(
-        kind="change",
-        title=title,
-        text=metric.say(f"performance.{side}", **words),
-        facts={"direction": direction(driver.after - driver.before), "segment": dict(driver.segment)}
-        | {"before": driver.before, "after": driver.after},
-        weight=min(abs(driver.excess / (comparison.after or driver.excess)), 1),
-        chart=metric.chart(
-            "bar",
-            metric.say("change.chart", columns=by, **period_words(comparison)),
-            [Series(x=[*names], y=changes.tolist())],
-            columns,
-            y_label=say("change.change", language),
-            note=say("performance.extremes", language) if len(table) > len(changes) else "",
-        ),
-        evidence=contribution_table(comparison, columns, limit=6),
-        method=say("performance.method", language),
-        recommendation=metric.say(f"performance.advice_{side}", **words),
-        rows=rows_query([*segment_filters(driver.segment), metric.during(comparison.now)]),
-    )

@@ -12,7 +12,7 @@ from data_agent.analysis.request import AnalysisRequest
 from data_agent.analysis.stats.significance import ChanceBar
 from data_agent.analysis.study.metric import Metric, plotted, rows_query
 from data_agent.analysis.study.requested import study_metric
-from data_agent.analysis.study.subjects import chosen_method
+from data_agent.analysis.study.subjects import chosen_method, undated_groups
 from data_agent.analysis.timeseries.cycles import Cycle, fit_cycle
 from data_agent.analysis.timeseries.series import MAX_PERIODS, SEASON, TimeSeries, count_periods
 from data_agent.analysis.wording.tables import table_of
@@ -73,7 +73,7 @@ class Rhythm:
 
 
 def run(dataset: Dataset, request: AnalysisRequest, language: Language) -> Outcome:
-    by = [name for name in request.by if dataset.column(name).type != "datetime"]
+    by = undated_groups(dataset, request)
     named = chosen_method(request, _GRAINS) or {"weekend": "weekday"}.get(request.part or "", request.part)
     step = "day" if request.grain == "week" else request.grain
     asked = next(

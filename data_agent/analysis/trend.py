@@ -11,6 +11,7 @@ from data_agent.analysis.request import AnalysisRequest
 from data_agent.analysis.stats.significance import ALPHA, ChanceBar
 from data_agent.analysis.study.metric import Metric, direction, growth, plotted, rows_query
 from data_agent.analysis.study.requested import study_metric
+from data_agent.analysis.study.subjects import undated_groups
 from data_agent.analysis.timeseries.patterns import FEWEST_PERIODS, Course, Line
 from data_agent.analysis.timeseries.series import SEASON, TimeSeries
 from data_agent.analysis.timeseries.shifts import relative_size, shift_finding, span_of
@@ -39,7 +40,7 @@ class Stretch:
 
 
 def run(dataset: Dataset, request: AnalysisRequest, language: Language) -> Outcome:
-    by = [name for name in request.by if dataset.column(name).type != "datetime"]
+    by = undated_groups(dataset, request)
     return study_metric(dataset, request, language, partial(_study, request=request), by=by)
 
 

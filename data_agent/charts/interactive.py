@@ -181,7 +181,7 @@ def _x_axis(plot: Plot) -> dict[str, Any]:
         )
         return _category_axis([plot.label(x) for x in plot.categories]) | {"showline": True} | skipping
     axis = {"showgrid": plot.chart.kind == "scatter", "showline": True, "zeroline": False}
-    places = [place for x in plot.categories if (place := plot.place(x)) is not None]
+    places = plot.places
     if plot.scale == "number":
         return axis | _number_axis(plot, list(places), plot.chart.x_style)
     if plot.grain in ("year", "quarter", "month"):

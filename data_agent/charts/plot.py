@@ -132,6 +132,10 @@ class Plot:
             return seconds_of(x)
         return x if is_number(x) else None
 
+    @property
+    def places(self) -> list[float]:
+        return [place for x in self.categories if (place := self.place(x)) is not None]
+
     def label(self, x: Point) -> str:
         if x is None:
             return say("common.missing", self.language)

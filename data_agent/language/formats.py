@@ -101,3 +101,8 @@ def format_rounded(value: float | None, language: Language) -> str:
 def format_p_value(p_value: float) -> str:
     """As it reads in a sentence: p = 0.032, or p < 0.001."""
     return "p < 0.001" if p_value < 0.001 else f"p = {format_cell(p_value, 'p_value', 'en')}"
+
+
+def format_range(start: str, end: str, language: Language) -> str:
+    """Two worded ends as "1 to 5", or the one that both are."""
+    return start if start == end else say("common.span", language, start=start, end=end)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from data_agent.core.chart import Chart
 from data_agent.core.plan import PREPARING_TOOLS, Plan
 from data_agent.core.results import Finding, Outcome, StepResult
 from data_agent.tables.dataset import Dataset
@@ -41,6 +42,10 @@ class Material:
         """Charts drawn for no particular question."""
         drawn = (step for step in self.steps if step.tool == "generate_visualization")
         return [step.outcome for step in drawn if step.outcome and not step.args.get("query")]
+
+    @property
+    def overview_charts(self) -> list[Chart]:
+        return [chart for outcome in self.overviews for chart in outcome.charts]
 
     @cached_property
     def answers(self) -> list[Outcome]:

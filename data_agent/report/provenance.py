@@ -5,7 +5,7 @@ from typing import Any
 
 from data_agent.core.results import StepResult, Table
 from data_agent.language import Language, say
-from data_agent.language.formats import NO_VALUE, format_compact, format_period, format_share
+from data_agent.language.formats import NO_VALUE, format_compact, format_period, format_range, format_share
 from data_agent.language.text import shorten
 from data_agent.report.blocks import grids, listed
 from data_agent.report.document import Block, Grid, Heading, Paragraph
@@ -73,7 +73,7 @@ def _span(dataset: Dataset, column: Column, language: Language) -> str:
     start, end = (_value(value, column, language) for value in (facts.min, facts.max))
     if column.type == "datetime" and (grain := timeline(dataset, column.name).grain) in _COARSE_GRAINS:
         start, end = (format_period(value, grain, language) for value in (facts.min, facts.max))
-    return start if start == end else say("common.span", language, start=start, end=end)
+    return format_range(start, end, language)
 
 
 def _value(value: Any, column: Column, language: Language) -> str:

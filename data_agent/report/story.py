@@ -40,7 +40,7 @@ def _lead_chart(material: Material, headline: Finding) -> Chart | None:
     drawn = [finding.chart for finding in material.findings if finding.chart]
     telling = [chart for chart in drawn if chart.kind != "histogram"]
     trends = [finding.chart for finding in material.findings[:3] if finding.kind == "trend"]
-    general = [chart for outcome in material.overviews for chart in outcome.charts]
+    general = material.overview_charts
     broad = [
         headline.chart,
         *trends,
@@ -103,7 +103,7 @@ def answer(outcome: Outcome, gallery: Gallery, language: Language, *, leads: boo
 
 
 def more_charts(material: Material, gallery: Gallery) -> list[Block]:
-    charts = [chart for outcome in material.overviews for chart in outcome.charts]
+    charts = material.overview_charts
     return gallery.place(charts, fresh_subject=material.review is not None)[:_MOST_EXTRA_CHARTS]
 
 

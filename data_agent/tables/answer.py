@@ -9,7 +9,13 @@ from data_agent.language import Language, join_sentences, join_words, say
 from data_agent.language.formats import format_cell, format_number, format_share
 from data_agent.language.text import shorten
 from data_agent.tables.dataset import ROW
-from data_agent.tables.describe import describe_filters, describe_group, describe_measure, sentence
+from data_agent.tables.describe import (
+    describe_filters,
+    describe_group,
+    describe_limit,
+    describe_measure,
+    sentence,
+)
 from data_agent.tables.output import plain
 from data_agent.tables.records import record_word
 from data_agent.tables.result import QueryResult, part_of_whole
@@ -212,7 +218,7 @@ class _Wording:
         if not (query.sort and (query.limit or query.limit_share)):
             return subject
         sort = query.sort[0]
-        count = format_number(query.limit) if query.limit else format_share(query.limit_share)
+        count = describe_limit(query)
         column = self.title(sort.column)
         named = "" if column in subject and not self.result.row_level else "_by"
         rank = self.say(("top" if sort.descending else "bottom") + named, count=count, column=column)

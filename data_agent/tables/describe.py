@@ -207,7 +207,7 @@ def _describe_order(query: Query, titles: dict[str, str], language: Language) ->
 
     parts = [sorted_by(sort) for sort in query.sort]
     if query.limit or query.limit_share:
-        count = format_number(query.limit) if query.limit else format_share(query.limit_share)
+        count = describe_limit(query)
         limit = say("query.first_with_ties" if query.ties else "query.first", language, count=count)
         if query.per:
             limit = say("query.within", language, subject=limit, groups=join_words(query.per, language))
@@ -221,3 +221,8 @@ def _describe_order(query: Query, titles: dict[str, str], language: Language) ->
 def sentence(text: str, dataset: Dataset) -> str:
     """Begin with a capital, unless that would respell a column's name."""
     return text if any(text.startswith(name) for name in dataset.names) else text[:1].upper() + text[1:]
+
+
+def describe_limit(query: Query) -> str:
+    """How many rows it keeps: "5" or "10.0%"."""
+    return format_number(query.limit) if query.limit else format_share(query.limit_share)

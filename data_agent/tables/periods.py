@@ -27,3 +27,12 @@ class Period(Spec):
     month: int | None = Field(None, ge=1, le=12, description="The latest such month in the data.")
     day: int | None = Field(None, ge=1, le=31, description="With `month`.")
     years_back: int = Field(0, ge=0, le=200, description="Move this many years earlier.")
+
+    @property
+    def named_unit(self) -> Grain:
+        """Of a period named with no year: "3 March" is a day, and "Q2" a quarter."""
+        return "day" if self.day else "month" if self.month else "quarter"
+
+    @property
+    def first_month(self) -> int:
+        return self.month or 3 * (self.quarter or 1) - 2

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from data_agent.core.errors import DataAgentError
-from data_agent.language import Language, say
-from data_agent.language.formats import format_period
+from data_agent.language import Language
+from data_agent.language.formats import format_period, format_range
 from data_agent.tables.dates import floor, months_between, shift
 from data_agent.tables.periods import Grain, Period
 
@@ -28,10 +28,10 @@ class Span:
     def unit(self) -> Grain | None:
         """The calendar unit that it is exactly one of."""
         units: tuple[Grain, ...] = ("year", "quarter", "month", "day")
-        exact = (
-            u for u in units if floor(self.start, u) == self.start and shift(self.start, u, 1) == self.end
-        )
-        return next(exact, None)
+        return next(filter(self.is_one, units), None)
+
+    def is_one(self, unit: Grain) -> bool:
+        return floor(self.start, unit) == self.start and shift(self.start, unit, 1) == self.end
 
     def holds(self, times: pd.Index) -> np.ndarray:
         return (times >= self.start) & (times < self.end)
@@ -49,7 +49,7 @@ class Span:
         """Its first and last day: "1 Jul 2025 to 30 Sep 2025"."""
         last = self.end - pd.Timedelta(days=1) if self.whole_days else self.end
         start, end = (format_period(time, None, language) for time in (self.start, last))
-        return start if start == end else say("common.span", language, start=start, end=end)
+        return format_range(start, end, language)
 
     def describe(self, language: Language) -> str:
         """Its shortest exact name: "Q3 2025", or its dates."""

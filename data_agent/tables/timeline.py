@@ -92,8 +92,7 @@ class Timeline:
         return span
 
     def _named(self, period: Period) -> Span:
-        month = period.month or 3 * (period.quarter or 1) - 2
-        unit: Grain = "day" if period.day else "month" if period.month else "quarter"
+        unit, month = period.named_unit, period.first_month
         for year in range(self.last.year, max(self.last.year - 9, 0), -1):  # far enough back for 29 February
             first = pd.Timestamp(year, month, 1)
             start = first + DAY * ((period.day or 1) - 1)

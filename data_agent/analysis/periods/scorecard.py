@@ -3,11 +3,12 @@
 import math
 from collections.abc import Sequence
 
-from data_agent.analysis.study.metric import Metric, values_of, with_flag
+from data_agent.analysis.study.metric import Metric, growth, values_of, with_flag
 from data_agent.analysis.study.subjects import error_rows
 from data_agent.analysis.wording.phrases import span_name
-from data_agent.core.results import Kpi
-from data_agent.language import say
+from data_agent.analysis.wording.tables import table_of
+from data_agent.core.results import Kpi, Table
+from data_agent.language import Language, say
 from data_agent.tables.column_roles import is_money
 from data_agent.tables.conditions import tested_columns
 from data_agent.tables.dataset import Column, Dataset
@@ -96,3 +97,17 @@ def is_log_of_readings(metric: Metric) -> bool:
     counted = metric.of(Measure())
     counts = counted.evened(counted.series(metric.grain))
     return len(counts) > 2 and bool(counts.diff().abs().median() <= 0.4 * counts.median() ** 0.5)
+
+
+def kpi_table(kpis: Sequence[Kpi], language: Language) -> Table:
+    """Rates share their columns with totals, so they are given in per cent."""
+    then = next((kpi.previous_period for kpi in kpis if kpi.previous_period), "")
+    now = (kpis[0].period if kpis else "") or say("performance.value", language)
+    rows = []
+    for kpi in kpis:
+        scale, label = (100, f"{kpi.label} (%)") if kpi.style == "share" else (1, kpi.label)
+        old = math.nan if kpi.previous is None else kpi.previous
+        rows.append((label, kpi.value * scale, old * scale, growth(old, kpi.value))[: 4 if then else 2])
+    headings = [(say("change.measure", language), None), (now, None), (then, None)]
+    headings_shown = [*headings, (say("trend.growth", language), "growth")][: 4 if then else 2]
+    return table_of(headings_shown, rows, say("performance.figures", language))

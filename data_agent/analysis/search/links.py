@@ -7,9 +7,10 @@ import narwhals as nw
 import numpy as np
 import pandas as pd
 
-from data_agent.analysis.correlation import Association, association_finding, associations
+from data_agent.analysis.stats.association import Association, associations
 from data_agent.analysis.stats.significance import ChanceBar, correlation_p_value
 from data_agent.analysis.study.metric import Metric
+from data_agent.analysis.wording.association import association_finding
 from data_agent.analysis.wording.phrases import spoken
 from data_agent.core.results import Finding
 from data_agent.language import join_sentences, say

@@ -5,10 +5,11 @@ from typing import Any
 
 from data_agent.analysis.basic import describe_labels as describe_labels
 from data_agent.analysis.basic import describe_numbers
-from data_agent.analysis.performance import history_chart, kpi_table, movers, period_summary
+from data_agent.analysis.performance import history_chart, period_summary
 from data_agent.analysis.periods.contributions import Comparison, cube_columns
+from data_agent.analysis.periods.movers import movers
 from data_agent.analysis.periods.review_periods import review_spans
-from data_agent.analysis.periods.scorecard import is_log_of_readings, is_takings, scorecard
+from data_agent.analysis.periods.scorecard import is_log_of_readings, is_takings, kpi_table, scorecard
 from data_agent.analysis.request import AnalysisRequest
 from data_agent.analysis.search.scope import Scope
 from data_agent.analysis.seasonality import testable_parts

@@ -128,3 +128,8 @@ def without_infinities(dataset: Dataset, language: Language) -> tuple[Dataset, l
         say("statistics.infinite", language, column=name, count=f"{count:,}") for name, count in found.items()
     ]
     return replace(dataset, frame=frame), notes
+
+
+def undated_groups(dataset: Dataset, request: AnalysisRequest) -> list[str]:
+    """`by`, for an analysis that follows time by itself."""
+    return [name for name in request.by if dataset.column(name).type != "datetime"]

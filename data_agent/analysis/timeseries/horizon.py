@@ -65,8 +65,7 @@ def find_horizon(dataset: Dataset, date: str, measure: Measure, request: Analysi
 def _future_span(line: Timeline, period: Period) -> Span:
     """Relative periods look ahead here: a named month is the next such, and a unit the next one."""
     if period.month or period.quarter:
-        unit: Grain = "day" if period.day else "month" if period.month else "quarter"
-        month = period.month or 3 * (period.quarter or 1) - 2
+        unit, month = period.named_unit, period.first_month
         start = pd.Timestamp(line.last.year, month, 1) + pd.Timedelta(days=(period.day or 1) - 1)
         next_year = (
             period.anchor != "this" if period.unit == "year" else shift(start, unit, 1) <= line.reach.end

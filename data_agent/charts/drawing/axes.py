@@ -117,7 +117,7 @@ def _places(plot: Plot, width: float) -> tuple[tuple[float, float], Ticks]:
         return (-0.5, len(plot.categories) - 0.5), [
             (at, plot.label(x)) for at, x in enumerate(plot.categories)
         ]
-    places = [place for x in plot.categories if (place := plot.place(x)) is not None] or [0]
+    places = plot.places or [0]
     low, high = min(places), max(places)
     margin = (high - low) * 0.02 or max(1, abs(high) * 1e-6)
     if plot.scale == "time":

@@ -1,0 +1,79 @@
+"""How strongly two columns go together, whether they hold numbers or labels."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+
+from data_agent.analysis.stats.significance import anova, chi_square, correlation_p_value
+from data_agent.analysis.study.groups import cross_table, summarize_groups
+from data_agent.analysis.study.subjects import (
+    read_rows,
+)
+from data_agent.tables.dataset import Dataset
+
+FEWEST_PAIRS = 4
+
+
+@dataclass(frozen=True)
+class Association:
+    first: str
+    second: str
+    method: str  # pearson, spearman, kendall, cramers_v, or eta for a number against labels
+    coefficient: float
+    p_value: float  # not corrected for the number of pairs
+    count: int
+
+
+def associations(
+    dataset: Dataset, columns: Sequence[str], method: str = "pearson", limit: int = 50_000
+) -> list[Association]:
+    """Every pair of these numeric columns that varies, strongest first, on at most `limit` rows."""
+    rows = read_rows(dataset, columns, limit)
+    pairs = list(combinations(rows.columns, 2))
+    present = rows.notna().to_numpy(np.float32)
+    counts = pd.DataFrame(present.T @ present, rows.columns, rows.columns).astype(int)
+    if method == "kendall":
+        found = [_kendall(rows[list(pair)].dropna()) for pair in pairs]
+    else:
+        matrix = (
+            (rows - rows.mean()).corr(method="spearman" if method == "spearman" else "pearson").clip(-1, 1)
+        )
+        found = [
+            Association(*pair, method, r, correlation_p_value(r, count), count)
+            for pair in pairs
+            if (count := int(counts.loc[pair])) >= FEWEST_PAIRS
+            and math.isfinite(r := float(matrix.loc[pair]))
+        ]
+    return sorted(filter(None, found), key=lambda link: -abs(link.coefficient))
+
+
+def _kendall(pair: pd.DataFrame) -> Association | None:
+    from scipy import stats
+
+    if len(pair) < FEWEST_PAIRS or pair.nunique().min() < 2:
+        return None
+    first, second = pair.columns
+    tau, p_value = stats.kendalltau(pair[first], pair[second])
+    return Association(first, second, "kendall", float(tau), float(p_value), len(pair))
+
+
+def label_association(
+    dataset: Dataset, first: str, second: str, numbers: Sequence[str]
+) -> Association | None:
+    """A pair in which one or both hold labels. Exact at any size."""
+    first, second = sorted((first, second), key=lambda name: name not in numbers)
+    if first in numbers:
+        groups = summarize_groups(dataset, first, second)
+        if len(groups) < 2:
+            return None
+        test = anova(groups)
+        return Association(first, second, "eta", test.effect**0.5, test.p_value, sum(g.count for g in groups))
+    counts = cross_table(dataset, first, second).to_numpy()
+    if min(counts.shape) < 2:
+        return None
+    test = chi_square(counts)
+    return Association(first, second, "cramers_v", test.effect, test.p_value, int(counts.sum()))
