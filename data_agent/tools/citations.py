@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from data_agent.core.results import Outcome, Table
 from data_agent.language import Language, say
-from data_agent.language.text import shorten
+from data_agent.language.text import printable, shorten
 
 
 @dataclass(frozen=True)
@@ -37,5 +37,4 @@ def cite(sources: Sequence[Citation], asked: str, quoted: int, language: Languag
 
 def excerpt(text: str, most: int) -> str:
     """On one line, so that a page cannot pass its words off as ours."""
-    line = "".join(filter(str.isprintable, " ".join(text.split())))
-    return shorten(line, most)
+    return shorten(" ".join(printable(text).split()), most)

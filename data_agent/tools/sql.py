@@ -11,7 +11,7 @@ from data_agent.core.results import Outcome, Table
 from data_agent.core.spec import Spec
 from data_agent.language import Language, join_words, say
 from data_agent.language.formats import format_cell, format_number
-from data_agent.language.text import shorten
+from data_agent.language.text import list_choices, shorten
 from data_agent.reading.words import unique_names
 from data_agent.tables.dataset import Dataset
 from data_agent.tables.sql.sandbox import Selection, run_select
@@ -61,7 +61,7 @@ def _tables(sql: str, context: ToolContext) -> dict[str, Dataset]:
     if named and not tables and not re.search(r"(?i)\bwith\b", sql):
         if not known:
             raise DataAgentError("common.no_data")
-        choices = ", ".join(name if name.isidentifier() else f'"{name}"' for name in known)
+        choices = list_choices(name if name.isidentifier() else f'"{name}"' for name in known)
         raise DataAgentError("common.no_table", name=named[0], choices=choices)
     return {name: table if name in given else clean(table).dataset for name, table in tables.items()}
 

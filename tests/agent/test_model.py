@@ -372,3 +372,30 @@ def test_traces_hold_no_private_value(orders, provider):
     trace = str([flat(run) for run in traced.traced_runs])
     assert all(name in trace for name in ("planner", "ChatOpenAI", "query", "<<order_id#1>>"))
     assert "canary" not in trace.lower()
+
+
+@pytest.mark.parametrize("group", ["region", ["region"]])
+def test_a_small_model_may_give_a_group_as_a_bare_name(provider, orders, group):
+    query = {"groups": [group], "measures": [{"function": "sum", "column": "revenue"}]}
+    reply = json.dumps({"steps": [{"tool": "query", "args": {"query": query}}]})
+    analysis = Conversation(orders, settings=provider.settings(reply, provider="ollama")).ask(
+        "revenue by region"
+    )
+    assert analysis.turn.author == "model"
+    assert sorted(analysis.table.rows) == [["North", 1000], ["South", 2500], ["West", 4000]]
+
+
+def test_a_small_model_cannot_lose_the_draft_s_filter(provider, orders):
+    query = {"measures": [{"function": "sum", "column": "revenue"}]}
+    reply = json.dumps({"steps": [{"tool": "query", "args": {"query": query}}]})
+    chat = Conversation(orders, settings=provider.settings(reply, provider="ollama"))
+    assert chat.ask("total revenue in North").table.rows == [[1000]]
+    assert "filter on region" in provider.received
+
+
+def test_a_plan_that_repeats_a_key_is_not_run(provider, orders):
+    both = '{"column": "region", "op": "==", "value": "North", "value": "West"}'
+    query = f'{{"filters": [{both}], "measures": [{{"function": "sum", "column": "revenue"}}]}}'
+    reply = f'{{"steps": [{{"tool": "query", "args": {{"query": {query}}}}}]}}'
+    chat = Conversation(orders, settings=provider.settings(reply, provider="ollama"))
+    assert chat.ask("total revenue in North").table.rows == [[1000]]

@@ -52,10 +52,27 @@ _CONSTANTS = {
 }
 
 
+def _read_object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    entry = dict(pairs)
+    if len(entry) < len(pairs):  # two filters run together, of which only the last would count
+        raise ValueError("repeated key")
+    return _spell_out_groups(entry)
+
+
+def _spell_out_groups(entry: dict[str, Any]) -> dict[str, Any]:
+    """Small models write a group as "region" or ["region"], which can only mean that column."""
+    if not isinstance(groups := entry.get("groups"), list):
+        return entry
+    bare = (group[0] if isinstance(group, list) and len(group) == 1 else group for group in groups)
+    return entry | {"groups": [{"column": group} if isinstance(group, str) else group for group in bare]}
+
+
 def calls_in_json(text: str) -> list[Call]:
     """The steps of a plan written as JSON, as if each had been a tool call."""
     try:
-        steps = json.JSONDecoder().raw_decode(text[text.index("{") :])[0]["steps"]
+        steps = json.JSONDecoder(object_pairs_hook=_read_object).raw_decode(text[text.index("{") :])[0][
+            "steps"
+        ]
         extra = ("id", *STEP_FIELDS)
         arguments = [
             (step.get("args") or {}) | {key: step[key] for key in extra if step.get(key)} for step in steps
@@ -207,6 +224,10 @@ class Recorder:
             drafted = set(_filtered([step.args for step in draft.steps]))
             if invented := [column for column in _filtered(args) if column not in drafted]:
                 raise DataAgentError("model.own_filter", column=invented[0])
+            # Nor may it lose one in copying the draft.
+            alike = (set(_filtered(step.args)) for step in draft.steps if step.tool == tool)
+            if lost := min((columns - set(_filtered(args)) for columns in alike), key=len, default=None):
+                raise DataAgentError("model.lost_filter", column=min(lost))
 
     def _check_invention(self, written: dict[str, Any]) -> None:
         """A number written into a formula would come back as a result, which could then be cited."""

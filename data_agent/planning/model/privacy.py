@@ -164,7 +164,10 @@ class _Writer:
             parts.append("Earlier requests, oldest first:\n" + "\n".join(map(_json, earlier)))
         if draft:
             parts.append(f"Draft plan: {_json(draft)}")
-        return "\n\n".join([*parts, f"Request: {self.mask.text(situation.request[:4000])}"])
+        parts.append(f"Request: {self.mask.text(situation.request[:4000])}")
+        if draft and situation.dialogue.json_mode:  # a small model otherwise copies the draft, with slips
+            parts.append(_prompt("accept_draft").strip())
+        return "\n\n".join(parts)
 
     def _exchange(self, exchange: Exchange, is_last: bool) -> dict[str, Any]:
         shown: dict[str, Any] = {"steps": self._plan(exchange.plan)} if exchange.plan else {}
