@@ -1,12 +1,16 @@
 """Summary statistics for each column."""
 
+import math
 from functools import partial
 from typing import Any
+
+import pandas as pd
 
 from data_agent.analysis.request import AnalysisRequest
 from data_agent.analysis.study.groups import for_each_group, splits
 from data_agent.analysis.study.subjects import (
     MOST_COLUMNS,
+    ROW_LIMIT,
     is_quantity,
     named_columns,
     read_rows,
@@ -22,7 +26,7 @@ from data_agent.tables.dataset import Dataset
 from data_agent.tables.evaluate import aggregate
 from data_agent.tables.grouping import column_style
 from data_agent.tables.output import label_of
-from data_agent.tables.profile import labels
+from data_agent.tables.profile import column_statistics, labels, quartiles
 from data_agent.tables.query import Function, Measure
 from data_agent.tables.roles import ranked_measures, segments
 
@@ -49,12 +53,15 @@ def run(dataset: Dataset, request: AnalysisRequest, language: Language) -> Outco
 
 def describe_numbers(dataset: Dataset, names: list[str]) -> list[dict[str, Any]]:
     """A row for `result_table` for each column. Only flows get a total."""
-    measures = {(n, f): Measure(function=f, column=n) for n in names for f in _EXACT}
-    exact = aggregate(dataset, [], list(measures.values())).iloc[0] if names else {}
+    exact = _exact_figures(dataset, names)
     rows = []
     for name in names:
-        found = {function: exact[measures[name, function].label] for function in _EXACT}
-        q1, median, q3 = read_rows(dataset, [name])[name].quantile([0.25, 0.5, 0.75])
+        found = {function: exact[name, function] for function in _EXACT}
+        is_finite = all(pd.notna(found[end]) and math.isfinite(found[end]) for end in ("min", "max"))
+        if is_finite and dataset.column(name).is_numeric and dataset.rows <= ROW_LIMIT:
+            q1, median, q3 = quartiles(dataset, [name])[name]
+        else:
+            q1, median, q3 = read_rows(dataset, [name])[name].quantile([0.25, 0.5, 0.75])
         count = int(found["count"])
         rows.append(
             {"column": name, "count": count, "missing": dataset.rows - count}
@@ -63,6 +70,17 @@ def describe_numbers(dataset: Dataset, names: list[str]) -> list[dict[str, Any]]
             | ({"total": found["sum"]} if dataset.column(name).nature == "flow" else {})
         )
     return rows
+
+
+def _exact_figures(dataset: Dataset, names: list[str]) -> dict[tuple[str, str], Any]:
+    """A query is several times slower, and is needed only for flags and for amounts that lines repeat."""
+    plain = [name for name in names if dataset.column(name).is_numeric and not dataset.column(name).once_per]
+    found = column_statistics(dataset.frame, dict.fromkeys(_EXACT, plain))
+    figures = {key: math.nan if value is None else value for key, value in found.items()}
+    if measures := {(n, f): Measure(function=f, column=n) for n in names if n not in plain for f in _EXACT}:
+        queried = aggregate(dataset, [], list(measures.values())).iloc[0]
+        figures |= {key: queried[measure.label] for key, measure in measures.items()}
+    return figures
 
 
 def describe_labels(dataset: Dataset, name: str, language: Language) -> dict[str, Any]:

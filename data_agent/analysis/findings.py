@@ -25,6 +25,7 @@ from data_agent.core.results import Finding, Outcome
 from data_agent.language import Language, join_sentences, say
 from data_agent.tables.dataset import Dataset
 from data_agent.tables.spans import Span
+from data_agent.tables.threads import threads
 
 # Trends, cycles, breaks, contrasts, answers, margins, links and concentration each get a share of ALPHA.
 _SEARCHES = 8
@@ -36,17 +37,19 @@ _DESCRIPTIVE = ("distribution", "retention")
 
 def run(dataset: Dataset, request: AnalysisRequest, language: Language) -> Outcome:
     whole, bar = choose_scope(dataset, request, language), ChanceBar(ALPHA / _SEARCHES)
-    scope = whole
-    if request.period:
-        span, history, scope = narrow_scope(whole, request)
-        found = [finding for finding in _over_time(history, bar) if _touches(finding, span)]
+    span, history, scope = narrow_scope(whole, request) if request.period else (None, whole, whole)
+    other_bar = ChanceBar(bar.alpha)  # each thread counts its own comparisons
+    with threads(dataset.rows) as pool:
+        dated, undated = pool.submit(_over_time, history, bar), pool.submit(_across_rows, scope, other_bar)
+        figures, details = pool.submit(statistics, scope).result()
+    found = dated.result()
+    bar.comparisons += other_bar.comparisons
+    if span:
+        found = [finding for finding in found if _touches(finding, span)]
         told_of = [finding.facts.get("segment") for finding in found]
         found += [mover for mover in period_movers(whole, request) if mover.facts["segment"] not in told_of]
-    else:
-        found = _over_time(scope, bar)
     main = scope.main
-    figures, details = statistics(scope)
-    found += _across_rows(scope, bar)
+    found += undated.result()
     found += filter(
         None,
         [

@@ -2,6 +2,7 @@
 
 import math
 from datetime import datetime, timedelta
+from functools import lru_cache
 
 from data_agent.language import Language, say
 from data_agent.language.formats import format_compact, format_period
@@ -18,6 +19,7 @@ _DAY_STEPS = (_DAY, 2 * _DAY, 7 * _DAY, 14 * _DAY)
 _MONTH_STEPS = (1, 2, 3, 6, 12, 24, 60, 120, 240, 600, 1200, 6000, 24_000)
 
 
+@lru_cache(maxsize=4096)  # laying a chart out asks for each point several times
 def seconds_of(time: str) -> float:
     """An ISO time's place on an axis, by its own clock."""
     return (datetime.fromisoformat(time).replace(tzinfo=None) - _EPOCH).total_seconds()

@@ -10,7 +10,7 @@ from data_agent.cleaning.ledger import Ledger
 from data_agent.cleaning.options import Outliers
 from data_agent.core.errors import DataAgentError
 from data_agent.tables.dataset import Column, Dataset
-from data_agent.tables.profile import EXACT_ROWS, column_statistics, profile, sample, scan
+from data_agent.tables.profile import EXACT_ROWS, column_statistics, profile, quartiles, sample, scan
 
 _THRESHOLDS = {"iqr": 1.5, "zscore": 3.0}
 # With no more values than this a measure is a scale (ratings, discounts), whose ends are not outliers.
@@ -45,12 +45,13 @@ def fences(
     dataset: Dataset, names: Sequence[str], method: str = "iqr", threshold: float = _THRESHOLDS["iqr"]
 ) -> dict[str, tuple[float, float]]:
     """The lowest and highest ordinary value of each column that has enough values to tell."""
-    frame = dataset.frame
-    if method == "iqr" and dataset.rows > EXACT_ROWS:
-        frame = nw.from_native(sample(dataset))
-    pair = ("mean", "std") if method == "zscore" else ("q1", "q3")
-    found = column_statistics(frame, dict.fromkeys(pair, names))
-    ends = {name: (found[name, pair[0]], found[name, pair[1]]) for name in names}
+    if method == "iqr" and dataset.rows <= EXACT_ROWS:
+        ends = {name: (q1, q3) for name, (q1, _, q3) in quartiles(dataset, names).items()}
+    else:
+        frame = dataset.frame if method == "zscore" else nw.from_native(sample(dataset))
+        pair = ("mean", "std") if method == "zscore" else ("q1", "q3")
+        found = column_statistics(frame, dict.fromkeys(pair, names))
+        ends = {name: (found[name, pair[0]], found[name, pair[1]]) for name in names}
     return {name: _between(*two, method, threshold) for name, two in ends.items() if None not in two}
 
 

@@ -1,5 +1,6 @@
 """The few row operations for which the portable form is far slower on one engine or another."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -9,12 +10,15 @@ import pandas as pd
 
 from data_agent.tables.dataset import ROW, Frame
 from data_agent.tables.engines import concat, stored
+from data_agent.tables.threads import on_threads
 
 
 def without_rows(frame: Frame, rows: Any) -> Frame:
     """`rows` is a frame with a ROW column, on the same engine."""
     if isinstance(frame, nw.DataFrame):
-        return nw.from_native(frame.to_native()[~_listed(frame, rows)])
+        native, kept = frame.to_native(), ~_listed(frame, rows)
+        columns = on_threads(lambda name: native[name].array[kept], native.columns, len(native))
+        return nw.from_native(pd.DataFrame(dict(zip(native.columns, columns, strict=True)), copy=False))
     return frame.join(rows.select(ROW), on=ROW, how="anti")
 
 
@@ -39,7 +43,7 @@ def sharing_values(frame: Frame, names: Sequence[str]) -> Frame:
             native = native[hashes.isin(ordered[1:][ordered[1:] == ordered[:-1]])]
         return nw.from_native(native[native.duplicated(list(names), keep=False)])
     # A window would sort whole rows; grouping holds only the columns compared.
-    keys = _as_keys(names)
+    keys = {f"__key{at}__": nw.col(name) for at, name in enumerate(names)}
     shared = stored(frame.select(**keys).group_by(*keys).agg(nw.len()).filter(nw.col("len") > 1))
     sharing = frame.with_columns(**keys).join(shared, on=list(keys), how="semi").drop(*keys)  # type: ignore[arg-type]
     # A join never matches gaps, so rows with one are all kept as possible repeats.
@@ -47,27 +51,18 @@ def sharing_values(frame: Frame, names: Sequence[str]) -> Frame:
     return concat([sharing, gaps])
 
 
-def _as_keys(names: Sequence[str]) -> dict[str, Any]:
-    """Plain names to group by, since DuckDB reads a key such as "a.b" as column b of table a."""
-    return {f"__key{at}__": nw.col(name) for at, name in enumerate(names)}
-
-
 def first_rows(frame: Frame, names: Sequence[str]) -> Frame:
     """The ROW of the first record with each combination of values. Gaps equal each other."""
     if isinstance(frame, nw.DataFrame):
         native = frame.to_native()
         return nw.from_native(native.loc[~native.duplicated(list(names)), [ROW]])
-    keys = _as_keys(names)
-    return frame.select(ROW, **keys).group_by(*keys).agg(nw.col(ROW).min()).select(ROW)
+    return frame.group_by(names).agg(nw.col(ROW).min()).select(ROW)
 
 
 def relabelled(frame: Frame, mappings: Mapping[str, Mapping[str, str]]) -> Frame:
     """Replace labels, by column. A categorical has its few categories replaced, not its many rows."""
     if isinstance(frame, nw.LazyFrame):
-        return frame.with_columns(
-            nw.col(name).replace_strict(dict(mapping), default=nw.col(name), return_dtype=nw.String)
-            for name, mapping in mappings.items()
-        )
+        return frame.with_columns(_replaced(name, mapping).alias(name) for name, mapping in mappings.items())
     native = frame.to_native().copy(deep=False)
     for name, mapping in mappings.items():
         old = native[name].astype("category").cat
@@ -76,3 +71,12 @@ def relabelled(frame: Frame, mappings: Mapping[str, Mapping[str, str]]) -> Frame
         codes = np.append(new_codes, -1).astype(old.codes.dtype)[old.codes.to_numpy()]
         native[name] = pd.Categorical.from_codes(codes, labels, validate=False)
     return nw.from_native(native)
+
+
+def _replaced(name: str, mapping: Mapping[str, str]) -> nw.Expr:
+    """Narwhals has no `replace_strict` for Spark Connect."""
+    olds = defaultdict(list)
+    for old, new in mapping.items():
+        olds[new].append(old)
+    choices = [nw.when(nw.col(name).is_in(old)).then(nw.lit(new)) for new, old in olds.items()]
+    return nw.coalesce(*choices, nw.col(name))

@@ -133,7 +133,6 @@ def _casts_faster_than_it_hashes(column: pa.ChunkedArray) -> bool:
     if len(column) < 5000:
         return False
     sample = column.slice(len(column) // 2, 10_000).combine_chunks()
-    is_varied = len(sample.unique()) > 0.95 * len(sample)
-    return is_varied and any(
-        try_cast(sample, kind) is not None for kind in (pa.float64(), pa.timestamp("us"))
-    )
+    variety = len(sample.unique()) / len(sample)
+    casts = {pa.float64(): 0.6, pa.timestamp("us"): 0.95}
+    return any(variety > least and try_cast(sample, kind) is not None for kind, least in casts.items())

@@ -1,7 +1,5 @@
 """A Grid to a Dataset: decide, apply, and say what was done."""
 
-from concurrent.futures import ThreadPoolExecutor
-
 import pandas as pd
 import pyarrow as pa
 
@@ -14,6 +12,7 @@ from data_agent.reading.options import ReadOptions
 from data_agent.reading.values import convert, convert_units
 from data_agent.tables.dataset import Dataset, Frame, Source
 from data_agent.tables.roles import make_dataset
+from data_agent.tables.threads import threads
 
 
 def read_table(grid: Grid, name: str, source: Source, options: ReadOptions) -> Dataset:
@@ -21,13 +20,8 @@ def read_table(grid: Grid, name: str, source: Source, options: ReadOptions) -> D
 
 
 def decide_on_threads(grid: Grid, options: ReadOptions) -> tuple[Reading, list[Cells]]:
-    with _threads(len(grid.columns[0]) if grid.columns else 0) as pool:
+    with threads(len(grid.columns[0]) if grid.columns else 0) as pool:
         return decide(grid, options, pool)
-
-
-def _threads(rows: int) -> ThreadPoolExecutor:
-    # Arrow and NumPy release the interpreter's lock, which pays for threads only on long columns.
-    return ThreadPoolExecutor(min(pa.cpu_count(), 8) if rows > 20_000 else 1)
 
 
 def build_dataset(
@@ -63,7 +57,7 @@ def apply(reading: Reading, columns: list[Cells]) -> pd.DataFrame:
     """The records in `columns`, which match `reading.columns`: the whole table or any batch of it."""
     cells = {column.name: own for column, own in zip(reading.columns, columns, strict=True)}
     clocks = [cells.get(column.clock_column or "") for column in reading.columns]
-    with _threads(len(columns[0])) as pool:
+    with threads(len(columns[0])) as pool:
         series = list(pool.map(convert, columns, reading.columns, clocks))
     converted = {}
     for column, rows in zip(reading.columns, series, strict=True):

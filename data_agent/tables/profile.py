@@ -9,7 +9,9 @@ import narwhals as nw
 import numpy as np
 import pandas as pd
 
-from data_agent.tables.dataset import ROW, Column, Dataset, Frame, collect, count_rows
+from data_agent.core.errors import DataAgentError
+from data_agent.tables.dataset import MAX_LOCAL_ROWS, ROW, Column, Dataset, Frame, collect, count_rows
+from data_agent.tables.threads import on_threads
 
 Key = TypeVar("Key", bound=Hashable)
 
@@ -17,7 +19,8 @@ Key = TypeVar("Key", bound=Hashable)
 EXACT_ROWS = 5_000_000
 SAMPLE_ROWS = 10_000
 _ROWS_AT_ONCE = 500_000
-_QUARTILES = {"q1": 0.25, "q3": 0.75}
+_QUARTILES = {"q1": 0.25, "median": 0.5, "q3": 0.75}
+_GOLDEN = 2654435761
 
 
 @dataclass(frozen=True)
@@ -53,11 +56,15 @@ def scan(frame: Frame, aggregates: Mapping[Key, nw.Expr]) -> dict[Key, Any]:
 def in_sample(rows: int, size: int = SAMPLE_ROWS) -> nw.Expr:
     """True for about `size` of the rows."""
     # Multiplying by the golden ratio spreads the picks evenly, in step with no cycle in the data.
-    return (nw.col(ROW).cast(nw.Int64) % 2**31 * 2654435761) % 2**32 < 2**32 * size // max(rows, 1)
+    return (nw.col(ROW).cast(nw.Int64) % 2**31 * _GOLDEN) % 2**32 < 2**32 * size // max(rows, 1)
 
 
 def sample_frame(frame: Frame, rows: int, size: int = SAMPLE_ROWS) -> pd.DataFrame:
     """About `size` rows in file order, the same ones on every engine. A small table is given whole."""
+    if rows > size and isinstance(frame, nw.DataFrame):
+        # The rows of `in_sample`: 32-bit integers wrap around by themselves, in a tenth of the time.
+        mixed = frame[ROW].to_numpy().astype(np.uint32) * np.uint32(_GOLDEN)
+        return frame.to_native().take(np.flatnonzero(mixed < 2**32 * size // rows))
     if rows > size:
         frame = frame.filter(in_sample(rows, size))
     return collect(frame if isinstance(frame, nw.DataFrame) else frame.sort(ROW))
@@ -83,7 +90,10 @@ def count_labels(frame: Frame, column: str) -> dict[Any, int]:
     if isinstance(frame, nw.DataFrame):
         # Counting a categorical's codes is several times faster than grouping by it.
         return _commonest_first(frame.to_native()[column].value_counts(sort=False))
-    counted = collect(frame.select(label=nw.col(column)).drop_nulls().group_by("label").agg(nw.len()))
+    groups = frame.select(label=nw.col(column)).drop_nulls().group_by("label").agg(nw.len())
+    counted = collect(groups.head(MAX_LOCAL_ROWS + 1))
+    if len(counted) > MAX_LOCAL_ROWS:
+        raise DataAgentError("query.too_many_groups", limit=f"{MAX_LOCAL_ROWS:,}")
     return _commonest_first(counted.set_index("label")["len"])
 
 
@@ -110,7 +120,7 @@ def _category_labels(dataset: Dataset) -> dict[str, dict[Any, int]]:
 def column_statistics(frame: Frame, wanted: Mapping[str, Sequence[str]]) -> dict[tuple[str, str], Any]:
     """By (column, statistic), leaving gaps out.
 
-    `wanted` lists columns under count, distinct, min, max, sum, mean, std, q1 or q3.
+    `wanted` lists columns under count, distinct, min, max, sum, mean, std, q1, median or q3.
     """
     keys = [(name, statistic) for statistic, names in wanted.items() for name in names]
     if isinstance(frame, nw.LazyFrame):
@@ -120,11 +130,29 @@ def column_statistics(frame: Frame, wanted: Mapping[str, Sequence[str]]) -> dict
     for name, statistic in keys:
         statistics[name].append(statistic)
     native = frame.to_native()
+    found = on_threads(lambda name: _in_memory(native[name], statistics[name]), statistics, len(native))
     return {
         (name, statistic): value
-        for name, asked in statistics.items()
-        for statistic, value in _in_memory(native[name], asked).items()
+        for name, values in zip(statistics, found, strict=True)
+        for statistic, value in values.items()
     }
+
+
+def quartiles(dataset: Dataset, names: Sequence[str]) -> dict[str, tuple[Any, Any, Any]]:
+    """Q1, the median and Q3 of numeric columns; None for a column with no values."""
+    known = _known_quartiles(dataset)
+    missing = [name for name in names if name not in known]
+    _keep_quartiles(dataset, column_statistics(dataset.frame, dict.fromkeys(_QUARTILES, missing)))
+    return {name: known[name] for name in names}
+
+
+def _known_quartiles(dataset: Dataset) -> dict[str, tuple[Any, Any, Any]]:
+    return dataset.memo("quartiles", dict)
+
+
+def _keep_quartiles(dataset: Dataset, found: Mapping[tuple[str, str], Any]) -> None:
+    for name in (name for name, statistic in found if statistic == "median"):
+        _known_quartiles(dataset)[name] = (found[name, "q1"], found[name, "median"], found[name, "q3"])
 
 
 def _expression(name: str, statistic: str) -> nw.Expr:
@@ -140,7 +168,9 @@ def _in_memory(column: pd.Series, statistics: Sequence[str]) -> dict[str, Any]:
     if column.dtype.kind not in "iuf":
         found = {s: getattr(column, "nunique" if s == "distinct" else s)() for s in statistics}
         return {statistic: None if pd.isna(value) else value for statistic, value in found.items()}
-    values = (column.dropna() if column.hasnans else column).to_numpy()
+    if list(statistics) == ["count"]:
+        return {"count": int(column.count())}
+    values = (column.array[column.notna().to_numpy()] if column.hasnans else column).to_numpy()
     if not len(values):
         return {statistic: 0 if statistic in ("count", "distinct") else None for statistic in statistics}
     if {"distinct", *_QUARTILES} & set(statistics):
@@ -173,7 +203,11 @@ def _profile(dataset: Dataset) -> dict[str, ColumnProfile]:
     apart = counted if dataset.engine == "duckdb" and dataset.rows > _ROWS_AT_ONCE else []
     together = [] if apart else counted
     wanted = {"count": dataset.names, "distinct": together, "min": ordered, "max": ordered, "sum": measures}
+    if dataset.engine == "pandas":  # counting distinct numbers sorts them, which gives quartiles for nothing
+        numbers = [c.name for c in dataset.with_role("measure") if c.is_numeric and c.name not in sampled]
+        wanted |= dict.fromkeys(_QUARTILES, numbers)
     found = column_statistics(dataset.frame, wanted)
+    _keep_quartiles(dataset, found)
     for name in apart:
         found[name, "distinct"] = count_rows(dataset.frame.select(name).drop_nulls().unique())
     found |= {(name, "distinct"): len(labels(dataset, name)) for name in labelled}

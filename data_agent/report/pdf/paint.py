@@ -4,6 +4,7 @@ from collections import defaultdict
 from contextlib import nullcontext
 
 from fpdf import FPDF
+from fpdf.fonts import TTFFont
 
 from data_agent.charts.drawing.fonts import font_path, runs, width_of
 from data_agent.charts.drawing.shapes import DASH, Dots, Line, Polygon, Rect, Shape, Text
@@ -41,6 +42,11 @@ def _add_fonts(pdf: FPDF, pages: list[Page]) -> None:
             used[face, _has_own_bold(face, shape)].update(text + " ")
     for (face, bold), characters in used.items():
         pdf.add_font(face, "B" * bold, font_path(face, bold), unicode_range=list(map(ord, characters)))
+    # Cutting a font down would otherwise parse the tables that it drops, and measure every glyph again.
+    for font in (font.ttfont for font in pdf.fonts.values() if isinstance(font, TTFFont)):
+        font.recalcBBoxes = False
+        for table in {"GDEF", "GPOS", "GSUB"} & set(font.keys()):
+            del font[table]
 
 
 def _has_own_bold(face: str, text: Text) -> bool:

@@ -1,0 +1,48 @@
+"""In memory, a column that repeats a few values is quickest worked on through their positions."""
+
+import math
+from collections.abc import Mapping, Sequence
+
+import narwhals as nw
+import numpy as np
+import pandas as pd
+
+from data_agent.tables.dataset import Frame
+
+_CODE = "__code__"
+_GLANCE = 5000
+
+
+def reduced_by(frame: Frame, keys: Sequence[str], reductions: Mapping[str, nw.Expr]) -> Frame:
+    """`group_by(keys).agg(...)`. pandas would recode each categorical key, at more cost than a sum."""
+    if not isinstance(frame, nw.DataFrame):
+        return frame.group_by(list(keys)).agg(**reductions)
+    native = frame.to_native()
+    coded = {key: kind for key in keys if isinstance(kind := native[key].dtype, pd.CategoricalDtype)}
+    sizes = [len(kind.categories) + 1 for kind in coded.values()]  # a gap has a code too
+    if not coded or math.prod(sizes) >= 2**31:
+        return frame.group_by(list(keys)).agg(**reductions)
+
+    combined = np.zeros(len(native), np.int32)
+    for key, size in zip(coded, sizes, strict=True):
+        combined *= size
+        combined += native[key].array.codes
+        combined += 1
+    numbered = nw.from_native(native.assign(**{_CODE: pd.Series(combined, native.index, copy=False)}))
+    others = [key for key in keys if key not in coded]
+    groups = numbered.group_by(_CODE, *others).agg(**reductions).to_native()
+    for (key, kind), codes in zip(coded.items(), np.unravel_index(groups.pop(_CODE), sizes), strict=True):
+        groups[key] = pd.Categorical.from_codes(codes - 1, dtype=kind, validate=False)
+    return nw.from_native(groups, eager_only=True)
+
+
+def once_per_value(frame: nw.DataFrame[pd.DataFrame], name: str, expression: nw.Expr) -> nw.Series:
+    """An expression of one column, such as a date's month, for every row."""
+    column = frame.to_native()[name]
+    glance = column.iloc[:: len(column) // _GLANCE + 1]
+    if glance.nunique() >= len(glance) / 2:
+        return frame.select(expression.alias(name))[name]
+    codes, values = pd.factorize(column, use_na_sentinel=False)
+    results = nw.from_native(pd.DataFrame({name: values})).select(expression.alias(name))[name].to_native()
+    rows = pd.Series(results.array.take(codes), column.index, name=name, copy=False)
+    return nw.from_native(rows, series_only=True)
