@@ -23,6 +23,7 @@ from data_agent.language import Language, join_sentences, say
 from data_agent.language.formats import format_period, format_share
 from data_agent.tables.dataset import Dataset
 from data_agent.tables.dates import months_between
+from data_agent.tables.evaluate import MAX_ROWS
 from data_agent.tables.periods import Grain
 from data_agent.tables.query import Condition
 from data_agent.tables.spans import Span
@@ -67,18 +68,23 @@ def _study(metric: Metric, request: AnalysisRequest) -> Outcome:
     if found and series.grain == tested.grain:
         chart = found[0].chart or chart
     headings = [(metric.date, series.grain), (metric.heading, metric.style)]
+    table = table_of(headings, list(series.values.iloc[:MAX_ROWS].items()))
+    notes = [
+        say("trend.partial", language, period=format_period(start, series.grain, language))
+        for start in series.partial
+    ]
+    if (total := len(series.values)) > MAX_ROWS:
+        table = table.model_copy(update={"total_rows": total})
+        notes.append(say("trend.cut", language, shown=f"{MAX_ROWS:,}", total=f"{total:,}"))
     return Outcome(
         summary=what,
         understood_as=what,
         answer=answer,
-        table=table_of(headings, list(series.values.items())),
+        table=table,
         details=[finding.evidence for finding in found if finding.evidence],
         charts=[chart],
         findings=found,
-        notes=[
-            say("trend.partial", language, period=format_period(start, series.grain, language))
-            for start in series.partial
-        ],
+        notes=notes,
         methods=[say("trend.method", language, unit=unit)],
         facts={"direction": found[0].facts["direction"] if found else "flat", "significant": bool(found)},
     )

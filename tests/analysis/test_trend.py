@@ -73,3 +73,13 @@ def test_quiet_weekends_are_a_dip():
 def test_one_year_is_too_short_for_a_season():
     with pytest.raises(DataAgentError, match="two full years"):
         seasonality.run(table(range(100, 112)), AnalysisRequest(method="month"), "en")
+
+
+def test_a_trend_by_the_minute_keeps_its_spike_in_a_chart_of_bounded_size():
+    values = np.full(30_000, 100.0)
+    values[12_345] = 900
+    outcome = trend.run(table(values, "min", noise=0), AnalysisRequest(grain="minute"), "en")
+    (line,) = outcome.charts[0].series
+    assert len(line.y) <= 1500
+    assert max(line.y) == 900
+    assert (len(outcome.table.rows), outcome.table.total_rows) == (10_000, 30_000)

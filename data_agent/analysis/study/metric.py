@@ -12,8 +12,9 @@ import pandas as pd
 
 from data_agent.analysis.timeseries.series import TimeSeries, choose_grain, is_additive, time_series
 from data_agent.analysis.wording.phrases import span_name, spoken
+from data_agent.charts.fold import MOST_LINE_POINTS
 from data_agent.core.chart import Chart, ChartKind, Series
-from data_agent.language import Language, join_words, say
+from data_agent.language import Language, join_sentences, join_words, say
 from data_agent.language.formats import format_number, format_period, format_rounded, format_share
 from data_agent.language.text import capitalised
 from data_agent.tables.conditions import passes
@@ -28,6 +29,7 @@ from data_agent.tables.records import record_kind, record_word
 from data_agent.tables.spans import Span
 from data_agent.tables.timeline import timeline
 
+_STRETCHES_DRAWN = 600
 _CURRENCY_SIGNS = "$€£¥￥₹₩"
 
 
@@ -199,12 +201,18 @@ class Metric:
         )
 
     def time_chart(self, title: str, series: TimeSeries, *extra: Series) -> Chart:
-        lines = [plotted(series.values, self.heading), *extra]
+        drawn = (
+            series.values[outline(series.values)] if len(series.values) > MOST_LINE_POINTS else series.values
+        )
+        lines = [plotted(drawn, self.heading), *extra]
         unfinished = [plain(start) for start in series.partial]
         names = join_words(
             (format_period(start, series.grain, self.language) for start in series.partial), self.language
         )
         note = say("metric.unfinished", self.language, periods=names) if unfinished else ""
+        if len(drawn) < series.values.count():
+            thinned = say("charts.thinned", self.language, count=f"{len(series.values):,}")
+            note = join_sentences([note, thinned], self.language)
         return self.chart(
             "line", title, lines, [self.date], x_style=series.grain, partial=unfinished, note=note
         )
@@ -242,6 +250,14 @@ def direction(change: float) -> str:
 
 def rows_query(filters: Sequence[Filter]) -> dict[str, Any]:
     return Query(filters=list(filters)).model_dump(mode="json", exclude_defaults=True)
+
+
+def outline(values: pd.Series, also: Iterable[Any] = ()) -> pd.Index:
+    """The times to draw of a long line: its ends and each stretch's extremes, so that no spike is lost."""
+    known = values.dropna()
+    stretches = known.groupby(pd.RangeIndex(len(known)) * _STRETCHES_DRAWN // len(known))
+    ends = [*known.index[:1], *known.index[-1:]]
+    return known.index[known.index.isin([*ends, *stretches.idxmin(), *stretches.idxmax(), *also])]
 
 
 def plotted(values: pd.Series, name: str = "", **fields: Any) -> Series:

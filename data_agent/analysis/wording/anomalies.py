@@ -4,7 +4,7 @@ from typing import Any
 
 import pandas as pd
 
-from data_agent.analysis.study.metric import growth, plotted, rows_query
+from data_agent.analysis.study.metric import growth, outline, plotted, rows_query
 from data_agent.analysis.timeseries.events import Event
 from data_agent.analysis.timeseries.incidents import Incident, Watch
 from data_agent.analysis.timeseries.series import TimeSeries
@@ -19,7 +19,6 @@ from data_agent.tables.periods import Period
 from data_agent.tables.query import Condition
 
 LISTED = 50
-_STRETCHES_DRAWN = 600
 
 
 def step_name(series: TimeSeries, language: Language) -> str:
@@ -166,10 +165,7 @@ def watch_chart(watch: Watch, language: Language) -> Chart:
     peaks = [
         (values - expected)[event.start : event.end].abs().fillna(0).idxmax() for event in watch.found.events
     ]
-    # A long line keeps each stretch's extremes, so that no spike is lost.
-    known = values.dropna()
-    stretches = known.groupby(pd.RangeIndex(len(known)) * _STRETCHES_DRAWN // len(known))
-    drawn = known.index[known.index.isin([*stretches.idxmin(), *stretches.idxmax(), *peaks])]
+    drawn = outline(values, peaks)
     lines = [
         plotted(values[drawn], heading("actual", language)),
         plotted(expected[drawn], heading("expected", language), role="estimate"),
