@@ -1,5 +1,6 @@
 """Every job on awkward tables, at a size and at ten times that size."""
 
+import gc
 from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
@@ -70,6 +71,7 @@ def _time_tools(bench: Bench, shapes: list[Shape]) -> list[Sequence[Results]]:
     from benchmarks.jobs import time_tools
 
     time_tools(bench.orders(_WARM_UP_ROWS), {})
+    gc.freeze()  # each timing starts with a collection, which need not go through the modules again
     return [[time_tools(path, shape.names) for path in shape.paths] for shape in shapes]
 
 

@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+from pyarrow import csv
 
 from data_agent.core.errors import DataAgentError
 
@@ -18,6 +20,7 @@ _XLSX_COLUMNS = 16_384
 _XLSX_CHARACTERS = 32_767
 # Excel keeps 15 digits of a number.
 _LARGEST_EXACT = 10**15
+_ARROW_USES_EXPONENTS = 10**10
 # A sign before a plain number, or alone, is no formula.
 _FORMULA = r"^\s*[=@]|^[\t\r]|^\s*[+-]"
 _HARMLESS = r"^ *[+-][\d.,]*%?$"
@@ -33,9 +36,21 @@ def check_size(rows: int, file_format: str) -> None:
 def to_csv(frame: pd.DataFrame) -> bytes:
     """UTF-8 with the mark that Excel needs. Text that would be run as a formula gets a leading apostrophe."""
     check_size(len(frame), "csv")
-    cells = pd.DataFrame({at: _csv_column(frame.iloc[:, at]) for at in range(frame.shape[1])})
-    header = _defused(pd.Series(frame.columns, dtype="str")).tolist()
-    return cells.to_csv(index=False, header=header, lineterminator="\r\n").encode("utf-8-sig")
+    columns = [_csv_column(frame.iloc[:, at]) for at in range(frame.shape[1])]
+    names = _defused(pd.Series(frame.columns, dtype="str")).tolist()
+    header = pd.DataFrame(columns=names).to_csv(index=False, lineterminator="\r\n").encode("utf-8-sig")
+    if len(columns) == 1 and columns[0].null_count:  # or a gap would be a blank line, which readers skip
+        return header + _csv_rows(pa.table([columns[0].cast(pa.string()).fill_null("")], names), "needed")
+    try:
+        return header + _csv_rows(pa.table(columns, names), "none")
+    except pa.ArrowInvalid:  # some text needs quotes, and Arrow then gives them to all text
+        return header + _csv_rows(pa.table(columns, names), "needed")
+
+
+def _csv_rows(table: pa.Table, quoting: str) -> bytes:
+    content = io.BytesIO()
+    csv.write_csv(table, content, csv.WriteOptions(include_header=False, eol="\r\n", quoting_style=quoting))
+    return content.getvalue()
 
 
 def _defused(text: pd.Series) -> pd.Series:
@@ -43,18 +58,22 @@ def _defused(text: pd.Series) -> pd.Series:
     return text.mask(risky, "'" + text) if risky.any() else text
 
 
-def _csv_column(values: pd.Series) -> pd.Series:
+def _csv_column(values: pd.Series) -> pa.Array:
     if values.dtype == object:
         is_text = values.map(lambda value: isinstance(value, str)).astype(bool)
-        return values.mask(is_text, _defused(values.where(is_text).astype("str")))
-    if values.dtype.kind == "O":
-        return _defused(values.astype("str"))
-    if values.dtype.kind == "f":
+        values = values.mask(is_text, _defused(values.where(is_text).astype("str"))).astype("str")
+    elif values.dtype.kind == "f":
         # Whole numbers are held as floats only because of their gaps.
         numbers = values.dropna().to_numpy(dtype=float)
-        if (np.abs(numbers) < _LARGEST_EXACT).all() and not (numbers % 1).any():
-            return values.astype("Int64")
-    return values
+        if (np.abs(numbers) < _LARGEST_EXACT).all() and (numbers == numbers.round()).all():
+            values = values.astype("Int64")
+        elif (np.abs(numbers) >= _ARROW_USES_EXPONENTS).any():
+            values = values.astype("str")
+    elif values.dtype.kind not in "iu":
+        codes, distinct = pd.factorize(values)
+        texts = pd.Series(distinct).astype("str")
+        values = (_defused(texts) if values.dtype.kind == "O" else texts).array.take(codes, allow_fill=True)
+    return pa.array(values)
 
 
 def to_xlsx(sheets: dict[str, pd.DataFrame]) -> bytes:

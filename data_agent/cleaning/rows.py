@@ -10,14 +10,15 @@ import pandas as pd
 
 from data_agent.tables.dataset import ROW, Frame
 from data_agent.tables.engines import concat, stored
-from data_agent.tables.threads import on_threads
+from data_agent.tables.threads import threads
 
 
 def without_rows(frame: Frame, rows: Any) -> Frame:
     """`rows` is a frame with a ROW column, on the same engine."""
     if isinstance(frame, nw.DataFrame):
         native, kept = frame.to_native(), ~_listed(frame, rows)
-        columns = on_threads(lambda name: native[name].array[kept], native.columns, len(native))
+        with threads(len(native)) as pool:
+            columns = list(pool.map(lambda values: values[kept], [native[name].array for name in native]))
         return nw.from_native(pd.DataFrame(dict(zip(native.columns, columns, strict=True)), copy=False))
     return frame.join(rows.select(ROW), on=ROW, how="anti")
 

@@ -23,6 +23,7 @@ from data_agent.reading.engines.transfer import moved
 from data_agent.reading.explain import listing
 from data_agent.reading.files import Upload, read_file, table_name
 from data_agent.reading.frames import read_arrow, read_frame
+from data_agent.reading.memory import collector
 from data_agent.reading.options import ReadOptions
 from data_agent.reading.pasted import tidy_pasted
 from data_agent.reading.stack import Part, stack_alike
@@ -62,7 +63,9 @@ def load_tables(sources: Sources, **overrides: Any) -> list[Dataset]:
         raise DataAgentError("common.no_data")
     given = [_revise(source, overrides) for source in listed if isinstance(source, Dataset)]
     others = [_resolve(downloaded(source)) for source in listed if not isinstance(source, Dataset)]
+    collector.before_reading()
     read = _read_all(others, options, overrides)
+    collector.cells += sum(table.rows * len(table.columns) for table in read)
     tables = given + read if isinstance(listed[0], Dataset) else read + given
     names = unique_names([table.name for table in tables])
     return [

@@ -11,7 +11,7 @@ import pandas as pd
 
 from data_agent.core.errors import DataAgentError
 from data_agent.tables.dataset import MAX_LOCAL_ROWS, ROW, Column, Dataset, Frame, collect, count_rows
-from data_agent.tables.threads import on_threads
+from data_agent.tables.threads import threads
 
 Key = TypeVar("Key", bound=Hashable)
 
@@ -130,7 +130,8 @@ def column_statistics(frame: Frame, wanted: Mapping[str, Sequence[str]]) -> dict
     for name, statistic in keys:
         statistics[name].append(statistic)
     native = frame.to_native()
-    found = on_threads(lambda name: _in_memory(native[name], statistics[name]), statistics, len(native))
+    with threads(len(native)) as pool:
+        found = list(pool.map(_in_memory, [native[name] for name in statistics], statistics.values()))
     return {
         (name, statistic): value
         for name, values in zip(statistics, found, strict=True)

@@ -96,7 +96,7 @@ def _describe(rule: Rule, language: Language) -> str:
 
 
 def _first_rows(rows: Frame, count: int, title: str, language: Language) -> Table:
-    listed = collect(rows.sort(ROW).head(_ROWS_SHOWN))
+    listed = collect(rows.sort(ROW).head(_ROWS_SHOWN)).copy()  # pandas warns of inserting among many blocks
     heading = say("cleaning.heading_position", language)
     listed.insert(0, heading, listed.pop(ROW), allow_duplicates=True)
     total = count if count > len(listed) else None

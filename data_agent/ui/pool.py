@@ -1,5 +1,6 @@
 """The conversations held in memory. All are saved, so an idle one can be let go and opened again."""
 
+import gc
 import threading
 import time
 from collections.abc import Callable, Hashable
@@ -45,3 +46,5 @@ class Pool:
         while True:
             time.sleep(30)
             self.trim()
+            # Tables refer to each other, and an idle server makes too few objects to set off a collection.
+            gc.collect()

@@ -1,0 +1,24 @@
+"""Give back the memory of tables that nobody holds any more."""
+
+import gc
+from dataclasses import dataclass
+
+_CELLS_BETWEEN_COLLECTIONS = 30_000_000
+
+
+@dataclass
+class _Collector:
+    """A table and those cleaned from it refer to each other, so only a full collection frees them.
+
+    Python times those by the number of objects, and a table of any size is only a few.
+    """
+
+    cells: int = 0
+
+    def before_reading(self) -> None:
+        if self.cells >= _CELLS_BETWEEN_COLLECTIONS:
+            self.cells = 0
+            gc.collect()
+
+
+collector = _Collector()
