@@ -109,6 +109,8 @@ def read_recipe(source: bytes | str | PathLike[str]) -> Recipe:
         if len(source) > MAX_BYTES:
             raise DataAgentError("storage.bad_recipe", name=name, problems=f"> {MAX_BYTES:,} bytes")
         document = json.loads(source)
+        # Python's reader lets in NaN and half a surrogate pair, which could be neither saved nor printed.
+        json.dumps(document, ensure_ascii=False, allow_nan=False).encode()
         check_version(document, name)
         if isinstance(document, dict) and "steps" in document:
             return Recipe(sections=[Section(plan=Plan.model_validate(document))])

@@ -187,8 +187,13 @@ def test_a_recipe_neither_sends_nor_speaks_by_itself(orders, plan, add_tool):
     assert "99%" not in analysis.answer
 
 
+_WITH_HALF_A_CHARACTER = rb'{"steps": [{"id": "a", "tool": "calculator", "args": {"expression": "\ud800"}}]}'
+
+
 @pytest.mark.parametrize(
-    "content", [b"", b"[]", b'{"sections": []}', b"[" * 100_000, b"\xff\xfe\x00"], ids=range(5)
+    "content",
+    [b"", b"[]", b'{"sections": []}', b"[" * 100_000, b"\xff\xfe\x00", _WITH_HALF_A_CHARACTER],
+    ids=range(6),
 )
 def test_what_is_not_a_recipe_is_refused(content):
     with pytest.raises(DataAgentError, match="not a recipe"):
