@@ -7,10 +7,11 @@ from typing import Any
 
 import narwhals as nw
 
-from data_agent.cleaning.gaps import value_for
+from data_agent.cleaning.gaps import is_among
 from data_agent.cleaning.ledger import Ledger
 from data_agent.tables.column_roles import is_money
 from data_agent.tables.dataset import Column, Dataset
+from data_agent.tables.dates import moment
 from data_agent.tables.profile import column_statistics, scan
 from data_agent.tables.query import Value
 
@@ -24,6 +25,7 @@ _COMPANIONS: dict[float, tuple[int, ...]] = {
     -9: (-8, -7),
     -99: (-98, -97, -88, -77),
 }
+_DAY_ZEROS = ("0001-01-01", "1753-01-01", "1899-12-30", "1899-12-31", "1900-01-01", "1970-01-01")
 _LONGEST_SCALE = 10
 _FEWEST_OTHER_VALUES = 3
 
@@ -117,7 +119,26 @@ def find_codes(dataset: Dataset) -> dict[str, list[Value]]:
     for suspect in suspects:
         if suspect in proved or (suspect.code in in_use and suspect.is_code_here_too()):
             result.setdefault(suspect.column.name, []).append(suspect.code)
-    return result
+    return result | _placeholder_dates(dataset)
+
+
+def _placeholder_dates(dataset: Dataset) -> dict[str, list[Value]]:
+    """The day that a system counts from, repeated long before every other date."""
+    names = [column.name for column in dataset.with_role("date") if column.type == "datetime"]
+    found: dict[str, list[Value]] = {}
+    for (name, _), first in column_statistics(dataset.frame, {"min": names}).items():
+        if first is not None and str(first).removesuffix(" 00:00:00") in _DAY_ZEROS:
+            is_first = nw.col(name) == moment(first)
+            others = nw.when(~is_first).then(nw.col(name))
+            wanted = {"count": is_first.cast(nw.Int64).sum(), "low": others.min(), "high": others.max()}
+            seen = scan(dataset.frame, wanted)
+            if (
+                seen["count"] > 1
+                and seen["low"]
+                and seen["low"].year - first.year > max(10, (seen["high"].year - seen["low"].year) / 2)
+            ):
+                found[name] = [str(first)[:10]]
+    return found
 
 
 def _looks_like_code(value: float, column: Column) -> bool:
@@ -130,8 +151,9 @@ def _looks_like_code(value: float, column: Column) -> bool:
 
 def blank_codes(ledger: Ledger, codes: Mapping[str, list[Value]]) -> None:
     dataset = ledger.dataset
-    typed = {name: [value_for(dataset, name, code) for code in codes[name]] for name in codes if codes[name]}
-    touched = {name: nw.col(name).is_in(values).fill_null(False) for name, values in typed.items()}
+    touched = {
+        name: is_among(dataset, name, found).fill_null(False) for name, found in codes.items() if found
+    }
     if touched:
         blanked = [nw.when(~test).then(nw.col(name)).alias(name) for name, test in touched.items()]
         details = {name: {"codes": codes[name]} for name in touched}

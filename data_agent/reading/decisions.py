@@ -35,6 +35,7 @@ class NumberFormat(Spec):
     scaled: dict[str, int] = {}  # other units, and the power of ten that turns each into the first
     clock: bool = False  # lengths of time written as 1:30:00, read in the first of `units`
     debit_credit: bool = False  # DR after a number makes it negative
+    few_percent: bool = False  # a margin among amounts does not make the column one of shares
     bare_percent: bool = False  # 12 among 11% and 13% is 12%
 
 

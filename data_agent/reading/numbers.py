@@ -245,7 +245,9 @@ def number_format(cells: Cells, decimal: DecimalMark) -> NumberFormat:
     abbreviated = bool(
         is_short.any() and (currencies or matches(written.digits.filter(is_short), r"[.,]|\d{3}").any())
     )
-    family = next((powers for powers in vocabulary("reading")["metric"] if commonest in powers), {})
+    family: dict[str, int] = next(
+        (powers for powers in vocabulary("reading")["metric"] if commonest in powers), {}
+    )
     style = NumberFormat(
         decimal=decimal,
         units=units,
@@ -256,6 +258,7 @@ def number_format(cells: Cells, decimal: DecimalMark) -> NumberFormat:
     )
     if units == ["%"]:
         bare = written.with_unit("")
-        if cells.count(bare) < counts["%"] and (np.abs(parse_numbers(cells, style)[bare]) > 1).any():
-            return style.model_copy(update={"bare_percent": True})
+        if (np.abs(parse_numbers(cells, style)[bare]) > 1).any():
+            is_usual = cells.count(bare) < counts["%"]
+            return style.model_copy(update={"bare_percent": is_usual, "few_percent": not is_usual})
     return style

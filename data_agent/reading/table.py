@@ -71,7 +71,7 @@ def units_of(reading: Reading) -> dict[str, str]:
     stated = dict(enumerate(reading.layout.units))
 
     def unit(column: ColumnReading) -> str | None:
-        if not column.number or column.time or column.unit_column:
+        if not column.number or column.time or column.unit_column or column.number.few_percent:
             return None
         return next(iter(column.number.units), stated.get(column.position))
 

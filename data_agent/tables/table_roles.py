@@ -85,7 +85,7 @@ def _match_parts(columns: list[Column], sample: pd.DataFrame) -> list[Column]:
     """Columns that add up to the total beside them are of one kind with it: amounts, or marks."""
     measures = [column for column in columns if column.nature]
     ends = [at for at, column in enumerate(measures) if at > 1 and "total" in read_header(column.name).marks]
-    changed = {}
+    changed: dict[str, Column] = {}
     for end in ends[-3:]:
         total = measures[end]
         rows = sample[[column.name for column in measures[: end + 1]]].head(50)
@@ -201,7 +201,7 @@ def link_units(columns: list[Column], sample: pd.DataFrame, frame: Frame) -> lis
             names = [] if "converted" in header.marks else holders["currency"]
         elif holders["side"] and _is_unsigned_amount(column, sample[column.name]):
             names = holders["side"]
-        elif holders["metric"] and header.words in (("amount",), ("金", "额")):
+        elif holders["metric"] and header.words in (("amount",), ("value",), ("金", "额"), ("数", "值")):
             names = holders["metric"]
         elif column.meaning is None and holders["currency"] and not has_money:
             names = holders["currency"]
@@ -231,6 +231,12 @@ def _is_unsigned_amount(column: Column, values: pd.Series) -> bool:
     return is_plain and not (values < 0).any()
 
 
+def _are_line_items(labels: list[str]) -> bool:
+    """The lines of an income statement, which must not be added to each other."""
+    named = [header.number.concept for label in labels if (header := read_header(label[:60])).number]
+    return {"revenue", "profit"} <= set(named) and 3 * len(named) >= len(labels)
+
+
 def _unit_kind(column: Column, values: pd.Series) -> str | None:
     if column.meaning in ("currency", "metric"):
         return column.meaning
@@ -241,6 +247,8 @@ def _unit_kind(column: Column, values: pd.Series) -> str | None:
         return "currency"
     if len(labels) <= 5 and any(set(pair) <= set(labels) for pair in opposite_labels()):
         return "side"
+    if _are_line_items(labels):
+        return "metric"
     # The header alone would also take in organisational units.
     if column.meaning == "unit" and any(label in known_values("units") for label in labels):
         return "unit"

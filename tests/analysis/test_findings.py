@@ -137,7 +137,7 @@ def test_currencies_are_never_pooled():
     outcome = search(frame)
     dollars = frame[(frame["currency"] == "USD") & (frame["date"] >= "2024")]
     assert outcome.kpis[0].value == pytest.approx(dollars["revenue"].sum())
-    assert "600 of 900 rows in USD" in outcome.notes[0]
+    assert "600 of 900 rows marked USD" in outcome.notes[0]
 
 
 def test_a_balance_is_followed_by_its_last_value():

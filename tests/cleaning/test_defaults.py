@@ -135,3 +135,10 @@ def test_mixed_currencies_are_reconciled_one_at_a_time(table):
         order_id=[1, 2, 2, 3], amount=[10.0, 900.0, 900.0, 5.0], currency=["USD", "JPY", "JPY", "USD"]
     )
     assert reconciliation_table(clean(orders), "en").rows == [["JPY", 1800, 900, 900], ["USD", 15, 0, 15]]
+
+
+def test_a_systems_first_day_is_no_date(table):
+    days = pd.to_datetime(["1900-01-01", "1900-01-01", "2024-01-05", "2024-03-01"])
+    births = pd.to_datetime(["1970-01-01", "1970-01-01", "1975-04-02", "2001-03-01"])
+    cleaned = clean(table(day=days, born=births, n=[1, 2, 3, 4]))
+    assert [values(cleaned, name).count(None) for name in ("day", "born")] == [2, 0]

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+import data_agent
 from data_agent.reading.unpivot import period_columns, unpivot
 
 PIVOT = "Row Labels,Sales\nEast,1250\nPens,500\nInk,750\nWest,2130\nPens,1400\nInk,730\nNorth,90\nInk,90\n"
@@ -124,3 +125,9 @@ def test_quarters_and_years_among_months_are_left_out(read, cells):
 
 def test_nobody_is_born_in_the_future(read, cells):
     assert cells(read("name,DOB\na,14/03/48\nb,25/12/05\n"))["DOB"] == ["1948-03-14", "2005-12-25"]
+
+
+def test_a_statement_is_reported_by_one_named_line(read):
+    dataset = read("Line,2022,2023\nCost,700,800\nRevenue,1200,1500\nProfit,500,700\nMargin,41.7%,46.7%\n")
+    summary = data_agent.analyze(dataset, "Analyze this data").findings[0].text
+    assert "(Revenue) rose 25.0% in 2023, to 1,500" in summary

@@ -1,6 +1,7 @@
 """What the open search looks at, chosen to suit the kind of table."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 from data_agent.analysis.periods.contributions import timeless_segments
 from data_agent.analysis.periods.review_periods import require_rows
@@ -13,6 +14,7 @@ from data_agent.core.errors import DataAgentError
 from data_agent.language import Language, say
 from data_agent.tables.conditions import segment_filters
 from data_agent.tables.dataset import Column, Dataset
+from data_agent.tables.headers import precedence, read_header
 from data_agent.tables.periods import Period
 from data_agent.tables.profile import labels, profile
 from data_agent.tables.query import Measure
@@ -67,7 +69,7 @@ def choose_scope(dataset: Dataset, request: AnalysisRequest, language: Language)
     column = column or (None if request.aggregate == "count" else _main_column(dataset))
     notes = []
     if column and column.unit_column and len(units := labels(dataset, column.unit_column)) > 1:
-        unit, every = next(iter(units)), dataset.rows
+        unit, every = _leading_unit(units), dataset.rows
         dataset = subset(dataset, segment_filters({column.unit_column: unit}))
         counts = {"count": f"{dataset.rows:,}", "all": f"{every:,}", "holder": column.unit_column}
         notes.append(say("findings.one_unit", language, column=column.name, unit=unit, **counts))
@@ -91,6 +93,16 @@ def choose_scope(dataset: Dataset, request: AnalysisRequest, language: Language)
     if questions and column is None:  # its yes-or-no columns are questions like the others
         metrics = [metric for metric in metrics if not metric.is_flag]
     return Scope(dataset, metrics, _followed(metrics, date), grouping, asked, questions, notes)
+
+
+def _leading_unit(units: dict[Any, int]) -> Any:
+    """The commonest; of a statement's equally common lines, revenue before the rest."""
+
+    def rank(unit: Any) -> tuple[int, float]:
+        named = read_header(str(unit)).number
+        return -units[unit], precedence("numbers", named.concept if named else None, "duration")
+
+    return min(units, key=rank)
 
 
 def narrow_scope(whole: Scope, request: AnalysisRequest) -> tuple[Span, Scope, Scope]:

@@ -23,7 +23,7 @@ from data_agent.tables.dates import SECONDS, floor, shift
 from data_agent.tables.evaluate import aggregate
 from data_agent.tables.output import plain
 from data_agent.tables.periods import Grain
-from data_agent.tables.profile import sample
+from data_agent.tables.profile import labels, sample
 from data_agent.tables.query import Condition, Filter, Measure, Query
 from data_agent.tables.records import record_kind, record_word
 from data_agent.tables.spans import Span
@@ -79,6 +79,9 @@ class Metric:
         if function == "last" and self.column.nature == "balance":
             function = "sum"
         words = spoken(self.column.name)
+        holder = self.column.unit_column
+        if holder in self.dataset.names and len(units := labels(self.dataset, holder)) == 1:
+            words = say("metric.in_unit", self.language, column=words, unit=next(iter(units)))
         if self.is_flag:
             # "share churned" and "share active", but "fraud rate".
             function = "state" if re.search(r"^is |ed$", words, re.IGNORECASE) else function
