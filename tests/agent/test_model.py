@@ -390,7 +390,7 @@ def test_a_small_model_cannot_lose_the_draft_s_filter(provider, orders):
     reply = json.dumps({"steps": [{"tool": "query", "args": {"query": query}}]})
     chat = Conversation(orders, settings=provider.settings(reply, provider="ollama"))
     assert chat.ask("total revenue in North").table.rows == [[1000]]
-    assert "filter on region" in provider.received
+    assert "differs from the draft" in provider.received
 
 
 def test_a_plan_that_repeats_a_key_is_not_run(provider, orders):

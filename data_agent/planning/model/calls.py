@@ -224,10 +224,11 @@ class Recorder:
             drafted = set(_filtered([step.args for step in draft.steps]))
             if invented := [column for column in _filtered(args) if column not in drafted]:
                 raise DataAgentError("model.own_filter", column=invented[0])
-            # Nor may it lose one in copying the draft.
-            alike = (set(_filtered(step.args)) for step in draft.steps if step.tool == tool)
-            if lost := min((columns - set(_filtered(args)) for columns in alike), key=len, default=None):
-                raise DataAgentError("model.lost_filter", column=min(lost))
+            # Nor may it reword the draft: its copies lose a filter, a limit or a measure, and still run.
+            if (tool, args) not in [
+                (step.tool, step.args) for step in draft.steps if step.id in draft.answer_from
+            ]:
+                raise DataAgentError("model.changed_draft")
 
     def _check_invention(self, written: dict[str, Any]) -> None:
         """A number written into a formula would come back as a result, which could then be cited."""
