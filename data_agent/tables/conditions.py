@@ -10,16 +10,16 @@ import pandas as pd
 from data_agent.core.errors import DataAgentError
 from data_agent.tables.dataset import Dataset, collect
 from data_agent.tables.dates import date_part, local_time, moment
-from data_agent.tables.functions import OPERATIONS
-from data_agent.tables.periods import Period
-from data_agent.tables.query import AnyOf, Benchmark, Condition, Filter, Test, Value
-from data_agent.tables.reductions import (
+from data_agent.tables.execution.reductions import (
     needs_ranks,
     operand,
     quantile_parts,
     reduction,
     with_ranks,
 )
+from data_agent.tables.functions import OPERATIONS
+from data_agent.tables.periods import Period
+from data_agent.tables.query import AnyOf, Benchmark, Condition, Filter, Test, Value
 from data_agent.tables.spans import Span, written_span
 from data_agent.tables.timeline import timeline
 

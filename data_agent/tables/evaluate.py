@@ -9,16 +9,16 @@ import pandas as pd
 from data_agent.core.errors import DataAgentError
 from data_agent.language import Message
 from data_agent.language.formats import format_number
-from data_agent.tables import caveats, ordering, safeguards
-from data_agent.tables.aggregation import ROWS, gaps_column, grouped, result_columns
-from data_agent.tables.comparison import compared
 from data_agent.tables.conditions import passes
 from data_agent.tables.dataset import MAX_LOCAL_ROWS, ROW, Dataset, Frame, collect, count_rows
+from data_agent.tables.execution import caveats, ordering, safeguards
+from data_agent.tables.execution.aggregation import ROWS, gaps_column, grouped, result_columns
+from data_agent.tables.execution.comparison import compared
+from data_agent.tables.execution.windows import time_group, window_values
 from data_agent.tables.grouping import group_key
 from data_agent.tables.query import Filter, Group, Measure, Query, Sort
 from data_agent.tables.result import QueryResult
 from data_agent.tables.subset import plain_dataset, random_rows, with_formulas
-from data_agent.tables.windows import time_group, window_values
 
 MAX_ROWS = 10_000  # in an answer; an export has them all
 

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import pandas as pd
 
 from data_agent.core.errors import DataAgentError
-from data_agent.tables.aggregation import grouped
 from data_agent.tables.conditions import tested_columns
 from data_agent.tables.dataset import Dataset, collect
 from data_agent.tables.dates import period_starts, shift
+from data_agent.tables.execution.aggregation import grouped
 from data_agent.tables.periods import Grain
 from data_agent.tables.query import Condition, Filter, Group, Query, Window
 from data_agent.tables.spans import Span

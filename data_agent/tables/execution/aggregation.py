@@ -7,12 +7,12 @@ import narwhals as nw
 import pandas as pd
 
 from data_agent.core.errors import DataAgentError
-from data_agent.tables.codes import once_per_value, reduced_by
 from data_agent.tables.conditions import passes
 from data_agent.tables.dataset import ROW, Dataset, Frame
+from data_agent.tables.execution.codes import once_per_value, reduced_by
+from data_agent.tables.execution.reductions import needs_ranks, operand, quantile_parts, reduction, with_ranks
 from data_agent.tables.grouping import group_key
 from data_agent.tables.query import Filter, Group, Measure
-from data_agent.tables.reductions import needs_ranks, operand, quantile_parts, reduction, with_ranks
 from data_agent.tables.snapshots import (
     account_key,
     file_order,

@@ -6,10 +6,10 @@ import pandas as pd
 
 from data_agent.language import Message, in_both, join_words
 from data_agent.language.formats import format_period
-from data_agent.tables.aggregation import counted_once_per
 from data_agent.tables.conditions import tests_in
 from data_agent.tables.dataset import Dataset
 from data_agent.tables.dates import GRAINS, shift
+from data_agent.tables.execution.aggregation import counted_once_per
 from data_agent.tables.query import Condition, Group, Query
 from data_agent.tables.timeline import timeline
 

@@ -1,0 +1,1 @@
+"""The stages that `tables.evaluate` takes a Query through."""
