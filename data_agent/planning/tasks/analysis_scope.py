@@ -7,10 +7,8 @@ from data_agent.planning.questions import Reading
 from data_agent.planning.tasks.analysis_options import Fields
 from data_agent.planning.tasks.calls import as_json
 from data_agent.planning.tasks.words import Words, no_table
-from data_agent.tables.dates import floor, shift
 from data_agent.tables.periods import Grain, Period
 from data_agent.tables.query import Group
-from data_agent.tables.spans import Span
 from data_agent.tables.timeline import timeline
 
 OVER_TIME = frozenset({"performance", "trend", "seasonality", "anomalies", "forecast", "change"})
@@ -113,15 +111,11 @@ def _the_one_after(baseline: Period) -> Period | None:
     return Period(unit=baseline.unit, anchor="this") if baseline.unit else None
 
 
-def is_one_whole(span: Span, unit: Grain) -> bool:
-    return floor(span.start, unit) == span.start and shift(span.start, unit, 1) == span.end
-
-
 def _part_between(reading: Reading, words: Words) -> str:
     """The part of the date that tells two whole years, quarters or months apart."""
     first, second = map(timeline(words.dataset, reading.date or "").resolve, reading.periods)
     for unit in _DATE_PARTS:
         differ = getattr(first.start, unit) != getattr(second.start, unit)
-        if differ and is_one_whole(first, unit) and is_one_whole(second, unit):
+        if differ and first.is_one(unit) and second.is_one(unit):
             return unit
     raise words.unclear("which_groups")

@@ -109,7 +109,9 @@ def _opens(segment: list[Span], after: Span) -> bool:
     if after.is_a("stop", "keyword.then"):
         return _has_job(segment)
     if any(HAN.match(span.text) for span in segment):
-        return any(_is_job(span) for span in segment)
+        # 按月看销售额 is a whole question with no verb of its own; 按月 alone is not.
+        is_whole = segment[0].kind == "by" and sum(span.is_a("column", "unit") for span in segment) > 1
+        return is_whole or any(_is_job(span) for span in segment)
     if is_word(segment[0].text, "auxiliary") and any(span.kind == "keyword" for span in segment):
         return True
     if is_word(segment[0].text, "relative") and any(span.kind == "meaning" for span in segment[1:2]):

@@ -4,8 +4,9 @@ from dataclasses import replace
 from typing import Any
 
 from data_agent.core.plan import Plan, Step, When
-from data_agent.language import Language
+from data_agent.language import Language, join_sentences
 from data_agent.planning.context import PlanningContext
+from data_agent.planning.structure import replace_references
 from data_agent.planning.tasks.calls import SOURCE, Call, Guard
 from data_agent.planning.tasks.preparation import ONCE, Preparation
 from data_agent.tables.dataset import Dataset
@@ -81,14 +82,14 @@ class Draft:
         }
         if any(call.tool == "export_report" for call in self.calls):
             answers = [name for name in answers if name not in overviews]
-        reply = (" " if language == "en" else "").join(dict.fromkeys([*says, *(c.says for c in self.calls)]))
+        reply = join_sentences([*says, *(call.says for call in self.calls)], language)
         asked_for = next((call.language for call in self.calls if call.language), language)
         return Plan(
             request=request,
             language="zh" if asked_for == "zh" else "en",
             steps=self._steps,
             answer_from=list(dict.fromkeys(answers)),
-            reply=reply.strip(),
+            reply=reply,
         )
 
     def _by_importance(self, answers: list[str]) -> list[str]:
@@ -173,12 +174,8 @@ class Draft:
         return self._steps[-1].id
 
 
-def _referring_to(value: Any, step: str) -> Any:
-    if isinstance(value, dict):
-        if value.keys() == {"step", "fact"}:
-            return {**value, "step": step}
-        return {key: _referring_to(item, step) for key, item in value.items()}
-    return [_referring_to(item, step) for item in value] if isinstance(value, list) else value
+def _referring_to(args: dict[str, Any], step: str) -> Any:
+    return replace_references(args, lambda _, fact: {"step": step, "fact": fact})
 
 
 def calls_of(plan: Plan) -> list[Call]:

@@ -3,7 +3,6 @@
 from data_agent.language import say
 from data_agent.planning.questions import Reading
 from data_agent.planning.tasks.analysis_options import take_directions
-from data_agent.planning.tasks.analysis_scope import is_one_whole
 from data_agent.planning.tasks.calls import Call, as_json
 from data_agent.planning.tasks.clauses import Clause
 from data_agent.planning.tasks.draft import Draft
@@ -69,7 +68,7 @@ def _periods(reading: Reading, words: Words) -> tuple[Span, Grain, int]:
         raise words.unclear("usual_period")
     line = timeline(words.dataset, reading.date)
     asked = line.resolve(reading.periods[0])
-    unit = next((unit for unit in _PERIODS_AVERAGED if is_one_whole(asked, unit)), None)
+    unit = next((unit for unit in _PERIODS_AVERAGED if asked.is_one(unit)), None)
     if unit is None or asked.partial or words.take_variant("usual") not in (None, unit):
         raise words.unclear("usual_period")
     for count in range(_PERIODS_AVERAGED[unit], 1, -1):
