@@ -14,10 +14,11 @@ from data_agent.core.errors import DataAgentError
 from data_agent.core.plan import PREPARING_TOOLS, Clarification, Plan
 from data_agent.language import say
 from data_agent.planning.context import PlanningContext
-from data_agent.planning.model.calls import Recorder, calls_in_json
+from data_agent.planning.model.calls import Recorder
 from data_agent.planning.model.client import Reply, ToolsRefused, request_reply, too_slow
 from data_agent.planning.model.dialogue import Call, Dialogue, Round, Sent
 from data_agent.planning.model.grounding import Grounds, Ungrounded
+from data_agent.planning.model.json_plan import calls_in_json
 from data_agent.planning.model.masking import Mask, fill_in
 from data_agent.planning.model.privacy import Situation, outgoing
 from data_agent.planning.model.providers import preset_of, shown_address

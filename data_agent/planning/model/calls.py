@@ -1,10 +1,7 @@
 """A model's tool calls, recorded as the steps of a Plan."""
 
-import json
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 from pydantic import ValidationError
 
@@ -13,8 +10,8 @@ from data_agent.core.plan import Plan, Step
 from data_agent.core.results import StepResult
 from data_agent.core.settings import Settings
 from data_agent.planning.model.dialogue import Call, Dialogue
-from data_agent.planning.model.grounding import numbers_in
-from data_agent.planning.model.masking import PLACEHOLDER, fill_in
+from data_agent.planning.model.inventions import check_formulas, check_keeps_to_draft, check_source
+from data_agent.planning.model.masking import fill_in
 from data_agent.planning.model.schemas import RUN_DRAFT, STEP_FIELDS, available_tools
 from data_agent.planning.structure import (
     check_plan,
@@ -28,64 +25,6 @@ from data_agent.tools.registry import get_tool
 
 _LOAD, _CLEAN, _JOIN = "load_dataset", "clean_data", "join_tables"
 _NO_TABLE = (_LOAD, "calculator", "clock")
-# Beside small counts and years: the constants of units and of quantiles.
-_CONSTANTS = {
-    0.01,
-    0.05,
-    0.1,
-    0.25,
-    0.5,
-    0.75,
-    0.9,
-    0.95,
-    0.99,
-    1.5,
-    365,
-    365.25,
-    1000,
-    1024,
-    1440,
-    3600,
-    1e4,
-    86400,
-    1e6,
-}
-
-
-def _read_object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    entry = dict(pairs)
-    if len(entry) < len(pairs):  # two filters run together, of which only the last would count
-        raise ValueError("repeated key")
-    return _spell_out_groups(entry)
-
-
-def _spell_out_groups(entry: dict[str, Any]) -> dict[str, Any]:
-    """Small models write a group as "region" or ["region"], which can only mean that column."""
-    if not isinstance(groups := entry.get("groups"), list):
-        return entry
-    bare = (group[0] if isinstance(group, list) and len(group) == 1 else group for group in groups)
-    return entry | {"groups": [{"column": group} if isinstance(group, str) else group for group in bare]}
-
-
-def calls_in_json(text: str) -> list[Call]:
-    """The steps of a plan written as JSON, as if each had been a tool call."""
-    try:
-        steps = json.JSONDecoder(object_pairs_hook=_read_object).raw_decode(text[text.index("{") :])[0][
-            "steps"
-        ]
-        extra = ("id", *STEP_FIELDS)
-        arguments = [
-            (step.get("args") or {}) | {key: step[key] for key in extra if step.get(key)} for step in steps
-        ]
-        calls = [
-            Call(id="", name=step["tool"], arguments=json.dumps(args))
-            for step, args in zip(steps, arguments, strict=True)
-        ]
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
-        calls = []
-    return calls or [
-        Call(id="", name="", arguments="", problem='Reply with one JSON object: {"steps": [...]}.')
-    ]
 
 
 @dataclass
@@ -120,7 +59,7 @@ class Recorder:
             raise DataAgentError("common.no_tool", name=call.name[:60], choices=", ".join(tools))
         if (written := call.parsed_arguments) is None:
             raise DataAgentError("model.broken_json")
-        self._check_invention(written)
+        check_formulas(written, self.said, self.dialogue)
         args = {
             key: value
             for key, value in fill_in(written, self.dialogue.placeholders).items()
@@ -134,7 +73,9 @@ class Recorder:
                 "agent.bad_arguments", tool=call.name, problems=describe_problems(error)
             ) from error
         args = {key: value for key, value in args.items() if key not in STEP_FIELDS}
-        self._check_source(call.name, args)
+        check_source(call.name, args, self.said, self.has_tables)
+        if self.dialogue.draft and self.dialogue.json_mode:
+            check_keeps_to_draft(call.name, args, self.dialogue.draft)
         step = self._relinked(step.model_copy(update={"args": args}))
         step_id = self._add(step.model_copy(update={"needs": self._needs(step)}))
         if isinstance(own_id, str):
@@ -211,62 +152,3 @@ class Recorder:
         if tools.get(step_id) == _LOAD or fetched:
             return self._add(Step(id="clean", tool=_CLEAN, needs=[step_id]))
         return step_id
-
-    def _check_source(self, tool: str, args: dict[str, Any]) -> None:
-        """A model may not bring rows of its own, nor swap the user's table for a sample."""
-        if tool == _LOAD and (
-            str(args.get("rows") or "") not in self.said or (args.get("sample") and self.has_tables)
-        ):
-            raise DataAgentError("model.own_rows")
-        draft = self.dialogue.draft
-        if draft and self.dialogue.json_mode:
-            # A draft covers the whole request, so a small model's further filter is one that it made up.
-            drafted = set(_filtered([step.args for step in draft.steps]))
-            if invented := [column for column in _filtered(args) if column not in drafted]:
-                raise DataAgentError("model.own_filter", column=invented[0])
-            # Nor may it reword the draft: its copies lose a filter, a limit or a measure, and still run.
-            if (tool, args) not in [
-                (step.tool, step.args) for step in draft.steps if step.id in draft.answer_from
-            ]:
-                raise DataAgentError("model.changed_draft")
-
-    def _check_invention(self, written: dict[str, Any]) -> None:
-        """A number written into a formula would come back as a result, which could then be cited."""
-        if unknown := [
-            token
-            for token in PLACEHOLDER.findall(json.dumps(written, ensure_ascii=False))
-            if token not in self.dialogue.placeholders
-        ]:
-            raise DataAgentError("model.no_placeholder", token=unknown[0])
-        asked = numbers_in(self.said)
-        scaled = {number * scale for number in asked for scale in (1, 0.01, 1e3, 1e4, 1e6, 1e8, 1e9)}
-        rates = {1 + sign * number / 100 for number in asked for sign in (1, -1)}
-        allowed = {round(number, 9) for number in scaled | rates | _CONSTANTS}
-        for text in _formulas(written):
-            bare = re.sub(r"'[^']*'|\"[^\"]*\"|`[^`]*`|<<[^<>]*>>|[A-Za-z_]\w*", " ", text)
-            for number in numbers_in(bare.replace(",", " , ")) - allowed:
-                if not (number.is_integer() and (number <= 100 or 1900 <= number <= 2100)):
-                    raise DataAgentError("model.own_number", number=f"{number:.15g}")
-
-
-def _entries(value: Any) -> Iterator[dict[str, Any]]:
-    if isinstance(value, dict):
-        yield value
-    for item in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
-        yield from _entries(item)
-
-
-def _formulas(args: Any) -> list[str]:
-    return [
-        str(entry[key])
-        for entry in _entries(args)
-        for key in ("expression", "sql", "title")
-        if entry.get(key)
-    ]
-
-
-def _filtered(args: Any) -> list[str]:
-    tests = (
-        entry for entry in _entries(args) if entry.keys() & {"op", "value", "values", "period", "current"}
-    )
-    return [str(entry["column"]) for entry in tests if "column" in entry]
