@@ -12,7 +12,7 @@ from data_agent.planning.questions import read_definition
 from data_agent.planning.suggestions import starters, suggest
 from data_agent.planning.tasks.arithmetic import chat_words, read_calculation, said_alone
 from data_agent.planning.tasks.clauses import Clause
-from data_agent.planning.tasks.draft import Draft
+from data_agent.planning.tasks.draft import PlanDraft
 from data_agent.planning.tasks.outward import plan_outward
 from data_agent.planning.tasks.pasted import Pasted, find_pasted
 from data_agent.planning.tasks.preparation import Preparation
@@ -118,7 +118,7 @@ def _on_pasted(request: str, pasted: Pasted, context: PlanningContext, language:
 def _on_source(request: str, text: str, source: Source, context: PlanningContext, language: Language) -> Plan:
     if draft := _without_reading_rows(text, source, context, language):
         return draft.plan(request, language, [source.says])
-    draft = Draft(context, source.preparation, source.earlier)
+    draft = PlanDraft(context, source.preparation, source.earlier)
     clause = Clause(text, draft.dataset, language, context.terms)
     if not text.isascii():  # Chinese labels in an English request do not make it Chinese
         language = detect_language(text, [span.text for span in clause.spans if span.kind in DATA])
@@ -137,7 +137,7 @@ def _on_source(request: str, text: str, source: Source, context: PlanningContext
         plain = plainer(asked.clause)
         if plain.clause is asked.clause:
             raise
-        draft = Draft(context, source.preparation, source.earlier)
+        draft = PlanDraft(context, source.preparation, source.earlier)
         read_request(plain.clause, draft)
         says.append(plain.says)
     refuse_repeated_totals(draft, language)
@@ -146,14 +146,14 @@ def _on_source(request: str, text: str, source: Source, context: PlanningContext
 
 def _without_reading_rows(
     text: str, source: Source, context: PlanningContext, language: Language
-) -> Draft | None:
+) -> PlanDraft | None:
     """An open request is the same for any table, so planning it need not wait for a scan."""
     clause = Clause(text, no_table(), language)
     headers = {name.casefold() for table in context.workspace.sources.values() for name in table.names}
     may_be_a_column = any(span.text.casefold() in headers for span in clause.spans)
     if not clause.cues or may_be_a_column or "rows" in source.preparation.loads[0]:
         return None
-    draft = Draft(context, source.preparation, source.earlier)
+    draft = PlanDraft(context, source.preparation, source.earlier)
     try:
         read_request(clause, draft)
     except Unclear:

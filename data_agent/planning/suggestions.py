@@ -10,7 +10,7 @@ from data_agent.language import Language, say
 from data_agent.planning.context import PlanningContext
 from data_agent.planning.tasks.calls import Call
 from data_agent.planning.tasks.clauses import Clause
-from data_agent.planning.tasks.draft import Draft, calls_of
+from data_agent.planning.tasks.draft import PlanDraft, calls_of
 from data_agent.planning.tasks.preparation import Preparation
 from data_agent.planning.tasks.requests import read_request
 from data_agent.planning.tasks.words import Unclear
@@ -39,7 +39,7 @@ def suggest(dataset: Dataset, language: Language, previous: Plan | None = None) 
     context = PlanningContext(Workspace(sources={dataset.name: dataset}))
 
     def is_new_and_answered(request: str) -> bool:
-        draft = Draft(context, Preparation(), earlier)
+        draft = PlanDraft(context, Preparation(), earlier)
         try:
             read_request(Clause(request, draft.dataset, language), draft)
         except (Unclear, DataAgentError):

@@ -119,12 +119,16 @@ def _regression(words: Words) -> Fields:
     return {**fields, "target": target}
 
 
+def _shares(words: Words) -> list[Span]:
+    return [span for span in words.find("number.percent") if 0 < span.value < 1]
+
+
 def _test_share(words: Words) -> float:
     split = _SPLIT.search(words.text)
     if split and int(split[1]) + int(split[2]) in (10, 100) and int(split[1]) and int(split[2]):
         words.take_text(split.start(), split.end())
         return min(int(split[1]), int(split[2])) / (int(split[1]) + int(split[2]))
-    shares = [span for span in words.find("number.percent") if 0 < span.value < 1]
+    shares = _shares(words)
     words.drop(*shares)
     return round(min(min(span.value, 1 - span.value) for span in shares), 6) if shares else 0.2
 
@@ -241,7 +245,7 @@ def _change(words: Words) -> Fields:
 
 
 def _concentration(words: Words) -> Fields:
-    shares = [span for span in words.find("number.percent") if 0 < span.value < 1]
+    shares = _shares(words)
     tops = [span for span in shares if words.beside(span, -1, "top.high", "most.high")]
     if len(shares) == 2:  # "do 20% of customers bring 80%": the second is what the answer gives
         tops = [min(shares, key=lambda span: span.value)]

@@ -7,7 +7,7 @@ from data_agent.language import say
 from data_agent.planning.tasks.analysis_options import take_outlier_rule
 from data_agent.planning.tasks.calls import Call, as_json
 from data_agent.planning.tasks.clauses import Clause
-from data_agent.planning.tasks.draft import Draft
+from data_agent.planning.tasks.draft import PlanDraft
 from data_agent.planning.tasks.phrases import holds, is_word, section
 from data_agent.planning.tasks.questions import as_question, ask, question_call
 from data_agent.planning.tasks.words import Unclear, blank_out, is_one_of, no_table
@@ -15,7 +15,7 @@ from data_agent.tables.expression import expression_columns
 from data_agent.tables.roles import segments
 
 
-def read_question(clause: Clause, draft: Draft) -> list[Call]:
+def read_question(clause: Clause, draft: PlanDraft) -> list[Call]:
     if clause.dataset is no_table():
         raise Unclear.because("no_data", clause.language)
     if draft.cleanings:  # "the new mean after removing them" is simply the mean
@@ -47,7 +47,7 @@ def _lacks_a_subject(clause: Clause) -> bool:
     return clause.has("function", "chart", "sort", "most") and not clause.columns and not counts_things
 
 
-def _subject(draft: Draft) -> str | None:
+def _subject(draft: PlanDraft) -> str | None:
     """The one column that the request has been about so far, or that the table has."""
     for made in reversed(draft.calls):
         parts = [made.args, *made.args.get("gaps", []), *made.args.get("outliers", [])]
@@ -60,7 +60,7 @@ def _subject(draft: Draft) -> str | None:
     return draft.dataset.names[0] if len(draft.dataset.names) == 1 else None
 
 
-def with_new_column(clause: Clause, draft: Draft) -> Clause:
+def with_new_column(clause: Clause, draft: PlanDraft) -> Clause:
     """A column that this request made is later "the new feature" or "the transformed price"."""
     made = [formula for cleaning in draft.cleanings for formula in cleaning.args.get("derive", [])]
     if not made:
@@ -77,7 +77,7 @@ def sets_outliers_aside(clause: Clause) -> bool:
     return without and clause.has("function") and not clause.has("function.count", "edge.before")
 
 
-def read_without_outliers(clause: Clause, draft: Draft) -> list[Call]:
+def read_without_outliers(clause: Clause, draft: PlanDraft) -> list[Call]:
     """As in "average price excluding outliers", which leaves them in for later questions."""
     words = clause.words(("outliers", "remove"), "cleaning")
     if not holds(clause.text, "outlier") and not any(

@@ -7,7 +7,7 @@ from data_agent.planning.linking import Span
 from data_agent.planning.tasks.analysis_options import take_outlier_rule
 from data_agent.planning.tasks.calls import Call, as_json, call
 from data_agent.planning.tasks.clauses import Clause
-from data_agent.planning.tasks.draft import Draft
+from data_agent.planning.tasks.draft import PlanDraft
 from data_agent.planning.tasks.words import Words, is_one_of, is_soft, variant
 
 VERBS = (
@@ -38,7 +38,7 @@ VERDICTS = {
 _PASSING = ("missing", "not.exclude")
 
 
-def read_verdict(clause: Clause, draft: Draft) -> list[Call]:
+def read_verdict(clause: Clause, draft: PlanDraft) -> list[Call]:
     """As in "can I trust this data?" or "what did you change?", which change nothing."""
     words = clause.words((*VERDICTS, "analyze", "clean"), "quality")
     words.take("function.count", "function.sum", "share", "missing", "or", "most")
@@ -47,7 +47,7 @@ def read_verdict(clause: Clause, draft: Draft) -> list[Call]:
     return [Call("clean_data", {"show": show})]
 
 
-def read_cleaning(clause: Clause, draft: Draft) -> list[Call]:
+def read_cleaning(clause: Clause, draft: PlanDraft) -> list[Call]:
     last = next(reversed(draft.asked or draft.earlier), Call("")).args
     if last.get("analysis") == "outliers" and clause.columns <= set(last.get("columns", clause.columns)):
         # "Remove them" means the outliers just found, by the same rule.

@@ -7,7 +7,7 @@ from data_agent.language import join_words, say
 from data_agent.planning.linking.text import fold
 from data_agent.planning.tasks.calls import Call, call
 from data_agent.planning.tasks.clauses import Clause
-from data_agent.planning.tasks.draft import Draft
+from data_agent.planning.tasks.draft import PlanDraft
 from data_agent.planning.tasks.phrases import keywords
 from data_agent.planning.tasks.words import Words, is_one_of, is_soft
 from data_agent.reading.unpivot import period_columns
@@ -31,7 +31,7 @@ def mentions(text: str, tables: dict[str, Dataset]) -> list[tuple[int, int, str]
     return sorted(found)
 
 
-def read_combining(clause: Clause, draft: Draft) -> list[Call]:
+def read_combining(clause: Clause, draft: PlanDraft) -> list[Call]:
     tables, text = draft.context.workspace.sources, clause.text
     named = mentions(text, tables)
     for start, end, _ in named:
@@ -94,7 +94,7 @@ def _keys(sides: list[Words]) -> dict[str, list[str]]:
     return {"left_on": left, "right_on": right}
 
 
-def _unpivot(words: Words, draft: Draft) -> list[Call]:
+def _unpivot(words: Words, draft: PlanDraft) -> list[Call]:
     periods = period_columns(words.dataset)
     words.drop(
         *(span for span in words.find("column") if span.column in periods), *words.find("unit", "period")
@@ -103,7 +103,7 @@ def _unpivot(words: Words, draft: Draft) -> list[Call]:
     return [Call("load_dataset", {**draft.preparation.loads[0], "unpivot": True})]
 
 
-def _stack(words: Words, draft: Draft, names: list[str]) -> list[Call]:
+def _stack(words: Words, draft: PlanDraft, names: list[str]) -> list[Call]:
     """Files are stacked as they are read, so that their values are judged together."""
     tables = draft.context.workspace.sources
     if len(tables) > 1:

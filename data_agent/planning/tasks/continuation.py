@@ -2,7 +2,7 @@
 
 from data_agent.planning.tasks.clauses import Clause
 from data_agent.planning.tasks.conditions import CONDITIONAL
-from data_agent.planning.tasks.draft import Draft
+from data_agent.planning.tasks.draft import PlanDraft
 from data_agent.planning.tasks.recognition import named_analyses
 from data_agent.planning.tasks.routing import find_task
 
@@ -10,7 +10,7 @@ from data_agent.planning.tasks.routing import find_task
 _ECHOES = frozenset({"quality", "weird", "findings", "format", "report"})
 
 
-def continues(clause: Clause, following: Clause, draft: Draft) -> bool:
+def continues(clause: Clause, following: Clause, draft: PlanDraft) -> bool:
     task, next_task = find_task(clause, draft), find_task(following, draft)
     if "what_if" in clause.cues or (clause.has("if") and "would" in following.cues):
         return next_task is None or "would" in following.cues

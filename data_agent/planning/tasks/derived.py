@@ -6,7 +6,7 @@ from itertools import zip_longest
 from data_agent.planning.linking import Span
 from data_agent.planning.tasks.calls import Call
 from data_agent.planning.tasks.clauses import Clause
-from data_agent.planning.tasks.draft import Draft
+from data_agent.planning.tasks.draft import PlanDraft
 from data_agent.planning.tasks.formulas import comparison, expression
 from data_agent.planning.tasks.words import Words, is_one_of, is_soft
 
@@ -27,7 +27,7 @@ _LEADS = (
 _FRAMING = ("derive", "do", "it", "naming", "that", "then")
 
 
-def read_derived(clause: Clause, draft: Draft) -> list[Call]:
+def read_derived(clause: Clause, draft: PlanDraft) -> list[Call]:
     words = clause.words(("derive",), "formula")
     name = _take_name(words)
     for again in re.finditer(rf"{re.escape(name)}\W{{0,2}}=", words.text) if name else ():

@@ -20,7 +20,7 @@ _STEP_NAMES = {
 OVERVIEW = Call("generate_visualization")
 
 
-class Draft:
+class PlanDraft:
     def __init__(self, context: PlanningContext, preparation: Preparation, earlier: list[Call]) -> None:
         """`earlier` is what the last plan asked of the same table."""
         self.context, self.preparation, self.earlier = context, preparation, earlier

@@ -7,7 +7,7 @@ from data_agent.language import say
 from data_agent.planning.tasks.analyses import analysis_words, read_analyses
 from data_agent.planning.tasks.calls import Call, as_json, call
 from data_agent.planning.tasks.clauses import Clause
-from data_agent.planning.tasks.draft import OVERVIEW, Draft
+from data_agent.planning.tasks.draft import OVERVIEW, PlanDraft
 from data_agent.planning.tasks.phrases import is_word
 from data_agent.planning.tasks.questions import as_question, ask, question_call
 from data_agent.planning.tasks.recognition import named_analyses
@@ -18,7 +18,7 @@ DOCUMENTS = ("format.pdf", "format.docx", "format.html", "format.slides")
 _LENGTHS = ("brief", "short", "full")
 
 
-def _last_asked(draft: Draft) -> list[Call]:
+def _last_asked(draft: PlanDraft) -> list[Call]:
     return draft.asked or [earlier for earlier in draft.earlier if earlier.tool != "export_report"]
 
 
@@ -27,7 +27,7 @@ def _says_no_more(words: Words) -> bool:
     return all((is_soft(span) and not span.is_a("aside.word")) or span.is_a(*passing) for span in words.spans)
 
 
-def read_export(clause: Clause, draft: Draft) -> list[Call]:
+def read_export(clause: Clause, draft: PlanDraft) -> list[Call]:
     words = clause.words(("export", "format", "log", "clean"), "export")
     if words.has(*DOCUMENTS):
         return read_report(clause, draft)
@@ -84,7 +84,7 @@ def _take_cadence(words: Words) -> dict[str, Any]:
     return {} if words.has("period") else {"period": {"unit": variant(cadences[0]) or cadences[0].tag}}
 
 
-def read_report(clause: Clause, draft: Draft) -> list[Call]:
+def read_report(clause: Clause, draft: PlanDraft) -> list[Call]:
     # A whole report has the statistics and the review already.
     kinds = [kind for kind in named_analyses(clause) if kind not in ("basic", "performance")]
     cues = ("report", "format", "export", "findings", "overview", "review", "basic")

@@ -7,14 +7,14 @@ from data_agent.planning.questions.follow_up import without_corrections
 from data_agent.planning.tasks.analyses import analysis_words, read_analyses
 from data_agent.planning.tasks.calls import Call
 from data_agent.planning.tasks.clauses import Clause
-from data_agent.planning.tasks.draft import OVERVIEW, Draft
+from data_agent.planning.tasks.draft import OVERVIEW, PlanDraft
 from data_agent.planning.tasks.files import DOCUMENTS, overview_for, read_report
 from data_agent.planning.tasks.recognition import named_analyses
 
 _STANDS_ALONE = ("ask", "chart", "share", "sort", "top", "most", "direction", "window", "pivot")
 
 
-def revises_analysis(clause: Clause, draft: Draft, has_task: bool) -> bool:
+def revises_analysis(clause: Clause, draft: PlanDraft, has_task: bool) -> bool:
     """A fragment changes the last request. One that names a measure must say that it does."""
     if draft.calls or not any("analysis" in earlier.args for earlier in draft.earlier):
         return False
@@ -31,7 +31,7 @@ def revises_analysis(clause: Clause, draft: Draft, has_task: bool) -> bool:
     return not clause.has(*_STANDS_ALONE) and not whole and (marked or not measured)
 
 
-def _only_varies(clause: Clause, draft: Draft) -> bool:
+def _only_varies(clause: Clause, draft: PlanDraft) -> bool:
     """As in "use Spearman instead" or "next 6 months", which name the analysis that was just done."""
     kinds = [earlier.args["analysis"] for earlier in draft.earlier if "analysis" in earlier.args]
     asks_afresh = clause.has("forecast", "predict", "why", "anomalies", "analyze") or bool(clause.columns)
@@ -42,7 +42,7 @@ def _only_varies(clause: Clause, draft: Draft) -> bool:
     )
 
 
-def read_revision(clause: Clause, draft: Draft) -> list[Call]:
+def read_revision(clause: Clause, draft: PlanDraft) -> list[Call]:
     if draft.earlier[-1].tool == "export_report" and clause.words((), "report").has(
         "length", "title", "language"
     ):

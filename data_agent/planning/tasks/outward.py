@@ -12,7 +12,7 @@ from data_agent.language import Language, detect_language, say, vocabulary
 from data_agent.planning.context import PlanningContext
 from data_agent.planning.linking.linker import MOST_CHARACTERS
 from data_agent.planning.structure import last_steps, without_step
-from data_agent.planning.tasks.draft import Draft
+from data_agent.planning.tasks.draft import PlanDraft
 from data_agent.planning.tasks.preparation import Preparation
 from data_agent.planning.tasks.words import Unclear, no_table
 from data_agent.reading.files import UPLOAD_SUFFIXES
@@ -101,7 +101,7 @@ def _prepared(names: list[str], context: PlanningContext, language: Language) ->
         load, default = earlier.loads[0], next(iter(context.workspace.sources), None)
         name = load.get("table", default)
         if name in names and not load.keys() & {"rows", "sample", "unpivot"}:
-            steps = Draft(context, earlier, []).plan("", language, []).steps
+            steps = PlanDraft(context, earlier, []).plan("", language, []).steps
             names = [other for other in names if other != name]
     # Follow-ups are about the table that is prepared last, so the first named goes at the end.
     for number, name in enumerate(names):

@@ -13,7 +13,7 @@ from data_agent.planning.tasks.clauses import Clause, split
 from data_agent.planning.tasks.cleaning import read_treatment
 from data_agent.planning.tasks.conditions import read_premise, split_condition
 from data_agent.planning.tasks.continuation import continues
-from data_agent.planning.tasks.draft import Draft
+from data_agent.planning.tasks.draft import PlanDraft
 from data_agent.planning.tasks.follow_ups import read_revision, revises_analysis
 from data_agent.planning.tasks.routing import Task, find_task, is_first_a_question
 from data_agent.planning.tasks.words import Unclear, no_table
@@ -23,7 +23,7 @@ MOST_CLAUSES = 12
 _NEVER_QUESTIONS = frozenset({"format", "what_if", "derive"})
 
 
-def read_request(request: Clause, draft: Draft) -> None:
+def read_request(request: Clause, draft: PlanDraft) -> None:
     """Neighbouring clauses are read as one where they can be, and otherwise one by one."""
     places = split(request)
     if len(places) > MOST_CLAUSES:
@@ -56,7 +56,7 @@ def read_request(request: Clause, draft: Draft) -> None:
         first = end + 1
 
 
-def _read_clause(clause: Clause, draft: Draft) -> list[Call]:
+def _read_clause(clause: Clause, draft: PlanDraft) -> list[Call]:
     """The first reading that works, or else the first one's question back."""
     if parts := split_condition(clause):
         return _read_conditional(*parts, draft)
@@ -73,7 +73,7 @@ def _read_clause(clause: Clause, draft: Draft) -> list[Call]:
     raise failures[0]
 
 
-def _tasks(clause: Clause, draft: Draft) -> list[Task]:
+def _tasks(clause: Clause, draft: PlanDraft) -> list[Task]:
     if draft.cleanings and clause.has("afterwards") and clause.has("function"):
         return [read_question]
     if sets_outliers_aside(clause):
@@ -98,7 +98,7 @@ def _is_never_a_question(clause: Clause) -> bool:
     return bool(clause.cues & _NEVER_QUESTIONS) or wants_a_file or wants_verdict
 
 
-def _read_conditional(condition: Clause, action: Clause, draft: Draft) -> list[Call]:
+def _read_conditional(condition: Clause, action: Clause, draft: PlanDraft) -> list[Call]:
     premise = read_premise(condition, action)
     if premise.topic and not action.cues & {"report", "export"}:
         calls = [read_treatment(action, premise.columns, premise.topic)]

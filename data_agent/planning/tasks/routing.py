@@ -8,18 +8,18 @@ from data_agent.planning.tasks.calls import Call, as_json, call
 from data_agent.planning.tasks.clauses import Clause
 from data_agent.planning.tasks.combining import read_combining
 from data_agent.planning.tasks.derived import read_derived
-from data_agent.planning.tasks.draft import OVERVIEW, Draft
+from data_agent.planning.tasks.draft import OVERVIEW, PlanDraft
 from data_agent.planning.tasks.phrases import is_word
 from data_agent.planning.tasks.recognition import implied_analysis, named_analyses
 from data_agent.planning.tasks.usual import read_against_usual
 from data_agent.planning.tasks.validation import read_validation
 
-Task = Callable[[Clause, Draft], list[Call]]
+Task = Callable[[Clause, PlanDraft], list[Call]]
 # With these, "this CSV" is the table that is loaded and not one to be written.
 _OPENS_A_FILE = frozenset({"clean", "analyze", "join", "stack"})
 
 
-def find_task(clause: Clause, draft: Draft) -> Task | None:
+def find_task(clause: Clause, draft: PlanDraft) -> Task | None:
     """The first that fits, or None for a plain question."""
     cues, named = clause.cues, bool(named_analyses(clause))
     tasks: list[tuple[Task, object]] = [
@@ -56,7 +56,7 @@ def _asks_if_unique(clause: Clause) -> bool:
     return clause.asks_whether and bool(clause.columns) and any(is_word(span.text, "unique") for span in last)
 
 
-def _asks_to_clean(clause: Clause, draft: Draft) -> bool:
+def _asks_to_clean(clause: Clause, draft: PlanDraft) -> bool:
     cues = clause.cues
     if cues & {"undo", "raw", "dedupe", "fill", "rename", "convert"}:
         return True
@@ -79,7 +79,7 @@ def _asks_for_verdict(clause: Clause) -> bool:
     )
 
 
-def _asks_for_overview(clause: Clause, draft: Draft) -> bool:
+def _asks_for_overview(clause: Clause, draft: PlanDraft) -> bool:
     if not clause.has("overview", "chart.any", "chart.heatmap"):
         return False
     if clause.columns or clause.has("function", "again", "time", "by"):
@@ -89,7 +89,7 @@ def _asks_for_overview(clause: Clause, draft: Draft) -> bool:
     return not (has_an_answer and means_the_answer)
 
 
-def read_analysis(clause: Clause, draft: Draft) -> list[Call]:
+def read_analysis(clause: Clause, draft: PlanDraft) -> list[Call]:
     kinds = named_analyses(clause) or [implied_analysis(clause) or "findings"]
     words = analysis_words(clause, kinds)
     # Within a request, a bare "find outliers" is about what was just asked. Across requests that takes an
@@ -118,12 +118,12 @@ def _names_a_flow(clause: Clause) -> bool:
     return any(clause.dataset.column(name).nature == "flow" for name in clause.columns)
 
 
-def read_overview(clause: Clause, draft: Draft) -> list[Call]:
+def read_overview(clause: Clause, draft: PlanDraft) -> list[Call]:
     reading = clause.words(("overview", "analyze"), "overview").read("filters", "periods")
     return [call(OVERVIEW.tool, filters=reading.all_filters, chart=as_json(reading.chart))]
 
 
-def read_layout(clause: Clause, draft: Draft) -> list[Call]:
+def read_layout(clause: Clause, draft: PlanDraft) -> list[Call]:
     words = clause.words(("layout",), "layout")
     words.take("function.count")
     words.read()

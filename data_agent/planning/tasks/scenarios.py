@@ -7,7 +7,7 @@ import numpy as np
 from data_agent.language import say
 from data_agent.planning.tasks.calls import Call, as_json, call, quoted
 from data_agent.planning.tasks.clauses import Clause
-from data_agent.planning.tasks.draft import Draft
+from data_agent.planning.tasks.draft import PlanDraft
 from data_agent.planning.tasks.formulas import is_fraction
 from data_agent.planning.tasks.words import Words, variant
 from data_agent.tables.column_roles import is_money
@@ -99,7 +99,7 @@ def _affected(words: Words, lever: str) -> str:
     return lever if column.nature == "flow" and is_money(column) else _main(words)
 
 
-def read_what_if(clause: Clause, draft: Draft) -> list[Call]:
+def read_what_if(clause: Clause, draft: PlanDraft) -> list[Call]:
     words = clause.words(("what_if", "would", "cap"), "what_if")
     measures = [span for span in words.find("column") if words.dataset.column(span.column).role == "measure"]
     moves = words.find("move", "number")
@@ -135,7 +135,7 @@ def read_what_if(clause: Clause, draft: Draft) -> list[Call]:
     return [Call("query", {"query": as_json(query)}, says=assumption)]
 
 
-def read_given_away(clause: Clause, draft: Draft) -> list[Call]:
+def read_given_away(clause: Clause, draft: PlanDraft) -> list[Call]:
     """A discount held as a rate has a cost only through the prices that it was taken from."""
     words = clause.words(("given_away",))
     rates = [c.name for c in words.dataset.columns if c.meaning == "discount" and c.role == "measure"]

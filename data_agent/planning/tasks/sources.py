@@ -11,7 +11,7 @@ from data_agent.planning.linking import link
 from data_agent.planning.tasks.calls import Call
 from data_agent.planning.tasks.clauses import Clause
 from data_agent.planning.tasks.combining import mentions
-from data_agent.planning.tasks.draft import Draft, calls_of
+from data_agent.planning.tasks.draft import PlanDraft, calls_of
 from data_agent.planning.tasks.phrases import keywords
 from data_agent.planning.tasks.preparation import Preparation
 from data_agent.planning.tasks.words import DATA, Unclear, no_table
@@ -121,7 +121,7 @@ def _among_several(
     yield _joined(_fresh(table=by_length[0]), by_length[1:])
 
 
-def refuse_repeated_totals(draft: Draft, language: Language) -> None:
+def refuse_repeated_totals(draft: PlanDraft, language: Language) -> None:
     """A value looked up for many rows would be added up once for each of them."""
     tables = draft.context.workspace.sources
     if not draft.preparation.joins or not tables:

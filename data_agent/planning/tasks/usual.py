@@ -5,7 +5,7 @@ from data_agent.planning.questions import Reading
 from data_agent.planning.tasks.analysis_options import take_directions
 from data_agent.planning.tasks.calls import Call, as_json
 from data_agent.planning.tasks.clauses import Clause
-from data_agent.planning.tasks.draft import Draft
+from data_agent.planning.tasks.draft import PlanDraft
 from data_agent.planning.tasks.words import Words
 from data_agent.tables.dates import shift
 from data_agent.tables.periods import Grain, Period
@@ -17,7 +17,7 @@ from data_agent.tables.timeline import timeline
 _PERIODS_AVERAGED: dict[Grain, int] = {"day": 28, "week": 8, "month": 6, "quarter": 4}
 
 
-def read_against_usual(clause: Clause, draft: Draft) -> list[Call]:
+def read_against_usual(clause: Clause, draft: PlanDraft) -> list[Call]:
     words, language = clause.words(("usual", "how"), "usual", "performance"), clause.language
     take_directions(words)
     words.take("difference", "share", "or")

@@ -4,7 +4,7 @@ from typing import Any
 
 from data_agent.planning.tasks.calls import Call, call, quoted
 from data_agent.planning.tasks.clauses import Clause
-from data_agent.planning.tasks.draft import Draft
+from data_agent.planning.tasks.draft import PlanDraft
 from data_agent.planning.tasks.formulas import comparison
 from data_agent.planning.tasks.words import Words, is_one_of, variant
 from data_agent.tables.expression import expression_columns
@@ -13,7 +13,7 @@ from data_agent.tables.query import Condition
 _OF_MEANING = ("email", "url")
 
 
-def read_validation(clause: Clause, draft: Draft) -> list[Call]:
+def read_validation(clause: Clause, draft: PlanDraft) -> list[Call]:
     cues = ("validate", "every_row")
     rule = _formula(clause.words(cues, "formula"))
     return [call("validate_data", rules=[rule] if rule else _rules(clause.words(cues, "validation")))]
