@@ -20,6 +20,7 @@ from benchmarks.shapes import make_shapes
 from benchmarks.timing import Timing, time_call
 
 _QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+_IDLE = '[data-test-script-state="notRunning"]'
 _ANSWERS = 30
 _MOST_SLOWDOWN = 1.5
 
@@ -54,7 +55,7 @@ def _upload_and_ask(page: Page, path: Path) -> list[str]:
 
 def _click_rows(bench: Bench, fresh: Page, crowded: Page, path: Path) -> Iterator[list[str]]:
     fresh.get_by_role("button", name="Sales sample").click()
-    fresh.get_by_text("What reading assumed").wait_for()
+    fresh.get_by_text("Try asking").wait_for()
     _ask(fresh, "revenue by region")
     _upload(crowded, path)
     subjects = product(["revenue", "quantity"], ["region", "channel", "category"], [2023, 2024, 2025])
@@ -98,20 +99,20 @@ def _press(label: str, becomes: str, page: Page) -> None:
 
 def _upload(page: Page, path: Path) -> None:
     page.locator("input[type=file]").first.set_input_files(path)
-    page.get_by_text("What reading assumed").wait_for()
+    page.get_by_text("Try asking").wait_for()
     _settle(page)
 
 
 def _ask(page: Page, request: str) -> None:
     page.get_by_test_id("stChatInputTextArea").fill(request)
     page.keyboard.press("Enter")
-    page.get_by_test_id("stChatMessage").filter(has_text=request).last.wait_for()
-    page.get_by_test_id("stChatMessage").last.get_by_text("Pin to report").first.wait_for()
-    _settle(page)
+    page.locator(".da-request").last.filter(has_text=request).wait_for()
+    page.locator(_IDLE).filter(has_not=page.locator("button", has_text="stop_circle")).wait_for()
+    page.get_by_text("Ask next").wait_for()
 
 
 def _settle(page: Page) -> None:
-    page.locator('[data-test-script-state="notRunning"]').wait_for()
+    page.locator(_IDLE).wait_for()
 
 
 def _visit(browser: Browser, url: str) -> Page:

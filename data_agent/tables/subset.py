@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 from uuid import uuid4
 
 import narwhals as nw
+import numpy as np
 import pandas as pd
 
 from data_agent.core.errors import DataAgentError
@@ -71,13 +73,20 @@ def _likely_drawn(frame: Frame, rows: int, count: int, seed: int) -> Frame:
     return nw.from_native(likely, eager_only=True) if len(likely) >= count else frame
 
 
+def _drawn_positions(frame: nw.DataFrame[Any], count: int, seed: int) -> np.ndarray:
+    """Where the rows of `random_rows` are, in order. No two rows have the same draw."""
+    draws = frame.select(draw=_draw(seed))["draw"].to_numpy()
+    return np.flatnonzero(draws >= np.partition(draws, -count)[-count])
+
+
 def bounded_rows(dataset: Dataset, columns: Sequence[str], limit: int, seed: int = 0) -> pd.DataFrame:
     """These columns for every row, or for a seeded sample of `limit` rows, in the file's order."""
     names = [dataset.column(name).name for name in dict.fromkeys(columns)]
     frame = dataset.frame.select(*map(nw.col, [*names, ROW]))
-    if dataset.rows > limit:
-        frame = frame if dataset.engine == "pandas" else _likely_drawn(frame, dataset.rows, limit, seed)
-        frame = random_rows(frame, limit, seed)
+    if dataset.rows > limit and isinstance(frame, nw.DataFrame):
+        frame = frame[dataset.memo(("drawn", limit, seed), partial(_drawn_positions, frame, limit, seed))]
+    elif dataset.rows > limit:
+        frame = random_rows(_likely_drawn(frame, dataset.rows, limit, seed), limit, seed)
     rows = collect(frame)
     rows = rows if rows[ROW].is_monotonic_increasing else rows.sort_values(ROW)
     return rows[names].reset_index(drop=True)

@@ -16,6 +16,7 @@ class Pool:
     most_bytes: int = 2_000_000_000
     _held: dict[Hashable, tuple[Conversation, float]] = field(default_factory=dict)  # least recent first
     _lock: threading.RLock = field(default_factory=threading.RLock)
+    _has_let_go: bool = False
 
     def get(self, key: Hashable, reopen: Callable[[], Conversation]) -> Conversation:
         with self._lock:
@@ -41,10 +42,13 @@ class Pool:
                 if not conversation.busy and (crowded or time.monotonic() - used > self.idle_seconds):
                     size -= conversation.nbytes
                     del self._held[key]
+                    self._has_let_go = True
 
     def trim_forever(self) -> None:
         while True:
             time.sleep(30)
             self.trim()
             # Tables refer to each other, and an idle server makes too few objects to set off a collection.
-            gc.collect()
+            if self._has_let_go:
+                self._has_let_go = False
+                gc.collect()

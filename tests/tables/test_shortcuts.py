@@ -1,0 +1,76 @@
+"""Each in-memory shortcut gives what the portable form does."""
+
+import gc
+import weakref
+
+import narwhals as nw
+import numpy as np
+import pandas as pd
+import pytest
+
+from data_agent.cleaning.clean import clean
+from data_agent.reading import memory
+from data_agent.reading.load import load
+from data_agent.tables.dataset import ROW
+from data_agent.tables.evaluate import aggregate
+from data_agent.tables.profile import in_sample, profile, quartiles, sample_frame
+from data_agent.tables.query import Group, Measure
+from data_agent.tables.roles import make_dataset
+from data_agent.tables.subset import bounded_rows, random_rows
+
+ROWS = 30_000  # enough for threads
+
+
+@pytest.fixture(scope="module")
+def frame():
+    random = np.random.default_rng(0)
+    days = pd.Series(pd.Timestamp("2024-01-01") + pd.to_timedelta(random.integers(90, size=ROWS), "D"))
+    shops = pd.Categorical.from_codes(random.integers(-1, 3, ROWS), ["west", "east", "north", "unused"])
+    items = pd.Categorical.from_codes(random.integers(-1, 127, ROWS), [f"item {n:03}" for n in range(127)])
+    amounts = pd.Series(random.normal(50, 9, ROWS)).mask(random.random(ROWS) < 0.1)
+    gaps = random.random(ROWS) < 0.01
+    return pd.DataFrame({"date": days.mask(gaps), "shop": shops, "item": items, "amount": amounts})
+
+
+def test_grouping_by_codes_matches_pandas_with_gaps_in_every_key(frame):
+    groups = [Group(column="shop"), Group(column="date", grain="month"), Group(column="item")]
+    found = aggregate(make_dataset(frame, "t"), groups, [Measure(column="amount"), Measure()])
+    keys = [frame["shop"].astype("str"), frame["date"].dt.to_period("M").dt.start_time, frame["item"]]
+    expected = frame.groupby(keys, dropna=False, observed=True)["amount"].agg(["count", "size"]).reset_index()
+    assert (
+        found.astype(str).fillna("").to_numpy().tolist()
+        == expected.astype(str).fillna("").to_numpy().tolist()
+    )
+
+
+@pytest.mark.parametrize("profiled", [False, True])
+def test_quartiles_match_pandas(frame, profiled):
+    dataset = make_dataset(frame, "t")
+    if profiled:
+        profile(dataset)
+    expected = frame["amount"].quantile([0.25, 0.5, 0.75]).tolist()
+    assert list(quartiles(dataset, ["amount"])["amount"]) == pytest.approx(expected, rel=1e-12)
+
+
+def test_samples_hold_the_rows_that_other_engines_draw(frame):
+    dataset = make_dataset(frame, "t")
+    assert (
+        sample_frame(dataset.frame, ROWS)[ROW].tolist()
+        == dataset.frame.filter(in_sample(ROWS))[ROW].to_list()
+    )
+    drawn = random_rows(dataset.frame, 500, seed=3).sort(ROW).select(nw.col("amount")).to_native()
+    pd.testing.assert_frame_equal(
+        bounded_rows(dataset, ["amount"], 500, seed=3), drawn.reset_index(drop=True)
+    )
+
+
+def test_reading_frees_tables_that_were_dropped(frame, monkeypatch):
+    monkeypatch.setattr(memory, "_CELLS_BETWEEN_COLLECTIONS", 100)
+    gc.disable()
+    try:
+        dropped = weakref.ref(clean(load(frame.head(100))).original)
+        assert dropped() is not None
+        load(frame.head(100))
+        assert dropped() is None
+    finally:
+        gc.enable()
