@@ -103,7 +103,7 @@ def _keep(faults, error, data):
     frames = traceback.extract_tb(error.__traceback__)
     place = next((frame for frame in reversed(frames) if "data_agent" in frame.filename), frames[-1])
     names = [type(error).__name__, Path(place.filename).stem, place.name, frames[-1].name]
-    path = faults / re.sub("[<>]", "", "-".join(names))
+    path = faults / re.sub(r"[^\w-]", "", "-".join(names))
     if not path.exists() or len(data) < path.stat().st_size:
         path.write_bytes(data)
         path.with_suffix(".txt").write_text("".join(traceback.format_exception(error)), errors="replace")
