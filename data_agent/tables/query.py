@@ -122,12 +122,12 @@ class Sort(Spec):
 class Query(Spec):
     """With no groups and no measures, it lists rows."""
 
-    derive: list[Formula] = Field([], description="New columns for each row.")
+    derive: list[Formula] = Field([], max_length=100, description="New columns for each row.")
     filters: list[Filter] = Field([], description="All must pass.")
     groups: list[Group] = []
     measures: list[Measure] = []
     compare: Comparison | None = None
-    formulas: list[Formula] = Field([], description="New columns from the result's columns.")
+    formulas: list[Formula] = Field([], max_length=100, description="New columns from the result's columns.")
     windows: list[Window] = []
     having: list[Filter] = Field([], description="Conditions on the result's columns.")
     sort: list[Sort] = []

@@ -322,3 +322,23 @@ def test_any_conversation_gives_questions_that_run_or_questions_back(dataset, da
             assert len(run_query(dataset, parsed.query).frame.columns) > 0
         except DataAgentError as error:  # the data may not reach a period, but no column is ever made up
             assert error.message.key != "common.no_column"
+
+
+@pytest.mark.parametrize(
+    ("request_text", "expected"),
+    [
+        ("revenue in the first 3 months of 2024", 105),
+        ("revenue from orders of 3+ units", 120),
+        ("average rating of discounted orders", 10 / 3),
+        ("how many days had revenue over 60", 2),
+        ("what's the max quantity ever ordered", 9),
+        ("购买次数超过2次的客户有多少", 1),
+    ],
+)
+def test_a_phrase_is_read_whole(request_text, expected):
+    assert cells(answer(ORDERS, request_text), -1) == [pytest.approx(expected)]
+
+
+@pytest.mark.parametrize("request_text", ["revenue during the summer", "how many orders with issues"])
+def test_a_real_word_is_neither_a_typo_nor_filler(request_text):
+    assert isinstance(parse_question(request_text, ORDERS), Clarification)

@@ -17,6 +17,7 @@ from data_agent.tables.timeline import timeline
 
 _YEARS = range(1700, 2200)
 _MOST_UNITS = 1000
+_UNIT_SIZES = {"day": ("days", 1), "week": ("days", 7), "month": ("months", 1), "quarter": ("months", 3)}
 
 
 def _months(year: int, first: int, count: int) -> Period:
@@ -227,6 +228,31 @@ class _Calendar:
         day = 23 + (4 - date(year, 11, 23).weekday()) % 7
         return m.make("period", in_year(Period(month=11, day=day), year))
 
+    def part_of(self, m: Match) -> Span | None:
+        """As in "the first 3 months of 2025" and 2月最后一周."""
+        whole, count = self.fixed(m["period"].value), m["n"].value if "n" in m else 1
+        size = _UNIT_SIZES.get(m["unit"].tag)
+        if (
+            not whole
+            or not size
+            or len(f"{whole.start}{whole.end}") != 20
+            or count not in range(1, _MOST_UNITS)
+        ):
+            return None
+        start, after = pd.Timestamp(whole.start), pd.Timestamp(_shifted(str(whole.end), 1))
+        length = pd.DateOffset(**{size[0]: size[1] * count})
+        start, after = (
+            (max(start, after - length), after)
+            if m["end"].tag == "last"
+            else (start, min(after, start + length))
+        )
+        return m.make(
+            "period", Period(start=start.date().isoformat(), end=_shifted(after.date().isoformat(), -1))
+        )
+
+    def chinese_part_of(self, m: Match) -> Span | None:
+        return self.part_of(m) if HAN.match(m["end"].text) else None
+
     def week_of(self, m: Match) -> Span | None:
         day = self.fixed(m["period"].value)
         if not day or not day.start or day.start != day.end:
@@ -242,16 +268,18 @@ def _shifted(day: str, days: int) -> str:
 
 def join_periods(spans: list[Span], dataset: Dataset | None) -> None:
     calendar = _Calendar(dataset)
-    relative = "word:relative|place.last|most.high"
     rules: list[tuple[str, Callable[[Match], Span | list[Span] | None]]] = [
         ("n:number unit:unit.year?", _year),
         ("a:number operator./|dash b:number operator./|dash year:period.year", _slashed),
-        (f"{relative} n:number? unit:unit", _relative),
-        ("word:relative n:number.months", _relative),
-        ("n:number unit:unit ago", _ago),
         ("n:number unit:unit.month", _chinese_month),
         ("month:period n:number unit.day?", _day),
         ("n:number month:period", _day),
+        ("named:period year:period.year", calendar.dated),
+        ("end:place n:number? unit:unit of|in period:period", calendar.part_of),
+        ("period:period end:place|top.high n:number? unit:unit", calendar.chinese_part_of),
+        ("word:relative|place.last|most.high n:number? unit:unit", _relative),
+        ("word:relative n:number.months", _relative),
+        ("n:number unit:unit ago", _ago),
         ("year:period named:period", calendar.dated),
         ("named:period comma:comma? year:period", calendar.dated),
         ("year:period half:half", calendar.half),
@@ -261,6 +289,7 @@ def join_periods(spans: list[Span], dataset: Dataset | None) -> None:
         ("unit.week period:period", calendar.week_of),
         ("period:period again.same? unit.week", calendar.week_of),
         ("period:period to_date", _to_date),
+        ("to_date period:period", _to_date),
         ("between:between? a:period joint:to|dash|and|edge.until b:period", calendar.range),
         ("a:period joint:and|or|comma|versus|than b:period", calendar.pair),
         ("edge:edge period:period", calendar.edge),

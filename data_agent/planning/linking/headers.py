@@ -205,7 +205,7 @@ class HeaderIndex:
         hit: Hit,
     ) -> bool:
         header = self.headers[hit.header]
-        if not atoms.isdisjoint(hit.atoms):
+        if not atoms.isdisjoint(hit.atoms) or (hit.header == TABLE and min(hit.atoms) < max(atoms)):
             return False
         if words[0].kind == "han":  # single characters join by chance, above all across 的
             whole_words = min(len(chain), len(words)) > 1

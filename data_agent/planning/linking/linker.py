@@ -192,6 +192,11 @@ class _Linker:
     def _operation_score(self, start: int, end: int, meaning: Span) -> float:
         if end - start == 1 and self.sentence.cuts(start, end):  # the 上 of 上次
             return _PART_OF_WORD
+        previous = operations().get(self.sentence.tokens[start - 1].text) if start else None
+        if (
+            meaning.kind == "sort" and previous and previous.is_a("each", "most", "top")
+        ):  # "per order by region"
+            return _PART_OF_WORD
         # In "version number of X", "number" ends a header before it starts a count.
         counts = (
             meaning.is_a("function.count")

@@ -111,7 +111,10 @@ def _common_nouns(spans: list[Span], shape: Shape) -> list[Span]:
         key = phrase_key(span.text) if span.is_a("unknown", "filler.neutral") else ""
         if span.kind == "unknown" and key in prose("things") and anonymous:
             span = replace(span, kind="table", tag="row")
-        elif span.kind == "filler" and key in prose("dimensions") and previous.is_a(*asking):
+        elif span.kind == "filler" and (
+            (key in prose("dimensions") and previous.is_a(*asking))
+            or (key in prose("statuses") and not shape.is_register)
+        ):
             span = replace(span, kind="unknown", tag="")
         judged.append(span)
     return judged
@@ -132,13 +135,14 @@ def _around_one_record(spans: list[Span], shape: Shape) -> list[Span]:
     named = _record_named(spans, shape)
     if not named or not any(span.is_a("column", "ask.when", "ask.where", "ask.who") for span in spans):
         return spans
-    if any(span.is_a("than", "compare", "not.exclude", "besides", "function", "most") for span in spans):
+    compares = ("than", "compare", "not.exclude", "besides", "function", "most")
+    if len({span.value for span in named}) > 1 or any(span.is_a(*compares) for span in spans):
         return spans
     kept = []
     for span, following in zip(spans, [*spans[1:], None], strict=True):
         modifies = following is not None and following.kind == "column"
         name = span.tag in ("nr", "ns", "nt", "nz")
-        timeless = span.kind == "period" and span.value.unit and not shape.date
+        timeless = span.kind == "period" and span.value.unit and shape.is_register
         stray = (
             (span.kind == "unknown" and not modifies and not name)
             or timeless

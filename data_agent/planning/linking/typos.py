@@ -40,8 +40,7 @@ def _known_chinese() -> list[str]:
 def _nearest(word: str, known: Iterable[str], slips: int) -> str | None:
     # "returns" is another word than "return", not a slip.
     alike = sorted(other for other in known if other[0] == word[0] and stem(other) != stem(word))
-    # Nor is "closed" a slip for "closer".
-    alike = [other for other in alike if other[:-1] != word[:-1] or word[-1] not in "ds"]
+
     found = process.extract(word, alike, scorer=OSA.distance, score_cutoff=slips, limit=2)
     clear = len(found) == 1 or (
         found and (found[0][1] < found[1][1] or stem(found[0][0]) == stem(found[1][0]))
@@ -54,12 +53,12 @@ def _mend_english(word: str, dataset: Dataset | None, keywords: Iterable[str]) -
         return word
     headers = header_index(dataset).words if dataset else set()
     own = {part for phrase in keywords if word[0] in phrase for part in phrase.split() if len(part) > 4}
-    return (
-        _nearest(word, headers | {header + "s" for header in headers}, 1 + (len(word) > 7))
-        or _nearest(word, value_index(dataset).words if dataset else (), 1 + (len(word) > 9))
-        or (len(word) > 4 and _nearest(word, _known_words() | own, 1 + (len(word) > 9)))
-        or word
-    )
+    in_table = _nearest(word, headers | {header + "s" for header in headers}, 1 + (len(word) > 7))
+    meant = in_table or _nearest(word, value_index(dataset).words if dataset else (), 1 + (len(word) > 9))
+    if not meant and len(word) > 4:
+        meant = _nearest(word, _known_words() | own, 1 + (len(word) > 9))
+    # "Summer" is not a slip for "summed".
+    return meant if meant and not dictionary.is_english(word) else word
 
 
 def _mend_chinese(texts: list[str], at: int, dataset: Dataset) -> None:

@@ -27,7 +27,7 @@ class Sentence:
     def of(cls, request: str, segmented: bool) -> "Sentence":
         tokens, folded = tokenize(request), fold(request)
         token_at = {token.start: at for at, token in enumerate(tokens)}
-        chinese = {}
+        chinese: dict[tuple[int, int], str] = {}
         for start, end, tag in chinese_words(folded) if segmented else []:
             first, last = token_at[start], token_at[start] + end - start
             # The segmenter takes 各省 for one pronoun.
@@ -141,6 +141,14 @@ def _as_label(sentence: Sentence, found: Found, columns: list[Found]) -> float:
         for first, last, near, _ in columns
     )
     capitalised = text == span.value and not text.islower() and start > 0 and not chinese and not numeric
+    if (
+        score > 0.85
+        and span.tag
+        and not (operation or small or short)
+        and start
+        and is_small(sentence.tokens[start - 1].text)
+    ):
+        return score  # "in stores", for Store
     if not span.tag and (capitalised or (beside_its_column and not small)):
         return 0.98
     return _UNLIKELY if operation or (numeric and len(words) == 1) or (span.tag and not chinese) else 0.7

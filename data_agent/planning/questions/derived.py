@@ -4,7 +4,7 @@ from data_agent.language import say
 from data_agent.planning.linking import Span
 from data_agent.planning.linking.spans import SOFT
 from data_agent.planning.questions.draft import Draft
-from data_agent.planning.questions.grammar.parts import lists_labels, one_of
+from data_agent.planning.questions.grammar.parts import lists_labels, one_of, opposite
 from data_agent.planning.questions.reading import Reading
 from data_agent.planning.questions.scope import UnclearError
 from data_agent.tables.periods import Period
@@ -30,9 +30,7 @@ def add_periods(reading: Reading, draft: Draft, standing: Period | None = None) 
     timed = draft.time_group or any(group.column == reading.scope.shape.year for group in draft.groups)
     periods = _periods_meant(reading, standing, growth and not timed)
     additive = draft.amounts and draft.amounts[0].measures[0].function in ("count", "distinct", "sum")
-    pooled = reading.find("or") or (
-        additive and reading.find("measure") and not reading.find("filler.respectively")
-    )
+    pooled = reading.find("or") or (additive and reading.find("measure") and not reading.scope.respectively)
     if timed:
         _along_time(reading, draft, periods, growth, against)
     elif len(periods) == 2 and draft.amounts and (growth or against) and reading.date:
@@ -221,6 +219,12 @@ def add_difference(reading: Reading, draft: Draft) -> None:
     draft.groups = [group for group in draft.groups if group.column != pair.column]
     draft.amounts = [first, second, first.minus(second, name)]
     draft.show_only_amounts()
+
+
+def add_with_and_without(reading: Reading, draft: Draft) -> None:
+    for span in reading.take("either"):
+        sides = ([span.value], [opposite(span.value)])
+        draft.amounts = [reading.scope.part(amount, side) for amount in draft.amounts for side in sides]
 
 
 def add_pivot(reading: Reading, draft: Draft) -> None:

@@ -11,7 +11,17 @@ from data_agent.planning.questions.reading import Reading
 from data_agent.planning.questions.scope import MANY, Amount, UnclearError
 from data_agent.tables.query import Benchmark, Condition, Test
 
-_ALWAYS_AGGREGATED = ("measure", "nested", "having", "filter.both", "window", "growth", "prior", "difference")
+_ALWAYS_AGGREGATED = (
+    "measure",
+    "nested",
+    "either",
+    "having",
+    "filter.both",
+    "window",
+    "growth",
+    "prior",
+    "difference",
+)
 _ASKS_FOR_ROWS = ("ask.list", "ask.which", "ask.who", "ask.whether", "order", "filler.show", "number")
 
 
@@ -163,6 +173,10 @@ class Focus:
         return [span for span in self.columns if self.scope.is_measure(span)]
 
     @property
+    def is_unsplit(self) -> bool:
+        return not self.reading.groups and not self.subject
+
+    @property
     def is_pinned(self) -> bool:
         """Whether the conditions name particular records."""
         tests = [item for item in self.reading.filters if isinstance(item, Condition) and not item.negate]
@@ -184,6 +198,8 @@ class Focus:
         reading = self.reading
         if reading.groups or self.rank:
             return False
+        if reading.find("nested.count") or (self.subject and self.subject.kind == "unit"):
+            return True
         if measures := reading.find("measure"):
             return all(span.value.measures[0].function == "distinct" for span in measures)
         return self.subject is not None and self.subject.kind == "column" and not self.is_about_rows
@@ -278,7 +294,11 @@ class Focus:
         labels = [span for span in self.columns if self.scope.is_subject(span)]
         if all(span.weak for span in reading.find("table")):
             ranked = any(span.value.scale == "top" for span in reading.find("order"))
-            bare = not labels and not reading.find("ask.list", "order", "ask.whether")
+            # "What did customer 12 buy" asks for the rows.
+            someone = reading.find("ask.which") and any(
+                self.shape.is_key(s.column) for s in reading.find("filter")
+            )
+            bare = not (labels or someone or reading.find("ask.list", "order", "ask.whether"))
             # A category alone, as in "payment method?", is best answered with how often each value occurs.
             few = (
                 len(labels) == 1

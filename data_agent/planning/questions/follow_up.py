@@ -18,6 +18,10 @@ def without_corrections(spans: Sequence[Span]) -> list[Span]:
     kept = list(spans)
     if len(kept) > 1 and kept[0].is_a("not.") and kept[1].is_a("comma", "again", "stop"):
         kept[0] = replace(kept[0], kind="again", tag="instead")
+    if [span.kind for span in kept if span.kind != "stop"] == ["not", "value", "comma", "value"] and kept[
+        0
+    ].is_a("not."):
+        kept[:2] = [replace(kept[0], kind="again", tag="instead")]  # "not online, store"
     rewrite(kept, "word:not by? function? x:column|money|value|period|table|unit|chart|function", _taken_back)
     return kept
 

@@ -3,6 +3,7 @@
 from itertools import pairwise
 
 from data_agent.planning.linking import Span
+from data_agent.planning.linking.spans import SOFT
 from data_agent.planning.questions import derived
 from data_agent.planning.questions.draft import Draft
 from data_agent.planning.questions.focus import Focus
@@ -21,6 +22,10 @@ def listed(focus: Focus) -> Draft:
     draft = Draft(derive=reading.derive, filters=reading.filters)
     derived.add_periods(reading, draft)
     named = _named_columns(focus)
+    if named:  # the "day" of "what day is her birthday"
+        reading.use(
+            [unit for word, unit in pairwise(reading.spans) if word.kind == "ask" and unit.kind == "unit"]
+        )
     if focus.is_pinned and not named and _asks_if_so(focus):
         # "Is Fuji basalt?" is best answered with what Fuji is.
         claims = [
@@ -62,7 +67,9 @@ def _named_columns(focus: Focus) -> list[str]:
     """A list may show every column that fits a word: "names" can be first and last names."""
     names = []
     for span in focus.columns:
-        if not (span.weak and _is_only_a_verb(focus, span)):
+        # 剧场在哪些城市 asks for the cities, and not for the theatres' ids.
+        topic = focus.scope.names_things(span) and focus.subject and span.start < focus.subject.start
+        if not topic and not (span.weak and _is_only_a_verb(focus, span)):
             several = 1 < len(span.rivals) <= 3 and not focus.reading.find("distinct")
             names += span.rivals if several else [focus.scope.pick(span)]
     return list(dict.fromkeys(names))
@@ -103,6 +110,15 @@ def _asks_only_value(focus: Focus) -> bool:
     )
 
 
+def _is_row_by_row(focus: Focus) -> bool:
+    """ "Authors and their countries" has a line for each author, unlike "authors' countries"."""
+    reading = focus.reading
+    words = [span for span in reading.spans if span.kind not in SOFT]
+    paired = any(a is focus.subject and a.kind == "table" and b.kind == "and" for a, b in pairwise(words))
+    of_all = focus.scope.chinese and all(map(reading.find, ("all", "table", "of")))  # 所有作者的国籍
+    return paired or of_all or focus.scope.respectively or bool(reading.find("table.each"))
+
+
 def _select(focus: Focus, draft: Draft, named: list[str]) -> None:
     """What was asked for, with what says which row it is and why it is there."""
     reading, shape = focus.reading, focus.shape
@@ -116,14 +132,7 @@ def _select(focus: Focus, draft: Draft, named: list[str]) -> None:
     if named and reading.find("distinct") and not focus.rank:
         draft.distinct = True
         return
-    # 所有作者的国籍 is one line for each author, while 作者有哪些国籍 is one for each country.
-    owned = focus.scope.chinese and all(map(reading.find, ("all", "table", "of")))
-    owned = owned or any(
-        a.kind == "table" and b.kind == "and" for a, b in pairwise(reading.spans) if a is focus.subject
-    )
-    if named and not (
-        keys or focus.rank or owned or reading.find("table.each") or any(map(shape.is_measure, named))
-    ):
+    if named and not (keys or focus.rank or _is_row_by_row(focus) or any(map(shape.is_measure, named))):
         draft.distinct = not any(map(shape.is_unique, draft.select)) and not focus.is_pinned
         return
     labels = shape.labels or ([shape.key] if shape.key else [])

@@ -18,6 +18,7 @@ from data_agent.tables.dataset import Dataset
 from data_agent.tables.query import Query
 
 _MOST_CHOICES = 4
+_MOST_AMOUNTS = 60
 _CONTENT = ("column", "table", "filter", "measure", "nested", "rank", "having")
 
 
@@ -79,6 +80,8 @@ def _attempt(spans: list[Span], dataset: Dataset, previous: Question | None) -> 
     except DataAgentError:  # a period that this table's dates cannot place
         return [replace(span, kind="unknown", tag="date") for span in reading.find("period")]
     wants_chart = reading.scope.draws or style.kind is not None
+    if len(draft.amounts) + len(draft.derive) > _MOST_AMOUNTS:
+        return [Span("unknown", "unsupported")]
     return reading.leftover or Question(draft.query(), style, wants_chart, follow_up=follow_up)
 
 

@@ -78,14 +78,20 @@ def _shows_spread(reading: Reading, number: Span) -> bool:
     tallied = counts or bool(reading.find("table", "distribution"))
     if number.kind == "group" and (number.value.bins or number.value.width):
         return tallied or scope.draws
-    if not scope.shape.is_continuous(number.column):
+    if not scope.shape.is_continuous(number.column) or (
+        number.weak and number.kind == "column" and not scope.draws
+    ):
         return False
     if number.kind == "group":
         return tallied and scope.draws
     if reading.groups or any(map(scope.is_subject, reading.find("column"))):
         return False
     only_drawn = scope.draws and not reading.find("filter.versus", "filter.and", "period", "table")
-    return only_drawn or bool(reading.find("distribution")) or (counts and not reading.find("ask", "filter"))
+    return (
+        only_drawn
+        or bool(reading.find("distribution"))
+        or (counts and not reading.find("ask", "filter", "measure.asked"))
+    )
 
 
 def _shows_relation(reading: Reading, numbers: list[Span]) -> bool:

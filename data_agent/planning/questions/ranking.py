@@ -31,14 +31,9 @@ def with_key(reading: Reading, span: Span) -> Rank:
         scale = None if scale == "place" and (rank.limit or 1) > 1 and not shape.date else "recency"
     options, reverse = shape.on_scale(scale) if scale and scale not in _NO_COLUMN else ((), False)
     if named := _named_key(reading, scale, options) if scale or rank.scale is None else None:
-        return replace(
-            rank,
-            key=named,
-            descending=not rank.descending
-            if reverse and scale != "recency" and named.kind == "column"
-            else rank.descending,
-        )
-    if rank.scale in ("size", "quality", None) and shape.is_register and span.kind == "rank":
+        backwards = reverse and scale != "recency" and named.kind == "column"
+        return replace(rank, key=named, descending=not rank.descending if backwards else rank.descending)
+    if rank.scale in ("size", "quality", "top", None) and shape.is_register and span.kind == "rank":
         options, reverse = shape.on_scale(rank.scale or "height")
     if options:
         key = replace(span, kind="column", tag="", options=options, other=None)
@@ -58,7 +53,7 @@ def _runs_backwards(reading: Reading, span: Span) -> bool:
         options, reverse = scope.shape.on_scale("speed")
         return reverse and any(option.column == rank.key.column for option in options)
     return (is_rank and rank.scale in ("top", "quality", None)) or (
-        rank.scale == "age" and not scope.is_measure(rank.key)
+        rank.scale in ("age", "length") and not scope.is_measure(rank.key)
     )
 
 
@@ -79,8 +74,8 @@ def _named_key(reading: Reading, scale: str | None, on_scale: tuple[Option, ...]
         return reading.find("growth")[0]
     if scale == "count" and numbers and numbers[0].weak and _counts_a_label(reading):
         # "Sold the most laptops" is in units, not money.
-        units = [column.name for column in scope.dataset.columns if column.meaning == "quantity"]
-        return scope.column(units[0], numbers[0]) if units else Span("table")
+        units = scope.units()
+        return scope.column(units, numbers[0]) if units else Span("table")
     if scale in (*_NO_COLUMN, "selling"):
         return next(iter([*reading.find("growth", "share"), *reading.find("measure"), *numbers]), None)
     return next((span for span in numbers if any(span.column == option.column for option in on_scale)), None)

@@ -51,9 +51,17 @@ class Reading:
             ]
         spare += filter(is_chinese, self.find("each"))  # 各省, where there are no provinces
         for span in self.find("period"):
-            if not self.date or not (self.scope.shape.is_date(self.date) or is_whole_years(span.value)):
+            if not self._can_date(span):
                 spare.append(replace(span, kind="unknown", tag="no_dates", value={}))
         return spare + [replace(span, kind="doubt", tag=span.kind) for span in self.scope.doubts]
+
+    def _can_date(self, period: Span) -> bool:
+        """ "This year" is not about birth dates unless it says so, and a column of years has no March."""
+        if not self.date or (
+            period.value.unit and not period.options and self.scope.meaning(self.date) == "birth"
+        ):
+            return False
+        return self.scope.shape.is_date(self.date) or is_whole_years(period.value)
 
     @property
     def filters(self) -> list[Filter]:

@@ -31,6 +31,8 @@ def revise(reading: Reading, previous: Query, style: ChartStyle) -> tuple[Draft,
     draft = Draft.of(previous)
     draft.derive += [formula for formula in reading.derive if formula not in draft.derive]
     _filters(reading, draft)
+    if draft.is_cut and draft.amounts:  # after a top 10, "by units" ranks by them
+        reading.spans[:] = [_as_amount(reading, span) for span in reading.spans]
     if previous.measures or reading.find("measure", "group"):
         _amounts(reading, draft)
         _groups(reading, draft)
@@ -48,6 +50,11 @@ def revise(reading: Reading, previous: Query, style: ChartStyle) -> tuple[Draft,
     else:
         sort_rows(reading, draft, draft.select)
     return draft, _style(reading, style, previous, draft)
+
+
+def _as_amount(reading: Reading, span: Span) -> Span:
+    is_amount = span.is_a("group.by") and reading.scope.shape.is_measure(span.column) and not span.value.bins
+    return reading.scope.column(span.column, span) if is_amount else span
 
 
 def _style(reading: Reading, style: ChartStyle, previous: Query, draft: Draft) -> ChartStyle:
@@ -113,7 +120,7 @@ def _amounts(reading: Reading, draft: Draft) -> None:
         draft.amounts, draft.select, draft.sort = named or [reading.scope.count()], [], []
     elif named and draft.summarize:
         raise UnclearError("unsupported")
-    elif reading.find("again.also"):
+    elif reading.find("again.also") or (reading.spans[0].is_a("and") and not draft.is_cut):
         labels = [draft.add(amount) for amount in named]
         draft.select = draft.select and draft.select + labels
     elif named:

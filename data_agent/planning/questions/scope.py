@@ -93,6 +93,7 @@ class Scope:
         ]
         self.chinese = any(map(is_chinese, grammar or spans))
         self.language: Language = "zh" if self.chinese else "en"
+        self.respectively = any(span.is_a("filler.respectively") for span in spans)
         self.draws = any(span.is_a("chart", "channel", "axis") for span in spans)
         self._spoken_of = {name for span in spans for name in span.rivals}
         self._named = {span.column for span in spans if span.kind == "column" and len(span.rivals) == 1}
@@ -166,6 +167,10 @@ class Scope:
     def main_measure(self) -> str | None:
         column = main_measure(self.dataset)
         return column.name if column else None
+
+    def units(self) -> str | None:
+        """The column that says how many were sold or made."""
+        return next((column.name for column in self.dataset.columns if column.meaning == "quantity"), None)
 
     def is_money(self, name: str) -> bool:
         return name in self.shape.position and is_money(self.dataset.column(name))

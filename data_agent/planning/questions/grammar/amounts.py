@@ -68,6 +68,24 @@ def _of_totals(scope: Scope, m: Match) -> Made:
     return m.make("nested", (function, amount, group_for(scope, per)))
 
 
+@AMOUNTS.rule("function.count t:test")
+def _number_of_times(scope: Scope, m: Match) -> Made:
+    """In 次数超过2次, the test already counts."""
+    return m["t"] if any(number.tag == "times" for number in m["t"].value.numbers) else None
+
+
+@AMOUNTS.rule("function.count distinct? unit:unit", "ask.amount unit:unit", never_across="in is has")
+def _count_periods(scope: Scope, m: Match) -> Made:
+    """As in "how many days had revenue over 1000"."""
+    if (
+        not scope.shape.date
+        or scope.shape.is_register
+        or (m["unit"].other and m["unit"].other.options[:1] and scope.is_measure(m["unit"].other))
+    ):
+        return None
+    return m.make("nested", ("count", scope.count(), group_for(scope, m["unit"])), "count")
+
+
 @AMOUNTS.rule("f:function joint:and word:spread c:column")
 def _function_and_range(scope: Scope, m: Match) -> Made:
     """As in "the median and range of price"."""

@@ -175,7 +175,8 @@ def _test_then_things(scope: Scope, m: Match) -> Made:
     things, check = m["x"], m["t"].value
     if m.within("of") and scope.chinese:
         return None
-    column = scope.ordered(things)
+    units = scope.units() if things.weak and scope.meaning(things.column) == "product" else None
+    column = scope.column(units, things) if units else scope.ordered(things)  # "more than 5 items"
     if column and not scope.names_things(column):
         limit = max((number.value for number in check.numbers), default=0)
         if scope.meaning(column.column) == "rating" and limit > (scope.shape.facts[column.column].max or 0):
@@ -254,6 +255,13 @@ def _record_number(scope: Scope, m: Match) -> Made:
     if not m["rows"].options or _is_quantity(m):
         return None
     return [m["rows"], _equality(scope, m, m["rows"].column)]
+
+
+@TESTED.rule("c:column not:not? n:number|numbers again:column")
+def _said_on_both_sides(scope: Scope, m: Match) -> Made:
+    """As in "rated 5 stars"."""
+    same = m["c"].column == m["again"].column and scope.is_measure(m["c"])
+    return _equality(scope, m, scope.pick(m["c"])) if same else None
 
 
 @TESTED.rule("c:column not:not? n:number|numbers")

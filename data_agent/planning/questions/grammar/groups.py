@@ -40,6 +40,9 @@ def _by_part_of_date(scope: Scope, m: Match) -> Made:
 @GROUPS.rule("by:by|each each|by? distinct? x:column|unit|part|table", "x:column|unit by:grouped|by.wise")
 def _by(scope: Scope, m: Match) -> Made:
     marker, target = m["by"], m["x"]
+    is_amount = scope.is_measure(target) and scope.shape.is_flow(target.column)
+    if marker.tag == "split" and is_amount and (m.within("of") or m.precedes("by")):  # "a breakdown of units"
+        return target
     if target.kind == "table" and marker.kind != "each" and not scope.chinese:
         # "Across all orders" and "the area covered by farms" split nothing.
         splits = not (m.within("all", "of") or target.weak or (target.plural and m.elsewhere("measure")))

@@ -90,7 +90,8 @@ def _named(scope: Scope, m: Match) -> Span | None:
 @LABELS.rule("c:column not:not? compare.==|compare.!=|named? v:value")
 def _column_then_label(scope: Scope, m: Match) -> Made:
     """As in "the state of Hawaii", but not "which region, East or West"."""
-    asked = m.follows("ask.which", "each", "by", "function.count") and not m.within("is", "compare")
+    previous = next(iter(m.before), Span("stop"))
+    asked = previous.is_a("ask.which", "each", "by", "function.count") and not m.within("is", "compare")
     return None if asked else _named(scope, m)
 
 
@@ -121,6 +122,24 @@ def _present(scope: Scope, name: str) -> Condition:
     if scope.shape.has_zeros(name):
         return Condition(column=name, op=">", value=0)
     return Condition(column=name, op="missing", negate=True)
+
+
+@LABELS.rule("with_and_without c:column")
+def _with_and_without(scope: Scope, m: Match) -> Made:
+    return m.make("either", _present(scope, scope.pick(m["c"])))
+
+
+@LABELS.rule("c:column rows:table?")
+def _affected(scope: Scope, m: Match) -> Made:
+    """As in "discounted orders" and "how many were refunded", where the column is an amount."""
+    column = m["c"]
+    is_adjective = ("rows" in m and m.tight) or any(span.is_a("is") for span in m.before[:1])
+    if not (column.participle and is_adjective and scope.shape.has_zeros(column.column)) or m.precedes(
+        "rank", "most"
+    ):
+        return None
+    present = replace(column, kind="filter", tag="", value=_present(scope, column.column), other=None)
+    return [present, *m.covered[1:]]
 
 
 @LABELS.rule("not c:column", never_across="not.exclude in")

@@ -56,6 +56,22 @@ def _changes_over_time(scope: Scope, m: Match) -> Made:
     return [replace(m["word"], kind="column", tag="", options=options), m["when"]] if options else None
 
 
+@NOUNS.rule("word:table")
+def _as_a_verb(scope: Scope, m: Match) -> Made:
+    """The "ordered" of "most units ever ordered" does not ask for orders."""
+    return m.make("filler") if m["word"].participle else None
+
+
+@NOUNS.rule("n:number plus:operator.+")
+def _or_more(scope: Scope, m: Match) -> Made:
+    """As in "5+ units"."""
+    number, plus = m["n"], m["plus"]
+    is_suffix = plus.start == number.end and not (
+        m.after and m.after[0].start == plus.end and not scope.chinese
+    )
+    return [number, replace(plus, kind="bound", tag=">=")] if is_suffix else None
+
+
 @NOUNS.rule("a:table b:table", never_across="in is has")
 def _one_table(scope: Scope, m: Match) -> Made:
     return m["a"] if m["b"].weak else m["b"]
@@ -95,6 +111,22 @@ def _flag_after_count(scope: Scope, m: Match) -> Made:
 def _asked_for(scope: Scope, m: Match) -> Made:
     """After "which" or "each", even a doubtful match is meant as a column."""
     return [m["word"], replace(m["c"], weak=False)] if m.tight else None
+
+
+@NOUNS.rule("word:each has|is|ask.amount|function.count", language="zh")
+def _respectively(scope: Scope, m: Match) -> Made:
+    """As in 男女各有多少."""
+    if not m.tight:
+        return None
+    scope.respectively = True
+    return m.covered[1]
+
+
+@NOUNS.rule("word:sort.rank rest:most|ask.amount")
+def _rank_column(scope: Scope, m: Match) -> Made:
+    """In 排名最高, the ranking is a column."""
+    column = m["word"].other
+    return [column, m["rest"]] if column and column.kind == "column" else None
 
 
 @NOUNS.rule("word:details")

@@ -120,7 +120,8 @@ def _keyed(scope: Scope, m: Match, before: bool) -> Made:
         fits = rank.scale not in ("place", "age", "recency")
     else:  # "the most orders" counts them, unless they are the very things asked for
         is_subject = m.follows("ask.which") or (key.kind == "column" and not m.elsewhere("table", "column"))
-        fits = rank.scale == "count" and not (before and is_subject)
+        only_noun = scope.chinese and m.within("of") and not any(map(scope.is_subject, m.before + m.after))
+        fits = rank.scale == "count" and not (is_subject if before else only_noun)
     return m.make("rank", replace(rank, key=key), "after" if before else "") if fits else None
 
 
