@@ -238,7 +238,7 @@ def number_format(cells: Cells, decimal: DecimalMark) -> NumberFormat:
     found = sorted({affix.unit for affix in written.affixes if affix and affix.unit})
     counts = {unit: count for unit in found if (count := cells.count(written.with_unit(unit)))}
     currencies = [unit for unit in counts if unit in vocabulary("reading")["currencies"].values()]
-    commonest = max(counts, key=counts.__getitem__, default=None)
+    commonest = max(counts, key=counts.__getitem__, default="")
     # Currencies are split, grams join kilograms, and pounds among them are stray.
     units = currencies if commonest in currencies else [commonest] if commonest else []
     is_short = np.array([bool(affix and affix.abbreviation) for affix in written.affixes])[written.affix_of]
