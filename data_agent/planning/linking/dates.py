@@ -8,9 +8,9 @@ from datetime import date, timedelta
 import pandas as pd
 
 from data_agent.core.errors import DataAgentError
+from data_agent.language.text import HAN
 from data_agent.planning.linking.shape import shape_of
 from data_agent.planning.linking.spans import Match, Span, rewrite
-from data_agent.planning.linking.text import HAN
 from data_agent.tables.dataset import Dataset
 from data_agent.tables.periods import Period
 from data_agent.tables.timeline import timeline

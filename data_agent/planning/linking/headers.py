@@ -11,6 +11,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from data_agent.language.text import HAN
 from data_agent.planning.linking import dictionary
 from data_agent.planning.linking.lexicon import (
     generic,
@@ -23,7 +24,6 @@ from data_agent.planning.linking.lexicon import (
 )
 from data_agent.planning.linking.spans import Option
 from data_agent.planning.linking.text import (
-    HAN,
     Token,
     chinese_words,
     fold,

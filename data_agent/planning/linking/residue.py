@@ -4,11 +4,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
 
+from data_agent.language.text import HAN
 from data_agent.planning.linking.headers import header_index
 from data_agent.planning.linking.lexicon import prose, similar_keys
 from data_agent.planning.linking.shape import Shape, shape_of
 from data_agent.planning.linking.spans import SOFT, Span
-from data_agent.planning.linking.text import HAN, Token, key_of, phrase_key
+from data_agent.planning.linking.text import Token, key_of, phrase_key
 from data_agent.tables.dataset import Dataset
 
 # Jieba's tags for pronouns, particles, prepositions, conjunctions, adverbs, classifiers and the like.

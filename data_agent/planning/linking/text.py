@@ -8,7 +8,8 @@ from functools import lru_cache
 
 import snowballstemmer
 
-HAN = re.compile(r"[\u3400-\u9fff]")
+from data_agent.language.text import HAN
+
 _LETTER = r"[^\W\d_\u3400-\u9fff]"
 _TOKEN = re.compile(
     r"(?P<date>[12][0-9]{3}([-/.])[01]?[0-9]\2[0-3]?[0-9](?![0-9])|[12][0-9]{3}[-/][01][0-9](?![0-9]))"

@@ -7,10 +7,11 @@ from functools import cache
 from rapidfuzz import process
 from rapidfuzz.distance import OSA, Hamming
 
+from data_agent.language.text import HAN
 from data_agent.planning.linking import dictionary
 from data_agent.planning.linking.headers import header_index
 from data_agent.planning.linking.lexicon import operations, phrases, section, synonyms
-from data_agent.planning.linking.text import HAN, Token, stem
+from data_agent.planning.linking.text import Token, stem
 from data_agent.planning.linking.values import value_index
 from data_agent.tables.dataset import Dataset
 

@@ -9,10 +9,11 @@ import narwhals as nw
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from data_agent.language.text import HAN
 from data_agent.planning.linking import dictionary
 from data_agent.planning.linking.lexicon import synonyms
 from data_agent.planning.linking.spans import Option, Span
-from data_agent.planning.linking.text import HAN, Token, fold, key_of
+from data_agent.planning.linking.text import Token, fold, key_of
 from data_agent.tables.dataset import Dataset
 from data_agent.tables.profile import profile
 

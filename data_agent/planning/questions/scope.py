@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from data_agent.language import Language
+from data_agent.language.text import HAN
 from data_agent.planning.linking import Option, Span
 from data_agent.planning.linking.shape import shape_of
-from data_agent.planning.linking.text import HAN
 from data_agent.tables.column_roles import is_money
 from data_agent.tables.dataset import Dataset
 from data_agent.tables.describe import describe_filters, describe_measure

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from data_agent.language import Language
+from data_agent.language.text import HAN
 from data_agent.planning.linking import Span
 from data_agent.planning.linking.spans import SOFT
-from data_agent.planning.linking.text import HAN
 from data_agent.planning.tasks.phrases import holds, is_word, keywords, section
 from data_agent.planning.tasks.words import DATA, Words, is_one_of, link_words, names_data
 from data_agent.tables.dataset import Dataset

@@ -9,10 +9,11 @@ import pandas as pd
 
 from data_agent.core.plan import Clarification
 from data_agent.language import Language, say
+from data_agent.language.text import HAN
 from data_agent.planning.linking import Span, link
 from data_agent.planning.linking.lexicon import is_small
 from data_agent.planning.linking.spans import SOFT
-from data_agent.planning.linking.text import HAN, fold
+from data_agent.planning.linking.text import fold
 from data_agent.planning.questions import Reading, clarify, read
 from data_agent.tables.dataset import Dataset
 from data_agent.tables.roles import make_dataset
