@@ -25,7 +25,8 @@ _COMPANIONS: dict[float, tuple[int, ...]] = {
     -9: (-8, -7),
     -99: (-98, -97, -88, -77),
 }
-_DAY_ZEROS = ("0001-01-01", "1753-01-01", "1899-12-30", "1899-12-31", "1900-01-01", "1970-01-01")
+_CALENDAR_ENDS = (1, 9999)
+_DAY_ZEROS = ("1753-01-01", "1899-12-30", "1899-12-31", "1900-01-01", "1970-01-01")
 _LONGEST_SCALE = 10
 _FEWEST_OTHER_VALUES = 3
 
@@ -123,13 +124,18 @@ def find_codes(dataset: Dataset) -> dict[str, list[Value]]:
 
 
 def _placeholder_dates(dataset: Dataset) -> dict[str, list[Value]]:
-    """The day that a system counts from, repeated long before every other date."""
+    """The day that a system counts from, repeated long before every other date, and its last day."""
     names = [column.name for column in dataset.with_role("date") if column.type == "datetime"]
     found: dict[str, list[Value]] = {}
-    for (name, _), first in column_statistics(dataset.frame, {"min": names}).items():
+    ends = column_statistics(dataset.frame, {"min": names, "max": names})
+    for name in names:
+        first, last = ends[name, "min"], ends[name, "max"]
+        # The ends of the calendar stand for "never" and "still open", even in one row.
+        if last is not None and (edges := [end for end in (first, last) if end.year in _CALENDAR_ENDS]):
+            found[name] = [*{str(end).removesuffix(" 00:00:00"): None for end in edges}]
         if first is not None and str(first).removesuffix(" 00:00:00") in _DAY_ZEROS:
             is_first = nw.col(name) == moment(first)
-            others = nw.when(~is_first).then(nw.col(name))
+            others = nw.when(~is_first & (nw.col(name).dt.year() < max(_CALENDAR_ENDS))).then(nw.col(name))
             wanted = {"count": is_first.cast(nw.Int64).sum(), "low": others.min(), "high": others.max()}
             seen = scan(dataset.frame, wanted)
             if (
@@ -137,7 +143,7 @@ def _placeholder_dates(dataset: Dataset) -> dict[str, list[Value]]:
                 and seen["low"]
                 and seen["low"].year - first.year > max(10, (seen["high"].year - seen["low"].year) / 2)
             ):
-                found[name] = [str(first)[:10]]
+                found.setdefault(name, []).append(str(first)[:10])
     return found
 
 

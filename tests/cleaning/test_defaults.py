@@ -137,6 +137,12 @@ def test_mixed_currencies_are_reconciled_one_at_a_time(table):
     assert reconciliation_table(clean(orders), "en").rows == [["JPY", 1800, 900, 900], ["USD", 15, 0, 15]]
 
 
+def test_a_contract_that_is_still_open_has_no_end_date(table):
+    ends = ["9999-12-31 23:59:59", "1900-01-01", "1900-01-01", "2024-01-05", "2024-03-01"]
+    cleaned = clean(table(end=pd.Series(ends).astype("datetime64[us]"), n=[1, 2, 3, 4, 5]))
+    assert [day is None for day in values(cleaned, "end")] == [True, True, True, False, False]
+
+
 def test_a_systems_first_day_is_no_date(table):
     days = pd.to_datetime(["1900-01-01", "1900-01-01", "2024-01-05", "2024-03-01"])
     births = pd.to_datetime(["1970-01-01", "1970-01-01", "1975-04-02", "2001-03-01"])
