@@ -1,5 +1,6 @@
 """Dropping and filling gaps, on request."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import narwhals as nw
@@ -39,6 +40,13 @@ def value_for(dataset: Dataset, name: str, value: Value) -> Any:
     raise DataAgentError(
         f"cleaning.value_not_{'number' if kind in _NUMERIC else kind}", value=value, name=name
     )
+
+
+def is_among(dataset: Dataset, name: str, values: Sequence[Value]) -> nw.Expr:
+    typed = [value_for(dataset, name, value) for value in values]
+    if dataset.column(name).type == "datetime" and dataset.engine == "spark":
+        return nw.any_horizontal((nw.col(name) == moment(time) for time in typed), ignore_nulls=False)
+    return nw.col(name).is_in(typed)
 
 
 def within_unit(statistic: nw.Expr, column: Column) -> nw.Expr:

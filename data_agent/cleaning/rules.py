@@ -6,7 +6,7 @@ from typing import Any, Literal
 import narwhals as nw
 from pydantic import Field
 
-from data_agent.cleaning.gaps import value_for
+from data_agent.cleaning.gaps import is_among
 from data_agent.cleaning.quality import NEVER_NEGATIVE
 from data_agent.cleaning.repeats import find_repeats
 from data_agent.cleaning.rows import sharing_values
@@ -72,7 +72,7 @@ def _holds(dataset: Dataset, name: str, rule: Rule) -> nw.Expr:
     if rule.kind == "allowed":
         if not rule.values:
             raise DataAgentError("cleaning.rule_needs", kind=rule.kind, field="values")
-        return nw.col(name).is_in([value_for(dataset, name, value) for value in rule.values])
+        return is_among(dataset, name, rule.values)
     if rule.min is None and rule.max is None:
         raise DataAgentError("cleaning.rule_needs", kind=rule.kind, field="min / max")
     if dataset.column(name).type in ("text", "boolean"):

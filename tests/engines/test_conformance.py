@@ -216,6 +216,7 @@ CALLS = {
         {
             "rules": [
                 {"kind": "unique", "column": "customer_id"},
+                {"kind": "allowed", "column": "order_date", "values": ["2024-12-30", "2024-12-31"]},
                 {"kind": "range", "column": "order_date", "min": "2023-06-01"},
             ]
         },

@@ -98,7 +98,7 @@ def _tables(connection: Any) -> dict[str, tuple[str | None, str]]:
         for schema in (inspector.get_schema_names() if is_postgres else [])
         if schema != inspector.default_schema_name and not schema.startswith(_SYSTEM_SCHEMAS)
     ]
-    found = {}
+    found: dict[str, tuple[str | None, str]] = {}
     for schema in [None, *schemas]:
         names = [*inspector.get_table_names(schema), *inspector.get_view_names(schema)]
         names += inspector.get_materialized_view_names(schema) if is_postgres else []

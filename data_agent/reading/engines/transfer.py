@@ -40,7 +40,9 @@ def moved(dataset: Dataset, engine: Engine) -> Dataset:
 def save_rows(dataset: Dataset, file: IO[bytes]) -> None:
     """As Parquet, for `open_rows`."""
     if dataset.engine != "duckdb":
-        collect(dataset.frame).to_parquet(file)
+        rows = collect(dataset.frame)
+        # Looking for repeats among numbers would double the time.
+        rows.to_parquet(file, use_dictionary=list(rows.select_dtypes("category")), write_statistics=False)
         return
     path = scratch_folder() / "rows.parquet"
     frame: Any = dataset.frame
