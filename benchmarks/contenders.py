@@ -16,7 +16,9 @@ from benchmarks.timing import time_call
 def report(path: str) -> None:
     import data_agent
 
-    data_agent.analyze(path, REQUEST).save(WORK / "report.pdf")
+    analysis = data_agent.analyze(path, REQUEST)
+    assert analysis.status == "answered", analysis.answer
+    analysis.save(WORK / "report.pdf")
 
 
 def answer_and_charts(path: str) -> None:

@@ -55,6 +55,11 @@ def as_rate(counts: TimeSeries) -> TimeSeries:
 
 def time_series(dataset: Dataset, date: str, measure: Measure, grain: Grain) -> TimeSeries:
     """Over the whole timeline, so that a segment that stops selling ends in zeros."""
+    key = "series", date, measure.model_dump_json(), grain
+    return dataset.memo(key, lambda: _time_series(dataset, date, measure, grain))
+
+
+def _time_series(dataset: Dataset, date: str, measure: Measure, grain: Grain) -> TimeSeries:
     measures = [measure.model_copy(update={"name": _VALUE}), Measure(name=_ROWS)]
     if measure.column:
         measures.append(Measure(column=measure.column, name=_KNOWN))
