@@ -342,3 +342,15 @@ def test_a_phrase_is_read_whole(request_text, expected):
 @pytest.mark.parametrize("request_text", ["revenue during the summer", "how many orders with issues"])
 def test_a_real_word_is_neither_a_typo_nor_filler(request_text):
     assert isinstance(parse_question(request_text, ORDERS), Clarification)
+
+
+@pytest.mark.parametrize(
+    ("request_text", "first"), [("列出前3条记录", 101), ("bottom 3 rows", 108), ("按销量从高到低排序", 105)]
+)
+def test_rows_come_in_the_order_of_the_file_unless_a_key_is_named(request_text, first):
+    assert cells(answer(ORDERS, request_text), 0)[0] == first
+
+
+def test_a_moving_average_takes_its_size_and_grain():
+    query = ask(ORDERS, "7 day moving average of revenue").query
+    assert (query.groups[0].grain, query.windows[0].size) == ("day", 7)

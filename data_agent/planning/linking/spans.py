@@ -106,7 +106,8 @@ class Match(dict[str, Span]):
         first, last = self.covered[0], self.covered[-1]
         text, end = "", first.start
         for span in self.covered:
-            text, end = text + " " * (span.start > end) + span.text, span.end
+            if span.start >= end:  # the spans that a term stands for share its words
+                text, end = text + " " * (span.start > end) + span.text, span.end
         return Span(kind, tag, value, text, first.start, last.end, **fields)
 
 

@@ -1,5 +1,6 @@
 """Build the Query for an answer that lists rows, or the distinct values in them."""
 
+from dataclasses import replace
 from itertools import pairwise
 
 from data_agent.planning.linking import Span
@@ -42,9 +43,9 @@ def listed(focus: Focus) -> Draft:
             draft.add(Amount.of("max" if focus.rank.descending else "min", key))
             return draft
         per = [group.column for group in reading.groups]
-        keep_top(
-            reading, draft, focus.rank, key or (ROW if focus.rank.descending else None), per, focus.subject
-        )
+        from_the_end = focus.rank.descending != (focus.rank.scale == "top")
+        rank = focus.rank if key else replace(focus.rank, descending=from_the_end)
+        keep_top(reading, draft, rank, key or (ROW if from_the_end else None), per, focus.subject)
     elif reading.take("random"):
         draft.sample = take_limit(reading) or _SAMPLE
     else:
@@ -90,7 +91,10 @@ def _is_only_a_verb(focus: Focus, span: Span) -> bool:
 
 def _rank_key(focus: Focus) -> str | None:
     assert focus.rank and focus.rank_span
-    if focus.rank.scale == "place" and (not focus.rank.key or (focus.subject and focus.subject.tag == "row")):
+    # "The first 10 rows" and 前10条记录 are the file's first.
+    said = focus.rank_span.value
+    by_position = focus.subject and focus.subject.tag == "row" and not said.key and not focus.numbers
+    if (said.scale == "place" and not focus.rank.key) or (by_position and said.scale in ("place", "top")):
         return None
     key = focus.rank.key or default_key(focus.reading, focus.rank_span, focus.rank)
     if key.kind not in ("column", "measure") or not key.options:

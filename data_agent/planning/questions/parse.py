@@ -19,7 +19,7 @@ from data_agent.tables.query import Query
 
 _MOST_CHOICES = 4
 _MOST_AMOUNTS = 60
-_CONTENT = ("column", "table", "filter", "measure", "nested", "rank", "having")
+_CONTENT = ("column", "table", "filter", "measure", "nested", "rank", "order", "having")
 
 
 @dataclass(frozen=True)

@@ -217,7 +217,7 @@ def _in_other_unit(scope: Scope, m: Match) -> Made:
 def _measurement(scope: Scope, m: Match) -> Made:
     """ "5 kg" points at a column in kg. A unit that the column is not in is left unread."""
     words, unit = header_words(m["unit"].text), phrase_key(m["unit"].text)
-    if not m.tight or m["n"].tag or not words:
+    if not m.tight or m["n"].tag or not words or m.precedes("window"):
         return None
     headers = header_index(scope.dataset).headers
     measures = list(filter(scope.shape.is_measure, scope.dataset.names))
