@@ -108,6 +108,9 @@ def _grid(name: str, records: list[Any]) -> Grid:
         return Grid(
             name, [pa.chunked_array([column]) for column in text_columns(rows)], head=rows[:HEAD_ROWS]
         )
+    # Records that each have keys of their own are refused here, before any column is filled with gaps.
+    keys = set().union(*(record for record in records if isinstance(record, dict)))
+    limits.check_shape(name, len(records), len(keys), limits.WORKBOOK_CELLS)
     columns: dict[str, list[Any]] = defaultdict(list)
 
     def add(record: dict[str, Any], row: int, path: str, depth: int) -> None:

@@ -2,6 +2,7 @@ import gzip
 import hashlib
 import io
 import json
+import tracemalloc
 import zipfile
 from datetime import date, datetime
 from decimal import Decimal
@@ -267,3 +268,13 @@ def test_the_size_limit_holds_for_what_is_unpacked_too(read, monkeypatch, conten
 def test_bad_arguments_name_their_cause(source, overrides, cause):
     with pytest.raises(DataAgentError, match=cause):
         load(source, **overrides)
+
+
+def test_records_with_no_key_in_common_are_refused_before_they_fill_memory(read):
+    content = json.dumps([{f"k{number}": 1} for number in range(15_000)]).encode()
+    tracemalloc.start()
+    with pytest.raises(DataAgentError, match="100,000,000 cells"):
+        read(content)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < 100e6
