@@ -3,7 +3,7 @@
 import json
 import subprocess
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
@@ -40,7 +40,10 @@ def _rows(bench: Bench) -> Iterator[list[str]]:
     warm = _race_running(bench, large, ["report", "skrub"])
     yield faster(f"{many}, running process", warm["report"], "skrub", warm["skrub"], 2)
 
-    commands = {"ours": report_command(large), "skrub": _contender("skrub", large)}
+    commands: dict[str, Sequence[object]] = {
+        "ours": report_command(large),
+        "skrub": _contender("skrub", large),
+    }
     time_command(report_command(small))  # the first run of each writes its bytecode and font caches
     whole = bench.race({name: partial(time_command, command) for name, command in commands.items()})
     yield faster(f"{many}, whole command", whole["ours"], "skrub", whole["skrub"], 1.5)
@@ -60,7 +63,10 @@ def _rows(bench: Bench) -> Iterator[list[str]]:
     memory = ["", megabytes(grown.peak), "the file", "", megabytes(size), f"{grown.peak / size:.2f}×"]
     yield [f"{most}, memory", *memory, "at most 4×", verdict(grown.peak <= 4 * size)]
 
-    starts = {"help": [COMMAND, "--help"], "python": [sys.executable, "-c", "pass"]}
+    starts: dict[str, Sequence[object]] = {
+        "help": [COMMAND, "--help"],
+        "python": [sys.executable, "-c", "pass"],
+    }
     start = bench.race({name: partial(time_command, line) for name, line in starts.items()}, 4 * bench.rounds)
     ours, bare = (
         timing._replace(peak=0) for timing in start.values()
