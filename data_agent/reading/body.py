@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from data_agent.core.errors import DataAgentError
+from data_agent.language.text import shorten
 from data_agent.reading import limits, notes
 from data_agent.reading.cells import Cells, spread
 from data_agent.reading.decisions import Layout, RowKind, SetAside
@@ -75,7 +76,7 @@ def _kind(cells: Cells) -> Kind:
 
 def row_text(row: list[str]) -> str:
     text = " | ".join(" ".join(cell.split()) for cell in row if cell.strip())
-    return text if len(text) <= 200 else text[:199] + "…"
+    return shorten(text, 200)
 
 
 def find_records(

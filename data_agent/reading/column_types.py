@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from data_agent.core.errors import DataAgentError
+from data_agent.language.text import list_choices
 from data_agent.reading import numbers, times
 from data_agent.reading.cells import Cells, mask, matches, spread
 from data_agent.reading.decisions import ColumnReading, Doubt, NumberFormat, TimeFormat
@@ -29,7 +30,7 @@ def decide_columns(
     names: list[str], columns: list[Cells], separator: str | None, options: ReadOptions, pool: Executor
 ) -> tuple[list[ColumnReading], list[Doubt]]:
     if unknown := options.types.keys() - set(names):
-        raise DataAgentError("reading.no_column", name=min(unknown), choices=", ".join(names[:40]))
+        raise DataAgentError("reading.no_column", name=min(unknown), choices=list_choices(names))
     families = list(pool.map(lambda name, cells: _family(name, cells, options), names, columns))
 
     def of_family(family: Family) -> list[Cells]:

@@ -4,13 +4,14 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from data_agent.language import Message
+from data_agent.language.text import shorten
 from data_agent.reading.decisions import ColumnReading, Reading
 
 _SEPARATOR_KEYS = {"\t": "tabs", " ": "spaces"}
 
 
 def listing(items: Iterable[object], most: int = 5) -> str:
-    texts = [text if len(text) <= 60 else text[:59] + "…" for text in map(str, items)]
+    texts = [shorten(str(item), 60) for item in items]
     return ", ".join(texts[:most] + ["…"] * (len(texts) > most))
 
 

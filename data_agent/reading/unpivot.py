@@ -56,7 +56,7 @@ def unpivot(dataset: Dataset) -> Dataset:
 
 def _headings(dataset: Dataset) -> dict[str, Heading]:
     def find() -> dict[str, Heading]:
-        names = [column.name for column in dataset.columns if column.type in ("integer", "number")]
+        names = [column.name for column in dataset.columns if column.is_numeric]
         orders: tuple[DateOrder, ...] = ("mdy", "dmy")
         spans_years = any(re.search(r"\d{4}[-/](1[3-9]|[2-9]\d)\b", name) for name in names)
         readings = [
