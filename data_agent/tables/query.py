@@ -131,7 +131,7 @@ class Query(Spec):
     windows: list[Window] = []
     having: list[Filter] = Field([], description="Conditions on the result's columns.")
     sort: list[Sort] = []
-    limit: int | None = Field(None, ge=1)
+    limit: int | None = Field(None, ge=1, le=10**12)
     limit_share: float | None = Field(None, gt=0, le=1, description="Keep this fraction of the rows.")
     ties: bool = Field(False, description="Also keep rows that tie with the last one kept.")
     per: list[str] = Field([], description="Limit and summarize within each value of these columns.")

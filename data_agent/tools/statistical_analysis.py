@@ -8,6 +8,7 @@ from data_agent.analysis.study.subjects import date_column, without_infinities
 from data_agent.core.errors import DataAgentError
 from data_agent.core.results import Finding, Outcome
 from data_agent.language import say
+from data_agent.tables.conditions import passes
 from data_agent.tables.describe import describe_filters
 from data_agent.tables.query import Condition, Filter, Formula, Query
 from data_agent.tables.subset import subset
@@ -34,6 +35,8 @@ def run(args: Arguments, context: ToolContext) -> Outcome:
     filters = list(args.filters)
     if args.period and args.analysis in _TIMELESS:
         filters.append(Condition(column=date_column(dataset, args), op="during", period=args.period))
+    if tests := [*filters, *args.rate_of]:
+        passes(dataset, tests)  # refuses a malformed one, which could not be put into words
     scope = describe_filters(dataset, filters, language) if filters else ""
     if filters:
         dataset = subset(dataset, filters)

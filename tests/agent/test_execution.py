@@ -261,3 +261,15 @@ def test_conversations_at_once_keep_their_own_answers(orders, plan):
 
 def test_a_listener_that_fails_does_not_spoil_the_run(orders, plan):
     assert Conversation(orders).run(plan(total={}), on_event=lambda event: 1 / 0).table.rows == [[7500]]
+
+
+@pytest.mark.parametrize(
+    ("tool", "args"),
+    [
+        ("query", {"query": {"limit": 10**30}}),
+        ("statistical_analysis", {"derive": [{"name": "x", "expression": "1"}] * 101}),
+    ],
+)
+def test_arguments_past_a_limit_are_refused_before_anything_runs(orders, plan, tool, args):
+    with pytest.raises(DataAgentError, match="not valid"):
+        Conversation(orders).run(plan(step={"tool": tool, "args": args}))

@@ -388,3 +388,10 @@ def test_small_counts_get_the_p_value_that_chance_really_gives():
 def test_a_few_rows_in_each_group_are_compared_with_coin_tosses():
     outcome = analyse({"shop": list("aaaaaab")}, "difference", by=["shop"], aggregate="count")
     assert outcome.facts["p_value"] == pytest.approx(16 / 128, abs=0.01)
+
+
+@pytest.mark.parametrize("field", ["filters", "rate_of"])
+def test_a_range_with_no_ends_is_refused(field):
+    data = {"shop": list("aabb"), "weight": [1.5, 2.5, 3.5, 4.5]}
+    with pytest.raises(DataAgentError, match="weight"):
+        analyse(data, "difference", by=["shop"], **{field: [{"column": "weight", "op": "between"}]})
