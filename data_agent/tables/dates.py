@@ -61,6 +61,8 @@ def wall_clock(name: str, dtype: Any) -> nw.Expr:
 
 def moment(time: datetime) -> nw.Expr:
     """A time as a constant. Spark would take a bare one to be on this machine's clock, and shift it."""
+    if time.year > datetime.max.year:  # the end of a span that holds 9999-12-31
+        time = datetime.max
     return nw.lit(time.isoformat(" ", "microseconds")).cast(nw.Datetime("us"))
 
 

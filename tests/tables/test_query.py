@@ -180,3 +180,14 @@ def test_a_query_agrees_with_plain_pandas(table, records, function, op, negate):
         measures=[{"function": function, "column": "revenue"}],
     )
     assert dict(got) == {key: None if pd.isna(value) else pytest.approx(value) for key, value in want.items()}
+
+
+def test_no_rows_have_no_distinct_values(table):
+    shops = table(shop=["a", "b"], revenue=[1.5, 2.5])
+    nothing = [{"column": "revenue", "op": ">", "value": 9}]
+    assert rows(shops, measures=[{"function": "distinct", "column": "shop"}], filters=nothing) == [[0]]
+
+
+def test_the_calendars_last_day_can_be_compared_with(table):
+    days = table(day=["2024-01-01", "2024-02-01"], revenue=[1.5, 2.5])
+    assert rows(days, measures=[{}], filters=[{"column": "day", "op": "<=", "value": "9999-12-31"}]) == [[2]]

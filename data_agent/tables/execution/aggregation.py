@@ -87,7 +87,7 @@ def _finished(function: str, value: nw.Expr, filled: nw.Expr, rows: nw.Expr, con
     if function == "count":
         return filled.cast(nw.Int64)
     if function == "distinct":
-        return value.cast(nw.Int64) - (nw.col(ROWS) > filled).cast(nw.Int64)
+        return value.fill_null(0).cast(nw.Int64) - (nw.col(ROWS) > filled).cast(nw.Int64)
     if function == "sum":
         # No rows add up to 0, but rows that are all gaps have no total.
         return nw.when((filled > 0) | ((rows if conditional else nw.col(ROWS)) == 0)).then(value)
