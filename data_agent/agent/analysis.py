@@ -18,7 +18,7 @@ from data_agent.language import say
 from data_agent.language.text import distinct
 from data_agent.planning.structure import last_steps, read_arguments
 from data_agent.tables.dataset import Dataset
-from data_agent.tables.output import plain
+from data_agent.tables.output import in_one_row, plain
 from data_agent.tables.workspace import Workspace
 from data_agent.tools.context import ToolContext
 from data_agent.tools.registry import get_tool
@@ -104,10 +104,11 @@ class Analysis:
     def text(self) -> str:
         """The reply without its notes."""
         turn = self.turn
-        opening = self.plan.reply if self.plan else ""
+        opening, closing = (self.plan.reply, self.plan.closing) if self.plan else ("", "")
         answers = [outcome.answer for outcome in self.answering]
         if not any(answers) and not opening:
             answers = [outcome.summary for outcome in self.answering]
+        answers += [closing] if answers else []
         problems = [
             say("agent.step_failed", turn.language, tool=result.tool, cause=result.error)
             for result in self.results
@@ -144,7 +145,10 @@ class Analysis:
 
     @property
     def table(self) -> Table | None:
-        return next((outcome.table for outcome in self.answering if outcome.table), None)
+        """The first answer's, or one row of them all where several short things were asked for."""
+        tables = [outcome.table for outcome in self.answering if outcome.table]
+        figures = [outcome.table for outcome in self.answering if outcome.table and not outcome.dataset]
+        return in_one_row(figures) or next(iter(tables), None)
 
     @property
     def findings(self) -> list[Finding]:

@@ -226,7 +226,9 @@ class ModelLoop:
         calls = [call for made in self.dialogue.rounds for call in made.calls]
         # What the draft says of its own answer does not hold for an answer that the model went on to get.
         if draft and any(call.name == RUN_DRAFT and set(call.steps) & set(answer_from) for call in calls):
-            plan = plan.model_copy(update={"reply": draft.reply, "terms": draft.terms})
+            plan = plan.model_copy(
+                update={"reply": draft.reply, "closing": draft.closing, "terms": draft.terms}
+            )
         self._note(finished=True)
         run.update(
             plan=plan.model_copy(update={"steps": upstream(plan, answer_from), "answer_from": answer_from}),

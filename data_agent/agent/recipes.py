@@ -84,7 +84,9 @@ def make_recipe(conversation: Conversation, turn_id: str | None = None) -> Recip
                 step = _loading(step, table.name)
             steps.append(step)
         sections.append(
-            Section(plan=analysis.plan.model_copy(update={"steps": steps, "reply": ""}), note=note)
+            Section(
+                plan=analysis.plan.model_copy(update={"steps": steps, "reply": "", "closing": ""}), note=note
+            )
         )
     if not sections:
         raise DataAgentError("storage.no_recipe")
@@ -150,7 +152,9 @@ def fit_recipe(recipe: Recipe, conversation: Conversation) -> list[Plan]:
             for step in section.plan.steps
         ]
         # Only tools may speak in an answer: a recipe's own words could hold any number.
-        plans.append(section.plan.model_copy(update={"steps": steps, "reply": "", "terms": {}}))
+        plans.append(
+            section.plan.model_copy(update={"steps": steps, "reply": "", "closing": "", "terms": {}})
+        )
         check_plan(plans[-1], conversation.settings.max_steps)
     return plans
 

@@ -116,7 +116,8 @@ class Inputs:
         name, _, column = when.fact.partition(".")
         fact = say(f"agent.fact_{name}", language, column=column) if name in _WORDED_FACTS else when.fact
         test = say(f"agent.test_{_TESTS[when.op].__name__}", language, value=wanted)
-        return say("agent.condition_unmet", language, fact=fact, actual=shown, test=test)
+        undone = say(f"agent.undone_{_left_undone(task.step)}", language)
+        return say("agent.condition_unmet", language, undone=undone, fact=fact, actual=shown, test=test)
 
     def context(self, task: Task) -> ToolContext:
         earlier = upstream(self.plan, dependencies(task.step))
@@ -162,3 +163,11 @@ class Inputs:
         filters = segment_filters({branch.column: branch.value})
         name = f"{table.name} ({branch.label(self.turn)})"
         return table.memo((branch, name), lambda: replace(subset(table, filters), name=name))
+
+
+def _left_undone(step: Step) -> str:
+    if step.tool != "clean_data":
+        return "file" if step.tool in ("export_report", "export_data") else "step"
+    gaps = step.args.get("gaps")
+    fills = isinstance(gaps, list) and any(isinstance(g, dict) and g.get("action") != "drop" for g in gaps)
+    return "filling" if fills else "cleaning"

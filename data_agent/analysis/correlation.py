@@ -36,6 +36,10 @@ _LISTED = 10
 _TOLD = 3
 
 
+class _NoPairs(DataAgentError):
+    """No two of the columns vary together over enough rows."""
+
+
 def run(dataset: Dataset, request: AnalysisRequest, language: Language) -> Outcome:
     method = chosen_method(request, METHODS) or "pearson"
     named = named_columns(request)
@@ -53,7 +57,13 @@ def run(dataset: Dataset, request: AnalysisRequest, language: Language) -> Outco
             raise DataAgentError("statistics.too_many_labels", column=name, limit=MOST_LABELS)
     focus = request.target or (named[0] if len(named) == 1 else None)
     study = partial(_study, names=names, numbers=numbers, focus=focus, method=method, language=language)
-    return for_each_group(dataset, splits(dataset, request.by, numbers), language, study)
+    try:
+        return for_each_group(dataset, splits(dataset, request.by, numbers), language, study)
+    except _NoPairs as reason:
+        # That there is no correlation to give is a fact about the data, and so is the answer.
+        what = say("correlation.what", language, columns=join_words(names, language))
+        facts = {"coefficient": None, "p_value": None, "significant": False}
+        return Outcome(summary=what, understood_as=what, answer=reason.render(language), facts=facts)
 
 
 def _study(
@@ -69,7 +79,7 @@ def _study(
         (a for a in found if focus in (None, a.first, a.second)), key=lambda a: -abs(a.coefficient)
     )
     if not links:
-        raise DataAgentError("correlation.no_pairs", columns=", ".join(names), least=FEWEST_PAIRS)
+        raise _NoPairs("correlation.no_pairs", columns=", ".join(names), least=FEWEST_PAIRS)
 
     adjusted = holm([link.p_value for link in links])
     rows = [

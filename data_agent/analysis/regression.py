@@ -94,6 +94,8 @@ def _explain(
             else []
         ),
     ]
+    if request.method == "fit":  # how well it fits was asked for, and not what the terms are
+        tables.insert(0, tables.pop(1))
     if held.any():
         test = _tested(actual[held], fitted[held])
         tables.insert(0, result_table([test], language, title=say("regression.test", language)))

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import partial
 
 from data_agent.cleaning import columns
 from data_agent.cleaning.codes import blank_codes, find_codes
@@ -11,8 +12,11 @@ from data_agent.cleaning.options import CleaningOptions
 from data_agent.cleaning.outliers import treat_outliers
 from data_agent.cleaning.repeats import Repeats, find_repeats, later_rows
 from data_agent.cleaning.spellings import merge_labels, merge_spellings
+from data_agent.tables.conditions import passes, tested_columns
 from data_agent.tables.dataset import Column, Dataset
+from data_agent.tables.describe import describe_filters
 from data_agent.tables.profile import column_statistics, profile
+from data_agent.tables.query import Filter
 from data_agent.tables.roles import ranked_measures
 
 
@@ -92,6 +96,8 @@ def _clean(dataset: Dataset, options: CleaningOptions) -> Cleaned:
         blank_codes(ledger, find_codes(ledger.dataset))
     repeats = find_repeats(ledger.dataset)
     _drop_repeats(ledger, repeats, options)
+    for unwanted in options.drop_rows:
+        _drop_matching(ledger, unwanted.where)
     for gaps in options.gaps:
         treat_gaps(ledger, gaps)
     for outliers in options.outliers:
@@ -125,6 +131,12 @@ def _drop_repeats(ledger: Ledger, repeats: Repeats, options: CleaningOptions) ->
         # Two rows that both lack a key are not thereby the same record.
         keyed = ledger.dataset.frame.drop_nulls(names)
         ledger.drop("drop_same_key", later_rows(keyed, names), names[0], {"columns": names})
+
+
+def _drop_matching(ledger: Ledger, where: list[Filter]) -> None:
+    dataset = ledger.dataset
+    details = {"where": partial(describe_filters, dataset, where)}
+    ledger.drop_where("drop_matching", passes(dataset, where), tested_columns(where)[0], details)
 
 
 def _reconcile(ledger: Ledger, measure: Column, final_name: str) -> Reconciliation:

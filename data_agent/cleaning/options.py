@@ -6,7 +6,7 @@ from pydantic import Field
 
 from data_agent.core.spec import Spec
 from data_agent.tables.dataset import ColumnType
-from data_agent.tables.query import Formula, Value
+from data_agent.tables.query import Filter, Formula, Value
 
 
 class Gaps(Spec):
@@ -24,6 +24,10 @@ class Outliers(Spec):
     columns: list[str] = Field([], description="By default, every measure.")
     method: Literal["iqr", "zscore"] = "iqr"
     threshold: float | None = Field(None, gt=0, description="By default 1.5 for iqr and 3 for zscore.")
+
+
+class DropRows(Spec):
+    where: list[Filter] = Field(min_length=1, description="A row is dropped if it passes all of these.")
 
 
 class MergeLabels(Spec):
@@ -52,6 +56,7 @@ class CleaningOptions(Spec):
         "proven", description="Identical rows to drop: those that a unique id proves, all of them, or none."
     )
     repeats_by: list[str] = Field([], description="Keep only the first row for each value of these columns.")
+    drop_rows: list[DropRows] = []
     gaps: list[Gaps] = []
     outliers: list[Outliers] = []
     derive: list[Formula] = Field([], description="New columns.")

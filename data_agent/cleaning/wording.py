@@ -42,6 +42,8 @@ def detail(change: Change, language: Language) -> str:
             say("cleaning.label_to", language, old=old, new=new) for old, new in facts["mapping"].items()
         ]
         return some(pairs, language)
+    if "where" in facts:
+        return str(facts["where"](language))
     if "codes" in facts:
         return join_words([f"{c:.15g}" if isinstance(c, float) else str(c) for c in facts["codes"]], language)
     if change.action == "fill":

@@ -43,6 +43,7 @@ class Plan(Spec):
     steps: list[Step] = []
     answer_from: list[str] = []  # the steps whose answers make the reply; the first with a table gives it
     reply: str = ""  # said before those answers, or alone: a greeting, a reading that was chosen
+    closing: str = ""  # said after them: what they assume
     terms: dict[str, str] = {}  # the user's own terms, taught by this request
 
 

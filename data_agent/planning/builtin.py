@@ -11,12 +11,13 @@ from data_agent.planning.linking.linker import MOST_CHARACTERS
 from data_agent.planning.questions import read_definition
 from data_agent.planning.suggestions import starters, suggest
 from data_agent.planning.tasks.arithmetic import chat_words, read_calculation, said_alone
+from data_agent.planning.tasks.before_after import read_before_and_after
 from data_agent.planning.tasks.clauses import Clause
 from data_agent.planning.tasks.draft import PlanDraft
 from data_agent.planning.tasks.outward import plan_outward
 from data_agent.planning.tasks.pasted import Pasted, find_pasted
 from data_agent.planning.tasks.preparation import Preparation
-from data_agent.planning.tasks.prose import plainer, without_guidance
+from data_agent.planning.tasks.prose import plainer, without_remarks
 from data_agent.planning.tasks.requests import read_request
 from data_agent.planning.tasks.sources import Source, refuse_repeated_totals, sources
 from data_agent.planning.tasks.words import DATA, Unclear, no_table
@@ -127,10 +128,10 @@ def _on_source(request: str, text: str, source: Source, context: PlanningContext
     if isinstance(definition, tuple):
         reply = say("tasks.taught", language, term=definition[0], meaning=definition[1])
         return Plan(request=request, language=language, reply=reply, terms=dict([definition]))
-    asked = without_guidance(clause)
-    says = [source.says, asked.says]
+    asked = without_remarks(clause)
+    readings = [asked.says]
     try:
-        read_request(asked.clause, draft)
+        _read(asked.clause, draft)
     except Unclear:
         if definition:
             raise Unclear(definition) from None
@@ -138,10 +139,15 @@ def _on_source(request: str, text: str, source: Source, context: PlanningContext
         if plain.clause is asked.clause:
             raise
         draft = PlanDraft(context, source.preparation, source.earlier)
-        read_request(plain.clause, draft)
-        says.append(plain.says)
+        _read(plain.clause, draft)
+        readings.append(plain.says)
     refuse_repeated_totals(draft, language)
-    return draft.plan(request, language, says)
+    return draft.plan(request, language, [source.says], readings)
+
+
+def _read(request: Clause, draft: PlanDraft) -> None:
+    if not read_before_and_after(request, draft):
+        read_request(request, draft)
 
 
 def _without_reading_rows(

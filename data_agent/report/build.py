@@ -105,6 +105,7 @@ def _answers(material: Material, gallery: Gallery, language: Language) -> list[B
                 Heading(shorten(capitalised(outcome.understood_as or outcome.summary), _LONGEST_TITLE))
             )
         blocks += story.answer(outcome, gallery, language, leads=len(outcomes) == 1 and not material.review)
+    blocks += [Paragraph(material.plan.closing)] if material.plan.closing and outcomes else []
     failed = (step.error for step in material.steps if step.status == "failed")
     return blocks + listed(failed, say("report.not_completed", language))
 

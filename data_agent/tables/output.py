@@ -13,6 +13,8 @@ from data_agent.core.results import Table
 from data_agent.language import Language, say
 from data_agent.language.formats import format_cell
 
+_FEW_NUMBERS = 16
+
 
 def plain(value: Any) -> Any:
     """Gaps and infinities become None, times ISO 8601, and NumPy scalars Python's own."""
@@ -72,3 +74,35 @@ def stack_tables(by: Sequence[str], tables: Sequence[tuple[Sequence[Any], Table]
         row_level=any(table.row_level for table in parts),
         total_rows=total if total > len(rows) else None,
     )
+
+
+def in_one_row(tables: Sequence[Table]) -> Table | None:
+    """Several one-row results side by side, if their numbers are few enough to take in at once."""
+    if len(tables) < 2 or any(len(table.rows) != 1 or table.row_level for table in tables):
+        return None
+    cells: dict[str, Any] = {}
+    shown: list[tuple[str, Any]] = []
+    styles: dict[str, str] = {}
+    sources: dict[str, str] = {}
+    for place, table in enumerate(tables, 1):
+        row = list(zip(table.columns, table.rows[0], strict=True))
+        own = {
+            name: value
+            for name, value in row
+            if isinstance(value, str) or not any(name == old and _is_same(value, was) for old, was in shown)
+        }
+        shown += row
+        # A heading that is taken would hide which result the cells around it belong to.
+        clashes = any(not _is_same(cells.get(name, value), value) for name, value in own.items())
+        headings = {name: f"{name} ({place})" if clashes else name for name in own}
+        cells |= {headings[name]: value for name, value in own.items()}
+        styles |= {headings[name]: style for name, style in table.styles.items() if name in own}
+        sources |= {headings[name]: source for name, source in table.sources.items() if name in own}
+    if sum(type(value) in (int, float) for value in cells.values()) > _FEW_NUMBERS:
+        return None
+    return Table(columns=list(cells), rows=[list(cells.values())], styles=styles, sources=sources)
+
+
+def _is_same(first: Any, second: Any) -> bool:
+    are_floats = isinstance(first, float) and isinstance(second, float)
+    return math.isclose(first, second) if are_floats else bool(first == second)

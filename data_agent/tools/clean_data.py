@@ -21,7 +21,7 @@ from data_agent.tools.context import ToolContext
 # These move totals and averages, so they are said beside every answer from the cleaned table.
 _ALWAYS_SAID = (
     "missing_code", "drop_repeat", "drop_identical", "drop_same_key", "drop_gap", "fill", "cap_outlier",
-    "drop_outlier",
+    "drop_outlier", "drop_matching",
 )  # fmt: skip
 
 

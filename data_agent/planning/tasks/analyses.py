@@ -2,6 +2,7 @@
 
 from data_agent.analysis.study.subjects import error_rows
 from data_agent.language import say
+from data_agent.planning.linking import Span
 from data_agent.planning.questions import Reading
 from data_agent.planning.tasks.analysis_options import OPTIONS, Fields
 from data_agent.planning.tasks.analysis_scope import (
@@ -85,7 +86,27 @@ def _read_rest(words: Words, kinds: list[str]) -> Reading:
         # Row by row, "the number of rooms" and "average rating" can only be the names of columns.
         functions = words.find("function.count", "function.mean")
         words.drop(*(span for span in functions if words.beside(span, 1, "column")))
-    return words.read(*_PARTS, passing=() if COMPARING_PERIODS.isdisjoint(kinds) else ("prior",))
+    listed = _take_listed_flags(words) if AGGREGATING.isdisjoint(kinds) else []
+    reading = words.read(*_PARTS, passing=() if COMPARING_PERIODS.isdisjoint(kinds) else ("prior",))
+    reading.spans += listed
+    return reading
+
+
+def _take_listed_flags(words: Words) -> list[Span]:
+    """In "age, married, income", the second is a column like the others, and not a condition."""
+    spans = words.spans
+    listed = [
+        span
+        for column, comma, span, after in zip(
+            spans, spans[1:], spans[2:], [*spans[3:], Span("stop")], strict=False
+        )
+        if column.kind == span.kind == "column"
+        and comma.is_a("comma", "and")
+        and after.is_a("comma", "and", "stop")
+        and span.participle
+    ]
+    words.drop(*listed)
+    return listed
 
 
 def _take_level(words: Words) -> str:

@@ -110,6 +110,8 @@ def _regression(words: Words) -> Fields:
         if number and number.value in range(1, _MOST_DEGREE + 1):
             fields["degree"] = number.value
             words.drop(word, number)
+    if words.has("fit") and not words.has("terms"):
+        fields["method"] = "fit"
     if words.has("holdout"):
         fields["test_share"] = _test_share(words)
     target = _target(words)

@@ -29,6 +29,8 @@ class Call:
     source: "Call | None" = None  # runs first, for its result
     once: dict[str, Any] | None = None  # cleaning for this call alone
     says: str = ""  # how the clause was read, where that needs saying
+    assumes: str = ""  # what its answer takes for granted
+    uncleaned: bool = False  # of the table as it was before this request's cleaning
     language: str | None = None  # of the reply, where another than the request's is asked for
 
 

@@ -74,6 +74,12 @@ def read_treatment(clause: Clause, about: list[str], topic: str | None = None) -
     if lacking and words.has("table") and not words.has("value", "number"):  # "rows without a region"
         words.drop(*lacking)
         objects.add("gaps")
+    if not objects and _removes_some_rows(words):
+        words.prefer_columns()
+        where = words.read("filters", "periods").all_filters
+        if not where:
+            raise words.unclear("clean_what")
+        return call("clean_data", drop_rows=[{"where": where}])
     if words.has("undo", "raw"):
         options = _undone(words)
     elif words.has("rename") and words.has("column") and not words.has("value"):
@@ -86,6 +92,11 @@ def read_treatment(clause: Clause, about: list[str], topic: str | None = None) -
         options = _treated(words, objects, about)
     words.read(passing=_PASSING)
     return Call("clean_data", as_json(options))
+
+
+def _removes_some_rows(words: Words) -> bool:
+    """Without a word for rows, "drop the West" only changes the last answer."""
+    return words.has("remove") and words.has("table") and words.has("value", "number", "period", "compare")
 
 
 def _undone(words: Words) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """A plan in the making: calls are added in the order asked, and become steps."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -25,6 +26,7 @@ class PlanDraft:
         """`earlier` is what the last plan asked of the same table."""
         self.context, self.preparation, self.earlier = context, preparation, earlier
         self.calls: list[Call] = []
+        self._cleaned_before = preparation.stages
         self._prepared: list[Preparation] = []  # as it stood at each call
         self._dataset: tuple[Preparation, Dataset] | None = None
         self._steps: list[Step] = []
@@ -59,9 +61,10 @@ class PlanDraft:
             self.preparation = replace(preparation, loads=loads, joins=(*preparation.joins, args))
         if call not in self.calls:
             self.calls.append(call)
-            self._prepared.append(self.preparation)
+            before = replace(self.preparation, stages=self._cleaned_before)
+            self._prepared.append(before if call.uncleaned else self.preparation)
 
-    def plan(self, request: str, language: Language, says: list[str]) -> Plan:
+    def plan(self, request: str, language: Language, says: list[str], closing: Sequence[str] = ()) -> Plan:
         self._steps = []
         placed = list(zip(self.calls, self._prepared, strict=True))
         answers = []
@@ -90,6 +93,7 @@ class PlanDraft:
             steps=self._steps,
             answer_from=list(dict.fromkeys(answers)),
             reply=reply,
+            closing=join_sentences([*(call.assumes for call in self.calls), *closing], language),
         )
 
     def _by_importance(self, answers: list[str]) -> list[str]:
@@ -103,13 +107,14 @@ class PlanDraft:
         minor |= (
             {"correlation"} if any(step.args.get("analysis") == "regression" for step in steps) else set()
         )
+        is_tested = any(step.args.get("analysis") in ("correlation", "regression") for step in steps)
         return [
             step.id
             for step in sorted(
                 steps,
                 key=lambda step: (
                     step.args.get("analysis") in minor
-                    or (step.tool == OVERVIEW.tool and "query" not in step.args)
+                    or (step.tool == OVERVIEW.tool and ("query" not in step.args or is_tested))
                 ),
             )
         ]

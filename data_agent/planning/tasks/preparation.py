@@ -117,4 +117,4 @@ def _merged(old: Any, new: Any) -> Any:
 def _subject(item: Any) -> Any:
     if not isinstance(item, dict):
         return item
-    return [item.get(key) for key in ("name", "column", "columns", "mapping")]
+    return [item.get(key) for key in ("name", "column", "columns", "mapping", "where")]

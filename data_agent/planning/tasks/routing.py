@@ -1,7 +1,9 @@
 """Decide from its cues which task a clause is for."""
 
 from collections.abc import Callable
+from itertools import pairwise
 
+from data_agent.planning.linking import Span
 from data_agent.planning.tasks import cleaning, files, scenarios
 from data_agent.planning.tasks.analyses import analysis_words, read_analyses
 from data_agent.planning.tasks.calls import Call, as_json, call
@@ -60,11 +62,16 @@ def _asks_to_clean(clause: Clause, draft: PlanDraft) -> bool:
     cues = clause.cues
     if cues & {"undo", "raw", "dedupe", "fill", "rename", "convert"}:
         return True
+    # In 删除数量大于5的行, the count is a column that is being compared.
+    computes = any(
+        span.is_a("function.mean", "function.count") and not (span.other and after.kind == "compare")
+        for span, after in pairwise([*clause.spans, Span("stop")])
+    )
     other_senses = (
         cues & {"why", "drives", "forecast", "trend", "anomalies", "how"}
         and not cues & {"clean", "fix"},  # "why did it drop"
         cues & {"moved", "changes", "log", "export"},
-        clause.has("function.mean", "function.count") and not clause.has("gaps", "missing"),
+        computes and not clause.has("gaps", "missing"),
         "quality" in cues and not cues & {"fix", "remove"},  # "is the data clean"
         cues & {"flag", "treat"} and "outliers" in cues and draft.asked,  # "treat values above 3 as outliers"
     )

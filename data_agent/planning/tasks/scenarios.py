@@ -132,7 +132,7 @@ def read_what_if(clause: Clause, draft: PlanDraft) -> list[Call]:
         ],
         formulas=[Formula(name=names["gap"], expression=f"`{names['scenario']}` - `{names['actual']}`")],
     )
-    return [Call("query", {"query": as_json(query)}, says=assumption)]
+    return [Call("query", {"query": as_json(query)}, assumes=assumption)]
 
 
 def read_given_away(clause: Clause, draft: PlanDraft) -> list[Call]:

@@ -47,8 +47,8 @@ def read_against_usual(clause: Clause, draft: PlanDraft) -> list[Call]:
         formulas=[Formula(name=name, expression=text) for name, text in formulas.items()],
         select=[now, *formulas],
     )
-    says = say(f"tasks.usual_{unit}", language, count=count, span=usual.describe(language))
-    return [Call("query", {"query": as_json(query)}, says=says)]
+    assumes = say(f"tasks.usual_{unit}", language, count=count, span=usual.describe(language))
+    return [Call("query", {"query": as_json(query)}, assumes=assumes)]
 
 
 def _measure(reading: Reading, words: Words) -> Measure:

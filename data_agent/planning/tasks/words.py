@@ -75,6 +75,15 @@ def blank_out(text: str, spans: Iterable[Span]) -> str:
     return " ".join(text.split())
 
 
+def rewritten(text: str, changes: Iterable[tuple[int, int, str]]) -> str:
+    """With new words from each start to each end. Of two changes that overlap, the later one is made."""
+    limit = len(text)
+    for start, end, words in sorted(changes, reverse=True):
+        if end <= limit:
+            text, limit = text[:start] + words + text[end:], start
+    return text
+
+
 class Words:
     def __init__(
         self,

@@ -133,4 +133,4 @@ def test_a_gloss_and_a_name_for_the_rows_do_not_stand_in_the_way(talk_about):
     talk = talk_about(make_dataset(pd.DataFrame({"Age": [20, 30, 70], "SBP": [110.5, 125, 140]}), "study"))
     plan = talk("Is there a correlation between the age of the patients and the blood pressure (SBP)?")
     assert plan.steps[-1].args == {"analysis": "correlation", "columns": ["Age", "SBP"]}
-    assert "patients" in plan.reply
+    assert "patients" in plan.closing

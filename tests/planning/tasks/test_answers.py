@@ -37,7 +37,7 @@ def rows(request, *tables):
     ],
 )
 def test_needs_no_file(request_text, value):
-    assert rows(request_text) == [[value]]
+    assert [row[0] for row in rows(request_text)] == [value]
 
 
 def test_a_random_number_is_in_its_range():
