@@ -4,7 +4,7 @@ from functools import partial
 from typing import Any
 
 from data_agent.analysis.request import AnalysisRequest
-from data_agent.analysis.stats.shape import THRESHOLDS, fences
+from data_agent.analysis.stats.shape import fences
 from data_agent.analysis.study.groups import for_each_group, splits
 from data_agent.analysis.study.metric import rows_query
 from data_agent.analysis.study.subjects import (
@@ -22,6 +22,7 @@ from data_agent.language import Language, join_sentences, join_words, say
 from data_agent.language.formats import format_cell, format_number, format_share
 from data_agent.tables.dataset import Dataset
 from data_agent.tables.evaluate import aggregate, run_query
+from data_agent.tables.fences import THRESHOLDS
 from data_agent.tables.grouping import column_style
 from data_agent.tables.output import plain
 from data_agent.tables.query import AnyOf, Condition, Filter, Measure, Query, Sort

@@ -10,6 +10,7 @@ import pyarrow as pa
 from pyarrow import csv
 
 from data_agent.core.errors import DataAgentError
+from data_agent.language.text import display_width
 
 MEDIA_TYPES = {
     "csv": "text/csv",
@@ -98,8 +99,7 @@ def _write_sheet(workbook: Any, title: str, frame: pd.DataFrame) -> None:
     moment = workbook.add_format({"num_format": "yyyy-mm-dd hh:mm:ss"})
     for at, name in enumerate(frame.columns):
         shown = [str(name), *map(str, frame.iloc[:100, at])]
-        # A Chinese character is two columns wide.
-        sheet.set_column(at, at, min(3 + max(len(text.encode("gb18030", "replace")) for text in shown), 50))
+        sheet.set_column(at, at, min(3 + max(map(display_width, shown)), 50))
         sheet.write_string(0, at, str(name), heading)
     sheet.freeze_panes(1, 0)
     sheet.autofilter(0, 0, len(frame), frame.shape[1] - 1)

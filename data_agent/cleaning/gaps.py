@@ -10,19 +10,18 @@ from data_agent.cleaning.ledger import Ledger
 from data_agent.cleaning.options import Gaps
 from data_agent.core.errors import DataAgentError
 from data_agent.language import detect_language, say
-from data_agent.tables.dataset import ROW, Column, Dataset
+from data_agent.tables.conditions import TRUTH_WORDS
+from data_agent.tables.dataset import NUMERIC_TYPES, ROW, Column, Dataset
 from data_agent.tables.dates import moment
 from data_agent.tables.profile import column_statistics, labels, scan
 from data_agent.tables.query import Value
-
-_NUMERIC = ("integer", "number")
 
 
 def value_for(dataset: Dataset, name: str, value: Value) -> Any:
     """`value` as the column would hold it."""
     kind = dataset.column(name).type
     try:
-        if kind in _NUMERIC:
+        if kind in NUMERIC_TYPES:
             number = value if isinstance(value, int) else float(value)
             if abs(number) < 1e300:
                 return int(number) if abs(number) < 2**63 and number == int(number) else float(number)
@@ -30,15 +29,13 @@ def value_for(dataset: Dataset, name: str, value: Value) -> Any:
             zone = getattr(dataset.frame.collect_schema()[name], "time_zone", None)
             return pd.Timestamp(pd.Timestamp.fromisoformat(str(value)), tz=zone).to_pydatetime()
         elif kind == "boolean":
-            return {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}[
-                str(value).lower()
-            ]
+            return TRUTH_WORDS[str(value).lower()]
         else:
             return str(value)
     except (ValueError, KeyError):
         pass
     raise DataAgentError(
-        f"cleaning.value_not_{'number' if kind in _NUMERIC else kind}", value=value, name=name
+        f"cleaning.value_not_{'number' if kind in NUMERIC_TYPES else kind}", value=value, name=name
     )
 
 
@@ -83,7 +80,7 @@ def treat_gaps(ledger: Ledger, request: Gaps) -> None:
         else:
             new = nw.lit(value)
         if method != "previous":
-            fractional = column.type in _NUMERIC and not isinstance(value, int)
+            fractional = column.is_numeric and not isinstance(value, int)
             old = (
                 old.cast(nw.String) if column.type == "text" else old.cast(nw.Float64) if fractional else old
             )

@@ -10,9 +10,9 @@ from data_agent.cleaning.ledger import Ledger
 from data_agent.cleaning.options import Outliers
 from data_agent.core.errors import DataAgentError
 from data_agent.tables.dataset import Column, Dataset
+from data_agent.tables.fences import THRESHOLDS, fences_from
 from data_agent.tables.profile import EXACT_ROWS, column_statistics, profile, quartiles, sample, scan
 
-_THRESHOLDS = {"iqr": 1.5, "zscore": 3.0}
 # With no more values than this a measure is a scale (ratings, discounts), whose ends are not outliers.
 _LONGEST_SCALE = 10
 
@@ -35,14 +35,8 @@ def _statistics(name: str, method: str) -> tuple[nw.Expr, nw.Expr]:
     return values.quantile(0.25, "linear"), values.quantile(0.75, "linear")
 
 
-def _between(first: Any, second: Any, method: str, threshold: float) -> tuple[Any, Any]:
-    if method == "zscore":
-        return first - second * threshold, first + second * threshold
-    return first - (second - first) * threshold, second + (second - first) * threshold
-
-
 def fences(
-    dataset: Dataset, names: Sequence[str], method: str = "iqr", threshold: float = _THRESHOLDS["iqr"]
+    dataset: Dataset, names: Sequence[str], method: str = "iqr", threshold: float = THRESHOLDS["iqr"]
 ) -> dict[str, tuple[float, float]]:
     """The lowest and highest ordinary value of each column that has enough values to tell."""
     if method == "iqr" and dataset.rows <= EXACT_ROWS:
@@ -52,7 +46,7 @@ def fences(
         pair = ("mean", "std") if method == "zscore" else ("q1", "q3")
         found = column_statistics(frame, dict.fromkeys(pair, names))
         ends = {name: (found[name, pair[0]], found[name, pair[1]]) for name in names}
-    return {name: _between(*two, method, threshold) for name, two in ends.items() if None not in two}
+    return {name: fences_from(*two, method, threshold) for name, two in ends.items() if None not in two}
 
 
 def count_outliers(dataset: Dataset, columns: Sequence[Column]) -> dict[str, int]:
@@ -73,7 +67,7 @@ def treat_outliers(ledger: Ledger, request: Outliers) -> None:
     for column in columns:
         if column.role != "measure":
             raise DataAgentError("cleaning.no_outliers", name=column.name)
-    method, threshold = request.method, request.threshold or _THRESHOLDS[request.method]
+    method, threshold = request.method, request.threshold or THRESHOLDS[request.method]
     plain = fences(dataset, [column.name for column in columns if not column.unit_column], method, threshold)
     limits: dict[str, tuple[Any, Any]] = {
         name: ends for name, ends in plain.items() if request.columns or ends[0] < ends[1]
@@ -81,7 +75,7 @@ def treat_outliers(ledger: Ledger, request: Outliers) -> None:
     for column in columns:
         if column.unit_column:
             first, second = (within_unit(part, column) for part in _statistics(column.name, method))
-            limits[column.name] = _between(first, second, method, threshold)
+            limits[column.name] = fences_from(first, second, method, threshold)
     if not limits:
         return
     tests = {name: _outside(name, *ends) for name, ends in limits.items()}

@@ -10,6 +10,7 @@ from data_agent.cleaning.ledger import Action, Ledger
 from data_agent.cleaning.options import MergeLabels
 from data_agent.cleaning.rows import relabelled
 from data_agent.core.errors import DataAgentError
+from data_agent.language.text import HAN
 from data_agent.tables.dataset import Column, Dataset
 from data_agent.tables.headers import known_values
 from data_agent.tables.profile import labels
@@ -17,7 +18,7 @@ from data_agent.tables.profile import labels
 Counts = Mapping[str, int]
 
 MOST_LABELS_TO_COMPARE = 5_000
-_SPACE_BESIDE_HAN = re.compile(r"(?<=[\u3400-\u9fff]) | (?=[\u3400-\u9fff])")
+_SPACE_BESIDE_HAN = re.compile(f"(?<={HAN.pattern}) | (?={HAN.pattern})")
 # Full-width letters and signs become ordinary ones, and invisible characters go.
 _PLAIN = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | str.maketrans("", "", "\u200b\ufeff")
 _CASE_NEVER_MATTERS = ("country", "state", "region", "city", "gender", "currency", "status", "period")

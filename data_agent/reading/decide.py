@@ -19,6 +19,7 @@ from data_agent.reading.header import find_layout
 from data_agent.reading.options import ReadOptions
 from data_agent.reading.values import convert_values, count_losses
 from data_agent.reading.words import is_id_name, unique_names
+from data_agent.tables.dataset import NUMERIC_TYPES
 
 
 def decide(
@@ -55,7 +56,7 @@ def decide(
         figures = [
             _figures(body.columns[at], columns[at], reading, unsuspected, suspects.rows)
             for at, reading in enumerate(readings)
-            if reading.type in ("integer", "number")
+            if reading.type in NUMERIC_TYPES
         ]
         none = suspects.rows[:0]
         verdict = judge(suspects, figures, is_record) if len(suspects.rows) else totals.Verdict(*[none] * 3)

@@ -23,7 +23,7 @@ from data_agent.tables.query import AnyOf, Benchmark, Condition, Filter, Test, V
 from data_agent.tables.spans import Span, written_span
 from data_agent.tables.timeline import timeline
 
-_TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+TRUTH_WORDS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 Segment = Mapping[str, Any]  # {column: value}, with None for a gap
 
 
@@ -123,7 +123,7 @@ def _typed(value: Value | pd.Timestamp, kind: str, column: str) -> Any:
         return str(int(value) if isinstance(value, float) and value.is_integer() else value)
     try:
         if kind == "boolean":
-            return _TRUTH[str(value).lower()]
+            return TRUTH_WORDS[str(value).lower()]
         return int(value) if isinstance(value, int) and abs(value) < 2**63 else float(value)
     except (KeyError, ValueError, TypeError, OverflowError) as error:
         raise DataAgentError(f"query.bad_{kind}", column=column, value=str(value)[:80]) from error

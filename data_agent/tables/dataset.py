@@ -19,6 +19,7 @@ ROW = "__row__"
 MAX_LOCAL_ROWS = 3_000_000  # of a result that leaves a larger-than-memory engine
 
 ColumnType = Literal["integer", "number", "text", "boolean", "datetime"]
+NUMERIC_TYPES = ("integer", "number")
 Role = Literal["id", "date", "measure", "category", "text"]
 # Flows are summed, levels (prices, rates, ages) averaged, balances take the last value,
 # and running counters are differenced.
@@ -42,7 +43,7 @@ class Column(Spec):
 
     @property
     def is_numeric(self) -> bool:
-        return self.type in ("integer", "number")
+        return self.type in NUMERIC_TYPES
 
 
 class Source(Spec):

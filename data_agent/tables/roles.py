@@ -11,6 +11,7 @@ from data_agent.core.errors import DataAgentError
 from data_agent.language.text import list_choices
 from data_agent.tables.column_roles import infer_column
 from data_agent.tables.dataset import (
+    NUMERIC_TYPES,
     ROW,
     Column,
     Dataset,
@@ -32,7 +33,7 @@ _FUNCTIONS: dict[Nature | None, Function] = {
     "balance": "last",
     "counter": "increase",
 }
-_TYPES_FOR_ROLE = {"measure": ("integer", "number"), "date": ("datetime",)}
+_TYPES_FOR_ROLE = {"measure": NUMERIC_TYPES, "date": ("datetime",)}
 _MOST_SEGMENTS = 200
 
 

@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from data_agent.tables.fences import THRESHOLDS, fences_from
+
 _SHAPIRO_LIMIT = 5000  # its p-value is not calibrated beyond this
-THRESHOLDS = {"iqr": 1.5, "zscore": 3.0}
 
 
 def normality(values: np.ndarray) -> tuple[str, float, float]:
@@ -18,9 +19,6 @@ def normality(values: np.ndarray) -> tuple[str, float, float]:
 
 def fences(values: np.ndarray, method: str, threshold: float | None = None) -> tuple[float, float]:
     """Outliers lie strictly beyond these."""
-    times = threshold or THRESHOLDS[method]
-    if method == "zscore":
-        reach = times * values.std(ddof=1)  # as cleaning does, so that both find the same rows
-        return float(values.mean() - reach), float(values.mean() + reach)
-    q1, q3 = np.percentile(values, [25, 75])
-    return float(q1 - times * (q3 - q1)), float(q3 + times * (q3 - q1))
+    pair = (values.mean(), values.std(ddof=1)) if method == "zscore" else np.percentile(values, [25, 75])
+    low, high = fences_from(pair[0], pair[1], method, threshold or THRESHOLDS[method])
+    return float(low), float(high)

@@ -28,7 +28,7 @@ class Shape:
         return 0 < self.facts[name].present == self.facts[name].distinct
 
     def is_number(self, name: str) -> bool:
-        return name not in self.position or self.dataset.column(name).type in ("integer", "number")
+        return name not in self.position or self.dataset.column(name).is_numeric
 
     def is_measure(self, name: str) -> bool:
         """A name that the table lacks is a formula's."""

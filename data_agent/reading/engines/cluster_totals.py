@@ -11,7 +11,7 @@ from data_agent.reading.decide import total_doubts
 from data_agent.reading.decisions import Doubt, Reading, RowKind, SetAside
 from data_agent.reading.engines.in_place import Glance
 from data_agent.reading.engines.outline import STRETCHES
-from data_agent.tables.dataset import ROW, Frame, collect
+from data_agent.tables.dataset import NUMERIC_TYPES, ROW, Frame, collect
 
 _SHOWN_ROWS = 20
 
@@ -24,7 +24,7 @@ def without_totals(frame: Any, reading: Reading, seen: Glance) -> tuple[Frame, R
         doubt = Doubt(message=Message.of("engines.doubt_totals", row=int(rows[0]), text=seen.texts[0]))
         return frame, reading.model_copy(update={"doubts": [*reading.doubts, doubt]})
     starts = np.unique([*np.linspace(1, seen.rows, STRETCHES).astype(int), *rows, *(rows + 1)])
-    names = [column.name for column in reading.columns if column.type in ("integer", "number")]
+    names = [column.name for column in reading.columns if column.type in NUMERIC_TYPES]
     sums = {f"sum{at}": nw.col(name).cast(nw.Float64).sum() for at, name in enumerate(names)}
     stretches = frame.with_columns(__line__=_stretch(starts.tolist())).group_by("__line__")
     lines = collect(stretches.agg(nw.len(), **sums)).sort_values("__line__")

@@ -32,7 +32,7 @@ from data_agent.reading.table import apply, dataset_of
 from data_agent.reading.totals import Suspects, Verdict
 from data_agent.reading.values import count_losses
 from data_agent.reading.words import unique_names
-from data_agent.tables.dataset import Dataset, Source
+from data_agent.tables.dataset import NUMERIC_TYPES, Dataset, Source
 
 _ROW_GROUP = 122_880  # DuckDB's own, and the unit that it scans in parallel
 _LABEL = "__label__"
@@ -126,7 +126,7 @@ class _File:
         table = self._write(piece, columns)
         if piece.verdict is None:
             keyed = zip(column_keys(piece.reading), piece.reading.columns, strict=True)
-            numbers = {key: column.name for key, column in keyed if column.type in ("integer", "number")}
+            numbers = {key: column.name for key, column in keyed if column.type in NUMERIC_TYPES}
             suspects, figures, is_record = asked or (
                 NO_SUSPECTS,
                 [table[name].to_numpy() for name in numbers.values()],

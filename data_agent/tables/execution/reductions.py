@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import narwhals as nw
 
 from data_agent.core.errors import DataAgentError
-from data_agent.tables.dataset import Dataset, Frame
+from data_agent.tables.dataset import NUMERIC_TYPES, Dataset, Frame
 from data_agent.tables.dates import local_time
 from data_agent.tables.profile import EXACT_ROWS
 from data_agent.tables.query import Function
@@ -20,7 +20,7 @@ def operand(dataset: Dataset, name: str, function: Function) -> nw.Expr:
         return nw.col(name)
     if kind == "boolean":
         return nw.col(name).cast(nw.Float64)
-    if kind in ("integer", "number"):
+    if kind in NUMERIC_TYPES:
         return nw.col(name)
     if function not in _FOR_ANY_TYPE:
         raise DataAgentError("query.not_a_number", column=name)
