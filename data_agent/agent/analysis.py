@@ -57,7 +57,12 @@ class Analysis:
 
     @property
     def request(self) -> str:
-        return self.turn.request
+        return self.turn.request or self.heading
+
+    @property
+    def heading(self) -> str:
+        """What a report calls this answer: its request, or what was done once an edit has changed that."""
+        return (self.plan.request if self.plan else self.turn.request) or self.understood_as
 
     @property
     def state(self) -> State:

@@ -139,6 +139,8 @@ class Conversation:
         """Replace a turn's plan. Only steps that changed or had not completed, and those after them, run."""
         check_plan(plan, self.settings.max_steps)
         turn = self._runner.at_rest(turn_id)
+        if turn.plan and plan.steps != turn.plan.steps and plan.request == turn.plan.request:
+            plan = plan.model_copy(update={"request": ""})  # "only 2022" must not head figures for 2021
         sources = {
             name: self._contents.index.sources.get(name, table) for name, table in turn.sources.items()
         }

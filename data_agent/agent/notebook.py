@@ -65,7 +65,7 @@ def export_notebook(conversation: Conversation) -> bytes:
                     )
             tables = ", ".join(variables[table.id] for table in analysis.workspace.sources.values())
             cells.append(
-                new_markdown_cell(f"## {_escaped(analysis.request)}\n\n{_escaped(analysis.understood_as)}")
+                new_markdown_cell(f"## {_escaped(analysis.heading)}\n\n{_escaped(analysis.understood_as)}")
             )
             cells.append(
                 new_code_cell(f"plan = {_plan_text(analysis)}\nanswer_{number} = run([{tables}], plan)")

@@ -81,7 +81,7 @@ def build_pinned(pins: Sequence[PinnedAnswer], language: Language, title: str = 
         blocks += (
             _answers(pin, gallery, language) + story.more_charts(pin, gallery) + story.limits(pin, language)
         )
-        heading = capitalised(pin.plan.request.strip()) or say("report.answer", language)
+        heading = capitalised(pin.heading) or say("report.answer", language)
         sections.append(Section(shorten(heading, _LONGEST_TITLE), blocks))
     if appendix := provenance.appendix(list(pins), language):
         sections.append(Section(say("report.appendix", language), appendix))
@@ -111,8 +111,8 @@ def _answers(material: Material, gallery: Gallery, language: Language) -> list[B
 
 
 def _title(material: Material, language: Language) -> str:
-    if not material.review and material.answers and material.plan.request:
-        return capitalised(material.plan.request.strip())
+    if not material.review and material.answers and material.heading:
+        return capitalised(material.heading)
     if material.dataset is None:
         return say("report.title", language)
     return say("report.title_of", language, name=capitalised(material.dataset.name.replace("_", " ")))

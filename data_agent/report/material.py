@@ -16,6 +16,11 @@ class Material:
     results: Sequence[StepResult]
     dataset: Dataset | None = None  # the table that the answers were computed on
 
+    @property
+    def heading(self) -> str:
+        """The request, or what was done where an edit has left the plan without one."""
+        return self.plan.request.strip() or next((answer.understood_as for answer in self.answers), "")
+
     @cached_property
     def steps(self) -> list[StepResult]:
         return [step for step in self.results if step.tool != "export_report"]

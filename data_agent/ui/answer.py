@@ -98,7 +98,7 @@ def _evidence(analysis: Analysis, has_findings: bool) -> None:
         show_chart(chart, language, turn_id, f"chart_{turn_id}_{number}")
     table = analysis.table
     if table and table.rows and not has_findings and (len(table.rows), len(table.columns)) != (1, 1):
-        grids.show_table(table, f"table_{turn_id}")
+        grids.show_table(table, f"table_{turn_id}", analysis.heading)
     details = [detail for step in analysis.answering for detail in step.details]
     details = [table, *details] if table and has_findings else details
     if charts[leading:] or details:
@@ -140,7 +140,7 @@ def _actions(analysis: Analysis, reportable: bool, pinned: bool) -> None:
 
 
 def _downloads(analysis: Analysis) -> None:
-    turn_id, stem = analysis.id, session.file_stem(analysis.request)
+    turn_id, stem = analysis.id, session.file_stem(analysis.heading)
     later = session.later(lambda conversation: conversation.turn(turn_id))
     pdfs = [file for file in analysis.files if file.name.endswith(".pdf")]
     files = [file for file in analysis.files if len(pdfs) > 1 or file not in pdfs]

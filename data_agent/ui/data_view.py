@@ -16,7 +16,7 @@ from data_agent.tables.dataset import ROW, Column, Dataset, collect
 from data_agent.tables.grouping import column_style
 from data_agent.tables.output import make_table, plain
 from data_agent.tables.profile import profile, sample
-from data_agent.ui import forms, grids, session
+from data_agent.ui import forms, grids, session, visitor
 from data_agent.ui.text import language, literal, t, write, write_list
 
 _PREVIEW_ROWS = 200
@@ -159,7 +159,9 @@ def _other_readings(name: str, dataset: Dataset, reading: Reading, overrides: di
     panel = st.expander(t("read_differently"), key=f"reread_{dataset.id}", on_change="rerun")
     if panel.open:
         with panel:
-            chosen = forms.edit(ReadOptions, overrides, f"options_{dataset.id}", dataset.names)
+            chosen = forms.edit(
+                ReadOptions, overrides, f"options_{dataset.id}", dataset.names, visitor.hidden_options()
+            )
             cleared = {option: ReadOptions.model_fields[option].default for option in overrides}
             st.button(
                 literal(t("read_again")),

@@ -128,6 +128,8 @@ class _Form:
         names = {name: term(name) for name in properties if name not in present}
         if not names:
             return None
+        if len(set(names.values())) < len(names):  # a menu refuses two entries that read alike
+            names = {name: f"{label} ({name})" for name, label in names.items()}
         return st.menu_button(
             t("add_field"), list(names), format_func=names.__getitem__, key=f"{key}+", type="tertiary"
         )

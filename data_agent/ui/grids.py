@@ -7,6 +7,7 @@ import streamlit as st
 
 from data_agent.cleaning import export
 from data_agent.core.results import Table
+from data_agent.ui import session
 from data_agent.ui.text import write
 
 _ROW_HEIGHT = 33
@@ -16,7 +17,7 @@ _TIME_FORMATS = {
 }  # fmt: skip
 
 
-def show_table(table: Table, key: str) -> None:
+def show_table(table: Table, key: str, name: str = "") -> None:
     """With its title and downloads."""
     with st.container(gap="xsmall"):
         write(table.title, "heading")
@@ -30,7 +31,7 @@ def show_table(table: Table, key: str) -> None:
                 download(
                     "CSV" if suffix == "csv" else "Excel",
                     content,
-                    f"table.{suffix}",
+                    f"{session.file_stem(table.title or name)}.{suffix}",
                     f"{key}_{suffix}",
                     quiet=True,
                 )

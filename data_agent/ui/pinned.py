@@ -61,7 +61,7 @@ def _pin(conversation: Conversation, pin: Pin, position: int) -> None:
     }
     with st.container(border=True, gap="xsmall"):
         with st.container(horizontal=True, wrap=False, vertical_alignment="center"):
-            write(f"{position + 1}. {shorten(analysis.request, 160)}", "heading")
+            write(f"{position + 1}. {shorten(analysis.heading, 160)}", "heading")
             for name, (icon, callback, disabled) in buttons.items():
                 options = {"icon": f":material/{icon}:", "help": t(name), "key": f"{name}_{pin.turn}"}
                 st.button("", type="tertiary", on_click=callback, disabled=disabled, **options)  # type: ignore[arg-type]

@@ -30,6 +30,7 @@ def open_for(analysis: Analysis) -> None:
 def _show(turn_id: str, columns: list[str], edit_id: str) -> None:
     plan: Plan = st.session_state.edited_plan
     write(t("edit_hint"), "muted")
+    heading = st.text_input(t("heading"), placeholder=t("heading_hint"), key=f"heading_{edit_id}").strip()
     steps = []
     for number, step in enumerate(plan.steps, start=1):
         key = f"plan_{edit_id}_{step.id}"
@@ -61,7 +62,9 @@ def _show(turn_id: str, columns: list[str], edit_id: str) -> None:
             _reshape(_with_step(plan, tool))
     if run:
         try:
-            changed = Plan.model_validate({**plan.model_dump(), "steps": steps})
+            changed = Plan.model_validate(
+                {**plan.model_dump(), "steps": steps, "request": heading or plan.request}
+            )
             session.current().edit(turn_id, changed, wait=False)
         except ValidationError as error:
             show_error(describe_problems(error))

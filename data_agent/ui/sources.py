@@ -46,7 +46,7 @@ def _read(files: list[Any], key: str) -> None:
     if problem:
         show_error(problem)
         with st.expander(t("read_differently"), type="compact"):
-            overrides = forms.edit(ReadOptions, {}, key, [])
+            overrides = forms.edit(ReadOptions, {}, key, [], visitor.hidden_options())
             if not st.button(t("read_again")):
                 return
     try:

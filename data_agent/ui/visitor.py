@@ -46,6 +46,11 @@ def settings() -> Settings:
     return st.session_state.get("own_settings") or server_settings()
 
 
+def hidden_options() -> list[str]:
+    """Reading options that are the server's to choose."""
+    return ["engine"] if server_settings().shared else []
+
+
 def owner() -> str:
     return st.session_state.owner
 
