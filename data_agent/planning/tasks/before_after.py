@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from data_agent.language import Language, say
-from data_agent.planning.tasks.calls import Call, as_json
+from data_agent.planning.tasks.calls import Call, as_json, studied_columns
 from data_agent.planning.tasks.clauses import Clause
 from data_agent.planning.tasks.cleaning import read_treatment
 from data_agent.planning.tasks.draft import PlanDraft
@@ -44,9 +44,7 @@ def _both(asked: Call, step: Clause, draft: PlanDraft) -> list[Call]:
     if draft.cleanings and all(is_soft(span) or span.is_a("keyword", "stop") for span in spans):
         before, after = replace(asked, uncleaned=True), asked
     else:
-        measures = asked.args.get("query", {}).get("measures", [])
-        columns = asked.args.get("columns") or [m["column"] for m in measures if "column" in m]
-        treatment = read_treatment(step, list(dict.fromkeys(columns))).args
+        treatment = read_treatment(step, studied_columns(asked)).args
         if not treatment:
             raise Unclear.because("clean_what", step.language)
         before, after = asked, replace(asked, once=treatment)

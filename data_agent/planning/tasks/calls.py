@@ -34,6 +34,11 @@ class Call:
     language: str | None = None  # of the reply, where another than the request's is asked for
 
 
+def studied_columns(asked: Call) -> list[str]:
+    measured = [measure.get("column") for measure in asked.args.get("query", {}).get("measures", [])]
+    return list(dict.fromkeys(filter(None, [*asked.args.get("columns", []), *measured])))
+
+
 def as_json(value: Any) -> Any:
     """Arguments as a plan holds them: plain data, with nothing that is at its default."""
     if isinstance(value, BaseModel):

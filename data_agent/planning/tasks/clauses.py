@@ -107,7 +107,7 @@ def _has_job(spans: list[Span]) -> bool:
 def _opens(segment: list[Span], after: Span) -> bool:
     """Whether a new request starts here. English puts its verb first; Chinese puts it anywhere."""
     if after.is_a("stop", "keyword.then"):
-        return _has_job(segment)
+        return _has_job(segment) or is_one_of(segment[0], "afterwards")
     if any(HAN.match(span.text) for span in segment):
         # 按月看销售额 is a whole question with no verb of its own; 按月 alone is not.
         is_whole = segment[0].kind == "by" and sum(span.is_a("column", "unit") for span in segment) > 1

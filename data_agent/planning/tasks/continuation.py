@@ -16,6 +16,8 @@ def continues(clause: Clause, following: Clause, draft: PlanDraft) -> bool:
         return next_task is None or "would" in following.cues
     if clause.spans and clause.spans[0].is_a("keyword.if") and not clause.cues & CONDITIONAL:
         return next_task is None or bool(following.cues & CONDITIONAL)
+    if task is None and clause.has("function") and not clause.columns and following.cues == {"shape"}:
+        return True  # "the mean, deviation and skewness of age"
     if task is None:
         return (next_task is None or following.cues <= {"overview"}) and _is_one_question(clause, following)
     if _is_on_method(clause, following):

@@ -59,6 +59,8 @@ class PlanDraft:
         elif call.tool == "join_tables":
             loads = (*preparation.loads, {"table": args.pop("table")})
             self.preparation = replace(preparation, loads=loads, joins=(*preparation.joins, args))
+        if self.calls and _names_the_method_of(call, self.calls[-1]):
+            del self.calls[-1], self._prepared[-1]
         if call not in self.calls:
             self.calls.append(call)
             before = replace(self.preparation, stages=self._cleaned_before)
@@ -177,6 +179,12 @@ class PlanDraft:
         earlier = sum(existing.id.startswith(name) for existing in self._steps)
         self._steps.append(step.model_copy(update={"id": f"{name}_{earlier + 1}" if earlier else name}))
         return self._steps[-1].id
+
+
+def _names_the_method_of(call: Call, earlier: Call) -> bool:
+    """ "Find the outliers. Take a z-score above 3 as one" is a single analysis."""
+    plain = {key: value for key, value in call.args.items() if key not in ("method", "threshold")}
+    return "analysis" in plain and plain != call.args and replace(call, args=plain) == earlier
 
 
 def _referring_to(args: dict[str, Any], step: str) -> Any:

@@ -8,15 +8,17 @@ from data_agent.planning.tasks.asking import (
     sets_outliers_aside,
     with_new_column,
 )
-from data_agent.planning.tasks.calls import Call
+from data_agent.planning.tasks.calls import Call, studied_columns
 from data_agent.planning.tasks.clauses import Clause, split
 from data_agent.planning.tasks.cleaning import read_treatment
 from data_agent.planning.tasks.conditions import read_premise, split_condition
 from data_agent.planning.tasks.continuation import continues
 from data_agent.planning.tasks.draft import PlanDraft
 from data_agent.planning.tasks.follow_ups import read_revision, revises_analysis
+from data_agent.planning.tasks.phrases import holds
+from data_agent.planning.tasks.recognition import named_analyses
 from data_agent.planning.tasks.routing import Task, find_task, is_first_a_question
-from data_agent.planning.tasks.words import Unclear, no_table
+from data_agent.planning.tasks.words import Unclear, is_one_of, no_table
 
 MOST_CLAUSES = 12
 # These make a file or change the table, which no plain question stands in for.
@@ -60,6 +62,8 @@ def _read_clause(clause: Clause, draft: PlanDraft) -> list[Call]:
     """The first reading that works, or else the first one's question back."""
     if parts := split_condition(clause):
         return _read_conditional(*parts, draft)
+    if calls := _read_after_a_step(clause, draft):
+        return calls
     attempts = [(task, clause) for task in _tasks(clause, draft)]
     as_task = replace(clause, cues_win=True)
     if clause.hides_cue and (hidden := find_task(as_task, draft)):
@@ -71,6 +75,28 @@ def _read_clause(clause: Clause, draft: PlanDraft) -> list[Call]:
         except Unclear as unclear:
             failures.append(unclear)
     raise failures[0]
+
+
+def _read_after_a_step(clause: Clause, draft: PlanDraft) -> list[Call]:
+    """As in "the correlation after removing the outliers", where no clause before has removed them."""
+    marker = next((span for span in clause.spans if is_one_of(span, "afterwards")), None)
+    if marker is None or not marker.text.isascii() or draft.cleanings:
+        return []
+    on_outliers = holds(clause.text, "outlier") or any(
+        made.args.get("analysis") == "outliers" for made in draft.asked
+    )
+    is_a_figure = clause.has("function") and not (clause.cues or on_outliers or clause.has("edge.before"))
+    if not is_a_figure and named_analyses(clause) in ([], ["outliers"]):
+        return []
+    ends = (span.start for span in clause.spans if span.start >= marker.end and span.is_a("comma", "stop"))
+    end = next(ends, len(clause.text))
+    asked = clause.text[: marker.start] + clause.text[end:]
+    calls = _read_clause(clause.reworded(asked.lstrip(",， ")), draft)
+    columns = [name for call in calls for name in studied_columns(call)]
+    step = clause.reworded(clause.text[marker.start : end].partition(" ")[2])
+    done = {key for stage in draft.preparation.stages for key in stage.options}
+    once = {key: value for key, value in read_treatment(step, columns).args.items() if key not in done}
+    return [replace(call, once=once or None) for call in calls]
 
 
 def _tasks(clause: Clause, draft: PlanDraft) -> list[Task]:

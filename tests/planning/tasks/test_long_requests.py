@@ -92,3 +92,29 @@ def test_a_correlation_that_cannot_be_computed_is_an_answer():
     table = make_dataset(pd.DataFrame({"width": [2.5] * 5, "depth": [1.5, 2, 4, 3, 7]}), "ponds")
     result = ask(table, "correlation between width and depth")
     assert result["status"] == "answered" and "both columns must vary" in result["answer"]
+
+
+def test_a_step_that_an_analysis_comes_after_is_done_for_it(ferry):
+    result = ask(ferry, "Calculate the correlation between Fee and SBP after removing the outliers in Fee.")
+    assert result["table"]["rows"][0][-1] == 5
+    assert ask(ferry, "median Age after filling missing values with the mean")["table"]["rows"] == [[44]]
+
+
+def test_a_method_named_later_is_that_of_the_same_analysis(ferry, talk_about):
+    request = "Find the outliers in Fee. Consider data points with a Z-score greater than 3 as outliers."
+    steps = talk_about(ferry)(request).steps
+    assert [step.args["method"] for step in steps if "analysis" in step.args] == ["zscore"]
+
+
+def test_reporting_a_figure_is_not_writing_a_report(ferry, talk_about):
+    assert "export_report" not in talk_about(ferry).tools("Find the mean Fee and report its median.")
+
+
+def test_saying_what_the_rows_cover_adds_no_column_to_a_correlation(talk):
+    request = (
+        "Is there a correlation between discount and rating for the regions and channels in the dataset?"
+    )
+    assert talk.args(request, "statistical_analysis") == {
+        "analysis": "correlation",
+        "columns": ["discount", "rating"],
+    }
