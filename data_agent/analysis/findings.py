@@ -17,6 +17,7 @@ from data_agent.analysis.search.margins import margin_findings
 from data_agent.analysis.search.overview import limits, period_movers, statistics, summarise
 from data_agent.analysis.search.portrait import BACKGROUND, answers_finding, leader_finding, spread_finding
 from data_agent.analysis.search.scope import Scope, choose_scope, narrow_scope
+from data_agent.analysis.search.single_rows import best_rated_finding, with_giant_row
 from data_agent.analysis.seasonality import season_findings
 from data_agent.analysis.stats.significance import ALPHA, ChanceBar
 from data_agent.analysis.study.metric import Metric
@@ -55,8 +56,10 @@ def run(dataset: Dataset, request: AnalysisRequest, language: Language) -> Outco
         [
             leader_finding(scope.total, [] if scope.questions and not scope.total.column else scope.segments),
             answers_finding(main, scope.questions),
+            best_rated_finding(main),
         ],
     )
+    found = with_giant_row(main, found)
     found += filter(
         None, [spread_finding(main, row) for row in figures if row["column"] == main.measure.column]
     )
@@ -65,7 +68,10 @@ def run(dataset: Dataset, request: AnalysisRequest, language: Language) -> Outco
     summary, kpis = summarise(whole, scope, request, charted=not any(f.kind == "trend" for f in found))
 
     if claims and "direction" not in summary.facts:
-        summary = summary.model_copy(update={"title": claims[0].title})
+        # With no measure, the summary would otherwise be only a count of rows.
+        foremost = "" if main.column else main.say("findings.foremost", title=claims[0].title)
+        text = join_sentences([summary.text, foremost], language)
+        summary = summary.model_copy(update={"title": claims[0].title, "text": text})
     if not claims:
         verdict = main.say("findings.nothing" if bar.comparisons else "findings.nothing_to_test")
         summary = summary.model_copy(update={"text": join_sentences([summary.text, verdict], language)})

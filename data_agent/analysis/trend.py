@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import partial
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -176,7 +177,7 @@ def _trend_finding(metric: Metric, series: TimeSeries, line: Line, *, charted: b
     )
     months = months_between(first.span.start, last.span.start)
     yearly = 0.0
-    if series.grain in _PER_YEAR and months > 12 and series.complete.min() > 0 and not metric.style:
+    if series.grain in _PER_YEAR and months > 12 and series.complete.min() > 0 and not metric.is_rate:
         yearly = (last.value / first.value) ** (12 / months) - 1
     if abs(yearly) >= 0.01:
         facts["yearly_growth"], weight = yearly, min(abs(yearly), 1)
@@ -228,12 +229,18 @@ def _blocks(metric: Metric, series: TimeSeries, first: Stretch, last: Stretch) -
         starts = range(index.get_loc(first.span.start), index.get_loc(last.span.start) + 1, size)
         shown = starts if len(starts) <= _MOST_BLOCKS else [starts[0], *starts[1 - _MOST_BLOCKS :]]
         stretches = [_stretch(metric, series, start, start + size) for start in shown]
-    language, values = metric.language, [math.nan, *(stretch.value for stretch in stretches)]
-    rows = [
-        (span_name(stretch.span, language), stretch.value, growth(before, stretch.value))
-        for before, stretch in zip(values, stretches, strict=False)
-    ]
+    language = metric.language
     headings = [(say("trend.period", language), None), (metric.heading, metric.style)]
+    rows = [(span_name(stretch.span, language), stretch.value) for stretch in stretches]
+    if metric.is_rate:
+        return table_of(headings, rows, metric.say("trend.by_period"))
+    # In a list of years, growth across skipped ones would read as one year's.
+    rates = [
+        growth(old.value, new.value) if len(stretches) == 2 or old.span.end == new.span.start else None
+        for old, new in pairwise(stretches)
+    ]
     return table_of(
-        [*headings, (say("trend.growth", language), "growth")], rows, metric.say("trend.by_period")
+        [*headings, (say("trend.growth", language), "growth")],
+        [(*row, rate) for row, rate in zip(rows, [None, *rates], strict=True)],
+        metric.say("trend.by_period"),
     )

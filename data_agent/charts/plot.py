@@ -118,6 +118,8 @@ class Plot:
         order = dict.fromkeys(series.name for series in self.chart.series)
         names = [name for name in order if name]
         is_told = len(names) == 1 and (len(order) == 1 or names[0].casefold() in self.chart.title.casefold())
+        # One swatch cannot stand for bars of two colours, and the axis names them.
+        is_told |= self.chart.kind == "bar" and names == [self.chart.y_label]
         return {} if is_told else {name: named[name] for name in names}
 
     @cached_property

@@ -27,6 +27,7 @@ class Kpi(Spec):
     value: float
     previous: float | None = None
     style: str | None = None  # as in `Table.styles`
+    unit: str = ""  # as the file states it: "$", "000 Hours", or "%" for a value such as 8.3
     period: str = ""
     previous_period: str = ""
 

@@ -11,6 +11,7 @@ _UNPRINTABLE = re.compile(
     r"[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\ud800-\udfff\ufffe\uffff\ufeff\u200b\u200e\u200f\u202a-\u202e\u2066-\u2069]"
 )
 _LINE_BREAKS = re.compile(r"[\t-\r\u2028\u2029]+")
+_BREAK_TAGS = re.compile(r" ?(?:<br ?/?> ?)+", re.IGNORECASE)
 
 
 def capitalised(text: str) -> str:
@@ -45,6 +46,11 @@ def list_choices(names: Iterable[str]) -> str:
     return ", ".join(list(names)[:_MOST_CHOICES])
 
 
+def without_break_tags(text: str) -> str:
+    """Survey tools leave "<br>" in the questions that they export as headers."""
+    return _BREAK_TAGS.sub(" ", text)
+
+
 def printable(text: str) -> str:
     """Anyone's text as one line that every file format accepts."""
-    return unicodedata.normalize("NFC", _LINE_BREAKS.sub(" ", _UNPRINTABLE.sub("", text)))
+    return unicodedata.normalize("NFC", _LINE_BREAKS.sub(" ", _UNPRINTABLE.sub("", without_break_tags(text))))

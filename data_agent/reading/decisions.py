@@ -32,6 +32,7 @@ class NumberFormat(Spec):
     decimal: DecimalMark = "."
     units: list[str] = []  # currencies, "%" or a unit written beside the digits; anything else is stray
     abbreviated: bool = False  # K, M and B multiply
+    multiplied: bool = False  # some cells carry their own scale, as 1.2万 does
     scaled: dict[str, int] = {}  # other units, and the power of ten that turns each into the first
     clock: bool = False  # lengths of time written as 1:30:00, read in the first of `units`
     debit_credit: bool = False  # DR after a number makes it negative

@@ -252,6 +252,7 @@ def number_format(cells: Cells, decimal: DecimalMark) -> NumberFormat:
         decimal=decimal,
         units=units,
         abbreviated=abbreviated,
+        multiplied=abbreviated or any(affix and affix.power > 0 for affix in written.affixes),
         scaled={unit: family[unit] - family[commonest] for unit in counts if unit in family.keys() - units},
         # With no DR, and no other sign of a debit, Cr may as well be crores.
         debit_credit=any(affix and affix.sided and affix.negative for affix in written.affixes),

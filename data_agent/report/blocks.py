@@ -9,7 +9,7 @@ from data_agent.core.chart import Chart
 from data_agent.core.results import Kpi, Table
 from data_agent.language import Language, say
 from data_agent.language.formats import format_cell, format_number
-from data_agent.language.text import display_width, shorten
+from data_agent.language.text import display_width, shorten, without_break_tags
 from data_agent.report.document import Block, Cards, Figures, Grid, Heading, Item, Items
 from data_agent.report.kpis import kpi_card
 
@@ -27,7 +27,7 @@ def grids(table: Table | None, language: Language, most_rows: int) -> list[Block
     styles = [table.styles.get(name) for name in names]
     cells = [
         [
-            shorten(format_cell(cell, style, language), _LONGEST_CELL)
+            shorten(without_break_tags(format_cell(cell, style, language)), _LONGEST_CELL)
             for cell, style in zip(row, styles, strict=False)
         ]
         for row in rows
@@ -51,7 +51,7 @@ def grids(table: Table | None, language: Language, most_rows: int) -> list[Block
     picks = _column_runs(names, cells, numeric)
     return [
         Grid(
-            header=[shorten(names[at], 80) for at in pick],
+            header=[shorten(without_break_tags(names[at]), 80) for at in pick],
             rows=[[row[at] for at in pick] for row in cells],
             numeric=[numeric[at] for at in pick],
             title=table.title if pick is picks[0] else "",

@@ -1,12 +1,13 @@
 """Turn a run's results, or the answers that someone pinned, into a Document."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 from data_agent.core.plan import Plan
 from data_agent.core.results import StepResult
-from data_agent.language import Language, say
+from data_agent.language import Language, say, vocabulary
 from data_agent.language.text import capitalised, shorten
 from data_agent.report import provenance, story
 from data_agent.report.blocks import Gallery, listed
@@ -18,6 +19,7 @@ Length = Literal["full", "short", "brief"]
 
 _MOST_FINDINGS = {"full": 8, "short": 4, "brief": 4}
 _LONGEST_TITLE = 140
+_NO_VOWEL = re.compile(r"(?!vs$)[b-df-hj-np-tv-xz]{2,3}")
 
 
 @dataclass(frozen=True)
@@ -115,4 +117,11 @@ def _title(material: Material, language: Language) -> str:
         return capitalised(material.heading)
     if material.dataset is None:
         return say("report.title", language)
-    return say("report.title_of", language, name=capitalised(material.dataset.name.replace("_", " ")))
+    return say("report.title_of", language, name=_as_title(material.dataset.name))
+
+
+def _as_title(name: str) -> str:
+    """ "hr_salaries" as "HR salaries"."""
+    initials = vocabulary("findings")["initials"]
+    words = name.replace("_", " ").split()
+    return capitalised(" ".join(w.upper() if w in initials or _NO_VOWEL.fullmatch(w) else w for w in words))

@@ -47,7 +47,6 @@ class Card:
     period: str = ""
     change: str = ""  # such as "▲ 12.0%"
     baseline: str = ""
-    falls: bool = False
 
 
 @dataclass(frozen=True)

@@ -95,7 +95,7 @@ def _block(block: Block, language: Language) -> str:
 
 def _card(card: Card) -> str:
     head = _tag("strong", card.label) + _tag("p", card.period, "note") + _tag("p", card.value, "value")
-    change = _tag("p", card.change, "fall" if card.falls else "rise") + _tag("p", card.baseline, "note")
+    change = _tag("p", card.change, "change") + _tag("p", card.baseline, "note")
     return f"<div>{head}{change}</div>"
 
 

@@ -165,8 +165,7 @@ class _Writer:
                 self.paragraph(card.period, "Note", cell)
             self.paragraph(card.value, "Key Figure", cell)
             if card.change:
-                color = RGBColor(*channels(LIGHT.fall if card.falls else LIGHT.rise))
-                self.paragraph(card.change, "Cell Heading", cell).runs[0].font.color.rgb = color
+                self.paragraph(card.change, "Cell Heading", cell)
                 self.paragraph(card.baseline, "Note", cell)
         self._gap()
 

@@ -3,6 +3,7 @@
 Candidates are picked on the table's sample. Each is then tested and worded from all the rows.
 """
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 
@@ -162,9 +163,9 @@ def _contrast(metric: Metric, by: str, needed: float) -> Finding | None:
         "column": spoken(by),
     }
     text = metric.say("findings.contrast", **words)
-    sizeable = [
-        other for other in groups if other.count >= max(_FEWEST_ROWS, 0.01 * (group.count + rest.count))
-    ]
+    least = max(_FEWEST_ROWS, math.ceil(0.01 * (group.count + rest.count)))
+    sizeable = [other for other in groups if other.count >= least]
+    shown = _with_largest(groups, [group])
     far = sizeable[-1 if gap > 0 else 0] if sizeable else group
     middle = [other for other in groups if other is not group and other is not far]
     near = sizeable[0 if gap > 0 else -1] if sizeable else group
@@ -173,13 +174,18 @@ def _contrast(metric: Metric, by: str, needed: float) -> Finding | None:
         text = join_sentences(
             [text, metric.say(f"findings.contrast_beyond_{side}", count=f"{near.count:,}", **end)], language
         )
+        shown = _with_largest(groups, [group, near])
     elif middle and far is not group and t_test(far, _pooled(middle), pooled=True).p_value < needed:
         end = {"where": condition_name(by, far.label, language), "value": metric.show(far.mean)}
-        text = join_sentences([text, metric.say(f"findings.contrast_end_{side}", **end)], language)
+        # A small group may lie further out. Then the sentence and its chart both keep to the large ones.
+        is_end = far is groups[-1 if gap > 0 else 0]
+        key = f"findings.contrast_{'end' if is_end else 'large_end'}_{side}"
+        text = join_sentences([text, metric.say(key, least=f"{least:,}", **end)], language)
+        drawn = [other for other in groups if is_end or other in sizeable or other is group]
+        shown = _with_largest(drawn, [group, far])
     title = metric.say(f"findings.contrast_title_{side}", **words)
     overall, meaning = _pooled(groups), metric.column.meaning if metric.column else None
     advice = "cases" if metric.is_flag else "quality" if meaning in ("rating", "latency") else "advice"
-    shown = _with_largest(groups, group)
     means = pd.Series({label_of(other.label, language): other.mean for other in shown})
     counts = [other.count for other in shown]
     return Finding(
@@ -199,8 +205,8 @@ def _contrast(metric: Metric, by: str, needed: float) -> Finding | None:
     )
 
 
-def _with_largest(groups: Sequence[Summary], told: Summary) -> list[Summary]:
-    largest = sorted(groups, key=lambda group: (group is not told, -group.count))[:DRAWN]
+def _with_largest(groups: Sequence[Summary], told: Sequence[Summary]) -> list[Summary]:
+    largest = sorted(groups, key=lambda group: (group not in told, -group.count))[:DRAWN]
     return [group for group in groups if group in largest]
 
 

@@ -45,7 +45,7 @@ def margin_findings(main: Metric, columns: Sequence[str], bar: ChanceBar) -> lis
 def _refunds(main: Metric, part: Metric, total: float, takings: float) -> Finding:
     refunded = Condition(column=part.columns[0], op=">", value=0)
     count = main.of(Measure(where=[refunded])).value()
-    words = {"part": part.name, "Part": part.heading, "value": part.show(total), "total": main.show(takings)}
+    words = {"part": part.name, "Part": part.label, "value": part.show(total), "total": main.show(takings)}
     words |= {
         "share": format_share(total / takings),
         "count": f"{count:,.0f}",

@@ -1,6 +1,7 @@
 """The frame around the findings: a headline, summary statistics, and what the data cannot tell."""
 
 import math
+from datetime import timedelta
 from typing import Any
 
 from data_agent.analysis.basic import describe_labels as describe_labels
@@ -8,6 +9,7 @@ from data_agent.analysis.basic import describe_numbers
 from data_agent.analysis.performance import history_chart, period_summary
 from data_agent.analysis.periods.contributions import Comparison, cube_columns
 from data_agent.analysis.periods.movers import movers
+from data_agent.analysis.periods.remarks import mix_remark, profit_remark
 from data_agent.analysis.periods.review_periods import review_spans
 from data_agent.analysis.periods.scorecard import is_log_of_readings, is_takings, kpi_table, scorecard
 from data_agent.analysis.request import AnalysisRequest
@@ -15,6 +17,7 @@ from data_agent.analysis.search.scope import Scope
 from data_agent.analysis.seasonality import testable_parts
 from data_agent.analysis.study.metric import Metric
 from data_agent.analysis.study.subjects import ROW_LIMIT
+from data_agent.analysis.wording.phrases import spoken
 from data_agent.analysis.wording.tables import result_table
 from data_agent.core.results import Finding, Kpi, Table
 from data_agent.language import join_sentences, say
@@ -22,10 +25,12 @@ from data_agent.tables.profile import profile
 from data_agent.tables.query import Measure
 from data_agent.tables.roles import ranked_measures
 from data_agent.tables.spans import Span
+from data_agent.tables.timeline import timeline
 
 _DESCRIBED = 12
 _FEW_ROWS = 100
 _FEWEST_COMPARED = 10
+_BRIEF = timedelta(weeks=4)  # too short for the time of year to matter
 
 
 def summarise(
@@ -44,7 +49,9 @@ def summarise(
     value = main.value()
     if main.column and math.isfinite(value) and not (lead and main.measure.function == "last"):
         key = "total" if main.additive else "latest" if main.measure.function == "last" else "overall"
-        extent = main.say(f"findings.extent_{key}", extent=extent, value=main.show(value))
+        key = "increase" if main.measure.function == "increase" else key
+        words = {"extent": extent, "column": spoken(main.column.name), "value": main.show(value)}
+        extent = main.say(f"findings.extent_{key}", **words)
     extent = say("common.sentence", language, text=extent)
     chart = history_chart(lead) if lead and charted else None
 
@@ -63,11 +70,11 @@ def summarise(
             kind="summary", title=title, text=extent, facts=facts, weight=1, chart=chart, evidence=evidence
         ), kpis
     summary = period_summary(comparison, kpis)
+    carded = [metric for metric in timed if any(kpi.label == metric.label for kpi in kpis)]
+    texts = [summary.text, profit_remark(comparison, carded), mix_remark(comparison, scope.segments), extent]
     if lead.measure != main.measure:
-        kpis += [kpi for kpi in scorecard(studied.metrics) if kpi.label != main.of(Measure()).heading][:4]
-    return summary.model_copy(
-        update={"text": join_sentences([summary.text, extent], language), "chart": chart}
-    ), kpis
+        kpis += [kpi for kpi in scorecard(studied.metrics) if kpi.label != main.of(Measure()).label][:4]
+    return summary.model_copy(update={"text": join_sentences(texts, language), "chart": chart}), kpis
 
 
 def period_movers(scope: Scope, request: AnalysisRequest) -> list[Finding]:
@@ -107,10 +114,14 @@ def limits(scope: Scope, has_claims: bool) -> list[str]:
     meanings = {column.meaning for column in dataset.columns}
     lead = scope.followed[0] if scope.followed else None
     is_sales = is_takings(main) and main.column is not None and main.column.meaning == "revenue"
+    line = timeline(dataset, lead.date) if lead else None
+    is_brief = line is not None and line.reach.end - line.reach.start < _BRIEF
     applies = {
         "cause": has_claims,
         "no_date": lead is None,
+        "brief": is_brief,
         "seasons": lead is not None
+        and not is_brief
         and lead.grain != "year"
         and not {"month", "quarter"} & {*testable_parts(lead)},
         "joined": lead is not None and lead.measure != main.measure,

@@ -1,5 +1,6 @@
 """What the open search looks at, chosen to suit the kind of table."""
 
+import re
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -7,11 +8,12 @@ from data_agent.analysis.periods.contributions import timeless_segments
 from data_agent.analysis.periods.review_periods import require_rows
 from data_agent.analysis.periods.scorecard import is_log_of_readings, is_takings, measure_of, with_companions
 from data_agent.analysis.request import AnalysisRequest
+from data_agent.analysis.search.single_rows import rated_titles
 from data_agent.analysis.study.metric import Metric
 from data_agent.analysis.study.subjects import date_column
 from data_agent.analysis.wording.phrases import span_name
 from data_agent.core.errors import DataAgentError
-from data_agent.language import Language, say
+from data_agent.language import Language, say, vocabulary
 from data_agent.tables.conditions import segment_filters
 from data_agent.tables.dataset import Column, Dataset
 from data_agent.tables.headers import precedence, read_header
@@ -128,6 +130,10 @@ def _main_column(dataset: Dataset) -> Column | None:
     if measures and (measures[0].meaning, measures[0].nature) == ("count", "level"):
         # A count that neither adds up nor keeps rising is a poor guide, if there is one that does.
         measures.sort(key=lambda column: column.nature != "counter")
+    raters = vocabulary("findings")["raters"]
+    if measures and measures[0].meaning == "count" and re.search(raters, measures[0].name):
+        # Votes only say how many stand behind a rating.
+        measures.sort(key=lambda column: column.meaning != "rating")
     twins = (c for c in measures if c.meaning == measures[0].meaning and not c.unit_column)
     return next(twins, measures[0]) if measures else None
 
@@ -153,7 +159,8 @@ def _followed(metrics: list[Metric], date: Column | None) -> list[Metric]:
         joined = counted.say("metric.joined", one=record_word(main.dataset, "one", main.language))
         return [counted if record_kind(main.dataset) == "row" else replace(counted, title=joined)]
     # A list of films or companies has a year too, but its totals by year only count the entries.
-    if date.type == "integer" and main.additive and not (is_takings(main) or is_log_of_readings(main)):
+    is_list = main.additive or rated_titles(main) is not None
+    if date.type == "integer" and is_list and not (is_takings(main) or is_log_of_readings(main)):
         return []
     others = [metric for metric in metrics[1:] if not (is_takings(main) and metric.additive)]
     events = main.column is not None and not is_takings(main) and date.type == "datetime"

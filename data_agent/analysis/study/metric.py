@@ -12,6 +12,7 @@ import pandas as pd
 
 from data_agent.analysis.timeseries.series import TimeSeries, choose_grain, is_additive, time_series
 from data_agent.analysis.wording.phrases import span_name, spoken
+from data_agent.analysis.wording.units import PER_CENT, in_unit, stated_unit, with_unit
 from data_agent.charts.fold import MOST_LINE_POINTS
 from data_agent.core.chart import Chart, ChartKind, Series
 from data_agent.language import Language, join_sentences, join_words, say
@@ -30,7 +31,6 @@ from data_agent.tables.spans import Span
 from data_agent.tables.timeline import timeline
 
 _STRETCHES_DRAWN = 600
-_CURRENCY_SIGNS = "$€£¥￥₹₩"
 
 
 @dataclass(frozen=True)
@@ -67,6 +67,17 @@ class Metric:
         return "share" if self.is_flag or in_percent else None
 
     @property
+    def unit(self) -> str:
+        if self.column is None or self.style or self.measure.function in ("count", "distinct", "var"):
+            return ""
+        return stated_unit(self.dataset, self.column)
+
+    @property
+    def is_rate(self) -> bool:
+        """Whether it is itself a percentage, so that it moves by points."""
+        return self.style == "share" or self.unit == PER_CENT
+
+    @property
     def name(self) -> str:
         if self.title:
             return self.title
@@ -89,29 +100,29 @@ class Metric:
         return say(f"metric.{function}", self.language, column=words)
 
     @property
-    def heading(self) -> str:
+    def label(self) -> str:
         return capitalised(self.name) if self.language == "en" else self.name
+
+    @property
+    def heading(self) -> str:
+        """For an axis or a column of bare numbers."""
+        return with_unit(self.label, self.unit)
 
     def say(self, key: str, /, **values: Any) -> str:
         """A message that may use {name}, {Name} and {rows}, the word for this table's records."""
         rows = record_word(self.dataset, "many", self.language)
-        return say(key, self.language, **{"name": self.name, "Name": self.heading, "rows": rows, **values})
+        return say(key, self.language, **{"name": self.name, "Name": self.label, "rows": rows, **values})
 
     def show(self, value: float | None) -> str:
         if self.style == "share":
             return format_share(value)
-        text = format_rounded(value, self.language)
-        unit = (
-            self.column.unit if self.column and self.measure.function not in ("count", "distinct") else None
-        )
-        if unit and unit in _CURRENCY_SIGNS:
-            return f"-{unit}{text[1:]}" if text.startswith("-") else unit + text
-        return text
+        return in_unit(value, self.unit, partial(format_rounded, language=self.language))
 
     def show_gap(self, gap: float) -> str:
         """The size of a difference, with no sign."""
-        if self.style == "share":
-            return say("metric.points", self.language, points=format_rounded(abs(gap) * 100, self.language))
+        if self.is_rate:
+            points = format_rounded(abs(gap) * (100 if self.style else 1), self.language)
+            return say("metric.points", self.language, points=points)
         return self.show(abs(gap))
 
     def signed(self, gap: float) -> str:
@@ -124,7 +135,7 @@ class Metric:
         rate = growth(before, after)
         if rate is not None and abs(rate) < 0.0005:
             return say("metric.flat", self.language)
-        if rate is None or self.style == "share" or after < 0 or self._straddles_zero:
+        if rate is None or self.is_rate or after < 0 or self._straddles_zero:
             return say(
                 f"metric.{direction(after - before)}_by", self.language, size=self.show_gap(after - before)
             )
@@ -143,12 +154,7 @@ class Metric:
         """Both values, with more digits if they differ but would look the same."""
         shown = [self.show(value) for value in (before, after)]
         if shown[0] == shown[1] and not math.isclose(before, after) and not self.style:
-            shown = [
-                f"{value:.3f}"
-                if abs(value) < 100
-                else format_number(round(value, 0 if abs(value) >= 1000 else 2))
-                for value in (before, after)
-            ]
+            shown = [in_unit(value, self.unit, _in_full) for value in (before, after)]
         return {"before": shown[0], "after": shown[1]}
 
     def between(self, then: Span, before: float, now: Span, after: float) -> dict[str, str]:
@@ -219,6 +225,12 @@ class Metric:
         return self.chart(
             "line", title, lines, [self.date], x_style=series.grain, partial=unfinished, note=note
         )
+
+
+def _in_full(value: float) -> str:
+    if abs(value) < 100:
+        return f"{value:.3f}"
+    return format_number(round(value, 0 if abs(value) >= 1000 else 2))
 
 
 def values_of(metrics: Sequence[Metric], span: Span | None = None) -> list[float]:

@@ -26,8 +26,10 @@ def association_words(link: Association, language: Language) -> dict[str, str]:
     figures = [f"{say(f'correlation.{link.method}', language)} = {link.coefficient:.{decimals}f}"]
     if link.method == "pearson" and abs(link.coefficient) < 0.99:
         centre, margin = math.atanh(link.coefficient), Z_95 / math.sqrt(link.count - 3)
-        low, high = (f"{math.tanh(centre + side * margin):.2f}" for side in (-1, 1))
-        figures.append(say("statistics.interval", language, low=low, high=high))
+        ends = [math.tanh(centre + side * margin) for side in (-1, 1)]
+        places = next((n for n in (2, 3) if round(ends[0], n) != round(ends[1], n)), 4)
+        low, high = (f"{end:.{places}f}" for end in ends)
+        figures += [say("statistics.interval", language, low=low, high=high)] * (low != high)
     figures += [format_p_value(link.p_value), f"n = {link.count:,}"]
     return {
         "first": link.first,

@@ -6,6 +6,7 @@ import pandas as pd
 
 from data_agent.language import Language, say, vocabulary
 from data_agent.language.formats import format_period
+from data_agent.language.text import without_break_tags
 from data_agent.tables.conditions import Segment
 from data_agent.tables.dates import floor
 from data_agent.tables.describe import describe_part
@@ -15,7 +16,7 @@ from data_agent.tables.spans import Span
 
 def spoken(column: str) -> str:
     """A header as it reads in a sentence. One that is itself a sentence is quoted, and cut short."""
-    words = " ".join(column.replace("_", " ").split()).strip(" ;:") or column
+    words = " ".join(without_break_tags(column).replace("_", " ").split()).strip(" ;:") or column
     name, _, unit = words.rpartition(" ")
     if name and unit.casefold() in vocabulary("findings")["units"]:
         words = f"{name.removesuffix(' in')} ({unit})"

@@ -91,14 +91,15 @@ class ChartLayout:
 
 
 def _axis_titles(plot: Plot) -> tuple[str, str]:
-    """What goes above and below the panels. A name that the title already gives is not repeated."""
+    """What goes above and below the panels. A name that the title or legend gives is not repeated."""
     chart = plot.chart
     if chart.kind == "scatter":
         return chart.y_label, chart.x_label
     if chart.kind == "pie":
         return "", ""
     along, value = (
-        name * (name.casefold() not in chart.title.casefold()) for name in (chart.x_label, chart.y_label)
+        name * (name.casefold() not in chart.title.casefold() and name not in plot.legend)
+        for name in (chart.x_label, chart.y_label)
     )
     if chart.kind == "heatmap":
         return "", along

@@ -49,8 +49,9 @@ def set_section_title(title: str) -> Slab:
 def set_blocks(blocks: list[Block], language: Language) -> list[Slab]:
     slabs: list[Slab] = []
     for block in blocks:
-        if isinstance(block, Figures | Grid) and len(slabs) > 1 and slabs[-2].bookmark:
-            slabs[-1] = replace(slabs[-1], keep_with_next=True)  # a finding stays with its evidence
+        follows_heading = slabs[-2].bookmark if len(slabs) > 1 else slabs and isinstance(blocks[0], Paragraph)
+        if isinstance(block, Figures | Grid) and follows_heading:
+            slabs[-1] = replace(slabs[-1], keep_with_next=True)  # an opening line stays with its evidence
         slabs += _set_block(block, language)
     return slabs
 
@@ -125,7 +126,8 @@ def _cards(cards: list[Card]) -> Drawing:
     for card, label, period in zip(cards, labels, periods, strict=True):
         value = Type(20, bold=True, leading=1.25)
         value = replace(value, size=min(20, 20 * (inner - 1) / max(value.width(card.value), 1)))
-        change = Type(8.8, LIGHT.fall if card.falls else LIGHT.rise, bold=True).block(card.change, inner, 1)
+        # No colour: the data cannot say whether more is better.
+        change = Type(8.8, bold=True).block(card.change, inner, 1)
         # Every card's figure sits at the same height, however long its neighbours' labels are.
         head = [
             label._replace(height=max(other.height for other in labels)),

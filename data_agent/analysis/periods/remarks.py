@@ -1,0 +1,59 @@
+"""What a headline change would hide: profit that did not keep pace, or a change of mix."""
+
+from collections.abc import Sequence
+
+from data_agent.analysis.periods.contributions import SIDES, Comparison
+from data_agent.analysis.periods.scorecard import is_takings
+from data_agent.analysis.study.metric import Metric, growth
+from data_agent.analysis.wording.phrases import spoken
+from data_agent.language.formats import format_share
+from data_agent.tables.query import Measure
+
+_LEAST_GAP = 0.1  # between two rates of growth
+_LEAST_CHANGE = 0.05
+_MOST_ROWS = 50_000  # each column tried for a change of mix costs two scans
+_MOST_COLUMNS = 8
+_LEAST_SHARED = 0.8  # of each period's rows, in groups that both periods have
+
+
+def profit_remark(comparison: Comparison, others: Sequence[Metric]) -> str:
+    main = comparison.metric
+    profit = next((m for m in others if m.column and m.column.meaning == "profit" and m.additive), None)
+    if not (profit and main.column and is_takings(main)) or main.column.meaning not in ("revenue", "amount"):
+        return ""
+    before, after = profit.value(comparison.then), profit.value(comparison.now)
+    own, whole = growth(before, after), growth(comparison.before, comparison.after)
+    if own is None or whole is None or comparison.after <= 0 or abs(own - whole) < _LEAST_GAP:
+        return ""
+    margins = {
+        "before": format_share(before / comparison.before),
+        "after": format_share(after / comparison.after),
+    }
+    return profit.say("findings.profit_apart", moved=profit.moved(before, after), **margins)
+
+
+def mix_remark(comparison: Comparison, columns: Sequence[str]) -> str:
+    """For an average that moved less than half as far within the groups of some column."""
+    metric = comparison.metric
+    is_large = abs(comparison.change) > _LEAST_CHANGE * abs(comparison.before)
+    if not (comparison.is_mean and is_large) or metric.dataset.rows > _MOST_ROWS:
+        return ""
+    within = {name: _change_within(comparison, name) for name in columns[:_MOST_COLUMNS]}
+    name = min(within, key=lambda name: within[name] / comparison.change, default=None)
+    if name is None or within[name] / comparison.change >= 0.5:
+        return ""
+    moved = metric.moved(comparison.before, comparison.before + within[name])
+    return metric.say("findings.mix", column=spoken(name), moved=moved)
+
+
+def _change_within(comparison: Comparison, by: str) -> float:
+    """The groups' own changes, weighted by their share of both periods. Failing that, the whole change."""
+    column = comparison.metric.measure.column
+    measures = {"mean": Measure(function="mean", column=column), "rows": Measure(column=column)}
+    cells = comparison.both([by], measures)
+    shared = cells.dropna()
+    counts = [f"{side} rows" for side in SIDES]
+    if (shared[counts].sum() < _LEAST_SHARED * cells[counts].sum()).any():
+        return comparison.change
+    weights = (shared[counts] / shared[counts].sum()).mean(axis=1)
+    return float((weights * (shared["after mean"] - shared["before mean"])).sum())

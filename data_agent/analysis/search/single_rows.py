@@ -1,0 +1,124 @@
+"""Findings about single rows: one that is a large part of a total, and the best rated of a list."""
+
+from collections.abc import Sequence
+
+from data_agent.analysis.search.portrait import BACKGROUND
+from data_agent.analysis.study.metric import Metric, rows_query
+from data_agent.analysis.wording.phrases import spoken
+from data_agent.analysis.wording.tables import table_of
+from data_agent.core.results import Finding
+from data_agent.language import join_sentences, join_words, say
+from data_agent.language.formats import format_share
+from data_agent.language.text import shorten
+from data_agent.tables.dataset import Column
+from data_agent.tables.evaluate import aggregate
+from data_agent.tables.profile import profile, sample
+from data_agent.tables.query import Condition, Measure, Query
+from data_agent.tables.records import record_word
+
+_LEAST_SHARE = 0.02  # of the whole
+_TIMES_THE_MEAN = 20
+_TIMES_THE_NEXT = 3
+_SWAYS = 0.1  # of the rows behind another finding
+_NAMED = 3
+_LISTED = 8
+
+
+def giant_row_finding(metric: Metric) -> Finding | None:
+    """One row far above every other. The profile rules most tables out, so that they cost no scan."""
+    column = metric.column
+    if column is None or metric.measure.function != "sum" or column.once_per:
+        return None
+    facts = profile(metric.dataset)[column.name]
+    if not facts.total or not 0 < (facts.max or 0) < facts.total:
+        return None
+    largest, share = float(facts.max), facts.max / facts.total
+    if share < max(_LEAST_SHARE, _TIMES_THE_MEAN / facts.present):
+        return None
+    below = [Condition(column=column.name, op="<", value=largest)]
+    measures = [Measure(function="max", column=column.name), Measure(column=column.name)]
+    following, others = aggregate(metric.dataset, [], measures, below).astype(float).iloc[0]
+    if others != facts.present - 1 or largest < _TIMES_THE_NEXT * following:
+        return None
+    words = _words(metric, largest, share) | {"next": metric.show(following)}
+    return Finding(
+        kind="distribution",
+        title=metric.say("findings.giant_title", **words),
+        text=metric.say("findings.giant", rest=metric.show(facts.total - largest), **words),
+        facts={"columns": metric.columns, "largest": largest, "share": float(share)},
+        weight=float(share),
+        method=say("findings.totals_method", metric.language),
+        recommendation=metric.say("findings.giant_advice", **words),
+        rows=rows_query([Condition(column=column.name, op=">=", value=largest)]),
+    )
+
+
+def _words(metric: Metric, value: float, share: float) -> dict[str, str]:
+    one = record_word(metric.dataset, "one", metric.language)
+    return {"one": one, "value": metric.show(value), "share": format_share(share)}
+
+
+def with_giant_row(metric: Metric, findings: Sequence[Finding]) -> list[Finding]:
+    """Add the finding about a giant row, and a warning to each finding that leans on that row."""
+    giant = giant_row_finding(metric)
+    if giant is None:
+        return list(findings)
+    largest = giant.facts["largest"]
+    measures = [Measure(function="max", column=metric.measure.column), metric.measure]
+
+    def warned(finding: Finding) -> Finding:
+        if not finding.rows or finding.facts.get("columns") != metric.columns:
+            return finding
+        filters = Query.model_validate(finding.rows).filters
+        top, total = aggregate(metric.dataset, [], measures, filters).astype(float).iloc[0]
+        if top != largest or not _SWAYS * total <= largest <= total:
+            return finding
+        warning = metric.say("findings.giant_within", **_words(metric, largest, largest / total))
+        return finding.model_copy(update={"text": join_sentences([finding.text, warning], metric.language)})
+
+    return [giant, *map(warned, findings)]
+
+
+def rated_titles(metric: Metric) -> Column | None:
+    """The column that names each entry of a rated list of films, books or products."""
+    dataset, column = metric.dataset, metric.column
+    title = next(iter(dataset.with_role("text")), None)
+    if not (column and title) or column.meaning != "rating" or title.meaning not in (None, "product"):
+        return None
+    # A title comes before its rating, where a comment comes after.
+    comes_first = dataset.names.index(title.name) < dataset.names.index(column.name)
+    rows = sample(dataset)
+    return title if comes_first and rows[title.name].nunique() >= 0.9 * len(rows) else None
+
+
+def best_rated_finding(metric: Metric) -> Finding | None:
+    """The top of a rated list that is short enough to be its own sample."""
+    column, language, title, rows = (
+        metric.column,
+        metric.language,
+        rated_titles(metric),
+        sample(metric.dataset),
+    )
+    if not (column and title) or len(rows) < metric.dataset.rows:
+        return None
+    rated = rows[[title.name, column.name]].dropna().drop_duplicates(title.name)
+    best = rated.astype({column.name: float}).nlargest(_LISTED, column.name, keep="all")
+    if not _NAMED <= len(best) <= len(rated) / 4:  # where many share the top mark, none stands out
+        return None
+    listed = [(shorten(str(name), 40), value) for name, value in best.head(_LISTED).itertuples(index=False)]
+    named = (
+        say("findings.best_entry", language, label=name, value=metric.show(value))
+        for name, value in listed[:_NAMED]
+    )
+    words = {"column": spoken(column.name), "entries": join_words(named, language)}
+    evidence = table_of([(spoken(title.name), None), (words["column"], None)], listed, by=[title.name])
+    return Finding(
+        kind="distribution",
+        title=say("findings.best_title", language, **words),
+        text=say("findings.best", language, **words),
+        facts={"columns": [title.name, column.name]},
+        weight=BACKGROUND,
+        evidence=evidence.model_copy(update={"row_level": True}),
+        method=say("findings.best_method", language),
+        rows=rows_query([Condition(column=column.name, op=">=", value=listed[-1][1])]),
+    )
