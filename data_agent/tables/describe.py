@@ -112,7 +112,7 @@ def _describe_test(dataset: Dataset, test: Test, language: Language, title: Call
     value = shown(test.value)
     if test.op == "during" and test.period and known:
         value = describe_span(timeline(dataset, test.column).resolve(test.period), language)
-    elif test.op == "between":
+    elif test.op == "between" and test.values:
         value = say("query.range", language, low=shown(test.values[0]), high=shown(test.values[-1]))
     elif test.op == "in":
         listed = [*map(shown, test.values[:_MAX_LISTED]), *["…"] * (len(test.values) > _MAX_LISTED)]
