@@ -68,7 +68,9 @@ def _in_background(span: Span, following: Span | None, dated: bool) -> Span:
     if span.kind == "unknown" and modifies and _is_telling(span.text):
         return span
     negates = span.kind == "not" and following is not None and following.kind == "value"
-    is_label = span.kind == "value" and (not span.weak or len(span.text) * 2 >= len(span.value))
+    is_label = span.kind == "value" and (
+        not span.weak or len(span.text) * 2 >= len(span.value) or span.value.startswith(span.text)
+    )
     if negates or is_label or span.kind == "table" or (span.kind == "period" and dated):
         return span
     return replace(span, weak=True, other=None) if span.kind == "column" else _aside(span)

@@ -70,6 +70,17 @@ class Shape:
         """Whether counting this column's things is counting rows. Two rows may share a name."""
         return name in self.labels or self.is_unique(name)
 
+    def stands_for_rows(self, name: str) -> bool:
+        """Whether this names the rows so well that "titles by genre" means rows. Customers come back."""
+        if [name] != self.labels or self.dataset.column(name).meaning == "customer":
+            return False
+        return self.facts[name].distinct > (0.7 if self.is_register else 0.95) * self.dataset.rows
+
+    def is_grade(self, name: str) -> bool:
+        """A number with a few values that many rows share, such as floors or stars."""
+        few = self.is_measure(name) and not self.is_continuous(name) and not self.is_flow(name)
+        return few and self.facts[name].distinct * 5 <= self.dataset.rows
+
     def identifies(self, name: str) -> bool:
         """Whether a value of this column picks out a record."""
         return name == self.key or (self.is_register and name in self.labels)
@@ -99,7 +110,10 @@ class Shape:
     @cached_property
     def labels(self) -> list[str]:
         """The columns that say which thing a row is: a name, or a first and a last name."""
-        texts = [name for name in self.position if self.is_text(name) and not self._index.headers[name].keys]
+        headers = self._index.headers
+        # 型号名 is a name, for all the 号 in it.
+        codes = [n for n, h in headers.items() if h.keys and max(h.keys) > max(h.naming, default=-1)]
+        texts = [name for name in self.position if self.is_text(name) and name not in codes]
         varied = [name for name in texts if self.facts[name].distinct > 0.5 * self.dataset.rows]
         naming = [name for name in varied if self._index.headers[name].naming]
         if own := [name for name in varied if self._is_own(name)]:

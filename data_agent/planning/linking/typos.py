@@ -10,7 +10,7 @@ from rapidfuzz.distance import OSA, Hamming
 from data_agent.language.text import HAN
 from data_agent.planning.linking import dictionary
 from data_agent.planning.linking.headers import header_index
-from data_agent.planning.linking.lexicon import operations, phrases, section, synonyms
+from data_agent.planning.linking.lexicon import operations, phrases, prose, section, synonyms
 from data_agent.planning.linking.text import Token, stem
 from data_agent.planning.linking.values import value_index
 from data_agent.tables.dataset import Dataset
@@ -49,13 +49,31 @@ def _nearest(word: str, known: Iterable[str], slips: int) -> str | None:
     return found[0][0] if clear else None
 
 
+def _unswapped(word: str, headers: set[str]) -> str | None:
+    """Two letters typed in the wrong order are a sure slip, even in a short or an inflected word."""
+    swaps = (word[:at] + word[at + 1] + word[at] + word[at + 2 :] for at in range(1, min(len(word), 20) - 1))
+    known = (s for s in swaps if s in headers or (len(s) > 5 and stem(s) in prose("neutral")))
+    return next(known, None)
+
+
+def _kind_of_chart(word: str, following: str) -> str | None:
+    """In "bart chart", the next word leaves few things that can be meant."""
+    pairs = (phrase.split() for phrase, span in operations().items() if span.kind == "chart")
+    kinds = [pair[0] for pair in pairs if pair[1:] == [following]]
+    return _nearest(word, kinds, 1) if len(word) > 2 else None
+
+
 def _mend_english(word: str, dataset: Dataset | None, keywords: Iterable[str]) -> str:
-    if len(word) < 4 or stem(word) in synonyms():
+    if stem(word) in synonyms():
         return word
     headers = header_index(dataset).words if dataset else set()
+    if (swapped := _unswapped(word, headers)) and not dictionary.is_english(word):
+        return swapped
+    if len(word) < 4:
+        return word
     own = {part for phrase in keywords if word[0] in phrase for part in phrase.split() if len(part) > 4}
     in_table = _nearest(word, headers | {header + "s" for header in headers}, 1 + (len(word) > 7))
-    meant = in_table or _nearest(word, value_index(dataset).words if dataset else (), 1 + (len(word) > 9))
+    meant = in_table or _nearest(word, value_index(dataset).words if dataset else (), 1 + (len(word) > 8))
     if not meant and len(word) > 4:
         meant = _nearest(word, _known_words() | own, 1 + (len(word) > 9))
     # "Summer" is not a slip for "summed".
@@ -85,7 +103,12 @@ def mend(
     texts = [token.text for token in tokens]
     for at in sorted(doubtful)[:40]:
         if tokens[at].kind == "word":
-            texts[at] = _mend_english(texts[at], dataset, keywords)
+            following = "".join(texts[at + 1 : at + 2])
+            # At the end of a request, such letters are more likely a code.
+            small = dict(section("slips")).get(texts[at]) if following.isalpha() else None
+            texts[at] = (
+                small or _kind_of_chart(texts[at], following) or _mend_english(texts[at], dataset, keywords)
+            )
         elif tokens[at].kind == "han" and dataset:
             for near in range(at, min(at + 2, len(texts))):  # the slip may have been cut off as a word
                 _mend_chinese(texts, near, dataset)

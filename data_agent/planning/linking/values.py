@@ -24,6 +24,8 @@ _VERY_FEW = 300
 # A column with more is searched only through an explicit condition.
 _TOO_MANY = 3_000_000
 _LONGEST = 24  # tokens in a label
+_LONGEST_LIST = 500  # characters
+_SEPARATOR = re.compile(r"[/|;,、，；]")
 _ENDINGS = (("s", ""), ("es", ""), ("ies", "y"), ("", "s"), ("y", "ies"), ("n", ""), ("ian", ""), ("an", ""))
 
 Found = tuple[int, int, Span, float]
@@ -89,6 +91,31 @@ class ValueIndex:
                     found[_squeeze(english)].append((name, label))
         return found
 
+    def items(self, column: str) -> dict[str, list[str]]:
+        """Where labels are lists, such as "Comedy / Drama", each item with the labels that list it."""
+
+        def split() -> dict[str, list[str]]:
+            labels = self.labels(column).to_pylist() if column in self._small else []
+            lists = {label: _SEPARATOR.split(label) for label in labels if len(label) <= _LONGEST_LIST}
+            found = defaultdict(list)
+            for label, items in lists.items():
+                for item in filter(None, dict.fromkeys(map(str.strip, items))):
+                    found[item].append(label)
+            mostly_lists = 2 * sum(len(items) > 1 for items in lists.values()) >= len(labels)
+            recurring = sum(map(len, found.values())) >= 1.5 * len(found)
+            return dict(found) if mostly_lists and recurring else {}
+
+        return self._dataset.memo(("listed items", column), split)
+
+    @cached_property
+    def _by_item(self) -> dict[str, list[tuple[str, str]]]:
+        found = defaultdict(list)
+        for name in self._small[:200]:
+            for item in self.items(name):
+                if len(item) > 1 and any(map(str.isalpha, item)):
+                    found[_squeeze(item)].append((name, item))
+        return found
+
     def holds(self, column: str, text: str) -> bool:
         """Whether any label of the column has this text in it."""
         if not 0 < self._sizes.get(column, 0) <= _TOO_MANY:
@@ -123,6 +150,8 @@ class ValueIndex:
         for (start, end, words), key in zip(runs, keys, strict=True):
             if key in in_large:
                 yield self._found(request, tokens, start, end, in_large[key], 0.96)
+            elif key in self._by_item:
+                yield start, end, self._span(self._by_item[key], "loose"), 0.8
             elif len(words) <= 8 and len(key) >= (2 if HAN.search(key) else 3):
                 chinese = HAN.match(key)
                 english = [_squeeze(word) for word in dictionary.translations(key)] if chinese else []

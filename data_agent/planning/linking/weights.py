@@ -75,8 +75,19 @@ def column_candidates(
         if table and not (measured and end - start > 1):
             rows = Span("table", options=(Option(shape.key),) if shape.key else ())
             yield start, end, rows if table.names_rows else Span("filler", "topic"), table.option.score
+        if ranked and _takes_in_total(sentence, ranked[0], by_place.get((start + 1, end), {})):
+            continue
         if ranked and not _is_accident(sentence, start, end, ranked[0].option):
             yield start, end, *_column(sentence, shape, ranked)
+
+
+def _takes_in_total(sentence: Sentence, mention: Mention, without_first: dict[str, Mention]) -> bool:
+    """ "Total sales" is another name for revenue, but where "sales" names the column it asks for a sum."""
+    first, rest = (
+        operations().get(sentence.tokens[mention.start].text),
+        without_first.get(mention.option.column),
+    )
+    return bool(first and first.is_a("function.sum") and rest and rest.option.score >= mention.option.score)
 
 
 def _introduces_label(mention: Mention, values: list[Found]) -> bool:

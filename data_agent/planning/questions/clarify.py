@@ -25,6 +25,7 @@ _WITH_OWN_MESSAGE = (
     "of_what",
     "two_periods",
     "rate_total",
+    "not_number",
     "share_of_total",
     "date",
 )
@@ -73,7 +74,12 @@ def _mended(request: str, span: Span, dataset: Dataset, language: Language) -> I
     if span.kind == "doubt":
         for name in span.rivals:
             named = say("questions.labelled", language, column=name, value=span.text)
-            yield swapped(named if span.tag == "value" else name)
+            if span.tag == "value":
+                yield swapped(named)
+            else:  # a survey's question makes no sense inside another
+                yield name if name.rstrip().endswith(("?", "？")) else swapped(name)
+        return
+    if span.kind == "unknown" and _is_main_verb(request, span, dataset):
         return
     if span.tag == "rank_by":
         stem = request.rstrip("?？.。 ")
@@ -87,6 +93,13 @@ def _mended(request: str, span: Span, dataset: Dataset, language: Language) -> I
         before if is_small(last.lower()) and not request[span.end :].strip("?. ") else request[: span.start]
     )
     yield re.sub(r"\s+", " ", head + request[span.end :].removeprefix("的")).strip()
+
+
+def _is_main_verb(request: str, span: Span, dataset: Dataset) -> bool:
+    """Like the "waste" of "which teams waste the most time": no sentence is left without it."""
+    spans = link(request, dataset)
+    after_noun = any(s.is_a("column", "table", "ask.who") and s.end + 1 == span.start for s in spans)
+    return after_noun and bool(re.match(r"(?i) (the|an?|most|more|less)\b", request[span.end :]))
 
 
 def _stand_ins(request: str, span: Span, dataset: Dataset, language: Language) -> Iterator[str]:

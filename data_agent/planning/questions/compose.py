@@ -24,4 +24,6 @@ def compose(reading: Reading) -> tuple[Draft, ChartStyle]:
         and focus.shape.is_continuous(draft.groups[0].column)
     ):
         style = style.model_copy(update={"kind": "histogram"})
+    if style.kind == "histogram" and draft.groups and not all(amount.is_count for amount in draft.amounts):
+        style = style.model_copy(update={"kind": "bar"})  # a histogram cannot show averages
     return draft, style

@@ -54,7 +54,10 @@ def _periods_meant(reading: Reading, standing: Period | None, growth: bool) -> l
     if growth and spans[0].other and spans[0].other.kind == "ends":
         return list(spans[0].other.value)
     earlier = [span for span in reading.spans if span.start < spans[0].start and span.kind not in SOFT]
-    if earlier and earlier[-1].is_a("versus", "than", "contrast"):  # the period is what to compare with
+    # 和2015年比 puts its verb after the period.
+    later = [span for span in reading.find("versus", "than", "contrast") if span.start > spans[0].start]
+    markers = ("versus", "than", "contrast", *["and"] * bool(later and reading.scope.chinese))
+    if earlier and earlier[-1].is_a(*markers):  # the period is what to compare with
         unit = periods[0].unit or ("year" if spans[0].tag == "year" else None)
         current = standing or (Period(unit=unit, anchor="this", count=periods[0].count) if unit else None)
         if not current:

@@ -22,6 +22,7 @@ _ALWAYS_AGGREGATED = (
     "prior",
     "difference",
 )
+_PLACES = ("city", "state", "region", "country")
 _ASKS_FOR_ROWS = ("ask.list", "ask.which", "ask.who", "ask.whether", "order", "filler.show", "number")
 
 
@@ -32,7 +33,7 @@ class Focus:
         self._name_alternatives()
         self.columns = reading.find("column")
         reading.spans[:] = [self._as_condition(span) or span for span in reading.spans]
-        self.subject = self._find_subject()
+        self.subject = self._most_common_number() or self._find_subject()
         reading.spans[:] = [self._as_extreme(span) or span for span in reading.spans]
         self.rank_span = next(iter(reading.find("rank")), None)
         self.rank = with_key(reading, self.rank_span) if self.rank_span else None
@@ -46,6 +47,8 @@ class Focus:
             if dated or (scope.chinese and any(map(scope.is_subject, columns))):
                 return None
             options = self.shape.on_scale(word.tag, ordered=False)[0]
+            if word.tag == "where" and not options and not self.is_pinned:
+                options = tuple(Option(n) for n in self.shape.labels if scope.meaning(n) in _PLACES)
             if not options and not self.is_pinned:
                 raise UnclearError("no_dates" if word.tag == "when" else "no_column", word)
         elif word.is_a("ask.amount") and word.other and word.other.kind == "column" and not columns:
@@ -71,7 +74,8 @@ class Focus:
                 op == "in" and reading.find("rank") and reading.find("ask.which", "ask.who", "filter.versus")
             )
             if chosen or (
-                op in ("contains", "starts_with", "ends_with") and not measured and not reading.groups
+                op in ("contains", "starts_with", "ends_with")
+                and not (measured or reading.groups or reading.find("details"))
             ):
                 reading.spans.insert(0, replace(self.scope.column(span.column, span), start=-1, end=-1))
                 return
@@ -107,6 +111,19 @@ class Focus:
     def _can_be_subject(self, span: Span) -> bool:
         grouped = span.kind == "column" and any(span.column == group.column for group in self.reading.groups)
         return span.kind == "unit" or (self.scope.is_subject(span) and not grouped)
+
+    def _most_common_number(self) -> Span | None:
+        """ "The most common age" is the age that most rows have, and not the highest."""
+        spans = self.reading.spans
+        for at, span in enumerate(spans):
+            key = span.value.key if span.kind == "rank" and span.value.scale == "common" else None
+            if key and self.scope.is_measure(key) and key.tag != "counted" and span.tag != "keyed":
+                if any(other.kind == "column" and self.scope.is_subject(other) for other in spans):
+                    return None
+                spans[at : at + 1] = [replace(span, value=replace(span.value, key=None)), key]
+                self.columns.append(key)
+                return key
+        return None
 
     def _find_subject(self) -> Span | None:
         """The noun that is ranked, or else the one after "which", or else the first."""
@@ -152,7 +169,9 @@ class Focus:
         """With nobody to have it, "the highest price" asks for the price."""
         reading, rank = self.reading, span.value
         picks = any(word.value == "pick" for word in reading.find("ask.which"))
-        if span.kind != "rank" or span.tag == "keyed" or not rank.key or picks or reading.find("ask.who"):
+        # In "the highest pay of those who...", "who" asks nothing.
+        who = any(self.scope.chinese or word.start < span.start for word in reading.find("ask.who"))
+        if span.kind != "rank" or span.tag == "keyed" or not rank.key or picks or who:
             return None
         if counts_things(reading, rank.key) or rank.key.kind != "column" or rank.limit or rank.share:
             return None
@@ -161,8 +180,11 @@ class Focus:
         alone = self.subject is None or (owner and self.subject.start < span.start)
         known = {rank.key.column, *(group.column for group in reading.groups)}
         also_shown = [column for column in self.columns if not column.weak and column.column not in known]
+        summed = reading.find("measure") or (
+            not self.scope.chinese and any(c.value == "asked" for c in also_shown)
+        )
         if rank.scale == "top" or not (
-            len(reading.find("rank")) > 1 or (alone and (reading.find("measure") or not also_shown))
+            len(reading.find("rank")) > 1 or (alone and (summed or not also_shown))
         ):
             return None
         amount = Amount.of("max" if with_key(reading, span).descending else "min", self.scope.pick(rank.key))
@@ -231,7 +253,7 @@ class Focus:
             return self._fills_groups()
         if self.scope.draws or reading.find("function.sum", "distribution", "pivot", "filter.versus"):
             return True
-        if reading.find("table.each"):
+        if reading.find("table.each") or self._lists_levels():
             return False
         if self.numbers and self.columns[1:] and reading.find("versus", "relation"):
             return True
@@ -240,6 +262,13 @@ class Focus:
             totalled = counted and not reading.find("ask.which", "ask.list", "order")
             return totalled or bool(self.numbers and reading.find("altogether"))
         return bool(reading.find("share")) or self._adds_up_events()
+
+    def _lists_levels(self) -> bool:
+        """ "Heights and weights for all players" lists them, while "revenue for all orders" adds up."""
+        of_all = any(a.kind == "all" and b.kind == "table" for a, b in pairwise(self.reading.spans))
+        return (
+            of_all and len(self.numbers) > 1 and not any(self.shape.is_flow(s.column) for s in self.numbers)
+        )
 
     def _reads_sums_off_rows(self) -> bool:
         """Where each thing is one row, its "total" is already in that row."""
@@ -286,6 +315,11 @@ class Focus:
             and not self.numbers
             and not self.reading.find("table")
         )
+        # "Answer by income" on many rows is a cross-tabulation, and not a list of the pairs that occur.
+        few = all(self.shape.facts[s.column].distinct <= MANY for s in self.columns if only_labels)
+        split = self.reading.find("group.by", "group.split") and not self.reading.find("distinct", "ask.list")
+        if only_labels and few and split and not one_row_each and self.shape.dataset.rows > MANY:
+            return True
         return not (only_labels or (one_row_each and self.shape.is_register))
 
     def _adds_up_events(self) -> bool:

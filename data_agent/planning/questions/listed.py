@@ -8,11 +8,12 @@ from data_agent.planning.linking.spans import SOFT
 from data_agent.planning.questions import derived
 from data_agent.planning.questions.draft import Draft
 from data_agent.planning.questions.focus import Focus
+from data_agent.planning.questions.grammar.parts import lists_labels
 from data_agent.planning.questions.ranking import default_key, keep_top, sort_rows, take_limit
 from data_agent.planning.questions.scope import Amount, UnclearError
 from data_agent.tables.conditions import tested_columns
 from data_agent.tables.dataset import ROW
-from data_agent.tables.query import Window
+from data_agent.tables.query import Condition, Window
 
 _SAMPLE = 5
 _MOST_EXTRA_COLUMNS = 2
@@ -73,7 +74,14 @@ def _named_columns(focus: Focus) -> list[str]:
         if not topic and not (span.weak and _is_only_a_verb(focus, span)):
             several = 1 < len(span.rivals) <= 3 and not focus.reading.find("distinct")
             names += span.rivals if several else [focus.scope.pick(span)]
-    return list(dict.fromkeys(names))
+    return [name for name in dict.fromkeys(names) if len(set(names)) > 1 or not _is_fixed(focus, name)]
+
+
+def _is_fixed(focus: Focus, name: str) -> bool:
+    """ "Which symbol is the maple leaf" is not answered by saying "maple leaf" again."""
+    tests = [item for item in focus.reading.filters if isinstance(item, Condition) and lists_labels(item)]
+    is_given = any(test.column == name and test.op == "==" for test in tests)
+    return is_given and bool(focus.shape.labels) and not focus.is_pinned
 
 
 def _is_only_a_verb(focus: Focus, span: Span) -> bool:

@@ -37,13 +37,18 @@ def axes(focus: Focus) -> list[Span]:
     stacked = reading.find("channel.stack") and not explicit and len(reading.groups) < 2
     if tallied := [span for span in levels if stacked or span.value == "tally"]:
         return tallied
+    # "How many floors do houses have in each town" is not asking for all their floors added up.
+    asked = [span for span in levels if span.value == "asked" and shape.is_grade(span.column)]
+    if asked and reading.groups and reading.find("table") and reading.find("has") and not explicit:
+        return asked
     if not (focus.scope.draws or reading.find("versus", "relation", "distribution", "contrast", "between")):
         listed = [span for joint, span in pairwise(reading.spans) if joint.is_a("and", "comma")]
         return [span for span in levels if explicit and span not in listed and span.tag != "counted"]
     if explicit:
         return numbers if focus.is_unsplit else discrete
     if len(numbers) > 1:
-        return [] if reading.groups else discrete[-1:]
+        related = [span for span in levels if reading.find("relation", "versus", "placed")]
+        return (related if reading.groups else discrete)[-1:]
     has_labels = focus.subject is not None and focus.subject.kind != "table"
     if has_labels or reading.find("filter.versus", "filter.and", "period"):
         return []

@@ -97,6 +97,8 @@ def _shows_spread(reading: Reading, number: Span) -> bool:
 def _shows_relation(reading: Reading, numbers: list[Span]) -> bool:
     scope, shape = reading.scope, reading.scope.shape
     spread = [span for span in numbers if shape.is_continuous(span.column)]
+    if len(numbers) == 2 and len(spread) == 1 and any(shape.is_grade(span.column) for span in numbers):
+        return False  # a few stripes of dots say less than each stripe's mean
     if reading.find("relation", "placed") or len(spread) < 2:
         return bool(reading.find("relation", "placed"))
     if reading.find("versus") or any(span.kind == "group" for span in spread):

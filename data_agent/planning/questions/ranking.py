@@ -8,7 +8,7 @@ from data_agent.planning.linking.spans import SOFT
 from data_agent.planning.questions.draft import Draft
 from data_agent.planning.questions.grammar.parts import Rank, group_for
 from data_agent.planning.questions.reading import Reading
-from data_agent.planning.questions.scope import Amount, UnclearError
+from data_agent.planning.questions.scope import MANY, Amount, UnclearError
 from data_agent.tables.dataset import ROW
 from data_agent.tables.query import Condition, Sort, Window
 
@@ -175,8 +175,14 @@ def keep_top(
 
 def _are_several(reading: Reading, rank: Rank, subject: Span | None) -> bool:
     """ "Top products" are several, while "which products have the lowest price" are those that tie."""
-    if not subject or not subject.plural or subject.start < reading.find("rank")[0].start:
+    if not subject or not subject.plural:
         return False
+    if subject.start < reading.find("rank")[0].start:
+        # "Which regions have the most orders" expects several, and totals seldom tie.
+        scope = reading.scope
+        groups = subject.kind == "column" and not scope.shape.is_row_key(subject.column)
+        counted = rank.scale in ("count", "common") and bool(reading.find("ask.which"))
+        return groups and counted and scope.dataset.rows > MANY
     return rank.scale in ("top", "selling", "quality") or not reading.scope.shape.is_register
 
 

@@ -128,6 +128,11 @@ class Reading:
         kinds = [span.tag for span in self.find("chart") if span.tag != "any"]
         stacked = True if self.find("channel.stack") else False if self.find("channel.beside") else None
         channels = {tag: span.column for tag in ("color", "facet") for span in self.find(f"group.{tag}")}
+        labels = [
+            span for span in self.find("group.by", "group.each") if self.scope.shape.is_text(span.column)
+        ]
+        if labels and self.find("channel.facet"):  # "small multiples of ... for each region"
+            channels.setdefault("facet", labels[-1].column)
         return ChartStyle.model_validate({"kind": next(iter(kinds), None), "stack": stacked, **channels})
 
 
@@ -143,7 +148,11 @@ def read(linked: Sequence[Span], dataset: Dataset) -> Reading:
 
 def second_meanings(spans: Sequence[Span], leftover: Sequence[Span]) -> list[Span] | None:
     """The spans again, with each word that found no place read as the column or label it could also be."""
-    stuck = {span.start for span in leftover if not span.is_a("unknown.rate_total", "unknown.no_value")}
+    stuck = {
+        span.start
+        for span in leftover
+        if not span.is_a("unknown.rate_total", "unknown.not_number", "unknown.no_value")
+    }
     swapped = [
         span.other
         if span.start in stuck and span.other and span.other.kind in ("column", "value", "table")

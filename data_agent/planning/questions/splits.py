@@ -59,6 +59,8 @@ def _is_incidental(focus: Focus, draft: Draft, span: Span) -> bool:
         return False
     if span.column in tested_columns([item for item in draft.filters if lists_labels(item)]):
         return not (span is focus.subject and is_asked)
+    if reading.groups and _only_says_whose(focus, span):
+        return True
     governed = before and before[-1].is_a("of", "in", "all", "has", "to", "measure")
     if (
         not governed
@@ -71,6 +73,17 @@ def _is_incidental(focus: Focus, draft: Draft, span: Span) -> bool:
         return many and len(focus.columns) + len(reading.groups) > 1
     return many or (
         (span.plural or before[-1].kind != "measure") and any(other.is_a("measure.asked") for other in before)
+    )
+
+
+def _only_says_whose(focus: Focus, span: Span) -> bool:
+    """The products of "product sales by month", and the names in a chart of averages by something else."""
+    shape = focus.shape
+    if shape.is_date(span.column) or shape.facts[span.column].distinct <= MANY:
+        return False
+    modifies = not span.plural and any(number.start == span.end + 1 for number in focus.numbers)
+    return modifies or bool(
+        focus.scope.draws and focus.reading.measures and shape.stands_for_rows(span.column)
     )
 
 
@@ -95,7 +108,11 @@ def _keeps_apart(focus: Focus, draft: Draft, labels: Span) -> bool:
 def _needs_time_axis(focus: Focus, draft: Draft) -> bool:
     reading, shape = focus.reading, focus.shape
     running = reading.find("window") and not draft.groups and not focus.scope.chinese
-    wanted = running or reading.find("chart.line", "chart.area", "window.moving_average")
+    # One number for a whole period has no spread, and makes no chart.
+    spread = (
+        len(reading.periods) == 1 and not draft.groups and reading.find("distribution") and reading.measures
+    )
+    wanted = running or spread or reading.find("chart.line", "chart.area", "window.moving_average")
     ordered = any(group.grain or group.part or shape.is_number(group.column) for group in draft.groups)
     return bool(wanted and (shape.date or shape.year)) and not ordered
 

@@ -23,11 +23,13 @@ from data_agent.planning.questions.grammar import (
     nouns,
     orders,
     periods,
+    stand_ins,
 )
 from data_agent.planning.questions.scope import Scope
 
 _STAGES = (
     nouns.NOUNS,
+    stand_ins.STAND_INS,
     formulas.RATIOS,
     formulas.join_formulas,
     periods.PERIODS,

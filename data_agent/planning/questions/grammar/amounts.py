@@ -3,8 +3,10 @@
 from dataclasses import replace
 
 from data_agent.language import say
-from data_agent.planning.linking import Span
+from data_agent.planning.linking import Span, dictionary
+from data_agent.planning.linking.lexicon import measure_words
 from data_agent.planning.linking.spans import Match
+from data_agent.planning.linking.text import phrase_key
 from data_agent.planning.questions.grammar.parts import group_for
 from data_agent.planning.questions.grammar.rules import Made, Stage
 from data_agent.planning.questions.scope import MANY, Amount, Scope, UnclearError
@@ -220,9 +222,22 @@ def _things_then_count(scope: Scope, m: Match) -> Made:
 @AMOUNTS.rule("function.sum x:table|column", never_across="in all")
 def _total_things(scope: Scope, m: Match) -> Made:
     """As in "total orders"."""
-    if m.precedes("column") or not scope.is_subject(m["x"]):
+    things, whole = m["x"], m.make("unknown")
+    if m.precedes("column") or not scope.is_subject(things):
         return None
-    return m.make("measure", scope.count(m["x"]), options=m["x"].options)
+    if scope.chinese and dictionary.is_word(whole.text):  # 总公司 is a head office
+        return things if things.kind == "column" else whole
+    if things.kind == "column" and scope.shape.is_text(things.column) and not _is_countable(scope, things):
+        raise UnclearError("not_number", whole, column=things.column)
+    return m.make("measure", scope.count(things), options=things.options)
+
+
+def _is_countable(scope: Scope, things: Span) -> bool:
+    """ "Total regions" is how many there are. "Total comment", or "total sales" held as text, is not."""
+    if scope.shape.is_key(things.column):
+        return True
+    is_amount = measure_words().get(phrase_key(things.text), "count") != "count"
+    return not is_amount and (things.plural or scope.chinese or scope.meaning(things.column) == "employee")
 
 
 def _per_row(scope: Scope, m: Match, of: Span) -> Span:

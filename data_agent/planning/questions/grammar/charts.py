@@ -15,6 +15,14 @@ def _axis_is(scope: Scope, m: Match) -> Made:
     return m["axis"]
 
 
+@CHANNELS.rule("a:column by:by b:column word:unknown.drawing")
+def _drawn_as(scope: Scope, m: Match) -> Made:
+    """As in "price by weight, points"."""
+    if not all(scope.shape.is_continuous(m[slot].column) for slot in "ab"):
+        return None
+    return [m["a"], m["by"], m["b"], replace(m["word"], kind="chart", tag="any")]
+
+
 @CHANNELS.rule("channel:channel.stack|channel.beside by|in distinct? x:column")
 def _stacked_by(scope: Scope, m: Match) -> Made:
     return [m["channel"], group_span(scope, m["x"], "color")]
@@ -24,6 +32,8 @@ def _stacked_by(scope: Scope, m: Match) -> Made:
 @CHANNELS.rule("x:column is|in channel:channel.color|channel.facet", language="en")
 @CHANNELS.rule("channel:channel.color|channel.facet by|each|meaning|compare.==? distinct? x:column")
 def _channel(scope: Scope, m: Match) -> Made:
+    if m["channel"].tag == "facet" and m.within("of") and scope.is_measure(m["x"]):
+        return None  # "small multiples of price" says what each panel shows
     return group_span(scope, m["x"], m["channel"].tag)
 
 

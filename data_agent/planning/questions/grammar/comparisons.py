@@ -88,13 +88,13 @@ def _aggregate_of_some(scope: Scope, m: Match) -> Made:
     "not:not? than v:value c:column? op:degree",
 )
 def _against_rows(scope: Scope, m: Match) -> Made:
-    """ "Larger than Peru". Of several rows, "than any" means than some, and "than all" than every one."""
+    """ "Larger than Peru". Of several rows, "than any" and "than all" both mean than every one."""
     if m["op"].tag not in _REVERSED:
         return None
     rows = as_test(label_condition(scope, m["v"]))
     if not scope.shape.is_unique(rows.column) and not m.within("all"):
         return None
-    greatest = m["op"].tag.startswith(">") != m.within("all.any")
+    greatest = m["op"].tag.startswith(">")
     against = Benchmark(function="max" if greatest else "min", where=[rows])
     return _after_column(scope, m, _test(m, m["op"].tag, against=against))
 

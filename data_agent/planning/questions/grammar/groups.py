@@ -1,5 +1,7 @@
 """What the answer is split by."""
 
+from dataclasses import replace
+
 from data_agent.planning.linking import Option
 from data_agent.planning.linking.spans import Match
 from data_agent.planning.questions.grammar.parts import group_span, time_group
@@ -43,10 +45,12 @@ def _by(scope: Scope, m: Match) -> Made:
     is_amount = scope.is_measure(target) and scope.shape.is_flow(target.column)
     if marker.tag == "split" and is_amount and (m.within("of") or m.precedes("by")):  # "a breakdown of units"
         return target
+    if marker.tag == "split" and target.kind == "table" and m.precedes("by"):  # "group orders by region"
+        return target
     if target.kind == "table" and marker.kind != "each" and not scope.chinese:
         # "Across all orders" and "the area covered by farms" split nothing.
         splits = not (m.within("all", "of") or target.weak or (target.plural and m.elsewhere("measure")))
-        return group_span(scope, target, "by") if splits else target
+        return group_span(scope, target, "by") if splits else [replace(marker, kind="in", other=None), target]
     return group_span(
         scope, target, "split" if marker.tag == "split" else "each" if marker.kind == "each" else "by"
     )
@@ -63,7 +67,22 @@ def _and_by(scope: Scope, m: Match) -> Made:
     """ "By region and channel". A number after the "and" may be one more thing to measure instead."""
     target, listed = m["x"], m.within("comma")
     measured = any(span.kind == "measure" or scope.is_measure(span) for span in m.before + m.after)
+    counted = (
+        any(span.kind == "table" for span in m.before)
+        and target.kind == "column"
+        and scope.shape.is_grade(target.column)
+    )
     is_amount = scope.is_measure(target) and (
-        listed or not measured or scope.shape.is_continuous(target.column)
+        listed or not (measured or counted) or scope.shape.is_continuous(target.column)
     )
     return None if is_amount or (target.weak and listed) else [m["g"], group_span(scope, target, m["g"].tag)]
+
+
+@GROUPS.rule("x:column g:group.by")
+def _grade_by_measure(scope: Scope, m: Match) -> Made:
+    """ "Floors by rent" is said the wrong way round: it is the floors that make groups."""
+    grade, group, shape = m["x"], m["g"].value, scope.shape
+    is_raw = shape.is_continuous(group.column) and not (group.bins or group.width)
+    if not (is_raw and shape.is_grade(grade.column)) or m.elsewhere("measure", "table", "chart.scatter"):
+        return None
+    return [group_span(scope, grade, "by"), scope.column(group.column, m["g"])]

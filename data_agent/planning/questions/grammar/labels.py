@@ -147,6 +147,14 @@ def _lacks(scope: Scope, m: Match) -> Made:
     return None if m.precedes("test") else filter_span(m, opposite(_present(scope, scope.pick(m["c"]))))
 
 
+def _names_those_that_are(scope: Scope, m: Match) -> bool:
+    """上市公司有哪些 lists those for which 是否上市公司 is true, unless it is asked of one of them."""
+    text = m["c"].text
+    in_part = scope.chinese and text != m["c"].column and not text.startswith("是否")
+    pinned = any(s.kind == "filter" and scope.shape.identifies(s.column) for s in m.before + m.after)
+    return in_part and not pinned and m.elsewhere("ask.list", "ask.which", "measure")
+
+
 @LABELS.rule("c:column")
 def _flag(scope: Scope, m: Match) -> Made:
     """A yes-or-no column used as an adjective: "churned users", "how many were returned"."""
@@ -167,6 +175,7 @@ def _flag(scope: Scope, m: Match) -> Made:
     predicate = previous.is_a(
         "is", "table", "function.count", "measure.asked", "filter", "only", "ask.amount"
     )
+    predicate = predicate or _names_those_that_are(scope, m)
     return true if predicate or column.participle or m.precedes("table", "measure.asked", "rate") else None
 
 
@@ -175,6 +184,8 @@ def _has(scope: Scope, m: Match) -> Made:
     """ "Had a discount" is a condition only where some rows have none."""
     name, shape = m["c"].column, scope.shape
     if name not in shape.facts or scope.draws or m.precedes("most", "and", "axis", "ask.amount"):
+        return None
+    if m.precedes("growth", "time", "relation"):  # "how has the discount changed"
         return None
     some_lack = shape.facts[name].missing or shape.has_zeros(name) or shape.truth(name)
     if not some_lack or (scope.chinese and not scope.is_measure(m["c"])):

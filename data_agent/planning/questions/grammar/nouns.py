@@ -8,7 +8,7 @@ from data_agent.planning.linking.lexicon import generic, prose, unit_sizes
 from data_agent.planning.linking.spans import Match
 from data_agent.planning.linking.text import header_words, key_of, phrase_key
 from data_agent.planning.questions.grammar.rules import Made, Stage
-from data_agent.planning.questions.scope import Scope, is_chinese
+from data_agent.planning.questions.scope import MANY, Scope, is_chinese
 
 NOUNS = Stage()
 _THINGS = ("product", "customer", "order", "employee", "supplier", "store")
@@ -39,7 +39,25 @@ def _name_of(scope: Scope, m: Match) -> Made:
     return thing if is_name else None
 
 
-@NOUNS.rule("a:degree|compare x:column? table? b:degree|compare y:column")
+@NOUNS.rule("word:unknown|filler.neutral|column of c:column", language="en")
+def _kinds_of(scope: Scope, m: Match) -> Made:
+    """ "Types of fuel" are the fuels, unless a column holds types."""
+    word, name, shape = m["word"], m["c"].column, scope.shape
+    if phrase_key(word.text) not in prose("kinds") or (word.options and not shape.is_key(word.column)):
+        return None
+    is_category = shape.facts[name].distinct <= MANY and not (shape.is_key(name) or name in shape.labels)
+    if not is_category or not m.follows("function.count", "each", "by", "distinct"):
+        return None
+    return (
+        [replace(word, kind="distinct", tag="", options=()), m["c"]]
+        if m.follows("function.count")
+        else m["c"]
+    )
+
+
+@NOUNS.rule(
+    "a:degree|compare x:column? table|function.count? function.mean|relation? b:degree|compare y:column"
+)
 def _goes_with(scope: Scope, m: Match) -> Made:
     """ "Do heavier parcels have a higher price?" asks how two numbers are related."""
     scale = scope.shape.on_scale(m["a"].value)[0]

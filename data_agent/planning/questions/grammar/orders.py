@@ -38,6 +38,26 @@ def _from_to(scope: Scope, m: Match) -> Made:
     )
 
 
+@DIRECTIONS.rule("by:by direction.up x:unit|column")
+def _along_time(scope: Scope, m: Match) -> Made:
+    """A trend "over ascending years" runs that way already."""
+    is_time = m["x"].kind == "unit" or m["x"].column in (scope.shape.date, scope.shape.year)
+    return [m["by"], m["x"]] if is_time and not m.elsewhere("sort") else None
+
+
+@DIRECTIONS.rule("verb:is word:sort x:column", language="en")
+def _ordered_as_a_verb(scope: Scope, m: Match) -> Made:
+    """ "How many products were ordered by region" sorts nothing."""
+    counts = any(span.is_a("function.count", "ask.amount") for span in m.before)
+    if (
+        not counts
+        or not m["word"].text.lower().startswith("ordered")
+        or m.elsewhere("by", "each", "direction")
+    ):
+        return None
+    return [m["verb"], replace(m["word"], kind="by", tag="", value=None), m["x"]]
+
+
 @DIRECTIONS.rule("word:top|place n:number", "word:sort n:number.ordinal")
 @ORDERS.rule("word:place")
 @ORDERS.rule("word:top", language="en")

@@ -10,6 +10,7 @@ from data_agent.planning.linking.headers import header_index
 from data_agent.planning.linking.lexicon import section
 from data_agent.planning.linking.spans import Match
 from data_agent.planning.linking.text import header_words
+from data_agent.planning.linking.values import value_index
 from data_agent.planning.questions.scope import Scope, UnclearError
 from data_agent.tables.periods import Period
 from data_agent.tables.query import AnyOf, Condition, Filter, Group, Test
@@ -89,7 +90,15 @@ def label_condition(scope: Scope, value: Span) -> Condition:
     labels = next(option.labels for option in value.options if option.column == name)
     if value.tag == "part" and len(labels) > 1:
         return Condition(column=name, op="contains", value=value.text)
-    return one_of(name, labels)
+    index = value_index(scope.dataset)
+    items = index.items(name)
+    holders = [holder for label in labels for holder in items.get(label, [label])]
+    if len(labels) == 1 and holders != list(labels):
+        # "Contains" reads better than a list of lists, but Music must not find Musical.
+        sought = labels[0].lower()
+        if sum(sought in label.lower() for label in index.labels(name).to_pylist()) == len(holders):
+            return Condition(column=name, op="contains", value=labels[0])
+    return one_of(name, holders)
 
 
 def as_test(condition: Condition) -> Test:
