@@ -222,3 +222,8 @@ def test_choices_are_whole_sentences():
     asked = parse_question("which products squander the most profit?", SALES)
     assert isinstance(asked, Clarification)
     assert not any(choice.startswith("which products") for choice in asked.choices)
+
+
+def test_an_owner_is_shared_by_the_columns_before_it():
+    singers = table("singers", "name,song_name,song_year", ("Ann", "Rain", 1999), ("Bo", "Sun", 2004))
+    assert ask(singers, "list the name and the year of the song").query.select == ["song_name", "song_year"]

@@ -26,6 +26,16 @@ def _header_in_two_parts(scope: Scope, m: Match) -> Made:
     return joined and m.make("column", tag=a.tag, options=joined.options, weak=a.weak and b.weak)
 
 
+@NOUNS.rule("a:column joint:and b:column", language="en", never_across="of in is has")
+def _shared_owner(scope: Scope, m: Match) -> Made:
+    """In "the name and year of the song" both are the song's, where there is a song_name."""
+    words = m["b"].text.lower().split()
+    if "of" not in words[1:-1]:
+        return None
+    owned = header_index(scope.dataset).find(f"{words[-1]} {m['a'].text}", _WHOLE_HEADER)
+    return [scope.column(owned[0].column, m["a"]), m["joint"], m["b"]] if owned else None
+
+
 @NOUNS.rule("name:column of thing:column", language="en")
 @NOUNS.rule("thing:column name:column", never_across="in is has")
 def _name_of(scope: Scope, m: Match) -> Made:
