@@ -31,7 +31,7 @@ class Settings(Spec):
     retries: int = Field(2, ge=0, le=10)
     retry_seconds: float = Field(0.5, ge=0)  # the first pause; each later one is twice as long
 
-    large_mb: float = Field(500, gt=0)  # larger data goes to DuckDB
+    large_mb: float = Field(1000, gt=0)  # larger data goes to DuckDB
     memory_mb: int = Field(1000, ge=100)  # DuckDB's; past it, work spills to disk
     database_seconds: float = Field(300, gt=0)  # for reading one table or query
     spark_url: SecretStr | None = None  # a Spark Connect address may hold a token
