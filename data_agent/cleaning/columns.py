@@ -83,6 +83,8 @@ def _parsed(dataset: Dataset, name: str, kind: ColumnType) -> nw.Expr:
     texts = pd.Series(list(count_labels(dataset.frame.select(text=text), "text")), dtype="str")
     if dataset.engine != "pandas" and len(texts) > _MOST_LAZY_VALUES:
         raise DataAgentError("cleaning.too_many_to_convert", name=name, limit=f"{_MOST_LAZY_VALUES:,}")
+    if dataset.frame.implementation.is_pyspark_connect():  # where Narwhals cannot replace values
+        raise DataAgentError("engines.convert_on_loading", name=name, type=kind)
     cells = Cells(pa.array(texts.tolist(), pa.string()))
     options = ReadOptions(types={name: "number" if kind == "integer" else kind})
     with ThreadPoolExecutor(1) as pool:
