@@ -96,8 +96,8 @@ def _describe(rule: Rule, language: Language) -> str:
 
 
 def _first_rows(rows: Frame, count: int, title: str, language: Language) -> Table:
-    listed = collect(rows.sort(ROW).head(_ROWS_SHOWN)).copy()  # pandas warns of inserting among many blocks
+    listed = collect(rows.sort(ROW).head(_ROWS_SHOWN))
     heading = say("cleaning.heading_position", language)
-    listed.insert(0, heading, listed.pop(ROW), allow_duplicates=True)
+    listed = listed[[ROW, *listed.columns.drop(ROW)]].rename(columns={ROW: heading})
     total = count if count > len(listed) else None
     return make_table(listed, title=title, styles={heading: "label"}, row_level=True, total_rows=total)

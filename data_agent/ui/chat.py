@@ -15,6 +15,7 @@ from data_agent.ui.text import language, literal, t, write
 
 # Earlier answers fold to a line and are drawn only when opened, so a long page stays quick.
 _OPEN_ANSWERS = 2
+_LONG_CONVERSATION = 10  # past this many answers, only the latest stays open
 
 
 def request_box(conversation: Conversation) -> None:
@@ -32,12 +33,13 @@ def show(conversation: Conversation) -> None:
         data_view.show(conversation)
         _scroll_to(".da-title", conversation.workspace.source().id)
         return
+    shown = 1 if len(turns) > _LONG_CONVERSATION else _OPEN_ANSWERS
     with st.container(gap="xsmall"):
-        for analysis in turns[:-_OPEN_ANSWERS]:
+        for analysis in turns[:-shown]:
             if analysis.state != "running":
                 _folded(analysis)
     running = [analysis for analysis in turns if analysis.state == "running"]
-    for analysis in turns[-_OPEN_ANSWERS:]:
+    for analysis in turns[-shown:]:
         if analysis not in running:
             write(analysis.request, "request")
             answer.show(analysis.id)
