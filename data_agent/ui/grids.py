@@ -74,11 +74,11 @@ def show_grid(table: Table, height: int = 366) -> None:
 def _number_format(values: pd.Series, style: str | None) -> str:
     if style in ("share", "growth"):
         return "percent"
-    if style == "label":
-        return "plain"
     filled = values.dropna().abs()
     if (filled % 1 == 0).all():
-        return "%,d"
+        return "%d" if style == "label" else "%,d"  # "plain" shows the id 100001 as 100000.99999999999
+    if style == "label" or filled[filled > 0].min() < 0.0001:
+        return "%g"
     return "%,.2f" if (filled[filled > 0] >= 0.1).all() or (filled.round(2) == filled).all() else "%,.4f"
 
 

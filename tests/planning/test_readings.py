@@ -5,6 +5,8 @@ import pytest
 
 from data_agent.core.plan import Clarification
 from data_agent.planning.questions import Question, parse_question
+from data_agent.planning.suggestions import suggest
+from data_agent.reading.samples import load_sample
 from data_agent.tables.evaluate import run_query
 from data_agent.tables.roles import make_dataset
 
@@ -227,3 +229,7 @@ def test_choices_are_whole_sentences():
 def test_an_owner_is_shared_by_the_columns_before_it():
     singers = table("singers", "name,song_name,song_year", ("Ann", "Rain", 1999), ("Bo", "Sun", 2004))
     assert ask(singers, "list the name and the year of the song").query.select == ["song_name", "song_year"]
+
+
+def test_the_report_is_suggested_first_in_chinese_too():
+    assert suggest(load_sample("sales"), "zh")[0] == "分析这份数据并生成报告"

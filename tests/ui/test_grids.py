@@ -1,0 +1,12 @@
+import pandas as pd
+import pytest
+
+from data_agent.ui.grids import _number_format
+
+
+@pytest.mark.parametrize(
+    ("value", "style", "shown"),
+    [(100001, "label", "100001"), (0.00002, None, "2e-05"), (1.5, "label", "1.5")],
+)
+def test_ids_and_tiny_values_keep_their_digits(value, style, shown):
+    assert _number_format(pd.Series([value]), style) % value == shown
