@@ -85,6 +85,8 @@ def decide(
     kept = [
         at for at, cells in enumerate(columns) if cells.filled.any() or given_name(layout, body.positions[at])
     ]
+    if not kept or not is_record.any():
+        raise DataAgentError("reading.no_records", name=grid.name)
     return Reading(
         sheet=grid.sheet,
         sheets=grid.sheets,
