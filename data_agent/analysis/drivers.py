@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from data_agent.analysis.layouts.names import has_word
+from data_agent.analysis.layouts.timings import closes_a_case
 from data_agent.analysis.request import AnalysisRequest
 from data_agent.analysis.stats.significance import ALPHA
 from data_agent.analysis.study.cases import UNASKED_ALPHA, cases_of, floats, in_memory, local_rows, passing
@@ -158,7 +159,9 @@ def _study(
 
 def _is_known_before(dataset: Dataset, date: str) -> bool:
     """A date that was set in advance, as an appointment's is, and not one that records how things went."""
-    return not (profile(dataset)[date].missing or has_word(date, "closing") or has_word(date, "afterwards"))
+    return not (
+        profile(dataset)[date].missing or closes_a_case(dataset, date) or has_word(date, "afterwards")
+    )
 
 
 def _candidates(dataset: Dataset, target: Target) -> list[str]:

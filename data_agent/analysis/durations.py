@@ -5,8 +5,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from data_agent.analysis.layouts.names import has_word
-from data_agent.analysis.layouts.timings import UNIT_SECONDS, Timing, find_timing, unit_of
+from data_agent.analysis.layouts.timings import UNIT_SECONDS, Timing, closes_a_case, find_timing, unit_of
 from data_agent.analysis.parts.backlog import ageing_finding, backlog_finding
 from data_agent.analysis.parts.queues import Queue, group_finding, slowdown_finding, telling_finding
 from data_agent.analysis.request import AnalysisRequest
@@ -55,7 +54,7 @@ def run(dataset: Dataset, request: AnalysisRequest, language: Language) -> Outco
 def unasked(dataset: Dataset, language: Language) -> list[Finding]:
     request = AnalysisRequest()
     timing = find_timing(dataset, request)
-    if timing is None or not (timing.due or timing.allowance or has_word(timing.end, "closing")):
+    if timing is None or not (timing.due or timing.allowance or closes_a_case(dataset, timing.end)):
         return []
     queue = _queue(Narrator(dataset, language, "durations"), timing, request, _UNASKED_ROWS)
     if queue.waits.finished.sum() < max(20, queue.waits.local.rows / 3):

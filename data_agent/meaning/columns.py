@@ -8,7 +8,7 @@ from data_agent.glossary import Concept, is_a, senses, tokens
 from data_agent.glossary.families import listed
 from data_agent.glossary.headers import ConceptMatch, Header
 from data_agent.language import vocabulary
-from data_agent.meaning.card import Aggregate, ColumnCard
+from data_agent.meaning.card import Aggregate, ColumnCard, TimeUnit
 from data_agent.meaning.evidence import TableEvidence, known
 from data_agent.meaning.names import name_of, same_in_both, short_name
 from data_agent.tables.column_roles import is_money
@@ -90,7 +90,7 @@ def _describe(evidence: TableEvidence, column: Column) -> ColumnCard:
         short=short,
         concept=key,
         qualifiers=[other for other in dict.fromkeys(named) if other not in (key, "date", "identifier")],
-        unit=column.unit or (_time_unit(column.name) if concept and concept.unit == "time" else None),
+        unit=column.unit or (time_unit(column.name) if concept and concept.unit == "time" else None),
         money=is_money(column),
         aggregate=_aggregate(column, any(other.total_labels for other in evidence.dataset.columns)),
         good=concept.good if concept else None,
@@ -110,9 +110,10 @@ def _aggregate(column: Column, has_totals: bool) -> Aggregate | None:
     return "sum_once" if column.once_per else "sum_within" if column.unit_column or has_totals else "sum"
 
 
-def _time_unit(name: str) -> str | None:
+def time_unit(header: str) -> TimeUnit | None:
+    """The word "min" is minutes only where it comes last."""
     spelt = {word: unit for unit, words in vocabulary("card")["time_units"].items() for word in words}
-    words = tokens(name)
+    words = (*tokens(header), "$")
     pairs = (first + second for first, second in pairwise(words))
     return next((spelt[word] for word in (*pairs, *words) if word in spelt), None)
 

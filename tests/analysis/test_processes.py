@@ -119,3 +119,11 @@ def test_rows_that_will_never_end_are_left_out_and_said():
     outcome = run("durations", SINGERS, columns=["enquired", "heard"])
     assert (outcome.facts["median"], outcome.facts["open"]) == (5, 0)
     assert f"{REACHED[0] - REACHED[1]:,}" in outcome.notes[0]
+
+
+def test_a_delivery_is_judged_by_when_it_came_and_not_by_when_it_was_recorded():
+    due = pd.Series(pd.date_range("2025-01-10", periods=4))
+    came = due + pd.to_timedelta([-2, 0, 0, 1], unit="D")
+    frame = pd.DataFrame({"Scheduled Delivery Date": due, "Delivered to Client Date": came})
+    frame["Delivery Recorded Date"] = came + pd.Timedelta(days=5)
+    assert run("durations", frame).facts["missed"] == 1

@@ -10,7 +10,7 @@ import narwhals as nw
 import numpy as np
 import pandas as pd
 
-from data_agent.analysis.layouts.names import has_word, names_concept
+from data_agent.analysis.layouts.names import has_word, names_concept, says_yes
 from data_agent.analysis.request import AnalysisRequest
 from data_agent.analysis.study.cases import (
     cases_of,
@@ -25,7 +25,9 @@ from data_agent.analysis.study.cases import (
     with_numbers,
 )
 from data_agent.core.errors import DataAgentError
+from data_agent.glossary.families import listed
 from data_agent.language.text import list_choices
+from data_agent.meaning.usage import concept_of
 from data_agent.tables.dataset import ROW, Dataset, collect
 from data_agent.tables.output import plain
 from data_agent.tables.profile import labels, profile
@@ -38,6 +40,7 @@ _MOST_STEPS = 12
 _MOST_STAGES = 200
 _FOLLOWED_KEYS = 1000
 _MOST_EVENTS_A_CASE = 50
+_FAILED = ("lost", "disqualified", "rejected", "cancelled", "churned", "dropped_out", "failed")
 _LEAKY = 0.8  # a process that nearly everything gets through is a queue, not a funnel
 
 
@@ -173,7 +176,7 @@ def _mark(dataset: Dataset, name: str) -> Condition:
     """A step is reached where its date is filled or its flag is set."""
     column, whole = dataset.column(name), unfiltered(dataset)
     values = [] if column.type == "datetime" else labels(whole, name)
-    yes = [value for value in values if value == 1 or names_concept(value, "yes")] if len(values) < 3 else []
+    yes = list(filter(says_yes, values)) if len(values) < 3 else []
     return (
         Condition(column=name, value=plain(yes[0]))
         if yes
@@ -187,7 +190,7 @@ def _mark_funnel(dataset: Dataset) -> Funnel | None:
     names = [
         column.name
         for column in dataset.columns
-        if (column.type == "datetime" and not has_word(column.name, "due"))
+        if (column.type == "datetime" and not listed(concept_of(dataset, column.name), "plans"))
         or (counts[column.name].distinct == 2 and _mark(dataset, column.name).op == "==")
     ][: 3 * _MOST_STEPS]
     reached = {name: passing(local, [_mark(dataset, name)]) for name in names}
@@ -222,7 +225,7 @@ def _stage_funnel(dataset: Dataset, column: str | None = None) -> Funnel | None:
         if names_concept(c.name, "status", "funnel_step") and not names_concept(c.name, "marital_status")
     ]
     for name in [column] if column else sorted(staged, key=lambda name: not names_concept(name, "stage")):
-        known = [label for label in labels(dataset, name) if not has_word(label, "failed")]
+        known = [label for label in labels(dataset, name) if not names_concept(label, *_FAILED)]
         order = card.columns[name].order or _numbered_order(dataset, rows, name, known)
         won = [label for label in known if names_concept(label, "won", "converted") and label not in order]
         if len(steps := [label for label in [*order, *won] if label in known]) > 1:

@@ -22,17 +22,13 @@ def names_concept(text: object, *keys: str) -> bool:
 
 def has_word(text: object, kind: str) -> bool:
     """Whether it holds a phrase from that list in vocabulary/analyses.toml."""
-    return holds_any(text, vocabulary("analyses")[kind])
+    spaced = _spaced(str(text))
+    return any(_spaced(phrase) in spaced for phrase in vocabulary("analyses")[kind])
 
 
 def ends_with_word(text: object, kind: str) -> bool:
     """A name ends in its head: "fixed assets" are assets, and "asset upkeep" is not."""
     return _spaced(str(text)).endswith(tuple(map(_spaced, vocabulary("analyses")[kind])))
-
-
-def holds_any(text: object, phrases: Iterable[str]) -> bool:
-    spaced = _spaced(str(text))
-    return any(_spaced(phrase) in spaced for phrase in phrases)
 
 
 def with_word(names: Iterable[str], kind: str) -> str | None:
@@ -47,3 +43,7 @@ def _spaced(text: str) -> str:
 def is_named(text: object, *keys: str) -> bool:
     """Whether the whole of it is a name of one of these concepts."""
     return any(concept.key in keys for concept in concepts_named(str(text)))
+
+
+def says_yes(label: object) -> bool:
+    return label == 1 or is_named(label, "yes")

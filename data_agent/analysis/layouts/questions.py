@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from os.path import commonprefix
 from typing import Any
 
-from data_agent.analysis.layouts.names import has_word, is_named, names_concept
+from data_agent.analysis.layouts.names import has_word, names_concept, says_yes
 from data_agent.language import vocabulary
 from data_agent.tables.dataset import Dataset
 from data_agent.tables.profile import labels, profile
@@ -168,9 +168,7 @@ def _across_columns(dataset: Dataset, names: list[str], asked: bool) -> list[Mul
     runs: list[dict[str, Any]] = [{}]
     for name in names:
         values = list(labels(dataset, name)) if 0 < profile(dataset)[name].distinct <= 2 else []
-        ticks = [
-            value for value in values if value == 1 or is_named(value, "yes") or has_word(value, "ticked")
-        ]
+        ticks = [value for value in values if says_yes(value) or has_word(value, "ticked")]
         tick = (
             ticks[0]
             if len(ticks) == 1

@@ -1,19 +1,23 @@
-"""When a case starts and ends, and when it should have ended."""
+"""When a case starts and ends, and when it should have ended: which of the card's durations is meant."""
 
 from dataclasses import dataclass
 from itertools import permutations
 
 import numpy as np
 
-from data_agent.analysis.layouts.names import has_word, holds_any, names_concept
+from data_agent.analysis.layouts.names import has_word
 from data_agent.analysis.request import AnalysisRequest
 from data_agent.analysis.study.cases import in_memory, seconds
 from data_agent.analysis.study.subjects import numeric_columns
 from data_agent.core.errors import DataAgentError
-from data_agent.language import vocabulary
+from data_agent.glossary import is_a
+from data_agent.glossary.families import listed
 from data_agent.meaning.card import TimeUnit
+from data_agent.meaning.columns import time_unit
+from data_agent.meaning.durations import hours_apart
+from data_agent.meaning.evidence import TableEvidence
+from data_agent.meaning.usage import concept_of, labels_of_events
 from data_agent.tables.dataset import Dataset
-from data_agent.tables.profile import labels, profile
 from data_agent.tables.query.spec import Condition
 from data_agent.tables.time.dates import SECONDS
 
@@ -21,8 +25,11 @@ UNIT_SECONDS: dict[TimeUnit, int] = {
     "seconds": 1, "minutes": 60, "hours": SECONDS["hour"], "days": SECONDS["day"], "weeks": SECONDS["week"],
     "months": SECONDS["month"], "years": SECONDS["year"],
 }  # fmt: skip
-_DAY = SECONDS["day"]
-_MOST_DATES = 10
+# A case in one of these states is not waiting, even with no end time.
+_OVER = (
+    "cancelled", "rejected", "withdrew", "dropped_out", "abandoned", "duplicate_ticket", "closed", "lost",
+    "won",
+)  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -39,18 +46,21 @@ class Timing:
 
 
 def find_timing(dataset: Dataset, request: AnalysisRequest) -> Timing | None:
-    names = dataset.date_names[:_MOST_DATES]
-    named = _named_dates(dataset, request, names)
-    if len({*names, *named}) < 2:
+    named = _named_dates(dataset, request)
+    if len(dataset.date_names) < 2:
         return None
-    dates = _Dates(dataset, names, named)
-    events = dates.events(request.target)
-    closing = [name for name in events if has_word(name, "closing")]
-    start, end = dates.best_pair(events) or (None, next(iter([*named, *closing, *events]), names[0]))
+    dates = _Dates(dataset)
+    events = [name for name in dates.events() if name != request.target]
+    ends = [*named, *(name for name in events if closes_a_case(dataset, name))]
+    start, end = dates.best_pair(events, named) or (None, next(iter(ends), None))
+    if end is None:
+        return None
     # A target belongs to the time that a case takes in all, not to its first reply.
-    is_whole = len(named) < 2 or has_word(end, "closing") or len(events) <= 2
-    due = request.target if request.target in dates.days else dates.deadline(end) if is_whole else None
-    if start is None and (due is None or end not in (*named, *closing)):
+    is_whole = len(named) < 2 or closes_a_case(dataset, end) or len(events) <= 2
+    due = (
+        request.target if request.target in dataset.date_names else dates.deadline(end) if is_whole else None
+    )
+    if start is None and due is None:
         return None
     if request.threshold:
         return Timing(start, end, dropped=_dropped(dataset))
@@ -58,12 +68,21 @@ def find_timing(dataset: Dataset, request: AnalysisRequest) -> Timing | None:
     return Timing(start, end, due, allowance, _dropped(dataset))
 
 
-def _named_dates(dataset: Dataset, request: AnalysisRequest, dates: list[str]) -> list[str]:
+def closes_a_case(dataset: Dataset, date: str) -> bool:
+    return is_a(concept_of(dataset, date), "closed", "completed", "delivered", "ended")
+
+
+def unit_of(dataset: Dataset, column: str) -> TimeUnit | None:
+    known = dataset.card.columns.get(column)
+    return next((unit for unit in UNIT_SECONDS if known and known.unit == unit), None) or time_unit(column)
+
+
+def _named_dates(dataset: Dataset, request: AnalysisRequest) -> list[str]:
     named = [name for name in request.columns if name != request.target]
     for name in named:
         if dataset.column(name).type != "datetime":
             raise DataAgentError("query.not_a_date", column=name)
-    if request.target and request.target not in dates:
+    if request.target and request.target not in dataset.date_names:
         numeric_columns(dataset, [request.target])
     return named
 
@@ -73,75 +92,54 @@ def _allowance(dataset: Dataset) -> str | None:
     return next((name for name in lengths if unit_of(dataset, name)), None)
 
 
+def _dropped(dataset: Dataset) -> Condition | None:
+    found = ((c.name, labels_of_events(dataset.card, c.name, *_OVER)) for c in dataset.with_role("category"))
+    return next((Condition(column=name, op="in", values=over) for name, over in found if over), None)
+
+
 class _Dates:
-    """A table's dates, of which `named` are those that the request names."""
+    def __init__(self, dataset: Dataset) -> None:
+        self._dataset, self._card, self._evidence = dataset, dataset.card, TableEvidence(dataset)
+        concepts = {name: concept_of(dataset, name) for name in self._evidence.times}
+        aside = ("birth", "updated", "expected_close")  # the last is a hope, and no promise
+        self._names = [name for name, concept in concepts.items() if not is_a(concept, *aside)]
+        self._plans = [name for name in self._names if listed(concepts[name], "plans")]
 
-    def __init__(self, dataset: Dataset, names: list[str], named: list[str]) -> None:
-        self._dataset, self._names, self._named = dataset, names, named
-        local = in_memory(dataset)
-        self.days = {name: seconds(local, name) / _DAY for name in {*names, *named}}
-
-    def events(self, target: str | None) -> list[str]:
+    def events(self) -> list[str]:
         """Those that say when something happened to a case."""
-        dates = [n for n in self._names if n != target and not names_concept(n, "birth", "updated")]
-        return [
-            name
-            for name in dates
-            if not names_concept(name, "expected_close") and not any(self._is_due(name, end) for end in dates)
-        ]
+        return [name for name in self._names if not any(self._is_due(name, end) for end in self._names)]
 
     def deadline(self, end: str) -> str | None:
-        return next((name for name in self._names if self._is_due(name, end)), None)
+        return next((name for name in self._plans if self._is_due(name, end)), None)
 
-    def best_pair(self, events: list[str]) -> tuple[str, str] | None:
-        named = self._named
+    def best_pair(self, events: list[str], named: list[str]) -> tuple[str, str] | None:
+        """Of pairs that are otherwise alike, the card's first."""
+        if len(named) > 1:
+            return next((pair for pair in permutations(named[:2]) if self._mostly_follows(*pair)), None)
         pairs = [
-            (start, end)
-            for start, end in permutations(dict.fromkeys([*named, *events]), 2)
-            if set(named[:2]) <= {start, end}
-            and (start in named or not has_word(start, "closing"))
-            and len(gaps := self._gaps(start, end))
-            and np.mean(gaps >= 0) >= (0.5 if len(named) > 1 else 0.97)
-            and np.nanmean(self.days[end] - self.days[start]) > 0
+            (one.start, one.end)
+            for one in self._card.durations
+            if set(named) <= {one.start, one.end} <= {*named, *events}
+            and (one.start in named or not closes_a_case(self._dataset, one.start))
         ]
         return max(pairs, key=self._rank, default=None)
 
-    def _gaps(self, start: str, end: str) -> np.ndarray:
-        found = np.floor(self.days[end]) - np.floor(self.days[start])
-        return found[~np.isnan(found)]
+    def _mostly_follows(self, start: str, end: str) -> bool:
+        """A pair that was asked for need not be in order on as many rows as the card demands."""
+        first, last = (seconds(in_memory(self._dataset), name) / SECONDS["day"] for name in (start, end))
+        both = ~np.isnan(last - first)
+        return bool(
+            both.any()
+            and np.mean(last[both] // 1 >= first[both] // 1) >= 0.5
+            and np.nanmean(last - first) > 0
+        )
 
     def _is_due(self, name: str, end: str) -> bool:
         """A deadline is sometimes beaten. The day on which a visit was scheduled never is."""
-        if name == end or not has_word(name, "due") or names_concept(name, "expected_close"):
-            return False
-        gaps = self._gaps(name, end)
-        return len(gaps) > 0 and float(np.mean(gaps < 0)) >= 0.02
+        is_plan = name != end and name in self._plans and end in self._evidence.times
+        return is_plan and hours_apart(self._evidence, name, end) is None
 
-    def _rank(self, pair: tuple[str, str]) -> tuple[bool, bool, bool, int, float]:
-        (start, end), card = pair, self._dataset.card
-        listed = [(one.start, one.end) for one in card.durations]
-        place = listed.index(pair) if pair in listed else len(listed)
-        opens = start == card.date or names_concept(start, "created", "opened", "started")
-        usual = float(np.nanmedian(self.days[end] - self.days[start]))
-        return self.deadline(end) is not None, has_word(end, "closing"), opens, -place, usual
-
-
-def unit_of(dataset: Dataset, column: str) -> TimeUnit | None:
-    known, words = dataset.card.columns.get(column), vocabulary("analyses")["time_units"]
-    return next(
-        (
-            unit
-            for unit in UNIT_SECONDS
-            if (known and known.unit == unit) or holds_any(column, words.get(unit, []))
-        ),
-        None,
-    )
-
-
-def _dropped(dataset: Dataset) -> Condition | None:
-    for column in dataset.with_role("category"):
-        if profile(dataset)[column.name].distinct <= 20 and names_concept(column.name, "status", "state"):
-            over = [label for label in labels(dataset, column.name) if has_word(label, "dropped")]
-            if over:
-                return Condition(column=column.name, op="in", values=over)
-    return None
+    def _rank(self, pair: tuple[str, str]) -> tuple[bool, bool, bool]:
+        start, end = pair
+        opens = start == self._card.date or is_a(concept_of(self._dataset, start), "created", "started")
+        return self.deadline(end) is not None, closes_a_case(self._dataset, end), opens

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from data_agent.analysis.layouts.names import is_named
+from data_agent.analysis.layouts.names import says_yes
 from data_agent.analysis.request import AnalysisRequest
 from data_agent.analysis.study.cases import floats, local_rows, passing, unfiltered
 from data_agent.analysis.wording.narrator import Narrator
@@ -83,9 +83,7 @@ def is_rate_of(metric: Metric, event: Event) -> bool:
 def flag_columns(dataset: Dataset) -> list[str]:
     """Those that hold a yes or a no."""
     pairs = (column.name for column in dataset.columns if profile(dataset)[column.name].distinct == 2)
-    return [
-        name for name in pairs if any(value == 1 or is_named(value, "yes") for value in labels(dataset, name))
-    ]
+    return [name for name in pairs if any(map(says_yes, labels(dataset, name)))]
 
 
 def setback_of(narrator: Narrator, target: Target) -> Target | None:
@@ -117,7 +115,7 @@ def column_target(narrator: Narrator, name: str) -> Target:
     if len(values) != 2:
         raise DataAgentError("specialists.which_label", column=name, choices=list_choices(map(str, values)))
     # Of two labels the rarer is the event, unless one is a yes.
-    hit = next((value for value in values if value == 1 or is_named(value, "yes")), values[-1])
+    hit = next(filter(says_yes, values), values[-1])
     among: list[Filter] = [Condition(column=name, op="missing", negate=True)] if counts.missing else []
     return _of_rows(narrator, [Condition(column=name, value=plain(hit))], among)
 
