@@ -4,9 +4,15 @@ from functools import partial
 from itertools import combinations
 
 from data_agent.analysis.request import AnalysisRequest
-from data_agent.analysis.stats.association import FEWEST_PAIRS, associations, label_association
+from data_agent.analysis.stats.association import (
+    FEWEST_PAIRS,
+    allowing_for_members,
+    associations,
+    label_association,
+)
 from data_agent.analysis.stats.significance import ALPHA, holm
 from data_agent.analysis.study.groups import for_each_group, splits
+from data_agent.analysis.study.members import member_keys, member_notes, with_members
 from data_agent.analysis.study.subjects import (
     MOST_LABELS,
     ROW_LIMIT,
@@ -81,6 +87,10 @@ def _study(
     if not links:
         raise _NoPairs("correlation.no_pairs", columns=", ".join(names), least=FEWEST_PAIRS)
 
+    plain_p_value = links[0].p_value
+    if member_keys(dataset):
+        read, members = with_members(dataset, names)
+        links = [allowing_for_members(link, read, members) for link in links]
     adjusted = holm([link.p_value for link in links])
     rows = [
         {
@@ -95,6 +105,7 @@ def _study(
     findings = [association_finding(dataset, link, language, charted=False) for link in real[:_TOLD]]
     answer = "\n".join(finding.text for finding in findings)
     notes = sample_notes(dataset, language, limit=limit) if len(numbers) > 1 else []
+    notes += member_notes(links[0].design, plain_p_value, language)
     if not real:
         key = "unclear" if len(links) == 1 else "none_clear"
         answer = say(

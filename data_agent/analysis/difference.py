@@ -12,6 +12,7 @@ from data_agent.analysis.request import AnalysisRequest
 from data_agent.analysis.stats.comparisons import (
     RANK_TESTS,
     GroupComparison,
+    allowing_for_members,
     compare_columns,
     compare_labels,
     compare_numbers,
@@ -19,6 +20,7 @@ from data_agent.analysis.stats.comparisons import (
 )
 from data_agent.analysis.stats.significance import ALPHA, GroupSummary, holm, sums_of_squares, t_test
 from data_agent.analysis.study.groups import for_each_group, name_date_groups, side_by_side, splits
+from data_agent.analysis.study.members import member_notes
 from data_agent.analysis.study.metric import with_flag
 from data_agent.analysis.study.subjects import (
     MOST_LABELS,
@@ -121,6 +123,7 @@ def _compare(
         comparison, style = compare_numbers(dataset, column, by, method), column_style(dataset, column)
         words = say(f"difference.{comparison.centre}_of", language, column=words or column)
 
+    comparison = allowing_for_members(comparison, dataset, column, by)
     notes = sample_notes(dataset, language) if comparison.centre == "median" else []
     if left_out := dataset.rows - sum(group.count for group in comparison.groups):
         notes.append(say("difference.left_out", language, count=f"{left_out:,}"))
@@ -207,10 +210,11 @@ def _finding(comparison: GroupComparison, subject: Subject, language: Language) 
 def _outcome(comparison: GroupComparison, subject: Subject, notes: list[str], language: Language) -> Outcome:
     finding, real = _finding(comparison, subject, language), bool(comparison.verdict.p_value < ALPHA)
     details = [group_table(comparison, subject, language)]
-    if comparison.verdict.test == "anova":
+    notes = notes + member_notes(comparison.design, comparison.plain_p_value, language)
+    if comparison.verdict.test == "anova" and not comparison.design:
         details.append(_anova_table(comparison.groups, language))
     if real and comparison.centre == "mean" and 2 < len(comparison.groups) <= _MOST_PAIRED_GROUPS:
-        details.append(_pair_table(comparison.groups, subject, language))
+        details.append(_pair_table(comparison, subject, language))
     what = say(
         "difference.what",
         language,
@@ -242,8 +246,11 @@ def _anova_table(groups: list[GroupSummary], language: Language) -> Table:
     return result_table(rows, language, title=say("difference.anova", language))
 
 
-def _pair_table(groups: list[GroupSummary], subject: Subject, language: Language) -> Table:
-    tests = {pair: t_test(*pair) for pair in combinations(groups, 2)}
+def _pair_table(comparison: GroupComparison, subject: Subject, language: Language) -> Table:
+    tests = {
+        pair: comparison.design_of(*pair).applied(t_test(*pair))
+        for pair in combinations(comparison.groups, 2)
+    }
     rows: list[dict[str, Any]] = [
         {"group": label_of(pair[0].label, language), "other_group": label_of(pair[1].label, language)}
         | {"gap": test.gap, "adjusted_p": p_value}

@@ -14,6 +14,7 @@ from data_agent.analysis.stats.significance import ALPHA
 from data_agent.analysis.study.cases import UNASKED_ALPHA, cases_of, floats, in_memory, local_rows, passing
 from data_agent.analysis.study.groups import for_each_group, splits
 from data_agent.analysis.study.influences import FEWEST_ROWS, Explanation, Influence, explain
+from data_agent.analysis.study.members import members_in
 from data_agent.analysis.study.outcomes import (
     Target,
     asked_target,
@@ -149,7 +150,8 @@ def _study(
     rows = pd.DataFrame(
         {n: floats(source[n]) if _is_scale(local, n) else source[n] for n in names}, source.index
     )
-    found = explain(rows, target.values(local), alpha, is_rate=target.is_rate, trusted=bool(named))
+    members = members_in(local, source)
+    found = explain(rows, target.values(local), alpha, members, is_rate=target.is_rate, trusted=bool(named))
     return (
         DriverStudy(narrator, target, with_formulas(dataset, waits), local, rows, found, waits)
         if found

@@ -16,11 +16,11 @@ from data_agent.analysis.study.cases import (
     local_rows,
     split_columns,
     sums,
-    telling_split,
     unfiltered,
     with_numbers,
 )
 from data_agent.analysis.study.groups import MOST_GROUPS, for_each_group, splits
+from data_agent.analysis.study.members import telling_split
 from data_agent.analysis.wording.narrator import Narrator
 from data_agent.core.errors import DataAgentError
 from data_agent.core.results import Finding, Outcome
@@ -85,11 +85,11 @@ def _findings(narrator: Narrator, funnel: Funnel, by: list[str] | None) -> list[
         raise DataAgentError("funnel.nobody", step=totals.index[0])
     overall = _overall(narrator, funnel, totals)
     if by is None:
-        rows = local_rows(in_memory(tallied))
-        first, last = (floats(rows[funnel.tallies[at]]) for at in (0, -1))
+        local = in_memory(tallied)
+        first, last = (floats(local_rows(local)[funnel.tallies[at]]) for at in (0, -1))
         columns = split_columns(narrator.dataset, [*funnel.columns, *_restating(narrator, funnel)])
         rates = np.clip(last / np.where(first > 0, first, np.nan), 0, 1)
-        split = telling_split(rows, rates, columns, UNASKED_ALPHA)
+        split = telling_split(local, rates, columns, UNASKED_ALPHA)
         return list(filter(None, [overall, _by_segment(narrator, funnel, tallied, split) if split else None]))
     return [*filter(None, (_by_segment(narrator, funnel, tallied, name) for name in by)), overall]
 

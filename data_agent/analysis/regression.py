@@ -1,6 +1,7 @@
 """Linear regression, with its diagnostics, in plain words."""
 
 import math
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -8,9 +9,10 @@ import pandas as pd
 
 from data_agent.analysis.request import AnalysisRequest
 from data_agent.analysis.stats.linear_model import Model, ModelTerm, design_terms, diagnose, fit_model
-from data_agent.analysis.stats.significance import ALPHA, t_margin
+from data_agent.analysis.stats.significance import ALPHA
 from data_agent.analysis.study.groups import for_each_group, splits
-from data_agent.analysis.study.subjects import named_columns, numeric_columns, read_rows, sample_notes
+from data_agent.analysis.study.members import member_notes, with_members
+from data_agent.analysis.study.subjects import named_columns, numeric_columns, sample_notes
 from data_agent.analysis.wording.tables import heading, result_table
 from data_agent.charts.spread import MOST_POINTS
 from data_agent.core.chart import Chart, Series
@@ -44,8 +46,8 @@ def run(dataset: Dataset, request: AnalysisRequest, language: Language) -> Outco
 def _explain(
     dataset: Dataset, target: str, predictors: list[str], request: AnalysisRequest, language: Language
 ) -> Outcome:
-    read = read_rows(dataset, [target, *predictors], FIT_ROWS)
-    rows = read.dropna()
+    read, members = with_members(dataset, [target, *predictors], FIT_ROWS)
+    rows, members = read.dropna(), replace(members, coverage=1).among(read.notna().all(axis=1).to_numpy())
     actual, design = (
         rows[target].to_numpy(),
         design_terms(rows[predictors], request.degree, request.intercept),
@@ -58,7 +60,9 @@ def _explain(
             : math.ceil(len(rows) * (request.test_share or 0))
         ]
     ] = True
-    model = fit_model(actual[~held], {term: values[~held] for term, values in design.items()})
+    model = fit_model(
+        actual[~held], {term: values[~held] for term, values in design.items()}, members.among(~held)
+    )
     fit, fitted = model.fit, model.predict(design)
 
     figures, doubts = diagnose(model)
@@ -69,10 +73,10 @@ def _explain(
         "rmse": math.sqrt(fit.ssr / fit.nobs),
         "residual_std": math.sqrt(fit.mse_resid),
         "f": None if model.exact else fit.fvalue,
-        "p_value": 0.0 if model.exact else float(fit.f_pvalue),
+        "p_value": model.p_value,
     }
     words = {"target": target, "predictors": join_words(predictors, language)}
-    explains = "exact" if model.exact else "explains" if fit.f_pvalue < ALPHA else "explains_nothing"
+    explains = "exact" if model.exact else "explains" if model.p_value < ALPHA else "explains_nothing"
     lead = say(
         f"regression.{explains}",
         language,
@@ -105,6 +109,7 @@ def _explain(
     notes = sample_notes(dataset, language, limit=FIT_ROWS) + [
         say(f"regression.{d}", language) for d in doubts
     ]
+    notes += member_notes(model.design, fit.f_pvalue, language) if not model.exact else []
     if len(rows) < len(read):
         notes.append(say("regression.gaps", language, count=f"{len(read) - len(rows):,}"))
     if model.dropped:
@@ -151,7 +156,7 @@ def _coefficients(model: Model, language: Language) -> Table:
         {"term": _name(term, language), "coefficient": value, "std_error": error}
         | {"p_value": None if model.exact else p_value}
         for term, value, error, p_value in zip(
-            model.terms, model.coefficients, model.errors, model.fit.pvalues, strict=True
+            model.terms, model.coefficients, model.errors, model.p_values, strict=True
         )
     ]
     labelled = [term.column for term in model.terms if term.column and term.level is not None]
@@ -174,7 +179,7 @@ def _effects(dataset: Dataset, model: Model, target: str, language: Language) ->
     if model.exact:
         return lines
     curved = {term.column for _, term in terms if term.power > 1}
-    clear = [(at, term) for at, term in terms if model.fit.pvalues[at] < ALPHA]
+    clear = [(at, term) for at, term in terms if model.p_values[at] < ALPHA]
     told = [
         (at, term)
         for at, term in clear
@@ -184,7 +189,7 @@ def _effects(dataset: Dataset, model: Model, target: str, language: Language) ->
         # "For each extra 1" would mislead about a column that never moves that far.
         reach = np.ptp(model.fit.model.exog[:, at]) * model.scales[at]
         step = min(10.0 ** math.floor(math.log10(reach) + 1e-9), 1) if reach else 1
-        value, margin = step * model.coefficients[at], step * t_margin(model.errors[at], model.fit.df_resid)
+        value, margin = step * model.coefficients[at], step * model.margin(at)
         kind = dataset.column(term.column or "").type
         key = "label" if term.level else {"datetime": "day", "boolean": "flag"}.get(kind, "unit")
         low, high = _digits(abs(value) - margin), _digits(abs(value) + margin)

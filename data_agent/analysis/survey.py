@@ -4,11 +4,10 @@ import re
 from dataclasses import replace
 from functools import partial
 
-import numpy as np
 import pandas as pd
 
 from data_agent.analysis.layouts.questions import MultipleChoice, Scale, Survey, find_survey
-from data_agent.analysis.parts.promoters import key_driver_finding, nps_by_finding, nps_finding
+from data_agent.analysis.parts.promoters import key_driver_finding, nps_by_finding, nps_finding, standing
 from data_agent.analysis.request import AnalysisRequest
 from data_agent.analysis.stats.significance import ALPHA
 from data_agent.analysis.study.cases import (
@@ -17,10 +16,10 @@ from data_agent.analysis.study.cases import (
     in_memory,
     local_rows,
     split_columns,
-    telling_split,
     unfiltered,
 )
 from data_agent.analysis.study.groups import MOST_GROUPS, cross_table, for_each_group
+from data_agent.analysis.study.members import telling_split
 from data_agent.analysis.study.subjects import chosen_method
 from data_agent.analysis.wording.narrator import Narrator
 from data_agent.core.errors import DataAgentError
@@ -68,10 +67,9 @@ def unasked(dataset: Dataset, language: Language) -> list[Finding]:
         return []
     found = []
     if column := survey.recommend:
-        rows = local_rows(in_memory(dataset))
-        scores = floats(rows[column])
-        bands = np.where(np.isnan(scores), np.nan, (scores >= 9) * 1.0 - (scores <= 6))
-        by = telling_split(rows, bands, split_columns(dataset, survey.columns), UNASKED_ALPHA)
+        local = in_memory(dataset)
+        bands = standing(floats(local_rows(local)[column]))
+        by = telling_split(local, bands, split_columns(dataset, survey.columns), UNASKED_ALPHA)
         found = [nps_finding(narrator, column), nps_by_finding(narrator, column, by) if by else None]
     found += [key_driver_finding(narrator, survey, _names(narrator, survey), UNASKED_ALPHA)]
     if sum(map(bool, found)) < 3:

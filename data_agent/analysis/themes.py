@@ -9,10 +9,12 @@ from scipy import special
 from data_agent.analysis.layouts.names import names_concept
 from data_agent.analysis.layouts.questions import find_survey
 from data_agent.analysis.request import AnalysisRequest
+from data_agent.analysis.stats.dependence import Members
 from data_agent.analysis.stats.phrases import SharedPhrase, find_themes
 from data_agent.analysis.stats.significance import ALPHA, holm
 from data_agent.analysis.study.cases import UNASKED_ALPHA, in_memory, local_rows, unfiltered
 from data_agent.analysis.study.groups import for_each_group
+from data_agent.analysis.study.members import members_in
 from data_agent.analysis.study.outcomes import Target, asked_target, card_target, column_target
 from data_agent.analysis.wording.narrator import Narrator
 from data_agent.core.errors import DataAgentError
@@ -133,7 +135,7 @@ def _themes(
     facts = {"themes": phrases, "counts": counts.tolist(), "texts": sizes.sum(), "linked": []}
     bars, advice = [narrator.series(counts)], ""
     if target:
-        links = _links(themes, codes, target.values(local))
+        links = _links(themes, codes, target.values(local), members_in(local, local_rows(local)))
         columns |= {(capitalised(target.name), target.style): links["level"]}
         columns |= {narrator.heading("drivers.rest", target.style): links["rest"]}
         real = links[links["p_value"] < alpha]
@@ -171,7 +173,9 @@ def _themes(
     )
 
 
-def _links(themes: list[SharedPhrase], codes: np.ndarray, values: np.ndarray) -> pd.DataFrame:
+def _links(
+    themes: list[SharedPhrase], codes: np.ndarray, values: np.ndarray, members: Members
+) -> pd.DataFrame:
     """Each theme's rows against the other rows that have a text."""
     known = (codes >= 0) & ~np.isnan(values)
     codes, values, rows = codes[known], values[known], []
@@ -183,6 +187,7 @@ def _links(themes: list[SharedPhrase], codes: np.ndarray, values: np.ndarray) ->
             # The larger of the two spreads, since a few rows understate their own.
             spread = max(values[inside].var(), values.var()) / inside.sum() + values.var() / (~inside).sum()
             p_value = float(2 * special.stdtr(inside.sum() - 1, -abs(level - rest) / spread**0.5))
+            p_value = members.among(known).of_groups(pd.Series(values), inside * 1).p_value(p_value)
         rows.append((level, rest, p_value))
     links = pd.DataFrame(rows, columns=["level", "rest", "p_value"])
     return links.assign(p_value=holm(links["p_value"].tolist()))

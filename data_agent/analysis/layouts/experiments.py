@@ -7,6 +7,7 @@ from data_agent.analysis.layouts.names import has_word
 from data_agent.analysis.request import AnalysisRequest
 from data_agent.analysis.stats.arms import uneven_split
 from data_agent.analysis.study.cases import in_memory, local_rows, unfiltered
+from data_agent.analysis.study.members import member_keys
 from data_agent.core.errors import DataAgentError
 from data_agent.glossary import is_a
 from data_agent.language.text import list_choices
@@ -87,7 +88,8 @@ def _unit(dataset: Dataset, arm: str) -> str | None:
     """The coarsest repeated key that nearly always stays in one arm: visitors, not their sessions."""
     counts, rows = profile(dataset), local_rows(in_memory(dataset))
     keys = [c.name for c in dataset.with_role("id", "category", "text") if c.name != arm]
-    repeated = [name for name in keys if _FEWEST_UNITS <= counts[name].distinct < counts[name].present]
+    fewest = dict.fromkeys(keys, _FEWEST_UNITS) | member_keys(dataset)
+    repeated = [name for name in keys if fewest[name] <= counts[name].distinct < counts[name].present]
     for name in sorted(repeated, key=lambda name: counts[name].distinct):
         seen = rows.groupby(name, observed=True)[arm].agg(["size", "nunique"])
         again = seen.loc[seen["size"] > 1, "nunique"]

@@ -9,11 +9,14 @@ from data_agent.analysis.stats.significance import Z_95
 from data_agent.analysis.study.cases import floats, in_memory, local_rows
 from data_agent.analysis.study.groups import MOST_GROUPS
 from data_agent.analysis.study.influences import explain
+from data_agent.analysis.study.members import members_in, sampled_members
 from data_agent.analysis.wording.narrator import Narrator
 from data_agent.core.results import Finding
 from data_agent.language import join_sentences
 from data_agent.language.formats import format_rounded, format_share
+from data_agent.tables.dataset import Dataset
 from data_agent.tables.output import plain
+from data_agent.tables.profile import sample
 from data_agent.tables.query.conditions import segment_filters
 from data_agent.tables.query.evaluate import aggregate
 from data_agent.tables.query.spec import Condition, Group, Measure
@@ -40,8 +43,26 @@ def _scores(narrator: Narrator, column: str, by: str | None) -> pd.DataFrame:
     # Three made-up answers keep the interval honest for a small or one-sided group.
     low, high = ((cells[name] + 0.75) / (size + 3) for name in ("detractors", "promoters"))
     margin = Z_95 * np.sqrt((high + low - (high - low) ** 2) / (size + 3))
+    margin *= _widening(narrator.dataset, column, by, cells.index)
     ends = {"low": 100 * (high - low - margin).clip(-1), "high": 100 * (high - low + margin).clip(upper=1)}
     return shares.assign(size=size, nps=100 * (shares["promoters"] - shares["detractors"]), **ends)[size > 0]
+
+
+def standing(scores: np.ndarray) -> np.ndarray:
+    """1 for a promoter, 0 for a passive and -1 for a detractor."""
+    return np.where(np.isnan(scores), np.nan, (scores >= 9) * 1.0 - (scores <= 6))
+
+
+def _widening(dataset: Dataset, column: str, by: str | None, labels: pd.Index) -> list[float]:
+    """Of each group's interval, where one customer answers many times."""
+    rows, members = sample(dataset), sampled_members(dataset, for_all_rows=True)
+    if not members:
+        return [1] * len(labels)
+    values = pd.Series(standing(floats(rows[column])))
+    groups = (
+        values.notna().to_numpy() & (rows[by].isin([label]).to_numpy() if by else True) for label in labels
+    )
+    return [members.among(inside).of_mean(values[inside]).widening for inside in groups]
 
 
 def _signed(score: float) -> str:
@@ -134,9 +155,8 @@ def key_driver_finding(
 
     column = survey.recommend or overall[0].column
     score = floats(rows[column]) if survey.recommend else steps(overall[0])
-    found = explain(
-        pd.DataFrame({s.column: steps(s) for s in items}), score, alpha, is_rate=False, trusted=True
-    )
+    answers = pd.DataFrame({scale.column: steps(scale) for scale in items})
+    found = explain(answers, score, alpha, members_in(local, rows), is_rate=False, trusted=True)
     slopes = {
         one.condition.column: one.per_unit for one in (found.influences() if found else []) if one.per_unit
     }

@@ -12,9 +12,9 @@ from data_agent.analysis.study.cases import (
     UNASKED_ALPHA,
     local_rows,
     split_columns,
-    telling_split,
 )
 from data_agent.analysis.study.groups import MOST_GROUPS
+from data_agent.analysis.study.members import telling_split
 from data_agent.analysis.study.waits import Waits
 from data_agent.analysis.wording.narrator import Narrator
 from data_agent.core.results import Finding
@@ -57,7 +57,7 @@ class Queue:
 def telling_finding(queue: Queue) -> Finding | None:
     waits = queue.waits
     logs = np.where(waits.judged, waits.overdue, np.nan) if queue.timing.due else _logs(queue)
-    column = telling_split(local_rows(waits.local), logs, _segments(queue), UNASKED_ALPHA)
+    column = telling_split(waits.local, logs, _segments(queue), UNASKED_ALPHA)
     found = group_finding(queue, column, "target" if queue.timing.due else None) if column else None
     return found if found and found.facts["highest"] > _NOTICEABLE * found.facts["lowest"] else None
 

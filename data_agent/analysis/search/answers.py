@@ -21,6 +21,7 @@ from data_agent.analysis.stats.significance import (
     two_proportions,
 )
 from data_agent.analysis.study.groups import cross_table
+from data_agent.analysis.study.members import against_rest
 from data_agent.analysis.study.metric import StudiedMetric, rows_query
 from data_agent.core.results import Finding
 from data_agent.language import say
@@ -76,10 +77,12 @@ def _answer_link(main: StudiedMetric, by: str, outcome: str, needed: float) -> F
     row, column = np.unravel_index(scores.argmax(), counts.shape)
     hits, sizes = counts[:, column], counts.sum(axis=1)
     both = [hits[row], hits.sum() - hits[row]], [sizes[row], sizes.sum() - sizes[row]]
-    verdict = two_proportions(*both)
+    segment, answer = {by: plain(table.index[row])}, plain(table.columns[column])
+    given = sample(main.table)[outcome]
+    gave = given.isin([answer]).astype(float).where(given.notna())
+    verdict = against_rest(main.table, gave, by, segment[by]).applied(two_proportions(*both))
     if verdict.p_value >= needed or verdict.effect < LEAST_EFFECT:
         return None
-    segment, answer = {by: plain(table.index[row])}, plain(table.columns[column])
     words = {
         "where": main.condition(by, segment[by]),
         "label": label_of(segment[by], language),

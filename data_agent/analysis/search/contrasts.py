@@ -14,10 +14,12 @@ from data_agent.analysis.search.divergence import defines, tells_outcome
 from data_agent.analysis.stats.significance import (
     ChanceBar,
     GroupSummary,
+    Significance,
     sums_of_squares,
     t_test,
 )
 from data_agent.analysis.study.groups import summarize_groups
+from data_agent.analysis.study.members import against_rest
 from data_agent.analysis.study.metric import StudiedMetric, plotted, rows_query
 from data_agent.analysis.wording.tables import table_of
 from data_agent.core.chart import Chart
@@ -150,6 +152,14 @@ def _contrast(metric: StudiedMetric, by: str, needed: float) -> Finding | None:
     if found is None:
         return None
     group, rest, p_value = found
+    values = sample(metric.dataset)[metric.measure.column].astype(float)
+
+    def allowed(one: GroupSummary, test: Significance) -> float:
+        return against_rest(metric.dataset, values, by, one.label).applied(test).p_value
+
+    p_value = max(p_value, allowed(group, t_test(group, rest)))
+    if p_value >= needed:
+        return None
     if metric.is_flag and {group.mean, rest.mean} & {0, 1} and tells_outcome(metric.dataset.card, by):
         return None  # one outcome rules out another, as a cancelled order is never delivered
     gap, segment = group.mean - rest.mean, {by: group.label}
@@ -174,7 +184,7 @@ def _contrast(metric: StudiedMetric, by: str, needed: float) -> Finding | None:
             [text, metric.say(f"findings.contrast_beyond_{side}", count=f"{near.count:,}", **end)], language
         )
         shown = _with_largest(groups, [group, near])
-    elif middle and far is not group and t_test(far, _pooled(middle), pooled=True).p_value < needed:
+    elif middle and far is not group and allowed(far, t_test(far, _pooled(middle), pooled=True)) < needed:
         end = {"where": metric.condition(by, far.label), "value": metric.show(far.mean)}
         # A small group may lie further out. Then the sentence and its chart both keep to the large ones.
         is_end = far is groups[-1 if gap > 0 else 0]

@@ -7,8 +7,10 @@ import pandas as pd
 
 from data_agent.analysis.search.contrasts import DRAWN, group_bars, group_table
 from data_agent.analysis.search.divergence import defines, tells_outcome
+from data_agent.analysis.stats.dependence import Members
 from data_agent.analysis.stats.significance import ChanceBar, t_p_value
 from data_agent.analysis.study.measures import measured, quotient_of
+from data_agent.analysis.study.members import sampled_members
 from data_agent.analysis.study.metric import StudiedMetric, rows_query
 from data_agent.core.results import Finding
 from data_agent.language import say
@@ -34,20 +36,24 @@ def league_findings(
     traits = [n for n in columns if not (defines(n, metric) or tells_outcome(metric.dataset.card, n))]
     codes = {name: pd.factorize(rows[name])[0] + 1 for name in traits}
     needed = bar.tried(sum(int(code.max()) for code in codes.values()))
-    stakes = {name: _stake(above, below, code, needed) for name, code in codes.items()}
+    members = sampled_members(metric.dataset)
+    stakes = {name: _stake(above, below, code, needed, members) for name, code in codes.items()}
     best = sorted(filter(stakes.get, stakes), key=lambda name: -stakes[name])[: min(most, _MOST_FINDINGS)]
     return list(filter(None, (_league(metric, name, stakes[name]) for name in best)))
 
 
-def _stake(above: np.ndarray, below: np.ndarray, code: np.ndarray, needed: float) -> float:
+def _stake(above: np.ndarray, below: np.ndarray, code: np.ndarray, needed: float, members: Members) -> float:
     """The share of the numerator that lies in groups' clear departures from the overall ratio."""
     overall = above.sum() / below.sum()
     excess = above - overall * below
     count, base, gap, squares = (np.bincount(code, values)[1:] for values in (None, below, excess, excess**2))
     usable = (count >= _FEWEST_ROWS) & (base >= _LEAST_BASE * below.sum()) & (squares > 0)
     usable &= np.abs(gap) >= _LEAST_GAP * abs(overall) * base
+    tested = {at: t_p_value(gap[at] / squares[at] ** 0.5, count[at] - 1) for at in np.flatnonzero(usable)}
     clear = [
-        at for at in np.flatnonzero(usable) if t_p_value(gap[at] / squares[at] ** 0.5, count[at] - 1) < needed
+        at
+        for at, p in tested.items()
+        if p < needed and members.of_excess(excess, below, code, int(at) + 1).p_value(p) < needed
     ]
     return float(np.abs(gap[clear]).sum() / np.abs(above).sum()) if usable.size > 1 else 0
 

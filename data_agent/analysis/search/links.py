@@ -7,8 +7,9 @@ import narwhals as nw
 import numpy as np
 import pandas as pd
 
-from data_agent.analysis.stats.association import Association, associations
+from data_agent.analysis.stats.association import Association, allowing_for_members, associations
 from data_agent.analysis.stats.significance import ChanceBar, correlation_p_value
+from data_agent.analysis.study.members import sampled_members
 from data_agent.analysis.study.metric import StudiedMetric, direction
 from data_agent.analysis.wording.association import association_finding
 from data_agent.core.results import Finding
@@ -54,6 +55,9 @@ def link_findings(main: StudiedMetric, bar: ChanceBar, *, explains: bool) -> lis
         if _by_nature(*map(dataset.column, pair)) or not _holds(numbers[list(pair)].dropna(), link, needed):
             continue
         if set(pair) <= set(main.columns) or _by_name(link) or _by_formula(numbers, link):
+            continue
+        link = allowing_for_members(link, rows[list(pair)].astype(float), sampled_members(dataset))
+        if link.p_value >= needed:
             continue
         finding = association_finding(seen, link, language)
         sampled = say("findings.sampled", language, rows=f"{len(rows):,}") if len(rows) < dataset.rows else ""

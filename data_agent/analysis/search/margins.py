@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from data_agent.analysis.stats.significance import ChanceBar, t_p_value
+from data_agent.analysis.study.members import members_in
 from data_agent.analysis.study.metric import StudiedMetric, plotted, rows_query
 from data_agent.analysis.wording.tables import table_of
 from data_agent.core.results import Finding
@@ -76,7 +77,7 @@ def _thin_margins(
     short = kept - takings * kept.sum() / takings.sum()
     codes = {name: pd.factorize(rows[name]) for name in columns}
     needed = bar.tried(sum(len(labels) for _, labels in codes.values()))
-    candidates = []
+    candidates, members = [], members_in(main.dataset, rows)
     for name, (code, labels) in codes.items():
         count, gap, squares, earned, sold = (
             np.bincount(code + 1, values, len(labels) + 1)[1:]
@@ -85,7 +86,11 @@ def _thin_margins(
         for at in np.flatnonzero(
             (count >= 8) & (gap < -0.02 * abs(kept.sum())) & (-gap > 0.25 * (earned - gap))
         ):
-            if sold[at] > 0 and t_p_value(gap[at] / np.sqrt(squares[at]), count[at] - 1) < needed:
+            design = members.of_excess(short, takings, code + 1, int(at) + 1)
+            if (
+                sold[at] > 0
+                and design.p_value(t_p_value(gap[at] / np.sqrt(squares[at]), count[at] - 1)) < needed
+            ):
                 candidates.append((earned[at] >= 0, gap[at], name, plain(labels[at]), code == at))
     found: list[Finding] = []
     told = np.zeros(len(rows), bool)

@@ -11,6 +11,8 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
+from data_agent.analysis.stats.dependence import DesignEffect, Members
+
 Link = Literal["logit", "log", "identity"]
 
 MOST_DRIVERS = 8
@@ -116,7 +118,13 @@ def restates(values: pd.Series, codes: np.ndarray, outcome: np.ndarray, *, is_ra
 
 
 def fit_additive(
-    rows: pd.DataFrame, codes: Mapping[str, np.ndarray], outcome: np.ndarray, alpha: float, *, is_rate: bool
+    rows: pd.DataFrame,
+    codes: Mapping[str, np.ndarray],
+    outcome: np.ndarray,
+    alpha: float,
+    members: Members,
+    *,
+    is_rate: bool,
 ) -> AdditiveModel | None:
     """None unless some column is beyond chance, at `alpha` for them all. `codes` are from `binned`."""
     skewed = not is_rate and outcome.min() > 0 and pd.Series(outcome).skew() > 1
@@ -134,8 +142,12 @@ def fit_additive(
     chosen = _choose(terms, tamed, _LATER_ALPHA / len(codes)) if terms else []
 
     while chosen:
-        intercept, weights, evidence = _fit([terms[name] for name in chosen], tamed, is_rate=is_rate)
-        p_values = [special.chdtrc(len(w), size) for w, size in zip(weights, evidence, strict=True)]
+        blocks = [terms[name] for name in chosen]
+        intercept, weights, evidence, designs = _fit(blocks, tamed, members, is_rate=is_rate)
+        p_values = [
+            design.p_value(special.chdtrc(len(w), size), len(w), size)
+            for w, size, design in zip(weights, evidence, designs, strict=True)
+        ]
         if max(p_values) < _LATER_ALPHA / len(codes):
             break
         chosen.pop(int(np.argmax(p_values)))
@@ -144,7 +156,7 @@ def fit_additive(
     if skewed:  # the mean of a log is not the log of the mean
         fitted = sum(terms[name] @ w for name, w in zip(chosen, weights, strict=True))
         intercept = float(np.log(outcome.mean() / np.exp(fitted).mean()))
-    order = sorted(range(len(chosen)), key=lambda at: len(weights[at]) - evidence[at])
+    order = sorted(range(len(chosen)), key=lambda at: len(weights[at]) - evidence[at] / designs[at].inflation)
     whole = [np.zeros(len(used[name])) for name in chosen]
     for name, full, found in zip(chosen, whole, weights, strict=True):
         full[used[name]] = found
@@ -203,9 +215,9 @@ def _choose(terms: Mapping[str, np.ndarray], outcome: np.ndarray, bar: float) ->
 
 
 def _fit(
-    blocks: list[np.ndarray], outcome: np.ndarray, *, is_rate: bool
-) -> tuple[float, list[np.ndarray], list[float]]:
-    """The intercept, and each block's weights and Wald statistic."""
+    blocks: list[np.ndarray], outcome: np.ndarray, members: Members, *, is_rate: bool
+) -> tuple[float, list[np.ndarray], list[float], list[DesignEffect]]:
+    """The intercept, and each block's weights, Wald statistic and design effect."""
     design = np.column_stack([np.ones(len(outcome)), *blocks])
     penalty = np.diag([0.0] + [_RIDGE if is_rate else 1e-6] * (design.shape[1] - 1))
     weights = np.zeros(design.shape[1])
@@ -218,10 +230,11 @@ def _fit(
         weights += step / (max(np.abs(step).max() / 3, 1) if is_rate else 1)
         if np.abs(step).max() < 0.01:
             break
+    errors = outcome - (special.expit(design @ weights) if is_rate else design @ weights)
     if not is_rate:
-        errors = outcome - design @ weights
         covariance *= max(errors @ errors, 1e-12 * outcome.var()) / max(len(errors) - len(weights), 1)
     ends = 1 + np.cumsum([block.shape[1] for block in blocks])
     spans = [slice(end - block.shape[1], end) for block, end in zip(blocks, ends, strict=True)]
     evidence = [float(weights[at] @ np.linalg.solve(covariance[at, at], weights[at])) for at in spans]
-    return float(weights[0]), [weights[at] for at in spans], evidence
+    designs = [members.of_terms(design, covariance[:, at], errors) for at in spans]
+    return float(weights[0]), [weights[at] for at in spans], evidence, designs

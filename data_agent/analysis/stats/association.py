@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 
 import numpy as np
 import pandas as pd
 
+from data_agent.analysis.stats.dependence import INDEPENDENT, DesignEffect, Members
 from data_agent.analysis.stats.significance import anova, chi_square, correlation_p_value
 from data_agent.analysis.study.groups import cross_table, summarize_groups
 from data_agent.analysis.study.subjects import (
@@ -26,6 +27,8 @@ class Association:
     coefficient: float
     p_value: float  # not corrected for the number of pairs
     count: int
+    design: DesignEffect = INDEPENDENT  # already allowed for in the p-value
+    terms: int = 1  # of its test
 
 
 def associations(
@@ -74,9 +77,26 @@ def label_association(
         if len(groups) < 2:
             return None
         test = anova(groups)
-        return Association(first, second, "eta", test.effect**0.5, test.p_value, sum(g.count for g in groups))
+        count = sum(group.count for group in groups)
+        return Association(first, second, "eta", test.effect**0.5, test.p_value, count, terms=test.terms)
     counts = cross_table(dataset, first, second).to_numpy()
     if min(counts.shape) < 2:
         return None
     test = chi_square(counts)
-    return Association(first, second, "cramers_v", test.effect, test.p_value, int(counts.sum()))
+    return Association(
+        first, second, "cramers_v", test.effect, test.p_value, int(counts.sum()), terms=test.terms
+    )
+
+
+def allowing_for_members(link: Association, rows: pd.DataFrame, members: Members) -> Association:
+    """`rows` hold its two columns."""
+    first, second = rows[link.first], rows[link.second]
+    if link.method in ("eta", "cramers_v"):
+        values = first if link.method == "eta" else first.astype("category")
+        design = members.of_groups(values, pd.factorize(second)[0])
+    else:
+        pair = (one if link.method == "pearson" else one.rank() for one in (first, second))
+        design = members.of_link(*(one.to_numpy(float) for one in pair))
+    # A p-value too small to be held says no more of the statistic than that it is large.
+    size = None if link.p_value else link.count * link.coefficient**2 / max(1 - link.coefficient**2, 1e-12)
+    return replace(link, p_value=design.p_value(link.p_value, link.terms, size), design=design)

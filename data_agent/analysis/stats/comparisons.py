@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from data_agent.analysis.stats.dependence import INDEPENDENT, DesignEffect
 from data_agent.analysis.stats.shape import normality
 from data_agent.analysis.stats.significance import (
     ALPHA,
@@ -22,7 +23,8 @@ from data_agent.analysis.stats.significance import (
     welch_anova,
 )
 from data_agent.analysis.study.groups import cross_table, summarize_groups
-from data_agent.analysis.study.subjects import read_rows
+from data_agent.analysis.study.members import GroupedValues, grouped_values, with_members
+from data_agent.analysis.study.subjects import ROW_LIMIT, read_rows
 from data_agent.core.errors import DataAgentError
 from data_agent.tables.dataset import Dataset
 from data_agent.tables.output import plain
@@ -45,9 +47,37 @@ class GroupComparison:
     medians: dict[object, float] = field(default_factory=dict)
     counts: pd.DataFrame | None = None  # the cross-table, where labels are compared
     sparse: bool = False  # too many of its cells are nearly empty for the p-value to be accurate
+    grouped: GroupedValues | None = None  # kept where rows repeat for a customer or the like
+    design: DesignEffect = INDEPENDENT  # already allowed for in the verdict
+    plain_p_value: float = 1  # before that
+
+    def allowing_for(self, design: DesignEffect) -> "GroupComparison":
+        verdict = design.applied(self.verdict)
+        return replace(self, verdict=verdict, design=design, plain_p_value=self.verdict.p_value)
+
+    def design_of(self, *groups: GroupSummary) -> DesignEffect:
+        return self.grouped.effect([group.label for group in groups]) if self.grouped else INDEPENDENT
 
     def value(self, group: GroupSummary) -> float:
         return self.medians.get(group.label, group.mean)
+
+
+def allowing_for_members(
+    comparison: GroupComparison, dataset: Dataset, column: str | None, by: str
+) -> GroupComparison:
+    """With no `column`, the groups' sizes were compared."""
+    grouped = grouped_values(dataset, column or by, by, ranked=comparison.centre == "median")
+    if grouped is None:
+        return comparison
+    if column is None:
+        known = grouped.groups.notna().to_numpy()
+        return comparison.allowing_for(
+            grouped.members.among(known).of_mean(grouped.groups[known].astype(str))
+        )
+    if comparison.centre in ("share", "count"):
+        grouped = replace(grouped, values=grouped.values.astype("category"))
+    comparison = replace(comparison, grouped=grouped)
+    return comparison.allowing_for(comparison.design_of(*comparison.groups))
 
 
 def compare_numbers(dataset: Dataset, column: str, by: str, method: str | None) -> GroupComparison:
@@ -96,7 +126,10 @@ def _compare_ranks(dataset: Dataset, column: str, by: str, groups: list[GroupSum
         statistic, p_value = stats.kruskal(*samples)
         effect = statistic / (sum(map(len, samples)) - 1)
         return GroupComparison(
-            Significance("kruskal", statistic, p_value, "epsilon_squared", effect), groups, "median", medians
+            Significance("kruskal", statistic, p_value, "epsilon_squared", effect, terms=len(groups) - 1),
+            groups,
+            "median",
+            medians,
         )
     first, second = samples
     statistic, p_value = stats.mannwhitneyu(first, second)
@@ -113,13 +146,19 @@ def _compare_ranks(dataset: Dataset, column: str, by: str, groups: list[GroupSum
 
 def compare_columns(dataset: Dataset, first: str, second: str, method: str | None) -> GroupComparison:
     """Two columns, paired by row unless a test for separate samples is named."""
+    rows, members = with_members(dataset, [first, second], ROW_LIMIT)
+    gaps = rows[first] - rows[second]
+    design = members.among(gaps.notna().to_numpy()).of_mean(gaps.dropna())
+    return _compare_columns(rows, method).allowing_for(design)
+
+
+def _compare_columns(rows: pd.DataFrame, method: str | None) -> GroupComparison:
     from scipy import stats
 
-    rows = read_rows(dataset, [first, second])
     rows = rows if method in ("welch", "student") else rows.dropna()
     if rows.count().min() < 3:
         raise DataAgentError(
-            "statistics.too_few", column=f"{first}, {second}", count=int(rows.count().min()), least=3
+            "statistics.too_few", column=", ".join(rows.columns), count=int(rows.count().min()), least=3
         )
     groups = [GroupSummary(name, int(part.count()), part.mean(), part.var()) for name, part in rows.items()]
     groups.sort(key=lambda group: -group.mean)
@@ -193,7 +232,12 @@ def compare_sizes(sizes: dict[object, int], by: str, method: str | None) -> Grou
     _require_groups(len(sizes), by)
     statistic, p_value = stats.chisquare(list(sizes.values()))
     verdict = Significance(
-        "chi_square", statistic, p_value, "cohen_w", (statistic / sum(sizes.values())) ** 0.5
+        "chi_square",
+        statistic,
+        p_value,
+        "cohen_w",
+        (statistic / sum(sizes.values())) ** 0.5,
+        terms=len(sizes) - 1,
     )
     groups = [GroupSummary(label, size, size, 0) for label, size in sizes.items()]
     comparison = GroupComparison(verdict, groups, "count", sparse=sum(sizes.values()) < 5 * len(sizes))

@@ -1,12 +1,14 @@
 """Least squares on a table's columns: the terms, the fit and its diagnostics."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from data_agent.analysis.stats.significance import ALPHA
+from data_agent.analysis.stats.dependence import DesignEffect, Members
+from data_agent.analysis.stats.significance import ALPHA, t_margin
 from data_agent.core.errors import DataAgentError
 
 MOST_TERMS = 100
@@ -36,6 +38,8 @@ class Model:
     dropped: list[ModelTerm]  # each is fixed by the others
     fit: Any  # statsmodels' result, on terms divided by `scales`
     scales: np.ndarray
+    designs: list[DesignEffect]  # of each term
+    design: DesignEffect  # of all but the intercept together
 
     @property
     def coefficients(self) -> np.ndarray:
@@ -43,7 +47,26 @@ class Model:
 
     @property
     def errors(self) -> np.ndarray:
-        return self.fit.bse / self.scales
+        return self.fit.bse / self.scales * np.sqrt([design.inflation for design in self.designs])
+
+    @property
+    def p_values(self) -> list[float]:
+        tests = zip(self.designs, self.fit.pvalues, self.fit.tvalues, strict=True)
+        return [design.p_value(float(p_value), 1, t**2) for design, p_value, t in tests]
+
+    @property
+    def p_value(self) -> float:
+        """Of the model as a whole."""
+        terms = round(self.fit.df_model)
+        return (
+            0.0
+            if self.exact
+            else self.design.p_value(float(self.fit.f_pvalue), terms, self.fit.fvalue * terms)
+        )
+
+    def margin(self, at: int) -> float:
+        """Half the width of a coefficient's 95% interval."""
+        return t_margin(self.errors[at], min(self.fit.df_resid, self.designs[at].degrees))
 
     @property
     def exact(self) -> bool:
@@ -80,7 +103,7 @@ def design_terms(rows: pd.DataFrame, degree: int, intercept: bool) -> dict[Model
     return design
 
 
-def fit_model(target: np.ndarray, design: dict[ModelTerm, np.ndarray]) -> Model:
+def fit_model(target: np.ndarray, design: dict[ModelTerm, np.ndarray], members: Members) -> Model:
     from statsmodels.regression.linear_model import OLS
 
     if len(target) <= len(design):
@@ -98,7 +121,11 @@ def fit_model(target: np.ndarray, design: dict[ModelTerm, np.ndarray]) -> Model:
     fit = OLS(target, matrix[:, kept], hasconst=ModelTerm(None) in terms).fit()
     if np.linalg.cond(matrix[:, kept]) > _ILL_CONDITIONED:
         raise DataAgentError("regression.ill_conditioned")
-    return Model(terms, [term for term in design if term not in terms], fit, scales[kept])
+    allow = partial(members.of_terms, fit.model.exog, errors=fit.resid)
+    covariance = fit.normalized_cov_params
+    designs = [allow(covariance[:, [at]]) for at in range(len(terms))]
+    together = allow(covariance[:, [bool(term.column) for term in terms]])
+    return Model(terms, [term for term in design if term not in terms], fit, scales[kept], designs, together)
 
 
 def diagnose(model: Model) -> tuple[dict[str, float], list[str]]:

@@ -41,6 +41,16 @@ class Significance:
     effect: float
     gap: float | None = None  # the first group less the second
     interval: tuple[float, float] | None = None  # 95%, of the gap
+    terms: int = 1  # how many things are tested at once
+
+    @property
+    def chi_square(self) -> float | None:
+        """The statistic on that scale, where it has one."""
+        if self.test in ("welch", "student", "paired", "proportions"):
+            return self.statistic**2
+        if self.test in ("anova", "welch_anova"):
+            return self.statistic * self.terms
+        return self.statistic if self.test in ("chi_square", "simulated", "kruskal") else None
 
 
 def t_p_value(t: float, degrees: float) -> float:
@@ -100,7 +110,7 @@ def anova(groups: Sequence[GroupSummary]) -> Significance:
     top, bottom = len(groups) - 1, sum(group.count for group in groups) - len(groups)
     f = _ratio(between / top, within / bottom)
     p_value = float(special.fdtrc(top, bottom, f))
-    return Significance("anova", f, p_value, "eta_squared", _ratio(between, between + within))
+    return Significance("anova", f, p_value, "eta_squared", _ratio(between, between + within), terms=top)
 
 
 def welch_anova(groups: Sequence[GroupSummary]) -> Significance:
@@ -114,7 +124,7 @@ def welch_anova(groups: Sequence[GroupSummary]) -> Significance:
     spread = weights @ (offsets - np.average(offsets, weights=weights)) ** 2 / (size - 1)
     f = float(spread / (1 + 2 * (size - 2) * imbalance))
     p_value = float(special.fdtrc(size - 1, 1 / (3 * imbalance), f))
-    return Significance("welch_anova", f, p_value, "eta_squared", classic.effect)
+    return Significance("welch_anova", f, p_value, "eta_squared", classic.effect, terms=size - 1)
 
 
 def expected_counts(counts: np.ndarray) -> np.ndarray:
@@ -126,9 +136,10 @@ def chi_square(counts: np.ndarray) -> Significance:
     expected = expected_counts(counts)
     statistic = float(((counts - expected) ** 2 / expected).sum())
     rows, columns = counts.shape
-    p_value = float(special.chdtrc((rows - 1) * (columns - 1), statistic))
+    terms = (rows - 1) * (columns - 1)
+    p_value = float(special.chdtrc(terms, statistic))
     effect = math.sqrt(statistic / counts.sum() / (min(rows, columns) - 1))
-    return Significance("chi_square", statistic, p_value, "cramers_v", effect)
+    return Significance("chi_square", statistic, p_value, "cramers_v", effect, terms=terms)
 
 
 def wilson_interval(hits: float, count: float) -> tuple[float, float]:

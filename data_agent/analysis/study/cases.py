@@ -8,7 +8,6 @@ import narwhals as nw
 import numpy as np
 import pandas as pd
 
-from data_agent.analysis.stats.additive_model import share_explained
 from data_agent.tables.backends.frames import evaluated
 from data_agent.tables.backends.sampling import SAMPLE_ROWS, sample_frame
 from data_agent.tables.dataset import ROW, Column, Dataset, Frame, count_rows
@@ -100,17 +99,6 @@ def split_columns(dataset: Dataset, without: Sequence[str]) -> list[str]:
     """Columns with few enough labels to show side by side."""
     few = (c.name for c in segments(dataset) if profile(dataset)[c.name].distinct <= _MOST_SPLIT_LABELS)
     return [name for name in few if name not in without]
-
-
-def telling_split(rows: pd.DataFrame, values: np.ndarray, columns: Sequence[str], alpha: float) -> str | None:
-    """The column whose groups differ most in `values`, if that is beyond chance and not slight."""
-    known = ~np.isnan(values)
-    tested = {
-        name: share_explained(pd.factorize(rows[name], use_na_sentinel=False)[0][known], values[known])
-        for name in columns
-    }
-    real = {name: share for name, (share, p) in tested.items() if p < alpha / len(tested) and share > 0.005}
-    return max(real, key=real.__getitem__, default=None)
 
 
 def sums(dataset: Dataset, groups: Sequence[str], columns: Sequence[str]) -> pd.DataFrame:

@@ -15,6 +15,7 @@ from data_agent.analysis.stats.additive_model import (
     fit_additive,
     restates,
 )
+from data_agent.analysis.stats.dependence import Members
 from data_agent.analysis.stats.significance import Z_95
 from data_agent.tables.output import plain
 from data_agent.tables.query.spec import Condition
@@ -44,6 +45,7 @@ class Explanation:
     codes: dict[str, np.ndarray]  # of the columns tried
     restating: list[str]
     model: AdditiveModel | None
+    members: Members
 
     def influences(self) -> list[Influence]:
         """By weight of evidence. Last come any that show only once the others are allowed for."""
@@ -102,12 +104,15 @@ class Explanation:
 
     def held_back_accuracy(self, alpha: float) -> tuple[float, int] | None:
         """AUC for a rate and R² for a number, of a model made afresh without the rows that test it."""
-        held = np.random.default_rng(0).random(len(self.rows)) < _HELD_BACK
+        held = self.members.held_back(_HELD_BACK, len(self.rows))
         actual = self.outcome[held]
         if not _is_enough(self.outcome[~held], self.is_rate) or len(np.unique(actual)) < 2:
             return None
         codes = {name: codes[~held] for name, codes in self.codes.items()}
-        model = fit_additive(self.rows[~held], codes, self.outcome[~held], alpha, is_rate=self.is_rate)
+        members = self.members.among(~held)
+        model = fit_additive(
+            self.rows[~held], codes, self.outcome[~held], alpha, members, is_rate=self.is_rate
+        )
         if model is None:
             return None
         guessed = model.predict(self.rows[held])
@@ -117,11 +122,17 @@ class Explanation:
 
 
 def explain(
-    rows: pd.DataFrame, outcome: np.ndarray, alpha: float, *, is_rate: bool, trusted: bool = False
+    rows: pd.DataFrame,
+    outcome: np.ndarray,
+    alpha: float,
+    members: Members,
+    *,
+    is_rate: bool,
+    trusted: bool = False,
 ) -> Explanation | None:
     """None with too few rows. Columns that restate the outcome are dropped, unless `trusted`."""
     known = ~np.isnan(outcome)
-    rows, outcome = rows[known], outcome[known]
+    rows, outcome, members = rows[known], outcome[known], members.among(known)
     if not _is_enough(outcome, is_rate):
         return None
     dates = [name for name in rows if rows[name].dtype.kind == "M"]  # these can only give the outcome away
@@ -129,8 +140,8 @@ def explain(
     suspects = [] if trusted else list(codes)
     restating = [name for name in suspects if restates(rows[name], codes[name], outcome, is_rate=is_rate)]
     codes = {name: found for name, found in codes.items() if name not in restating + dates and np.ptp(found)}
-    model = fit_additive(rows, codes, outcome, alpha, is_rate=is_rate)
-    return Explanation(rows, outcome, is_rate, codes, restating, model)
+    model = fit_additive(rows, codes, outcome, alpha, members, is_rate=is_rate)
+    return Explanation(rows, outcome, is_rate, codes, restating, model, members)
 
 
 def _is_enough(outcome: np.ndarray, is_rate: bool) -> bool:

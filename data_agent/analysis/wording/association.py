@@ -28,6 +28,7 @@ def association_words(link: Association, language: Language) -> dict[str, str]:
     figures = [f"{say(f'correlation.{link.method}', language)} = {link.coefficient:.{decimals}f}"]
     if link.method == "pearson" and abs(link.coefficient) < 0.99:
         centre, margin = math.atanh(link.coefficient), Z_95 / math.sqrt(link.count - 3)
+        margin *= link.design.widening
         ends = [math.tanh(centre + side * margin) for side in (-1, 1)]
         places = next((n for n in (2, 3) if round(ends[0], n) != round(ends[1], n)), 4)
         low, high = (f"{end:.{places}f}" for end in ends)

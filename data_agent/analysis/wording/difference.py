@@ -111,9 +111,11 @@ def _gap(value: float, style: str | None, language: Language) -> str:
 
 def _interval(comparison: GroupComparison, group: GroupSummary) -> dict[str, float]:
     if comparison.centre == "share":
-        return dict(zip(("low", "high"), wilson_interval(group.mean * group.count, group.count), strict=True))
+        worth = group.count / comparison.design_of(group).widening ** 2
+        return dict(zip(("low", "high"), wilson_interval(group.mean * worth, worth), strict=True))
     if comparison.centre == "mean":
         margin = t_margin((group.variance / group.count) ** 0.5, group.count - 1)
+        margin *= comparison.design_of(group).widening
         return {"low": group.mean - margin, "high": group.mean + margin}
     return {}
 
