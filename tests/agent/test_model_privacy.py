@@ -190,6 +190,14 @@ def test_an_earlier_answer_is_told_without_the_figure_that_it_compares_with(payr
         ["canary@example.com", "b.ray@example.com", "helpdesk"],
         ["王小明", "李娜", "欧阳修文"],
         ["小王", "张老师", "陈伟（外包）"],
+        ["Oluwaseun", "Thandiwe", "Siobhán"],
+        ["Wren", "Hunter", "Sage"],
+        ["tmokoena", "k_adeyemi", "Unassigned"],
+        ["Иванов", "Ольга", "Смирнова"],
+        ["김민준", "이서연", "박지호"],
+        ["प्रिया", "अर्जुन", "محمد"],
+        ["佐藤", "鈴木", "たかはし"],
+        ["阿依古丽", "扎西", "买买提"],
     ],
 )
 def test_people_are_known_by_their_names_under_any_header(provider, names):
@@ -200,6 +208,21 @@ def test_people_are_known_by_their_names_under_any_header(provider, names):
     assert result["table"]["rows"] == "(private)"
     assert [name for name in names if name in provider.received] == []
     assert all(team in provider.received for team in teams)
+
+
+@pytest.mark.parametrize(
+    ("header", "labels"),
+    [
+        ("Resource", ["Cranes", "Forklift", "Ladder"]),
+        ("Resource", ["A", "QA", "B2"]),
+        ("Resource", ["起重机", "叉车", "梯子"]),
+        ("brand", ["Zorvex", "Quillo", "Brandix"]),
+    ],
+)
+def test_ordinary_words_and_labels_that_a_header_explains_are_sent(provider, header, labels):
+    hours = pd.DataFrame({header: labels * 6, "hours": 7.5})
+    [result] = sent(hours, provider, by(header, measures=[{"function": "sum", "column": "hours"}]))
+    assert sorted(result["table"]["rows"].values()) == sorted([label, 45] for label in labels)
 
 
 @pytest.mark.parametrize(

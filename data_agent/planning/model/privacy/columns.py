@@ -4,9 +4,10 @@ import re
 from itertools import islice
 
 from data_agent.core.settings import Privacy
-from data_agent.glossary import concepts, lineage
+from data_agent.glossary import concepts, is_a, lineage
+from data_agent.language import vocabulary
 from data_agent.meaning.describe import card_of
-from data_agent.planning.model.privacy.names import are_people
+from data_agent.planning.model.privacy.names import are_people, may_be_people
 from data_agent.tables.dataset import Column, Dataset
 from data_agent.tables.profile import labels, sample
 
@@ -43,12 +44,19 @@ def _columns_of_names(table: Dataset) -> set[str]:
     found, card = set(), card_of(table)
     for column in table.with_role("id", "text", "category"):
         if column.type == "text":
-            is_label = column.role == "category"
+            is_label, concept = column.role == "category", card.columns[column.name].concept
             values = labels(table, column.name) if is_label else sample(table)[column.name].dropna().unique()
-            in_doubt = is_label and "location" not in lineage(card.columns[column.name].concept)
-            if are_people([str(value) for value in islice(values, _JUDGED_LABELS)], in_doubt):
+            texts = [str(value) for value in islice(values, _JUDGED_LABELS)]
+            in_doubt = is_label and "location" not in lineage(concept)
+            if are_people(texts, in_doubt) or (is_label and _is_neutral(concept) and may_be_people(texts)):
                 found.add(column.name)
     return found
+
+
+def _is_neutral(concept: str | None) -> bool:
+    """Whether a header leaves open what its labels are. "Resource", "From" and "Sales" often head people."""
+    words = vocabulary("people")
+    return concept in words["open_to_people"].split() or not is_a(concept, *words["no_people"].split())
 
 
 def _is_person(concept: str | None) -> bool:

@@ -8,12 +8,16 @@ from functools import cache
 from data_agent.glossary.phrases import mentions
 from data_agent.glossary.words import tokens
 from data_agent.language import vocabulary
+from data_agent.planning.link.dictionary import is_english, is_word
 
 _EMAIL = re.compile(r"[\w.+-]@[\w-]+\.\w")
 _WORD = re.compile(r"[^\W\d_]+(?:['’-][^\W\d_]+)*")
 _TAG = re.compile(r"\s*[(（][^()（）]*[)）]$|^\w*\d\W+|\W*\d+$")  # "Ann Lee (Sales)", "E12 - Ann Lee"
 _HAN = re.compile(r"[一-鿿]+")
 _MOST_WORDS = 4
+_LOOKED_UP = 40
+_LONGEST_CODE = 3
+_NAME_TAGS = ("nr", "nrt", "nrfg")  # the segmenter's, for people
 _SOME, _HALF, _MOST = 0.25, 0.5, 0.75
 
 
@@ -31,6 +35,12 @@ def are_people(labels: Sequence[str], in_doubt: bool) -> bool:
         or share(_is_chinese_name) >= (_HALF if in_doubt else _MOST)
         or (in_doubt and share(_is_shaped_like_a_name) >= _HALF)
     )
+
+
+def may_be_people(labels: Sequence[str]) -> bool:
+    """No list holds every name. So where a header explains nothing, labels must be ordinary words."""
+    texts = [_TAG.sub("", label.strip()) for label in labels[:_LOOKED_UP]]
+    return sum(map(_is_unexplained, texts)) >= _SOME * max(len(texts), 1)
 
 
 def is_a_name(text: str) -> bool:
@@ -85,6 +95,36 @@ def _is_chinese_name(text: str) -> bool:
         return len(name) <= 4
     is_sized = len(name) in (2, 3) or (len(name) == 1 and name != text)
     return is_sized and name[0] in people["chinese_family"]
+
+
+def _is_unexplained(text: str) -> bool:
+    scripts = {unicodedata.name(letter, "").partition(" ")[0] for letter in text if letter.isalpha()}
+    if scripts - {"LATIN", "CJK"}:
+        return True
+    if "CJK" in scripts:
+        return any(map(_is_unexplained_chinese, _HAN.findall(text)))
+    if len(text) <= _LONGEST_CODE and text.isupper():
+        return False
+    words = _name_words(re.sub(r"(?<=[a-z])(?=[A-Z][a-z])|-|\d+", " ", text))
+    return any(len(word) > 1 and not _is_ordinary(word) for word in words)
+
+
+def _is_ordinary(word: str) -> bool:
+    if word in _listed("ordinary") or _in_glossary(word):
+        return True
+    forms = (word, word.removesuffix("s"))
+    return word not in _listed("given", "family") and any(map(is_english, forms))
+
+
+def _is_unexplained_chinese(text: str) -> bool:
+    import rjieba
+
+    parts = [(word, tag) for word, tag in rjieba.tag(text) if not _in_glossary(word)]
+    # A name that the segmenter does not know falls into single characters.
+    return sum(len(word) == 1 for word, _ in parts) > 1 or any(
+        tag in _NAME_TAGS or not (is_word(word) or word[-1] in vocabulary("people")["chinese_endings"])
+        for word, tag in parts
+    )
 
 
 def _in_glossary(word: str) -> bool:
