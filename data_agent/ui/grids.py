@@ -121,7 +121,7 @@ def show_grid(table: Table, height: int = 366) -> None:
             pattern = _TIME_FORMATS.get(style or "") or _TIME_FORMATS["day" if whole_days else "second"]
             config[name] = st.column_config.DatetimeColumn(format=pattern)
         elif frame[name].dtype.kind in "iuf":
-            config[name] = st.column_config.NumberColumn(format=_number_format(frame[name], style))
+            config[name] = _number_column(frame[name], style)
     height = min(height, (len(frame) + 1) * _ROW_HEIGHT + 3)
     st.dataframe(
         frame, hide_index=True, column_config=config, height=height, row_height=_ROW_HEIGHT, placeholder="–"
@@ -155,10 +155,16 @@ def edit_columns(
     )
 
 
-def _number_format(values: pd.Series, style: str | None) -> str:
-    if style in ("share", "growth"):
-        return "percent"
+def _number_column(values: pd.Series, style: str | None) -> Any:
     filled = values.dropna().abs()
+    if style not in ("share", "growth"):
+        return st.column_config.NumberColumn(format=_number_format(filled, style))
+    # The step gives every row the same decimals: one, or two where a share would show as 0.0%.
+    is_fine = (filled[filled > 0] < 0.001).any()
+    return st.column_config.NumberColumn(format="percent", step=0.0001 if is_fine else 0.001)
+
+
+def _number_format(filled: pd.Series, style: str | None) -> str:
     if (filled % 1 == 0).all():
         return "%d" if style == "label" else "%,d"  # "plain" shows the id 100001 as 100000.99999999999
     if style == "label" or filled[filled > 0].min() < 0.0001:

@@ -29,3 +29,9 @@ def test_a_download_holds_every_row_behind_a_figure(monkeypatch):
     monkeypatch.setattr(grids, "t", lambda key, **_: key)
     grids.show_rows(make_dataset(pd.DataFrame({"units": range(1500)}), "sales"), Query(), "en", "rows")
     assert offered["CSV"]().count(b"\n") == 1501
+
+
+@pytest.mark.parametrize(("shares", "step"), [([0.5, 0.1234], 0.001), ([0.5, 0.0004, 0], 0.0001)])
+def test_a_column_of_percentages_has_one_number_of_decimals(shares, step):
+    shown = grids._number_column(pd.Series(shares), "share")["type_config"]
+    assert (shown["format"], shown["step"]) == ("percent", step)
