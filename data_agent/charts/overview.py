@@ -5,6 +5,7 @@ from itertools import combinations
 
 from data_agent.charts import spread
 from data_agent.charts.choose import chart_for
+from data_agent.charts.wording import with_short_names
 from data_agent.core.chart import Chart, ChartKind, ChartStyle, Series
 from data_agent.glossary import is_a
 from data_agent.language import Language, say
@@ -49,7 +50,10 @@ def overview(dataset: Dataset, language: Language, style: ChartStyle, columns: l
     charts += _spreads(dataset, measures[:count], labels, style.kind, language)
     if len(measures) >= 2 and (style.kind in ("scatter", "heatmap") or (not style.kind and len(charts) < 5)):
         charts += _relations(dataset, measures, style.kind, language)
-    return _titled([chart for chart in charts if chart and chart.series], style.title)
+    drawn = [chart for chart in charts if chart and chart.series]
+    if style.title:  # which is for one chart
+        return [chart.model_copy(update={"title": style.title}) for chart in drawn[:1]]
+    return [with_short_names(chart, card, language) for chart in drawn]
 
 
 def _as_named(named: list[Column]) -> tuple[list[Column], str | None, list[Column]]:
@@ -77,11 +81,6 @@ def _spreads(
     if kind == "box":
         return [spread.box(dataset, name, language, labels[0].name if labels else None) for name in names]
     return [spread.histogram(dataset, name, language) for name in names if kind in (None, "histogram")]
-
-
-def _titled(charts: list[Chart], title: str | None) -> list[Chart]:
-    """A title is for one chart."""
-    return [charts[0].model_copy(update={"title": title})] if charts and title else charts
 
 
 def _metric(dataset: Dataset, named: list[Column]) -> Metric:

@@ -1,11 +1,14 @@
 """Titles and notes for charts."""
 
+import re
+from collections import Counter
 from collections.abc import Sequence
 from typing import get_args
 
 from data_agent.core.chart import Chart, ChartKind
 from data_agent.language import Language, join_words, say
 from data_agent.language.text import capitalised, distinct, shorten
+from data_agent.meaning.card import Card
 from data_agent.tables.query.spec import Group
 from data_agent.tables.time.periods import Grain
 from data_agent.tables.wording.describe import describe_group, describe_unit
@@ -20,6 +23,23 @@ def split_title(title: str, columns: Sequence[str | None], language: Language) -
     if names:
         title = say("charts.split", language, title=title, groups=join_words(names, language))
     return capitalised(title)
+
+
+def with_short_names(chart: Chart, card: Card, language: Language) -> Chart:
+    """Its title calls columns what the card does. Two that the card calls alike keep their headers."""
+    short = {name: column.short.say(language) for name, column in card.columns.items()}
+    uses = Counter(short.values())
+    drawn = [name for name in chart.columns if name in short]
+    called = {
+        written: short[name] if uses[short[name]] == 1 else name
+        for name in drawn
+        for written in (capitalised(name), name)
+    }
+    if not called:
+        return chart
+    headers = "|".join(map(re.escape, sorted(called, key=len, reverse=True)))
+    title = re.sub(rf"(?a)(?<!\w)(?:{headers})(?!\w)", lambda found: called[found[0]], chart.title)
+    return chart.model_copy(update={"title": capitalised(title)})
 
 
 def plain_title(chart: Chart, language: Language) -> str:

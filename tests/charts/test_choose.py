@@ -2,7 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from data_agent.charts.overview import overview
 from data_agent.charts.switch import kinds_for, switch
+from data_agent.core.chart import ChartStyle
 from data_agent.core.errors import DataAgentError
 from data_agent.tables.roles import make_dataset
 
@@ -137,3 +139,9 @@ def test_currencies_get_a_panel_each_and_are_never_stacked(draw):
     chart = draw(make_dataset(frame, "t"), groups=by("region"), measures=REVENUE)
     assert {series.facet for series in chart.series} == {"USD", "JPY"}
     assert chart.separate_scales and not chart.stack
+
+
+def test_an_overview_calls_columns_by_their_short_names():
+    frame = pd.DataFrame({"SalesRegion": ["East", "West"] * 10, "net_amount": np.arange(20) * 1.5})
+    titles = [chart.title for chart in overview(make_dataset(frame, "t"), "en", ChartStyle(), list(frame))]
+    assert titles == ["Total net amount by sales region", "Distribution of net amount"]
