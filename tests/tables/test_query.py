@@ -198,3 +198,19 @@ def test_no_rows_have_no_distinct_values(table):
 def test_the_calendars_last_day_can_be_compared_with(table):
     days = table(day=["2024-01-01", "2024-02-01"], revenue=[1.5, 2.5])
     assert rows(days, measures=[{}], filters=[{"column": "day", "op": "<=", "value": "9999-12-31"}]) == [[2]]
+
+
+@pytest.mark.parametrize(
+    ("column", "limit", "said"),
+    [("region", 3, "Top 3 regions by"), ("region", 1, "region with"), ("sold to", 3, "Top 3 sold to by")],
+)
+def test_several_of_a_thing_are_in_the_plural(table, column, limit, said):
+    dataset = table(**{column: ["a", "b"], "revenue": [1.5, 2.5]})
+    query = Query(groups=[{"column": column}], measures=[TOTAL], limit=limit, **HIGHEST)
+    assert describe_query(dataset, query, "en").startswith(said)
+
+
+def test_a_period_is_named_once_with_its_dates(sales):
+    year = {"column": "day", "op": "during", "period": {"start": "2024", "end": "2024"}}
+    said = describe_query(sales, Query(measures=[TOTAL], filters=[year]), "en")
+    assert said == "Total revenue, where day is in 2024 (1 Jan 2024 to 31 Dec 2024)"

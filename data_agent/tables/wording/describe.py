@@ -26,6 +26,7 @@ from data_agent.tables.time.timeline import timeline
 _OPERATOR_KEYS = {"==": "is", "!=": "is", ">": "above", ">=": "at_least", "<": "below", "<=": "at_most"}
 _DATE_KEYS = {"above": "after", "at_least": "from", "below": "before", "at_most": "until"}
 _MAX_LISTED = 12
+SpanNamer = Callable[[TimeSpan, Language], str]
 
 _SAID = {"sum": ("total", "总"), "mean": ("average", "avg", "平均")}
 
@@ -98,22 +99,28 @@ def describe_span(span: TimeSpan, language: Language) -> str:
 
 
 def describe_filters(
-    dataset: Dataset, filters: Sequence[Filter | Test], language: Language, title: Callable[[str], str] = str
+    dataset: Dataset,
+    filters: Sequence[Filter | Test],
+    language: Language,
+    title: Callable[[str], str] = str,
+    name_span: SpanNamer = TimeSpan.describe,
 ) -> str:
     """ "channel is Online and revenue is above 1,000", or nothing for no filters."""
     parts = []
     for item in filters:
         if isinstance(item, AnyOf):
             either = say("query.or", language).join(
-                describe_filters(dataset, b, language, title) for b in item.any_of
+                describe_filters(dataset, b, language, title, name_span) for b in item.any_of
             )
             parts.append(f"({either})" if len(filters) > 1 else either)
         else:
-            parts.append(_describe_test(dataset, item, language, title))
+            parts.append(_describe_test(dataset, item, language, title, name_span))
     return say("query.and", language).join(parts)
 
 
-def _describe_test(dataset: Dataset, test: Test, language: Language, title: Callable[[str], str]) -> str:
+def _describe_test(
+    dataset: Dataset, test: Test, language: Language, title: Callable[[str], str], name_span: SpanNamer
+) -> str:
     if isinstance(test, Condition) and test.among:
         return _describe_among(dataset, test, test.among, language)
     known = test.column in dataset.names  # a condition on groups names a column of the result
@@ -131,7 +138,7 @@ def _describe_test(dataset: Dataset, test: Test, language: Language, title: Call
         key = _DATE_KEYS.get(key, key)
     value = shown(test.value)
     if test.op == "during" and test.period and known:
-        value = timeline(dataset, test.column).resolve(test.period).describe(language)
+        value = name_span(timeline(dataset, test.column).resolve(test.period), language)
     elif test.op == "between" and test.values:
         value = say("query.range", language, low=shown(test.values[0]), high=shown(test.values[-1]))
     elif test.op == "in":

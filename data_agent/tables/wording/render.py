@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from data_agent.glossary import plural, senses, tokens
 from data_agent.language import Language, join_words, say
 from data_agent.language.formats import format_cell, format_number
 from data_agent.tables.dataset import ROW, Dataset
@@ -13,14 +14,16 @@ from data_agent.tables.query.execution.comparison import compared_formulas
 from data_agent.tables.query.grouping import column_style
 from data_agent.tables.query.spec import CHANGE, GROWTH, RATIO, Condition, Filter, Measure, Query, Sort
 from data_agent.tables.query.subset import with_formulas
+from data_agent.tables.time.spans import TimeSpan
 from data_agent.tables.time.timeline import timeline
 from data_agent.tables.wording.describe import (
+    SpanNamer,
     describe_filters,
     describe_group,
     describe_limit,
     describe_measure,
+    describe_span,
     describe_window,
-    scoped,
     sentence,
 )
 
@@ -29,13 +32,13 @@ _MOST_NAMED = 10  # of the groups that a nested query keeps
 
 
 def render(dataset: Dataset, query: Query, language: Language) -> str:
-    """ "top 3 product by total revenue, where channel is Online"."""
-    return _Sentence(dataset, query, language).whole()
+    """ "top 3 products by total revenue, where channel is Online"."""
+    return _Sentence(dataset, query, language, TimeSpan.describe).whole()
 
 
 def describe_query(dataset: Dataset, query: Query, language: Language) -> str:
-    """The sentence, then all that it leaves to be worked out: its dates, formulas and nested answers."""
-    made = _Sentence(dataset, query, language)
+    """The sentence with its dates, then all that it leaves to be worked out: formulas and nested answers."""
+    made = _Sentence(dataset, query, language, describe_span)
     parts = dict.fromkeys([made.whole(), *made.definitions(), *made.resolved()])
     return sentence(say("common.semicolon", language).join(parts), made.dataset)
 
@@ -48,10 +51,10 @@ def figures_of(query: Query) -> list[str]:
 
 
 class _Sentence:
-    def __init__(self, dataset: Dataset, query: Query, language: Language) -> None:
+    def __init__(self, dataset: Dataset, query: Query, language: Language, name_span: SpanNamer) -> None:
         dataset, _ = on_its_clock(dataset, query)
         self.dataset = with_formulas(dataset, [f for f in query.derive if f.name not in dataset.names])
-        self.query, self.language = query, language
+        self.query, self.language, self.name_span = query, language, name_span
         self.titles = {m.label: describe_measure(m, language, self.dataset) for m in query.measures}
         for name in [*self.titles, *(formula.name for formula in compared_formulas(query))]:
             for suffix, kind in ((CHANGE, "change"), (GROWTH, "growth")):
@@ -69,11 +72,17 @@ class _Sentence:
     def listed(self, labels: list[str]) -> str:
         return join_words(map(self.title, labels), self.language)
 
+    def many(self, label: str) -> str:
+        """In the plural where it ends in a noun: "products", but "assigned to"."""
+        title = self.title(label)
+        is_noun = any(sense.part == "noun" and sense.form == "base" for sense in senses(tokens(title)[-1:]))
+        return plural(title) if is_noun and self.language == "en" else title
+
     def filters(self, filters: list[Filter]) -> str:
         def title(name: str) -> str:
             return name if name in self.dataset.names else self.title(name)
 
-        return describe_filters(self.dataset, filters, self.language, title)
+        return describe_filters(self.dataset, filters, self.language, title, self.name_span)
 
     def whole(self) -> str:
         query = self.query
@@ -108,7 +117,9 @@ class _Sentence:
             return ""
         key, end = query.sort[0], "top" if query.sort[0].descending else "bottom"
         groups = [group.label for group in query.groups if group.label not in query.per]
-        values = {"things": self.listed(groups) or self.rows([]), "key": self.title(key.column)}
+        is_one = query.limit == 1 or query.place
+        things = self.listed(groups) if is_one else join_words(map(self.many, groups), self.language)
+        values = {"things": things or self.rows([]), "key": self.title(key.column)}
         if key.column == ROW and not query.place:
             end = "last_rows" if key.descending else "first_rows"
         subject = self.say(f"{end}_place" if query.place else end, count=describe_limit(query), **values)
@@ -154,7 +165,9 @@ class _Sentence:
             line = timeline(self.dataset, query.compare.column)
             spans = line.compare(query.compare.current, query.compare.previous)
             first, second = (
-                self.say("test_during", column=query.compare.column, value=span.describe(self.language))
+                self.say(
+                    "test_during", column=query.compare.column, value=self.name_span(span, self.language)
+                )
                 for span in spans
             )
         elif query.contrast:
@@ -199,7 +212,8 @@ class _Sentence:
         spelt = {}
         for measure in self.query.measures:
             plainly = describe_measure(measure.model_copy(update={"name": None}), self.language, self.dataset)
-            spelt[measure.label] = scoped(plainly, self.dataset, measure.where, self.language)
+            where = measure.where and self.filters(measure.where)
+            spelt[measure.label] = self.say("where", subject=plainly, filters=where) if where else plainly
         for label in figures_of(self.query):
             if label in spelt and spelt[label] != self.title(label):
                 yield f"{self.title(label)} = {spelt[label]}"
@@ -210,11 +224,8 @@ class _Sentence:
 
     def resolved(self) -> Iterator[str]:
         query, dataset, language = self.query, self.dataset, self.language
-        spans = []
         for test in tests_in(query.row_filters):
-            if test.period and test.column in dataset.names:
-                spans.append(timeline(dataset, test.column).resolve(test.period))
-            elif isinstance(test, Condition) and test.among:
+            if isinstance(test, Condition) and test.among:
                 kept = groups_kept(dataset, test)
                 if sum(len(each.values) or 1 for each in tests_in([kept])) <= _MOST_NAMED:
                     yield self.say("that_is", filters=self.filters([kept]))
@@ -223,10 +234,3 @@ class _Sentence:
                 yield self.say(
                     "benchmark", value=format_cell(value, column_style(dataset, test.column), language)
                 )
-        if query.compare:
-            spans += timeline(dataset, query.compare.column).compare(
-                query.compare.current, query.compare.previous
-            )
-        for span in spans:
-            if span.describe(language) != span.dates(language):
-                yield self.say("named_span", name=span.describe(language), dates=span.dates(language))
