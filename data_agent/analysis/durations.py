@@ -30,9 +30,11 @@ from data_agent.language.text import capitalised, list_choices
 from data_agent.tables.dataset import Dataset
 from data_agent.tables.query.spec import Condition, Filter, Formula
 from data_agent.tables.time.dates import SECONDS
+from data_agent.tables.time.periods import Grain
 from data_agent.tables.time.timeline import timeline
 
 METHODS = ("length", "target", "backlog", "ageing")
+_COARSE_GRAINS: tuple[Grain, ...] = ("quarter", "month", "week")
 _UNASKED_ROWS = 50_000
 
 
@@ -117,7 +119,7 @@ def _answer(
         "length": _length(queue),
         "target": _missed(queue),
         "backlog": backlog_finding(narrator, cases, timing, waits, request.grain, span) if queued else None,
-        "ageing": ageing_finding(narrator, timing, waits, queue.among),
+        "ageing": ageing_finding(queue),
         "slowdown": None if by or span else slowdown_finding(queue),
     }
     findings = [
@@ -211,12 +213,8 @@ def _missed(queue: Queue) -> Finding | None:
     text = [narrator.sentence("missed", **words), narrator.say("stuck", **words) * bool(stuck)]
     # By when they ended: of those that began lately, only the quick ones have an end yet.
     ended = pd.Series(pd.to_datetime(waits.ends[judged], unit="s"))
-    grain = next(
-        (
-            g
-            for g in ("quarter", "month", "week")
-            if np.ptp(waits.ends[judged]) > (4.5 if g == "month" else 8) * SECONDS[g]
-        ),
+    grain: Grain = next(
+        (g for g in _COARSE_GRAINS if np.ptp(waits.ends[judged]) > (4.5 if g == "month" else 8) * SECONDS[g]),
         "day",
     )
     periods = ended.dt.to_period({"quarter": "Q", "month": "M", "week": "W", "day": "D"}[grain]).dt.start_time
@@ -224,6 +222,7 @@ def _missed(queue: Queue) -> Finding | None:
     rates = rates.loc[rates["size"] >= rates["size"].median() / 4, "mean"]
     used = [*timing.columns[-1 if timing.due else 0 :], *filter(None, [timing.due, timing.allowance])]
     title = narrator.sentence("missed_chart")
+    line = narrator.series(rates, rows=queue.rows_by_period(timing.end, rates.index, grain))
     columns = {
         narrator.heading("finished"): [judged.sum()],
         narrator.heading("met", "share"): [1 - rate],
@@ -238,7 +237,7 @@ def _missed(queue: Queue) -> Finding | None:
         | ({"leads": True} if timing.allowance else {}),
         *_late_rows(queue),
         weight=0.6,
-        chart=narrator.chart("line", title, [narrator.series(rates)], used, x_style=grain, y_style="share")
+        chart=narrator.chart("line", title, [line], used, x_style=grain, y_style="share")
         if len(rates) > 2
         else None,
         evidence=narrator.table(narrator.sentence("against", **words), columns),

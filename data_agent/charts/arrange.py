@@ -62,7 +62,7 @@ def groups_of(result: QueryResult, style: ChartStyle) -> list[Group]:
 def _order(dataset: Dataset, frame: pd.DataFrame, group: Group) -> str | None:
     """If its values have an order of their own: "time", "numbers", or "labels" such as weekdays."""
     column = next((column for column in dataset.columns if column.name == group.column), None)
-    if group.bins or group.width or group.edges or group.part in ("weekday", "month", "quarter", "weekend"):
+    if group.is_ranged or group.part in ("weekday", "month", "quarter", "weekend"):
         return "labels"
     if pd.api.types.is_datetime64_any_dtype(frame[group.label]):
         return "time" if group.first_month == 1 else "labels"

@@ -1,6 +1,6 @@
 """A Chart holds what is drawn, already computed, so that screen and paper agree."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import Field
 
@@ -38,6 +38,8 @@ class Series(Spec):
     # An estimate is a dashed line. A highlight is dots, or recolours the bars that it names.
     role: Literal["data", "estimate", "highlight"] = "data"
     labels: list[str] = []  # what each point of a scatter stands for
+    # The filters of the rows behind each point, where its place does not say: the cases open at a date.
+    rows: list[list[dict[str, Any]]] = []
 
 
 class Chart(Spec):

@@ -1,10 +1,11 @@
 """Questions asked and changed with controls alone."""
 
+import pandas as pd
 import pytest
 
 from data_agent import Conversation
 from data_agent.charts.interactive import describe_figure
-from data_agent.core.plan import Clarification
+from data_agent.core.plan import Clarification, Plan, Step
 from data_agent.meaning.corrections import Corrections
 from data_agent.reading.formats.files import Upload
 from data_agent.tables.query.evaluate import run_query
@@ -12,7 +13,7 @@ from data_agent.tables.query.spec import Condition, Query
 from data_agent.ui.builder import marks, queries
 from data_agent.ui.builder.drill import Drill
 from data_agent.ui.builder.question import BuiltQuestion, plan_after
-from tests.analysis.planted import beehives
+from tests.analysis.planted import beehives, repairs
 
 
 def figures(dashboard):
@@ -184,6 +185,50 @@ def test_ranges_and_points_share_out_the_rows(shop, request_):
             assert len(orders) == (trace["y"][at] if "histogram" in request_ else 1 + (trace["x"][at] == 200))
             found |= set(orders)
     assert len(found) == 8
+
+
+def clicks(answer, chart):
+    """The height of each mark that is drawn, with the rows that a click on it lists."""
+    drill, figure = Drill.of(answer, chart), describe_figure(chart, "en")
+    for curve, trace in enumerate(figure["data"]):
+        for at, height in enumerate(trace["x" if trace.get("orientation") == "h" else "y"]):
+            mark = drill.clicked(figure, {"curve_number": curve, "point_index": at})
+            filters = marks.filters_at(mark, drill.groups, drill.question, drill.table, "en")
+            assert filters
+            yield height, run_query(drill.table, marks.rows_at(filters, drill.question), max_rows=None).frame
+
+
+@pytest.mark.parametrize("ranges", [{"bins": 4}, {"width": 150}, {"edges": [100, 250]}])
+def test_a_bar_for_a_range_stands_for_the_rows_in_it(shop, ranges):
+    query = {
+        "filters": [{"column": "region", "op": "!=", "value": "East"}],
+        "groups": [{"column": "revenue", **ranges}],
+        "measures": [{"function": "sum", "column": "profit"}],
+    }
+    steps = [
+        Step(id="load", tool="load_dataset"),
+        Step(id="q", tool="query", args={"query": query}, needs=["load"]),
+    ]
+    answer = Conversation(Upload("shop.csv", shop.encode())).run(Plan(request="by range", steps=steps))
+    found = list(clicks(answer, answer.charts[0]))
+    assert len(found) > 1
+    assert all(rows["profit"].sum() == height for height, rows in found)
+
+
+@pytest.mark.parametrize("request_", ["is the backlog growing", "ageing of open cases"])
+def test_a_mark_of_a_queue_stands_for_the_cases_then_open(request_):
+    answer = Conversation(repairs()).ask(request_)
+    found = list(clicks(answer, answer.charts[0]))
+    assert len(found) > 2
+    assert [len(rows) for _, rows in found] == [height for height, _ in found]
+
+
+def test_a_point_of_a_rate_of_late_cases_stands_for_those_that_ended_then():
+    answer = Conversation(repairs()).ask("how long does it take")
+    found = list(clicks(answer, next(chart for chart in answer.charts if chart.y_style == "share")))
+    assert len(found) > 2
+    for height, rows in found:
+        assert (rows["mended"] - rows["handed_in"]).gt(pd.Timedelta(hours=72)).mean() == pytest.approx(height)
 
 
 @pytest.mark.parametrize("request_", ["pie of revenue by region", "box plot of revenue by region"])

@@ -1,7 +1,6 @@
 """When a case starts and ends, and when it should have ended: which of the card's durations is meant."""
 
 from dataclasses import dataclass
-from itertools import permutations
 
 import numpy as np
 
@@ -115,7 +114,8 @@ class _Dates:
     def best_pair(self, events: list[str], named: list[str]) -> tuple[str, str] | None:
         """Of pairs that are otherwise alike, the card's first."""
         if len(named) > 1:
-            return next((pair for pair in permutations(named[:2]) if self._mostly_follows(*pair)), None)
+            both_ways = ((named[0], named[1]), (named[1], named[0]))
+            return next((pair for pair in both_ways if self._mostly_follows(*pair)), None)
         pairs = [
             (one.start, one.end)
             for one in self._card.durations

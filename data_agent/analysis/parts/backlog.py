@@ -1,11 +1,13 @@
 """Cases opened against cases closed, and how old the open ones are. `durations` runs these."""
 
+from collections.abc import Iterator
 from itertools import pairwise
 
 import numpy as np
 import pandas as pd
 
 from data_agent.analysis.layouts.timings import Timing
+from data_agent.analysis.parts.queues import Queue
 from data_agent.analysis.study.waits import Waits
 from data_agent.analysis.timeseries.series import periods_between
 from data_agent.analysis.wording.narrator import Narrator
@@ -14,7 +16,7 @@ from data_agent.language import join_sentences
 from data_agent.language.formats import format_period, format_share
 from data_agent.tables.dataset import Dataset
 from data_agent.tables.query.evaluate import aggregate
-from data_agent.tables.query.spec import AnyOf, Condition, Filter, Group, Measure
+from data_agent.tables.query.spec import AnyOf, Condition, Filter, Group, Measure, Operator
 from data_agent.tables.time.dates import SECONDS, floor, shift
 from data_agent.tables.time.periods import Grain
 from data_agent.tables.time.spans import TimeSpan
@@ -76,6 +78,15 @@ def backlog_finding(
     words |= {"now": format_period(min(shown.end, now).normalize(), "day", narrator.language)}
     way = "grew" if after > before else "shrank" if after < before else "held"
     title = narrator.sentence("backlog_chart", **words)
+    unended = [still] if waits.waiting.any() else []
+    open_at_each_end: Iterator[list[Filter]] = (
+        [
+            Condition(column=timing.start, op="<", value=end),
+            AnyOf(any_of=[[Condition(column=timing.end, op=">=", value=end)], *unended]),
+        ]
+        for end in (shift(start, grain, 1).isoformat() for start in flows.index)
+    )
+    line = narrator.series(flows["open"], rows=open_at_each_end)
     columns = {narrator.heading("trend.period", grain): flows.index}
     columns |= {narrator.heading(f"{name}_heading"): flows[name] for name in flows}
     extra = (after - before) / max(len(settled) - 1, 1)
@@ -88,7 +99,7 @@ def backlog_finding(
         {"backlog": after, "backlog_before": before, "grew": bool(grew)},
         open_rows(timing),
         weight=0.5,
-        chart=narrator.chart("line", title, [narrator.series(flows["open"])], timing.columns, x_style=grain),
+        chart=narrator.chart("line", title, [line], timing.columns, x_style=grain),
         evidence=narrator.table(title, columns),
         recommendation=narrator.say("backlog_advice", extra=f"{extra:,.0f}", **words)
         if grew and extra >= 1
@@ -96,8 +107,19 @@ def backlog_finding(
     )
 
 
-def ageing_finding(narrator: Narrator, timing: Timing, waits: Waits, among: np.ndarray) -> Finding | None:
-    ages = (waits.now - waits.starts)[waits.waiting & among] / SECONDS["day"]
+def _aged(start: str, now: float, over: int | None, up_to: int | None) -> list[Filter]:
+    """Cases whose age in days is between these."""
+    limits: dict[Operator, int | None] = {"<": over, ">=": up_to}
+    return [
+        Condition(column=start, op=op, value=pd.Timestamp(now - days * SECONDS["day"], unit="s").isoformat())
+        for op, days in limits.items()
+        if days
+    ]
+
+
+def ageing_finding(queue: Queue) -> Finding | None:
+    narrator, timing, waits = queue.narrator, queue.timing, queue.waits
+    ages = (waits.now - waits.starts)[waits.waiting & queue.among] / SECONDS["day"]
     if timing.start is None or not len(ages):
         return None
     edges = [days for days in _AGE_DAYS if days < ages.max()] or [_AGE_DAYS[0]]
@@ -114,15 +136,18 @@ def ageing_finding(narrator: Narrator, timing: Timing, waits: Waits, among: np.n
         "count": limit,
     }
     words["oldest"] = f"{ages.max():,.0f}"
-    title = narrator.sentence("ageing_chart")
+    title, still_open = narrator.sentence("ageing_chart"), [*queue.during, *open_rows(timing)]
+    aged = ([*still_open, *_aged(timing.start, waits.now, *band)] for band in pairwise([None, *edges, None]))
     columns = {narrator.heading("age"): names, narrator.heading("open_heading"): bands}
     return narrator.finding(
         narrator.sentence("ageing_title", **words),
         narrator.sentence("ageing", **words),
         timing.columns,
         {"open": len(ages), "oldest_days": ages.max(), "ages": bands.tolist()},
-        open_rows(timing),
+        still_open,
         weight=0.1,
-        chart=narrator.chart("bar", title, [narrator.series(bands)], timing.columns, x_style="ordered"),
+        chart=narrator.chart(
+            "bar", title, [narrator.series(bands, rows=aged)], timing.columns, x_style="ordered"
+        ),
         evidence=narrator.table(title, columns),
     )

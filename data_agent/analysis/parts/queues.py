@@ -20,8 +20,10 @@ from data_agent.analysis.wording.narrator import Narrator
 from data_agent.core.results import Finding
 from data_agent.language.formats import format_period, format_rounded, format_share
 from data_agent.tables.output import plain
-from data_agent.tables.query.conditions import segment_filters
+from data_agent.tables.query.conditions import negated, segment_filters
 from data_agent.tables.query.spec import Condition, Filter
+from data_agent.tables.time.periods import Grain
+from data_agent.tables.time.spans import period_from
 
 _NOTICEABLE = 1.4  # times as slow
 
@@ -49,6 +51,10 @@ class Queue:
 
     def show(self, length: float) -> str:
         return self.narrator.say(self.waits.unit, count=format_rounded(length, self.narrator.language))
+
+    def rows_by_period(self, date: str, starts: pd.Index, grain: Grain, *only: Filter) -> list[list[Filter]]:
+        periods = (period_from(start, grain) for start in starts)
+        return [[*self.during, *only, Condition(column=date, op="during", period=one)] for one in periods]
 
     def heading(self, key: str) -> tuple[str, None]:
         return self.narrator.sentence(key, unit=self.narrator.say(f"in_{self.waits.unit}")), None
@@ -176,6 +182,11 @@ def slowdown_finding(queue: Queue) -> Finding | None:
         )
         for name, part in ((words["group"], inside), (narrator.say("drivers.rest"), ~inside))
     }
+    [own] = segment_filters({column: plain(label)})
+    series = [
+        narrator.series(line, name, queue.rows_by_period(start, line.index, "month", *only))
+        for (name, line), only in zip(lines.items(), ([own], negated([own])), strict=False)
+    ]
     title = narrator.sentence("slowdown_chart", unit=narrator.say(f"in_{waits.unit}"), **words)
     table = {narrator.heading("trend.period", "month"): pd.DatetimeIndex(drawn)} | {
         (name, None): line for name, line in lines.items()
@@ -185,12 +196,12 @@ def slowdown_finding(queue: Queue) -> Finding | None:
         narrator.sentence("slowdown", **words),
         queue.timing.columns,
         {"segment": {column: label}, "since": pd.Timestamp(since), "before": before, "after": after},
-        [*segment_filters({column: plain(label)}), Condition(column=start, op=">=", value=str(since))],
+        [own, Condition(column=start, op=">=", value=str(since))],
         weight=0.4,
         chart=narrator.chart(
             "line",
             title,
-            [narrator.series(line, name) for name, line in lines.items()],
+            series,
             [column, *queue.timing.columns],
             x_style="month",
         ),

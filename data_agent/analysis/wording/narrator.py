@@ -1,6 +1,6 @@
 """A Narrator words one analysis of one table, in the names that the table's card gives."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -106,7 +106,13 @@ class Narrator:
         rows = list(zip(*columns.values(), strict=True))
         return table_of(list(columns), rows, title, by).model_copy(update={"row_level": row_level})
 
-    def series(self, values: pd.Series, name: str = "", **fields: Any) -> Series:
+    def series(
+        self, values: pd.Series, name: str = "", rows: Iterable[Sequence[Filter]] = (), **fields: Any
+    ) -> Series:
+        """`rows` are the filters behind each value."""
+        fields["rows"] = [
+            [item.model_dump(mode="json", exclude_defaults=True) for item in own] for own in rows
+        ]
         timed = isinstance(values.index, pd.DatetimeIndex)
         places = plain(values.index.tolist()) if timed else [self.label(x) for x in values.index]
         return Series(name=name, x=places, y=plain(values.astype(float).tolist()), **fields)

@@ -227,7 +227,7 @@ def _counted(scope: Scope, labels: list[str], analysis: KindRule, words: Words) 
 def _groups(analysis: KindRule, scope: Scope, words: Words) -> list[Group]:
     year, is_timed = facts_of(words.dataset).year, analysis.is_timed
     groups = [group for group in scope.groups if not (is_timed and (group.grain or group.column == year))]
-    ranges = any(group.bins or group.width or group.edges or (group.part and is_timed) for group in groups)
+    ranges = any(group.is_ranged or (group.part and is_timed) for group in groups)
     one_per_period = words.has("each", "by") and any(group.grain for group in scope.groups)
     if ranges or (analysis.is_whole and (one_per_period or len(groups) > 1)):
         raise words.unclear("cannot_use_groups", text=words.text)

@@ -14,10 +14,12 @@ from data_agent.language import Language
 from data_agent.language.formats import format_cell, format_period
 from data_agent.tables.dataset import Dataset
 from data_agent.tables.query.conditions import benchmark_value
-from data_agent.tables.query.spec import Benchmark, Group
+from data_agent.tables.query.spec import Benchmark, Condition, Group, Operator
 from data_agent.tables.time.dates import date_part, local_time, period_key, period_starts
 from data_agent.tables.time.fiscal import name_fiscal
 from data_agent.tables.time.periods import FISCAL_GRAINS
+
+_NUDGE = 1e-9  # keeps 0.3 out of the range below it, though 0.3 / 0.1 is 2.9999999999999996
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,7 @@ def group_key(dataset: Dataset, group: Group) -> Key:
         key = period_key(local_time(dataset, column.name), grain, first)
         # A fiscal period is shown by its name, which no style can make from a date.
         return Key(key, lambda keys: period_starts(keys, grain, first), grain if first == 1 else None)
-    if group.bins or group.width or group.edges:
+    if group.is_ranged:
         if not column.is_numeric:
             raise DataAgentError("query.not_a_number", column=column.name)
         # Years and codes take no thousands separator. A number reads the same in each language.
@@ -78,23 +80,40 @@ def round_width(span: float, bins: int) -> float:
     return min((step * power for step in (1, 2, 5, 10)), key=lambda width: abs(math.log(width / rough)))
 
 
+def range_around(dataset: Dataset, group: Group, value: float) -> list[Condition]:
+    """The bounds of the group's range that holds `value`."""
+    if group.edges:
+        low = max((edge for edge in group.edges if edge <= value), default=None)
+        high = min((edge for edge in group.edges if edge > value), default=None)
+    else:
+        width = _width(dataset, group)
+        low, high = _ends(math.floor(value / width + _NUDGE), width)
+    bounds: dict[Operator, float | None] = {">=": low, "<": high}
+    return [Condition(column=group.column, op=op, value=end) for op, end in bounds.items() if end is not None]
+
+
+def _width(dataset: Dataset, group: Group) -> float:
+    if group.width:
+        return group.width
+    low, high = (benchmark_value(dataset, group.column, Benchmark(function=end)) for end in ("min", "max"))
+    least = 1 if dataset.column(group.column).type == "integer" else 0
+    return max(round_width(high - low, group.bins or 10), least)
+
+
+def _ends(index: float, width: float) -> tuple[float, float]:
+    return round(index * width, 12), round((index + 1) * width, 12)
+
+
 def _equal_ranges(dataset: Dataset, group: Group, show: Callable[[float], str]) -> Key:
-    whole = dataset.column(group.column).type == "integer"
-    width = group.width or 0
-    if not width:
-        low, high = (
-            benchmark_value(dataset, group.column, Benchmark(function=end)) for end in ("min", "max")
-        )
-        width = max(round_width(high - low, group.bins or 10), 1 if whole else 0)
+    whole, width = dataset.column(group.column).type == "integer", _width(dataset, group)
 
     def label(index: float) -> str:
-        low, high = (round(edge * width, 12) for edge in (index, index + 1))
+        low, high = _ends(index, width)
         if whole and width == int(width):
             return show(low) if width == 1 else f"{show(low)} – {show(high - 1)}"
         return f"{show(low)} – <{show(high)}"
 
-    # The nudge keeps 0.3 out of the range below it, though 0.3 / 0.1 is 2.9999999999999996.
-    return Key((nw.col(group.column).cast(nw.Float64) / width + 1e-9).floor(), _labeller(label))
+    return Key((nw.col(group.column).cast(nw.Float64) / width + _NUDGE).floor(), _labeller(label))
 
 
 def _listed_ranges(group: Group, show: Callable[[float], str]) -> Key:

@@ -169,7 +169,7 @@ class QueryResult:
             raise DataAgentError("query.no_result_column", name=self.query.pivot, choices=choices)
         side = [group.label for group in groups if group is not top]
         values = [name for name in frame if name not in (*side, top.label)]
-        ranges = top.edges or top.bins or top.width  # their labels do not sort as text
+        ranges = top.is_ranged  # their labels do not sort as text
         order = self.frame.index if ranges else self.frame.sort_values(top.label).index
         keys = frame.loc[order, top.label].drop_duplicates()
         if len(keys) * len(values) > MAX_PIVOT_COLUMNS:

@@ -93,6 +93,10 @@ class Group(Spec):
         """Of its years, where that makes a difference."""
         return self.year_start if self.grain in FISCAL_GRAINS else 1
 
+    @property
+    def is_ranged(self) -> bool:
+        return bool(self.bins or self.width or self.edges)
+
     def in_years_from(self, month: int) -> "Group":
         moves = self.year_start == 1 and self.grain in FISCAL_GRAINS
         return self.model_copy(update={"year_start": month}) if moves else self

@@ -98,8 +98,10 @@ class Drill:
         place, value = without_point(trace[along][at]), trace[values][at]
         # A range's middle and a named point's place are no labels, though they may look like one.
         label = chart.series[0].labels[at : at + 1] or [unescape(str(place))] * (chart.kind != "histogram")
-        names = frozenset([*label, unescape(trace.get("name", "")), panel])
-        return marks.Mark(names, value, marks.bounds_at(chart, place, value, at))
+        name = unescape(trace.get("name", ""))
+        return marks.Mark(
+            frozenset([*label, name, panel]), value, marks.bounds_at(chart, name, place, value, at)
+        )
 
 
 def _asked_by(step: Step) -> BuiltQuestion | None:

@@ -1,18 +1,21 @@
 """The rows that one bar, point, slice or cell of a chart stands for."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 import pandas as pd
 
 from data_agent.charts.plot import Plot
-from data_agent.core.chart import Chart
+from data_agent.core.chart import Chart, Series
 from data_agent.language import Language
 from data_agent.language.text import distinct
 from data_agent.tables.dataset import Dataset
 from data_agent.tables.output import label_of, plain
 from data_agent.tables.query.conditions import segment_filters
-from data_agent.tables.query.evaluate import run_query
+from data_agent.tables.query.evaluate import aggregate, run_query
+from data_agent.tables.query.grouping import range_around
 from data_agent.tables.query.result import QueryResult
 from data_agent.tables.query.spec import Condition, Filter, Group, Measure, Query
 from data_agent.tables.time.periods import Grain, Period
@@ -28,7 +31,7 @@ _GRAINS = ("year", "quarter", "month", "week", "day", "hour")
 class Mark:
     names: frozenset[str]  # its place along the axis, its colour and its panel, as they are drawn
     value: Any
-    bounds: tuple[Condition, ...] = ()  # a histogram's range, or where a scatter's point lies
+    bounds: tuple[Filter, ...] = ()  # a histogram's range, a scatter's point, or the series' own rows
 
 
 def marks_in(plot: Plot) -> dict[str, Mark]:
@@ -38,11 +41,18 @@ def marks_in(plot: Plot) -> dict[str, Mark]:
         for at, (x, y) in enumerate(zip(series.x, series.y, strict=False)):
             parts = distinct((series.facet, series.name, *series.labels[at : at + 1], plot.label(x)))
             if y is not None:
-                found[" · ".join(parts)] = Mark(frozenset([*parts, str(x)]), y)
+                found[" · ".join(parts)] = Mark(frozenset([*parts, str(x)]), y, _own_rows(series, at))
     return found
 
 
-def bounds_at(chart: Chart, x: Any, y: Any, at: int) -> tuple[Condition, ...]:
+def _own_rows(series: Series, at: int) -> tuple[Filter, ...]:
+    return tuple(Query.model_validate({"filters": series.rows[at]}).filters) if series.rows else ()
+
+
+def bounds_at(chart: Chart, name: str, x: Any, y: Any, at: int) -> tuple[Filter, ...]:
+    """Of the point at place `at` in the series called `name`."""
+    if own := [s for s in chart.series if s.rows and (s.name == name or len(chart.series) == 1)]:
+        return _own_rows(own[0], at)
     if chart.kind == "histogram":
         column, (low, high) = chart.x_label, chart.series[0].x[at : at + 2]
         return Condition(column=column, op=">=", value=low), Condition(column=column, op="<", value=high)
@@ -61,15 +71,16 @@ def groups_drawn(question: BuiltQuestion, plot: Plot, table: Dataset) -> list[Gr
     chart, asks = plot.chart, question.asks
     if question.kind == "forecast":
         return None
+    if any(series.rows for series in chart.series):
+        return []
     if _is_of_values(chart):
         return _splits_of_values(chart, table)
     if isinstance(asks, Query):
-        is_ranged = any(group.bins or group.width or group.edges for group in asks.groups)
-        return None if is_ranged or asks.summarize else asks.groups or None
+        return None if asks.summarize else asks.groups or None
     columns = [table.column(name) for name in chart.columns if name in table.names]
     grain = chart.x_style if chart.x_style in _GRAINS else None
     dates = [c.name for c in columns if grain and c.type == "datetime"]
-    if len(dates) > 1:  # a queue is drawn by its starts, its ends or both
+    if len(dates) > 1:  # nothing says which of them it is drawn by
         return None
     drawn = Mark(frozenset(name for mark in marks_in(plot).values() for name in mark.names), None)
     labels = [c.name for c in columns if c.role == "category" and _is_drawn(c.name, drawn, table, plot)]
@@ -114,7 +125,8 @@ def filters_at(
         rows = rows[rows.eq(mark.value).any(axis=1)]
     if len(rows) != 1:
         return []
-    return [*mark.bounds, *(_filter(group, rows[group.label].iloc[0]) for group in groups)]
+    found = (_filters(result, group, rows[group.label].iloc[0]) for group in groups)
+    return [*mark.bounds, *chain.from_iterable(found)]
 
 
 def _is_named(result: QueryResult, groups: list[Group], mark: Mark, language: Language) -> pd.Series:
@@ -132,13 +144,17 @@ def _is_named(result: QueryResult, groups: list[Group], mark: Mark, language: La
     return is_named
 
 
-def _filter(group: Group, value: Any) -> Filter:
+def _filters(result: QueryResult, group: Group, value: Any) -> Sequence[Filter]:
     if pd.isna(value):
-        return segment_filters({group.column: None})[0]
+        return segment_filters({group.column: None})
+    if group.is_ranged:  # its label is rounded, so one of its values says which range it is
+        least = Measure(function="min", column=group.column, name="__least__")
+        ranges = aggregate(result.dataset, [group], [least]).set_index(group.label)
+        return range_around(result.dataset, group, ranges[least.label][value])
     if group.grain and isinstance(value, pd.Timestamp):
         period = period_from(value, group.grain, group.first_month)
-        return Condition(column=group.column, op="during", period=period)
-    return Condition(column=group.column, part=group.part, value=plain(value))
+        return [Condition(column=group.column, op="during", period=period)]
+    return [Condition(column=group.column, part=group.part, value=plain(value))]
 
 
 def rows_at(filters: list[Filter], question: BuiltQuestion) -> Query:
