@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from data_agent.planning.grammar.checks import Check
 from data_agent.planning.tasks.calls import Guard, as_json
 from data_agent.planning.tasks.clauses import Clause
 from data_agent.planning.tasks.questions import ask
@@ -22,17 +23,18 @@ class Premise:
 
 def _take_test(words: Words) -> tuple[str, float, bool] | None:
     """The last comparison with a number, and whether that is a percentage."""
-    for number in reversed(words.find("number")):
-        test = words.beside(number, -1, "compare", past=("than", "money")) or words.beside(number, 1, "bound")
-        if test:
-            words.drop(
-                test,
-                words.beside(number, -1, "than", past=("money",)),
-                words.beside(number, -1, "money"),
-                number,
-            )
-            return test.tag, number.value, number.tag == "percent"
-    return None
+    checks = [edge for edge in words.phrases("check") if _is_of_one_number(edge.value)]
+    last = max(checks, key=lambda edge: (edge.end, -edge.start), default=None)
+    if last is None:
+        return None
+    words.drop(*(s for s in words.spans if last.start <= s.start < last.end and s.kind != "keyword"))
+    [number] = last.value.numbers
+    return last.value.op, number.value, number.tag == "percent"
+
+
+def _is_of_one_number(check: Check) -> bool:
+    """As written. A unit, an adjective or "negative" speaks of rows, and a guard tests a total."""
+    return len(check.numbers) == 1 and bool(check.numbers[0].text) and not (check.unit or check.implied)
 
 
 def _topic(words: Words | Clause) -> str | None:

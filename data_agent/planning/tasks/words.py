@@ -10,6 +10,9 @@ import pandas as pd
 from data_agent.core.plan import Clarification
 from data_agent.language import Language, say
 from data_agent.language.text import HAN
+from data_agent.planning.grammar.chart import Edge
+from data_agent.planning.grammar.readings import chart_of
+from data_agent.planning.grammar.table import facts_of
 from data_agent.planning.link import Lattice, Span, link
 from data_agent.planning.link.calendars import only_for_questions
 from data_agent.planning.link.lexicon import is_small
@@ -22,6 +25,7 @@ from data_agent.tables.dataset import Dataset
 from data_agent.tables.roles import make_dataset
 
 DATA = ("column", "value", "metric", "event")
+SCOPE_PARTS = ("filters", "periods", "groups", "grain", "measures", "columns", "derive")
 # A loose match to a header is no reason to give up a task's own word.
 _CLOSE_MATCH = 0.85
 _MOST_RECENT = 16
@@ -232,11 +236,8 @@ class Words:
         """The text without the task's own words, to be read as a plain question."""
         return blank_out(self.text, [*self._taken, *(span for span in self.spans if span.kind == "keyword")])
 
-    def read(self, *parts: str, passing: tuple[str, ...] = ()) -> Scope:
-        """What remains, as the `parts` that the task can honour. Anything else is asked about."""
-        if word := only_for_questions(self._lattice.words):
-            reason = say("calendar.only_questions", self.language, words=word.text)
-            raise Unclear(Clarification(reason=reason, language=self.language))
+    def _remaining(self) -> Lattice:
+        """For the grammar, to which the task's own words mean nothing."""
         words = [
             replace(s, kind="filler", tag="", other=None) if s.kind == "keyword" else s for s in self.spans
         ]
@@ -247,14 +248,25 @@ class Words:
             *(s for s in senses if s.kind != "keyword"),
             *(word for word in words if word not in as_linked),
         ]
-        reading = read_scope(Lattice(self.text, words, senses), self.dataset, self.language)
+        return Lattice(self.text, words, senses)
+
+    def phrases(self, kind: str) -> list[Edge]:
+        """What the grammar can make of any stretch of the remaining words."""
+        return chart_of(self._remaining(), facts_of(self.dataset), self.language, {}).of(kind)
+
+    def read(self, *parts: str, passing: tuple[str, ...] = ()) -> Scope:
+        """What remains, as the `parts` that the task can honour. Anything else is asked about."""
+        if word := only_for_questions(self._lattice.words):
+            reason = say("calendar.only_questions", self.language, words=word.text)
+            raise Unclear(Clarification(reason=reason, language=self.language))
+        reading = read_scope(self._remaining(), self.dataset, self.language)
         left = [span for span in reading.leftover if not span.is_a(*passing)]
         if self.dataset is no_table():
             # A word that is usually harmless, such as "store", may be a label in the real table.
             left += [span for span in self.spans if span.is_a(*_MAY_BE_DATA) and not _is_grammar(span)]
         if left:
             raise self.lacking(left)
-        for part in ("filters", "periods", "groups", "grain", "measures", "columns", "derive"):
+        for part in SCOPE_PARTS:
             if getattr(reading, part) and part not in parts:
                 raise self.unclear(f"cannot_use_{part}", text=self.text)
         return reading

@@ -91,6 +91,14 @@ def test_a_condition_tests_an_earlier_step(talk):
     assert talk("average rating").steps[2].when == filling.when
 
 
+@pytest.mark.parametrize(
+    ("said", "op", "value"), [("exceeds 2000", ">", 2000), ("is not above 500 dollars", "<=", 500)]
+)
+def test_a_condition_compares_as_a_question_does(talk, said, op, value):
+    when = talk(f"if total revenue {said}, export it").steps[-1].when
+    assert (when.op, when.value) == (op, value)
+
+
 def test_a_report_for_each_value(talk):
     steps = talk("write a report for each region").steps
     assert [step.for_each for step in steps] == [None, None, "region", "region", "region"]
