@@ -15,15 +15,12 @@ from data_agent.planning.tasks.draft import PlanDraft
 from data_agent.planning.tasks.kinds import ANALYSES, KindRule
 from data_agent.planning.tasks.periods import in_the_same_year, period_fields
 from data_agent.planning.tasks.phrases import is_word
-from data_agent.planning.tasks.subjects import figure_fields, names_a_figure, subject_of
-from data_agent.planning.tasks.words import Words, no_table
+from data_agent.planning.tasks.subjects import FIGURE_FIELDS, figure_fields, names_a_figure, subject_of
+from data_agent.planning.tasks.words import SCOPE_PARTS, Words, no_table
 from data_agent.tables.query.conditions import tested_columns
 from data_agent.tables.query.spec import Group, Measure
 from data_agent.tables.roles import ranked_measures
 from data_agent.tables.time.periods import Period
-
-_SLOTS = ("filters", "periods", "groups", "grain", "measures", "columns", "derive")
-_FIGURE = ("columns", "aggregate", "rate_of", "metric", "target")
 
 
 @dataclass(frozen=True)
@@ -103,7 +100,7 @@ def _commands(words: Words, analyses: list[KindRule]) -> list[Command]:
         # Row by row, "the number of rooms" and "average rating" can only be the names of columns.
         functions = words.find("function.count", "function.mean")
         words.drop(*(span for span in functions if words.beside(span, 1, "column")))
-    scope = words.read(*_SLOTS, passing=("prior",) * any(analysis.periods == 2 for analysis in analyses))
+    scope = words.read(*SCOPE_PARTS, passing=("prior",) * any(analysis.periods == 2 for analysis in analyses))
     return [Command(analysis, own, scope) for analysis, own in zip(analyses, options, strict=True)]
 
 
@@ -251,7 +248,10 @@ def _overlaid(base: Fields, said: Fields) -> Fields:
     """A new figure replaces the old one, and a new condition on a column the old one on that column."""
     changed = {test.get("column") for test in said.get("filters", [])}
     filters = [test for test in base.get("filters", []) if test.get("column") not in changed]
-    outdated = [*_FIGURE * names_a_figure(said), *("horizon", "grain", "baseline") * bool(said.get("period"))]
+    outdated = [
+        *FIGURE_FIELDS * names_a_figure(said),
+        *("horizon", "grain", "baseline") * bool(said.get("period")),
+    ]
     kept = {key: value for key, value in base.items() if key not in outdated}
     return {"columns": [], "by": [], **kept, **said, "filters": filters + said.get("filters", [])}
 

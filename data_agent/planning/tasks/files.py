@@ -18,6 +18,7 @@ from data_agent.planning.tasks.words import Unclear, Words, is_soft, variant
 from data_agent.tables.query.spec import Query
 
 DOCUMENTS = ("format.pdf", "format.docx", "format.html", "format.slides")
+EXPORT_CUES = ("export", "format", "log", "clean", "risk")
 REPORT_CUES = ("report", "format", "export", "findings", "overview", "review", "basic")
 _LENGTHS = ("brief", "short", "full")
 
@@ -32,7 +33,7 @@ def _says_no_more(words: Words) -> bool:
 
 
 def read_export(clause: Clause, draft: PlanDraft) -> list[Call]:
-    words = clause.words(("export", "format", "log", "clean", "risk"), "export")
+    words = clause.words(EXPORT_CUES, "export")
     if words.has(*DOCUMENTS):
         return read_report(clause, draft)
     args: dict[str, Any] = {"format": words.take_variant("format")}

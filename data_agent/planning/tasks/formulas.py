@@ -9,7 +9,7 @@ from data_agent.tables.dataset import Dataset
 from data_agent.tables.formulas.expression import with_names_replaced
 from data_agent.tables.profile import profile
 
-_SYMBOLS = ("+", "-", "*", "/", "%", "**", "^")
+_SYMBOLS = ("+", "-", "*", "/", "%", "**")
 _RELATIONS = {"equals": "==", "below": "<", "before": "<=", "after": ">="}
 _PARTING = ("and", "comma", "by", "to", "in.from", "has")
 
@@ -139,8 +139,8 @@ def _in_a_row(spans: list[Span], words: Words) -> str | None:
         elif span.kind == "comma" and depth:
             parts.append(",")
             expects_operand = True
-        elif is_one_of(span, "after", "squared") and (variant(span) or span.tag == "squared"):
-            parts.append(variant(span) or "** 2")
+        elif is_one_of(span, "raised"):
+            parts.append(f"** {variant(span)}")
         elif not (span.kind == "comma" and any(map(_symbol, spans[at + 1 : at + 2]))):
             return None
     if expects_operand or depth:

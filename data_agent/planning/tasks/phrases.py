@@ -22,7 +22,9 @@ def section(name: str) -> dict[str, tuple[str, ...]]:
     """One table of the vocabulary: the phrases of both languages, by tag."""
     found: dict[str, list[str]] = defaultdict(list)
     for file in (vocabulary("tasks_en"), vocabulary("tasks_zh")):
-        for tag, listed in file.get(name, {}).items():
+        own = dict(file.get(name, {}))
+        shared = file[own.pop("includes")] if "includes" in own else {}
+        for tag, listed in (*shared.items(), *own.items()):
             found[tag] += [phrase for pattern in phrases(listed) for phrase in _spell_out(pattern) if phrase]
     return {tag: tuple(listed) for tag, listed in found.items()}
 

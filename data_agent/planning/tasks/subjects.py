@@ -23,11 +23,11 @@ from data_agent.tables.dataset import Dataset
 from data_agent.tables.query.spec import Comparison, Group, Query
 from data_agent.tables.time.periods import Period
 
-_FOLLOWED = ("columns", "aggregate", "metric", "rate_of", "target")
+FIGURE_FIELDS = ("columns", "aggregate", "metric", "rate_of", "target")
 
 
 def names_a_figure(fields: Fields) -> bool:
-    return any(fields.get(key) for key in _FOLLOWED)
+    return any(fields.get(key) for key in FIGURE_FIELDS)
 
 
 def figure_fields(

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from data_agent.planning.grammar.checks import OPPOSITE
 from data_agent.planning.tasks.calls import Call, call, quoted
 from data_agent.planning.tasks.clauses import Clause
 from data_agent.planning.tasks.draft import PlanDraft
@@ -61,6 +62,6 @@ def _from_condition(test: Any, words: Words) -> dict[str, Any]:
     if test.period and not test.negate and (test.period.start or test.period.end):
         return {"kind": "range", "column": name, "min": test.period.start, "max": test.period.end}
     if op in (">", ">=", "<", "<=", "!=") and isinstance(test.value, int | float):
-        op = {">": "<=", ">=": "<", "<": ">=", "<=": ">", "!=": "=="}[op] if test.negate else op
+        op = OPPOSITE.get(op, "==") if test.negate else op
         return {"kind": "formula", "formula": f"{quoted(name)} {op} {test.value}"}
     raise words.unclear("which_rule", column=name)

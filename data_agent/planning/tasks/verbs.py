@@ -38,9 +38,7 @@ GIVEN_AWAY = Verb("given_away", scenarios.read_given_away, ("given_away",))
 USUAL = Verb("usual", read_against_usual, ("usual", "how"), ("usual", "performance"))
 DERIVE = Verb("derive", read_derived, ("derive",), ("formula",), insists=True)
 REPORT = Verb("report", files.read_report, (*files.REPORT_CUES, *_ANALYSING), ("report",), insists=True)
-EXPORT = Verb(
-    "export", files.read_export, ("export", "format", "log", "clean", "risk"), ("export",), insists=True
-)
+EXPORT = Verb("export", files.read_export, files.EXPORT_CUES, ("export",), insists=True)
 VALIDATE = Verb("validate", read_validation, ("validate", "every_row"), ("validation",))
 CLEAN = Verb("clean", cleaning.read_cleaning, cleaning.CUES, ("cleaning",))
 COMBINE = Verb("combine", read_combining, ("join", "stack", "unpivot"), ("tables",))
