@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from functools import cache, lru_cache
+from itertools import groupby
 from typing import Literal
 
 from data_agent.language import vocabulary
@@ -30,14 +31,28 @@ _ENDINGS: tuple[tuple[Form, str, tuple[str, ...]], ...] = (
 
 def tokens(text: str) -> tuple[str, ...]:
     """Lower-case words, split at case changes and digits too. Each Chinese character is one."""
-    if not text.isascii():
-        text = unicodedata.normalize("NFKC", text).translate(_simplified())
-    return tuple(word.lower() for word in _WORD.findall(_JOINED_OF.sub(r" \1", text)))
+    return tuple(word.lower() for word in _WORD.findall(_JOINED_OF.sub(r" \1", normalised(text))))
+
+
+def normalised(text: str) -> str:
+    """In ordinary widths and simplified characters."""
+    return text if text.isascii() else unicodedata.normalize("NFKC", text).translate(_simplified())
 
 
 def joined(words: tuple[str, ...] | list[str]) -> str:
     """Words as text again, with no spaces beside Chinese."""
     return re.sub(rf" ?({HAN.pattern}) ?", r"\1", " ".join(words))
+
+
+def whole_words(text: str) -> list[str]:
+    """Its tokens, with each run of Chinese characters as one."""
+    return [
+        word for is_han, run in groupby(tokens(text), _is_han) for word in (["".join(run)] if is_han else run)
+    ]
+
+
+def _is_han(token: str) -> bool:
+    return bool(HAN.match(token))
 
 
 @lru_cache(maxsize=16384)

@@ -26,6 +26,7 @@ from data_agent.analysis.study.cases import (
 )
 from data_agent.core.errors import DataAgentError
 from data_agent.glossary.families import listed
+from data_agent.glossary.words import tokens, whole_words
 from data_agent.language.text import list_choices
 from data_agent.meaning.usage import concept_of
 from data_agent.tables.dataset import ROW, Dataset, collect
@@ -167,8 +168,8 @@ def count_funnel(dataset: Dataset) -> Funnel | None:
 
 def _counts_repeats(name: str, names: Sequence[str]) -> bool:
     """ "Total opens" beside "Unique opens" counts one person many times."""
-    head = name.casefold().split()[-1]
-    twins = [other for other in names if other != name and other.casefold().endswith(head)]
+    head = "".join(whole_words(name)[-1:]) or name
+    twins = [other for other in names if other != name and "".join(tokens(other)).endswith(head)]
     return not has_word(name, "unique") and any(has_word(other, "unique") for other in twins)
 
 

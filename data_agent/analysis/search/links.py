@@ -1,6 +1,5 @@
 """Findings about measures that move together, less those that do so by definition."""
 
-import re
 from dataclasses import replace
 
 import narwhals as nw
@@ -14,6 +13,7 @@ from data_agent.analysis.study.metric import StudiedMetric, direction
 from data_agent.analysis.wording.association import association_finding
 from data_agent.core.results import Finding
 from data_agent.glossary.headers import read_header
+from data_agent.glossary.words import whole_words
 from data_agent.language import join_sentences, say
 from data_agent.language.text import capitalised
 from data_agent.meaning.usage import measure_columns
@@ -98,7 +98,7 @@ def _by_nature(first: Column, second: Column) -> bool:
 
 def _by_name(link: Association) -> bool:
     """A close link between a total and its part, or between two versions of one measure, is no news."""
-    first, second = (set(re.findall(r"[^\W_]+", name.casefold())) for name in (link.first, link.second))
+    first, second = (set(whole_words(name)) for name in (link.first, link.second))
     is_total = any("total" in read_header(name).marks for name in (link.first, link.second))
     return link.coefficient > 0.85 and (is_total or len(first & second) >= 2)
 

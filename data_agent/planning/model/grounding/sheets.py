@@ -11,6 +11,7 @@ from typing import Any, get_args
 
 from data_agent.analysis.wording.units import in_unit, stated_unit
 from data_agent.core.results import Outcome, StepResult, Table
+from data_agent.glossary.words import normalised, whole_words
 from data_agent.language import Language, say, vocabulary
 from data_agent.language.formats import format_cell, format_number
 from data_agent.meaning.card import Direction
@@ -109,9 +110,10 @@ class Sheet:
         return described.good if described else None
 
     def is_named_in(self, column: int, text: str) -> bool:
-        parts = re.findall(r"[a-z]{3,}|[一-鿿]{2,}", self.table.columns[column].lower())
+        words = filter(str.isalpha, whole_words(self.table.columns[column]))
+        parts = [word for word in words if len(word) >= (3 if word.isascii() else 2)]
         stems = {part.removeprefix("总").removeprefix("平均") for part in set(parts) - _PLAIN_WORDS}
-        return any(stem.removesuffix("s") in text.lower() for stem in stems if stem)
+        return any(stem.removesuffix("s") in normalised(text).lower() for stem in stems if stem)
 
     def unit(self, column: int) -> str:
         name, dataset = self.table.columns[column], self.dataset

@@ -9,7 +9,9 @@ from itertools import takewhile
 from typing import Any
 
 from data_agent.core.settings import Privacy
+from data_agent.glossary.words import normalised, tokens
 from data_agent.language.formats import without_point
+from data_agent.language.text import HAN
 from data_agent.planning.model.arguments import entries
 from data_agent.planning.model.privacy.columns import SMALLEST_GROUP, private_columns
 from data_agent.tables.dataset import Column, Dataset
@@ -242,21 +244,21 @@ def _matches(lowered: str, at: int, values: _Values) -> Iterator[tuple[int, Valu
 
 
 def _mentions(text: str, column: str) -> bool:
-    name = r"[\W_]*".join(map(re.escape, _words(column)))
-    return bool(re.search(rf"(?i)(?<![a-z]){name}s?(?![a-z])", text))
+    name = _spelling(tokens(column) or [column])
+    return bool(re.search(rf"(?i)(?<![a-z]){name}s?(?![a-z])", normalised(text)))
 
 
 def _introduces(before: str, column: str) -> bool:
     """Whether a number after this text would be the column's: "customer 12", "customers 12 and 15"."""
-    first = _words(column)[0]
-    noun = re.escape(first if first.isascii() else first[:2])
-    return bool(
-        re.search(rf"(?i){noun}s?(?:[\s#:：号为是]|no\.|number|\d+(?:[,、和]| and| or))*$", before[-60:])
-    )
+    words = tokens(column) or [column]
+    fewest = 2 if HAN.match(words[0]) and len(words) > 1 else 1
+    nouns = "|".join(_spelling(words[:end]) for end in range(fewest, len(words) + 1))
+    between = r"[\s#:号为是]|no\.|number|\d+(?:[,、和]| and| or)"
+    return bool(re.search(rf"(?i)(?:{nouns})s?(?:{between})*$", normalised(before[-60:])))
 
 
-def _words(column: str) -> list[str]:
-    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", column)) or [column]
+def _spelling(words: Sequence[str]) -> str:
+    return r"[\W_]*".join(map(re.escape, words))
 
 
 def fill_in(value: Any, placeholders: dict[str, Value]) -> Any:
