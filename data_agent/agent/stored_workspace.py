@@ -19,6 +19,7 @@ from data_agent.reading.engines.route import remote_source
 from data_agent.reading.engines.transfer import open_rows, save_rows
 from data_agent.reading.formats.files import Upload
 from data_agent.reading.load import Origin, load, load_tables, origin_of
+from data_agent.tables.backends.frames import bytes_held
 from data_agent.tables.dataset import Column, Dataset, Engine, Source
 from data_agent.tables.workspace import Workspace
 from data_agent.tools.registry import get_tool
@@ -193,6 +194,6 @@ def _size(table: Dataset) -> int:
         uploaded = (
             sum(len(file.content) for file in origin.sources if isinstance(file, Upload)) if origin else 0
         )
-        return uploaded + (int(table.frame.to_native().memory_usage().sum()) if table.in_memory else 0)
+        return uploaded + bytes_held(table.frame)
 
     return table.memo("nbytes", measure)

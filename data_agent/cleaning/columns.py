@@ -15,10 +15,10 @@ from data_agent.reading.options import ReadOptions
 from data_agent.reading.types.cells import Cells
 from data_agent.reading.types.column_types import decide_columns
 from data_agent.reading.types.values import convert as read_cells
-from data_agent.tables.backends.frames import as_flags
+from data_agent.tables.backends.frames import as_flags, as_integers
 from data_agent.tables.backends.traits import can_replace_values, traits
-from data_agent.tables.dataset import ROW, ColumnType, Dataset, Frame
-from data_agent.tables.profile import count_labels, scan
+from data_agent.tables.dataset import ROW, ColumnType, Dataset
+from data_agent.tables.profile import count_labels
 from data_agent.tables.query.spec import Formula
 from data_agent.tables.query.subset import with_formulas
 from data_agent.tables.roles import infer_columns
@@ -48,8 +48,8 @@ def convert(ledger: Ledger, request: Convert) -> None:
             rounded = nw.when(new < 0).then((new - 0.5).ceil()).otherwise((new + 0.5).floor())
             new, altered = rounded, altered | ((rounded - new).abs() > 0)
     frame = dataset.frame.with_columns(new.alias(name))
-    if kind == "integer" and (not dataset.in_memory or _is_whole_and_filled(frame, name)):
-        frame = frame.with_columns(nw.col(name).cast(nw.Int64))
+    if kind == "integer":
+        frame = as_integers(frame, name)
     if kind == "boolean":
         frame = as_flags(frame, name)
     ledger.note("convert", name, to=kind, before=column.type, after=kind)
@@ -58,11 +58,6 @@ def convert(ledger: Ledger, request: Convert) -> None:
         inferred = {found.name: found for found in infer_columns(frame, dataset.rows)}
         kept = [inferred[name] if old.name == name else old for old in ledger.dataset.columns]
         ledger.move_to(frame, kept)
-
-
-def _is_whole_and_filled(frame: Frame, name: str) -> bool:
-    found = scan(frame, {"gaps": nw.col(name).null_count(), "largest": nw.col(name).abs().max()})
-    return not found["gaps"] and (found["largest"] or 0) < 2**53
 
 
 def _as_text(dataset: Dataset, name: str) -> nw.Expr:

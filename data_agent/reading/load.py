@@ -33,6 +33,7 @@ from data_agent.reading.reshape.stack import Part, stack_alike
 from data_agent.reading.reshape.unpivot import unpivot
 from data_agent.reading.table import read_table
 from data_agent.reading.words import unique_names
+from data_agent.tables.backends.sampling import keep_sample
 from data_agent.tables.dataset import ROW, Dataset, Source
 from data_agent.tables.profile import sample
 from data_agent.tables.roles import make_dataset
@@ -139,8 +140,7 @@ def _read_all(sources: list[Any], options: ReadOptions, overrides: dict[str, Any
         table = moved(unpivot(table) if options.unpivot else table, options.engine or table.engine)
         source = table.source.model_copy(update={"seconds": time.perf_counter() - started})
         tables.append(replace(table, source=source))
-        if not table.in_memory:  # where a sample takes a scan
-            tables[-1].memo("sample", partial(sample, table))
+        keep_sample(tables[-1], partial(sample, table))
         origin_of(tables[-1], origin if origin.sources else None)
     return tables
 

@@ -83,15 +83,16 @@ def _keep_quartiles(dataset: Dataset, found: Mapping[tuple[str, str], Any]) -> N
 
 
 def _profile(dataset: Dataset) -> dict[str, ColumnProfile]:
+    engine = traits(dataset)
     ordered = [column.name for column in dataset.columns if column.type not in ("text", "boolean")]
     measures = [column.name for column in dataset.with_role("measure")]
     sampled = set(measures) if dataset.rows > EXACT_ROWS else set()
-    labelled = [c.name for c in dataset.columns if not dataset.in_memory and c.is_text_category]
+    labelled = [c.name for c in dataset.columns if engine.lists_labels_to_count and c.is_text_category]
     counted = [name for name in dataset.names if name not in sampled and name not in labelled]
-    apart = counted if dataset.rows > traits(dataset).most_rows_counted_together else []
+    apart = counted if dataset.rows > engine.most_rows_counted_together else []
     together = [] if apart else counted
     wanted = {"count": dataset.names, "distinct": together, "min": ordered, "max": ordered, "sum": measures}
-    if dataset.in_memory:  # counting distinct numbers sorts them, which gives quartiles for nothing
+    if engine.sorts_to_count:
         numbers = [c.name for c in dataset.with_role("measure") if c.is_numeric and c.name not in sampled]
         wanted |= dict.fromkeys(QUARTILES, numbers)
     found = column_statistics(dataset.frame, wanted)

@@ -11,6 +11,7 @@ from data_agent.glossary.families import precedence
 from data_agent.glossary.headers import read_header, topic_of
 from data_agent.language.text import list_choices
 from data_agent.tables.backends.frames import compact, with_row_numbers
+from data_agent.tables.backends.sampling import keep_sample
 from data_agent.tables.column_roles import infer_column
 from data_agent.tables.dataset import (
     NUMERIC_TYPES,
@@ -57,8 +58,7 @@ def make_dataset(
     rows_seen, source = sample_frame(numbered, rows), source or Source(name=name)
     columns = infer_columns(numbered, rows, units, roles, rows_seen, source.titles(name))
     dataset = Dataset(name, compact(numbered, columns), columns, rows, source)
-    if not dataset.in_memory:  # where a sample takes a scan
-        dataset.memo("sample", lambda: rows_seen)
+    keep_sample(dataset, lambda: rows_seen)
     return dataset
 
 

@@ -4,7 +4,6 @@ import re
 from collections import defaultdict
 from functools import cached_property
 
-import narwhals as nw
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -12,6 +11,7 @@ from data_agent.glossary import mentions, tokens
 from data_agent.language.text import HAN
 from data_agent.planning.link import dictionary
 from data_agent.planning.link.text import fold
+from data_agent.tables.backends.frames import distinct_texts
 from data_agent.tables.dataset import Dataset
 from data_agent.tables.profile import profile
 from data_agent.tables.query.lists import listed_items
@@ -47,13 +47,7 @@ class LabelIndex:
 
     def labels(self, column: str) -> pa.Array:
         def read() -> pa.Array:
-            frame = self._dataset.frame
-            if isinstance(frame, nw.DataFrame):
-                values = frame.to_native()[column]
-                distinct = pa.array(values.unique() if values.dtype == "category" else values)
-            else:
-                distinct = frame.select(column).unique().collect(backend="pyarrow").to_native()[0]
-            labels = pc.unique(pc.cast(distinct, pa.large_string())).drop_null()
+            labels = distinct_texts(self._dataset.frame, column)
             return labels.take(pc.sort_indices(labels)) if len(labels) <= _FEW else labels
 
         return self._dataset.memo(("distinct labels", column), read)

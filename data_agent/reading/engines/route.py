@@ -69,7 +69,7 @@ def read_apart(sources: Sequence[Any], options: ReadOptions) -> tuple[list[Found
                 left += paths
                 continue
             table = _read_parquet(ParquetFiles(root.name or "data", paths, root), options)
-            tables.append((table, [] if table.engine == "pandas" else [source.expanduser()]))
+            tables.append((table, [] if table.in_memory else [source.expanduser()]))
         else:
             left.append(source)
     for kind, read in (("text", _read_large_texts), ("parquet", _read_large_parquet)):

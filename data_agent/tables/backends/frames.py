@@ -6,6 +6,8 @@ from pathlib import Path
 import narwhals as nw
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from data_agent.tables.backends.lazy import engine_frame
 from data_agent.tables.dataset import MAX_LOCAL_ROWS, ROW, Column, Frame, collect
@@ -50,6 +52,25 @@ def evaluated(frame: Frame, expression: nw.Expr) -> pd.Series:
     return (values if is_spread else frame.with_columns(value=expression).to_native())["value"]
 
 
+def dtype_of(frame: Frame, name: str) -> nw.dtypes.DType:
+    """In memory, one column's type costs far less than the whole schema."""
+    return frame[name].dtype if isinstance(frame, nw.DataFrame) else frame.collect_schema()[name]
+
+
+def bytes_held(frame: Frame) -> int:
+    """In this process's memory."""
+    return int(frame.to_native().memory_usage().sum()) if isinstance(frame, nw.DataFrame) else 0
+
+
+def distinct_texts(frame: Frame, name: str) -> pa.Array:
+    if isinstance(frame, nw.DataFrame):
+        column = frame.to_native()[name]
+        values = pa.array(column.unique() if column.dtype == "category" else column)
+    else:
+        values = frame.select(name).unique().collect(backend="pyarrow").to_native()[0]
+    return pc.unique(pc.cast(values, pa.large_string())).drop_null()
+
+
 def compact(frame: Frame, columns: Sequence[Column]) -> Frame:
     """On pandas, hold the text of categories as categoricals."""
     if not isinstance(frame, nw.DataFrame):
@@ -89,6 +110,13 @@ def as_flags(frame: Frame, name: str) -> Frame:
     if isinstance(frame, nw.DataFrame):
         return nw.from_native(frame.to_native().astype({name: "boolean"}))
     return frame
+
+
+def as_integers(frame: Frame, name: str) -> Frame:
+    """Of whole numbers. pandas keeps them as floats where there is a gap, or one too large to be exact."""
+    if isinstance(frame, nw.DataFrame) and (frame[name].null_count() or frame[name].abs().max() >= 2**53):
+        return frame
+    return frame.with_columns(nw.col(name).cast(nw.Int64))
 
 
 def write_parquet(frame: Frame, path: Path) -> list[Path]:

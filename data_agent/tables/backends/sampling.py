@@ -1,5 +1,6 @@
 """Samples that are the same rows on every engine."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -30,6 +31,12 @@ def sample_frame(frame: Frame, rows: int, size: int = SAMPLE_ROWS) -> pd.DataFra
     if rows > size:
         frame = frame.filter(in_sample(rows, size))
     return collect(in_file_order(frame))
+
+
+def keep_sample(dataset: Dataset, known: Callable[[], pd.DataFrame]) -> None:
+    """On an engine a sample takes a scan, so one that was already taken of these rows is kept."""
+    if not dataset.in_memory:
+        dataset.memo("sample", known)
 
 
 def random_rows(frame: Frame, count: int, seed: int) -> Frame:

@@ -8,6 +8,8 @@ from data_agent.tables.dataset import Dataset, Engine
 
 @dataclass(frozen=True)
 class Traits:
+    sorts_to_count: bool = False  # so that counting distinct numbers gives their quartiles for nothing
+    lists_labels_to_count: bool = True  # since the list is wanted anyway, and a count costs as much
     has_costly_jobs: bool = False  # so that several small questions are best asked as one
     shifts_bare_times: bool = False  # it takes a datetime in a list to be on this machine's clock
     holds_quantiles_in_memory: bool = False  # where ranking is as exact, and spills to disk
@@ -17,7 +19,7 @@ class Traits:
 
 
 _TRAITS: dict[Engine, Traits] = {
-    "pandas": Traits(),
+    "pandas": Traits(sorts_to_count=True, lists_labels_to_count=False),
     "duckdb": Traits(
         holds_quantiles_in_memory=True, most_rows_counted_together=500_000, most_values_in_a_query=20_000
     ),

@@ -10,7 +10,7 @@ import narwhals as nw
 import pandas as pd
 
 from data_agent.core.errors import DataAgentError
-from data_agent.tables.backends.frames import with_added
+from data_agent.tables.backends.frames import dtype_of, with_added
 from data_agent.tables.backends.sampling import drawn_from
 from data_agent.tables.dataset import (
     ROW,
@@ -48,7 +48,7 @@ def _with_formula(dataset: Dataset, formula: Formula) -> Dataset:
     computed = compile_expression(formula.expression, dataset.schema, in_memory=dataset.in_memory)
     frame = with_added(dataset.frame, [computed.alias(name)])
     inputs = [dataset.column(used) for used in expression_columns(formula.expression)]
-    dtype = frame[name].dtype if isinstance(frame, nw.DataFrame) else frame.collect_schema()[name]
+    dtype = dtype_of(frame, name)
     column = _derived_column(formula, dtype, inputs)
     columns = {known.name: known for known in (*dataset.columns, column)}
     calendar = None if name in dataset.names and column.type == "datetime" else dataset
