@@ -10,7 +10,7 @@ from data_agent.agent.store import Arrival, Combining, Lesson
 from data_agent.core.errors import DataAgentError
 from data_agent.core.settings import Settings
 from data_agent.meaning.corrections import Corrections, corrections_of
-from data_agent.reading.decisions import Reading
+from data_agent.reading.decisions import TableReading
 from data_agent.reading.download import downloaded
 from data_agent.reading.engines.route import refuse_for_visitors
 from data_agent.reading.load import load, load_tables
@@ -75,7 +75,7 @@ class OpenTables:
         """Make another sheet of a table's workbook the one that requests are about."""
         table = self.workspace.source(name)
         for other in self.sources.values():
-            if (other.source.sha256, Reading.of(other).sheet) == (table.source.sha256, sheet):
+            if (other.source.sha256, TableReading.of(other).sheet) == (table.source.sha256, sheet):
                 self.use(other.name)
                 return other
         return self.add(read_sheet(table, sheet), alike="apart")[0]

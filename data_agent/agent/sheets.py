@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from data_agent.core.errors import DataAgentError
 from data_agent.language import vocabulary
-from data_agent.reading.decisions import Reading
+from data_agent.reading.decisions import TableReading
 from data_agent.reading.load import load, origin_of, relabel
 from data_agent.reading.reshape.stack import stack_column
 from data_agent.tables.dataset import Dataset
@@ -23,7 +23,7 @@ def with_other_sheets(tables: list[Dataset]) -> list[Dataset]:
     named, others = [], []
     for table in tables:
         found = list(_other_sheets(table))
-        sheet = Reading.of(table).sheet if found else None
+        sheet = TableReading.of(table).sheet if found else None
         named.append(relabel(table, sheet) if sheet and not _UNNAMED.fullmatch(sheet) else table)
         others += found
     return [*named, *others]
@@ -42,7 +42,7 @@ def _other_sheets(table: Dataset) -> Iterator[Dataset]:
     origin = origin_of(table)
     if not origin or origin.overrides.get("sheet") or not _WORKBOOK.search(table.source.name):
         return
-    reading, stacked = Reading.of(table), stack_column(table)
+    reading, stacked = TableReading.of(table), stack_column(table)
     read = labels(table, stacked) if stacked else [reading.sheet]
     notes = vocabulary("reading")["notes_sheets"]
     unread = [name for name in reading.sheets if name not in read and name.strip().casefold() not in notes]

@@ -7,7 +7,7 @@ import numpy as np
 
 from data_agent.core.errors import DataAgentError
 from data_agent.language import Message
-from data_agent.reading.decisions import ColumnReading, Doubt, Layout, Reading, SetAside
+from data_agent.reading.decisions import ColumnReading, Doubt, Layout, SetAside, TableReading
 from data_agent.reading.doubts import overflow_doubts, slipped_header, total_doubts, unread_doubts
 from data_agent.reading.formats.grid import Grid
 from data_agent.reading.layout import nesting, notes, totals
@@ -24,7 +24,7 @@ from data_agent.tables.dataset import NUMERIC_TYPES
 
 def decide(
     grid: Grid, options: ReadOptions, pool: Executor, judge: Callable[..., totals.Verdict] = totals.judge
-) -> tuple[Reading, list[Cells]]:
+) -> tuple[TableReading, list[Cells]]:
     """The cells are those of `Reading.columns`. The grid is emptied, to free its memory.
 
     A grid that is only part of a table cannot prove its totals, and brings a `judge` that sees the rest.
@@ -84,7 +84,7 @@ def decide(
     ]
     if not kept or not is_record.any():
         raise DataAgentError("reading.no_records", name=grid.name)
-    return Reading(
+    return TableReading(
         sheet=grid.sheet,
         sheets=grid.sheets,
         dialect=grid.dialect,

@@ -88,7 +88,7 @@ class Doubt(Spec):
     override: dict[str, Any] = {}  # the `ReadOptions` that give the other reading
 
 
-class Reading(Spec):
+class TableReading(Spec):
     sheet: str | None = None
     sheets: list[str] = []  # all that can be chosen
     dialect: Dialect | None = None
@@ -99,6 +99,6 @@ class Reading(Spec):
     zones: dict[str, str] = {}  # by column: the zone whose clock its times are on
 
     @classmethod
-    def of(cls, dataset: Dataset) -> "Reading":
+    def of(cls, dataset: Dataset) -> "TableReading":
         decisions = dataset.source.decisions
         return cls.model_validate({key: decisions[key] for key in cls.model_fields if key in decisions})

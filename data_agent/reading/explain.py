@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from data_agent.language import Message
 from data_agent.language.text import shorten
-from data_agent.reading.decisions import ColumnReading, Reading
+from data_agent.reading.decisions import ColumnReading, TableReading
 from data_agent.reading.words import listed
 from data_agent.tables.dataset import Source
 
@@ -24,7 +24,7 @@ def listing(items: Iterable[object], most: int = 5) -> str:
     return ", ".join(texts[:most] + ["…"] * (len(texts) > most))
 
 
-def assumptions(reading: Reading) -> list[Message]:
+def assumptions(reading: TableReading) -> list[Message]:
     return [*_about_file(reading), *_about_rows(reading), *_about_values(reading), *_losses(reading)]
 
 
@@ -39,7 +39,7 @@ def alterations(source: Source) -> list[Message]:
     return [said for said in source.assumptions if said.key.removeprefix("reading.") in _ALTERING]
 
 
-def rows_set_aside(reading: Reading, part: str) -> list[Message]:
+def rows_set_aside(reading: TableReading, part: str) -> list[Message]:
     """For one of several stacked files."""
     return [
         Message.of(
@@ -57,7 +57,7 @@ def _quoted(texts: Iterable[str]) -> str:
     return listing((f"“{text[:57]}…”" if len(text) > 58 else f"“{text}”" for text in texts), 3)
 
 
-def _about_file(reading: Reading) -> Iterator[Message]:
+def _about_file(reading: TableReading) -> Iterator[Message]:
     if reading.sheet and len(reading.sheets) > 1:
         others = listing((sheet for sheet in reading.sheets if sheet != reading.sheet), 10)
         yield Message.of("reading.sheet", sheet=reading.sheet, others=others)
@@ -80,7 +80,7 @@ def _about_file(reading: Reading) -> Iterator[Message]:
         yield Message.of("reading.renamed", columns=listing(renamed))
 
 
-def _about_rows(reading: Reading) -> Iterator[Message]:
+def _about_rows(reading: TableReading) -> Iterator[Message]:
     for rows in reading.set_aside:
         yield Message.of(
             f"reading.aside_{rows.kind}",
@@ -90,7 +90,7 @@ def _about_rows(reading: Reading) -> Iterator[Message]:
         )
 
 
-def _about_values(reading: Reading) -> Iterator[Message]:
+def _about_values(reading: TableReading) -> Iterator[Message]:
     """Columns that were read alike share a sentence."""
     alike: dict[tuple[str, str], list[str]] = defaultdict(list)
     for column in reading.columns:
@@ -136,7 +136,7 @@ def _decisions(column: ColumnReading) -> Iterator[tuple[str, str]]:
         yield "missing", _quoted(others)
 
 
-def _losses(reading: Reading) -> Iterator[Message]:
+def _losses(reading: TableReading) -> Iterator[Message]:
     """Cells that hold something, and that statistics leave out or take in another unit."""
     for column in reading.columns:
         if column.number and (column.number.scaled or column.number.clock):

@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from data_agent.language import Message
 from data_agent.reading.decide import decide
-from data_agent.reading.decisions import ColumnReading, Reading
+from data_agent.reading.decisions import ColumnReading, TableReading
 from data_agent.reading.explain import assumptions
 from data_agent.reading.formats.grid import Grid
 from data_agent.reading.options import ReadOptions
@@ -22,13 +22,13 @@ def read_table(grid: Grid, name: str, source: Source, options: ReadOptions) -> D
     return build_dataset(*decide_on_threads(grid, options), name, source, options)
 
 
-def decide_on_threads(grid: Grid, options: ReadOptions) -> tuple[Reading, list[Cells]]:
+def decide_on_threads(grid: Grid, options: ReadOptions) -> tuple[TableReading, list[Cells]]:
     with threads(len(grid.columns[0]) if grid.columns else 0) as pool:
         return decide(grid, options, pool)
 
 
 def build_dataset(
-    reading: Reading, columns: list[Cells], name: str, source: Source, options: ReadOptions
+    reading: TableReading, columns: list[Cells], name: str, source: Source, options: ReadOptions
 ) -> Dataset:
     """`columns` is emptied, to free its memory."""
     _release(len(columns[0]))
@@ -39,7 +39,7 @@ def build_dataset(
 
 
 def dataset_of(
-    frame: pd.DataFrame | Frame, reading: Reading, name: str, source: Source, options: ReadOptions
+    frame: pd.DataFrame | Frame, reading: TableReading, name: str, source: Source, options: ReadOptions
 ) -> Dataset:
     """`frame` holds the records as `reading` converts them."""
     described = {
@@ -71,7 +71,7 @@ def _release(rows: int) -> None:
         pa.default_memory_pool().release_unused()
 
 
-def apply(reading: Reading, columns: list[Cells]) -> pd.DataFrame:
+def apply(reading: TableReading, columns: list[Cells]) -> pd.DataFrame:
     """The records in `columns`, which match `reading.columns`: the whole table or any batch of it."""
     cells = {column.name: own for column, own in zip(reading.columns, columns, strict=True)}
     clocks = [cells.get(column.clock_column or "") for column in reading.columns]
@@ -85,7 +85,7 @@ def apply(reading: Reading, columns: list[Cells]) -> pd.DataFrame:
     return pd.DataFrame(converted, copy=False)
 
 
-def units_of(reading: Reading) -> dict[str, str]:
+def units_of(reading: TableReading) -> dict[str, str]:
     stated = dict(enumerate(reading.layout.units))
 
     def unit(column: ColumnReading) -> str | None:

@@ -12,7 +12,7 @@ from data_agent.core.spec import Spec
 from data_agent.glossary.headers import read_header
 from data_agent.language import Language, say
 from data_agent.meaning.corrections import Corrections, corrected, corrections_of
-from data_agent.reading.decisions import Reading
+from data_agent.reading.decisions import TableReading
 from data_agent.reading.explain import alterations
 from data_agent.reading.load import load, load_pasted
 from data_agent.reading.reshape.unpivot import unpivot
@@ -38,7 +38,7 @@ class Arguments(Spec):
 
 def run(args: Arguments, context: ToolContext) -> Outcome:
     dataset, language = _open(args, context), context.language
-    source, reading = dataset.source, Reading.of(dataset)
+    source, reading = dataset.source, TableReading.of(dataset)
     size = {"name": dataset.name, "count": f"{dataset.rows:,}", "columns": f"{len(dataset.columns):,}"}
     notes = [say("reading.sample", language, name=source.sample)] if source.sample else []
     altered, measures = alterations(source), [column.name for column in dataset.with_role("measure")]
@@ -121,7 +121,7 @@ def _overview(dataset: Dataset, language: Language) -> Table:
     )
 
 
-def _details(reading: Reading, language: Language) -> Iterator[Table]:
+def _details(reading: TableReading, language: Language) -> Iterator[Table]:
     """These quote the file, so they count as row-level for privacy."""
     aside = [
         [row, say(f"reading.kind_{rows.kind}", language), text]

@@ -9,7 +9,7 @@ from data_agent.agent.conversation import Conversation
 from data_agent.core.results import Table
 from data_agent.language.formats import format_cell, format_number
 from data_agent.language.text import shorten
-from data_agent.reading.decisions import Reading
+from data_agent.reading.decisions import TableReading
 from data_agent.reading.load import origin_of
 from data_agent.reading.options import ReadOptions
 from data_agent.tables.dataset import ROW, Column, Dataset, collect
@@ -33,7 +33,7 @@ def show(conversation: Conversation) -> None:
         write(t("no_tables"), "muted")
         return
     name, dataset = next(iter(conversation.sources.items()))
-    reading = Reading.of(dataset)
+    reading = TableReading.of(dataset)
     card_view.show(conversation)
     doubts.show(dataset, reading.doubts)
     show_preview(dataset)
@@ -135,7 +135,7 @@ def _column_row(dataset: Dataset, column: Column) -> dict[str, Any]:
     }
 
 
-def _other_readings(name: str, dataset: Dataset, reading: Reading, overrides: dict[str, Any]) -> None:
+def _other_readings(name: str, dataset: Dataset, reading: TableReading, overrides: dict[str, Any]) -> None:
     if len(reading.sheets) > 1:
         st.session_state.sheet = reading.sheet if reading.sheet in reading.sheets else None
         choose = session.action(lambda: session.current().open_sheet(name, st.session_state.sheet))

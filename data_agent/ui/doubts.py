@@ -5,7 +5,7 @@ from typing import Any
 import streamlit as st
 
 from data_agent.language import Language, Message
-from data_agent.reading.decisions import Doubt, Reading
+from data_agent.reading.decisions import Doubt, TableReading
 from data_agent.tables.dataset import Dataset
 from data_agent.ui import session
 from data_agent.ui.text import language, literal, t, write_list
@@ -15,7 +15,7 @@ _REWORDED = ("date", "thousands", "decimal", "total_unbalanced", "other_table", 
 
 
 def to_settle(table: Dataset) -> list[Doubt]:
-    return [doubt for doubt in Reading.of(table).doubts if doubt.override]
+    return [doubt for doubt in TableReading.of(table).doubts if doubt.override]
 
 
 def show(table: Dataset, doubts: list[Doubt], turn_id: str = "", said_in: Language | None = None) -> None:

@@ -4,7 +4,7 @@ import streamlit as st
 
 from data_agent.agent.conversation import Conversation
 from data_agent.core.errors import DataAgentError
-from data_agent.reading.decisions import Reading
+from data_agent.reading.decisions import TableReading
 from data_agent.ui import arrivals, card_view, data_view, doubts, prompts
 from data_agent.ui.text import t, write
 
@@ -32,7 +32,7 @@ def show(conversation: Conversation) -> None:
             data_view.choose_table(conversation)
         card_view.show(conversation)
         card_view.show_key_figures(conversation)
-        doubts.show(table, Reading.of(table).doubts)
+        doubts.show(table, TableReading.of(table).doubts)
         write(t("try_asking"), "heading")
         prompts.show(conversation, follows_up=False)
         data_view.show_preview(table)

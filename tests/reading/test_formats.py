@@ -14,7 +14,7 @@ import xlsxwriter
 
 from data_agent.core.errors import DataAgentError
 from data_agent.reading import limits
-from data_agent.reading.decisions import Reading
+from data_agent.reading.decisions import TableReading
 from data_agent.reading.formats.files import Upload
 from data_agent.reading.load import load, load_pasted, load_tables
 
@@ -119,7 +119,7 @@ def test_sheets_can_be_chosen_or_stacked(read, cells):
     book = workbook(
         Jan=[["shop", "sales"], ["A", 1], ["B", 3], ["Total", 4]], Feb=[["sales", "Shop"], [2, "B"]]
     )
-    assert Reading.of(read(book)).sheets == ["Jan", "Feb"]
+    assert TableReading.of(read(book)).sheets == ["Jan", "Feb"]
     assert cells(read(book, sheet="feb"))["sales"] == [2]
     assert cells(read(book, sheet="*")) == {
         "shop": ["A", "B", "B"],
@@ -145,7 +145,9 @@ def test_sheets_can_be_chosen_or_stacked(read, cells):
 def test_only_a_sheet_for_each_period_is_stacked_unasked(read, cells, names, stacked):
     table = read(workbook(**{name: [["shop", "sales"], ["A", 1], ["B", 3]] for name in names}))
     assert cells(table)["sales"] == ([1, 3, 1, 3] if stacked else [1, 3])
-    assert [doubt.override for doubt in Reading.of(table).doubts] == ([] if stacked else [{"sheet": "*"}])
+    assert [doubt.override for doubt in TableReading.of(table).doubts] == (
+        [] if stacked else [{"sheet": "*"}]
+    )
 
 
 def test_one_far_off_cell_is_refused_before_the_sheet_is_opened(read):

@@ -1,6 +1,6 @@
 import pytest
 
-from data_agent.reading.decisions import Reading
+from data_agent.reading.decisions import TableReading
 
 SHOPS = {"shop": ["A", "B", "C"], "units": [1, 2, 4], "sales": [100, 250, 50]}
 TABLE = "shop,units,sales\nA,1,100\nB,2,250\nC,4,50\n"
@@ -140,14 +140,14 @@ def test_only_rows_that_add_up_are_totals(read, cells, rows, amounts):
 def test_a_total_that_does_not_add_up_is_set_aside_with_a_doubt(read):
     text = TABLE + "Grand Total,9,999\n"
     dataset = read(text)
-    (doubt,) = Reading.of(dataset).doubts
+    (doubt,) = TableReading.of(dataset).doubts
     assert dataset.rows == 3
     assert "Row 5" in doubt.message.render("en")
     assert read(text, **doubt.override).rows == 4
 
 
 def test_rows_set_aside_are_listed_by_their_place_in_the_file(read):
-    reading = Reading.of(read("Sales\n\n" + TABLE + "\nTotal,7,400\nNote: draft\n"))
+    reading = TableReading.of(read("Sales\n\n" + TABLE + "\nTotal,7,400\nNote: draft\n"))
     assert {rows.kind: rows.rows for rows in reading.set_aside} == {
         "title": [1],
         "blank": [],
@@ -159,7 +159,7 @@ def test_rows_set_aside_are_listed_by_their_place_in_the_file(read):
 def test_a_second_table_is_left_out_and_offered(read, cells):
     text = TABLE + "\nStaff\nname,role,team\nAnn,cook,day\nBo,clerk,night\n"
     dataset = read(text)
-    (doubt,) = Reading.of(dataset).doubts
+    (doubt,) = TableReading.of(dataset).doubts
     assert cells(dataset) == SHOPS
     assert cells(read(text, **doubt.override))["name"] == ["Ann", "Bo"]
 

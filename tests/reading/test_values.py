@@ -3,7 +3,7 @@ import pyarrow as pa
 import pytest
 
 from data_agent.core.errors import DataAgentError
-from data_agent.reading.decisions import Reading
+from data_agent.reading.decisions import TableReading
 from data_agent.reading.load import load
 from data_agent.reading.table import apply
 from data_agent.reading.types.cells import Cells
@@ -126,7 +126,7 @@ def test_a_date_takes_the_time_beside_it(read, cells):
 )
 def test_a_doubt_offers_the_other_reading(read, cells, written, chosen, other):
     dataset = read(table(written))
-    (doubt,) = Reading.of(dataset).doubts
+    (doubt,) = TableReading.of(dataset).doubts
     again = load(dataset, **doubt.override)
     assert (cells(dataset)["x"][0], cells(again)["x"][0]) == (chosen, other)
     assert dataset.source.doubts == [doubt.message]
@@ -146,7 +146,7 @@ def test_the_whole_column_decides(read, cells):
 
 def test_stray_text_and_infinity_are_counted_and_recoverable(read, cells):
     dataset = read(table("1.5|pending|2|inf|3|4|#DIV/0!|5|pending|6"))
-    column = Reading.of(dataset).columns[1]
+    column = TableReading.of(dataset).columns[1]
     assert cells(dataset)["x"] == [1.5, None, 2, None, 3, 4, None, 5, None, 6]
     assert column.strays.texts == {"pending": 2, "#DIV/0!": 1}
     assert (column.strays.records, column.infinite) == ([2, 7, 9], 1)
@@ -179,7 +179,7 @@ def test_types_can_be_forced_or_refused(read, cells):
 
 def test_a_saved_reading_converts_a_batch_as_it_did_the_whole(read):
     dataset = read("day;amount\n01/02/2024;1.234\n02/13/2024;2,5\n")
-    reading = Reading.model_validate_json(Reading.of(dataset).model_dump_json())
+    reading = TableReading.model_validate_json(TableReading.of(dataset).model_dump_json())
     batch = apply(reading, [Cells(pa.array(["01/02/2024"])), Cells(pa.array(["1.234"]))])
     assert batch.iloc[0].tolist() == [pd.Timestamp("2024-01-02"), 1234]
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from data_agent.core.errors import DataAgentError
 from data_agent.language import Message
-from data_agent.reading.decisions import Doubt, Reading, RowKind, SetAside
+from data_agent.reading.decisions import Doubt, RowKind, SetAside, TableReading
 from data_agent.reading.doubts import total_doubts
 from data_agent.reading.engines.in_place import Glance
 from data_agent.reading.engines.outline import STRETCHES
@@ -17,7 +17,7 @@ from data_agent.tables.dataset import NUMERIC_TYPES, ROW, Frame, collect
 _SHOWN_ROWS = 20
 
 
-def without_totals(frame: Any, reading: Reading, seen: Glance) -> tuple[Frame, Reading]:
+def without_totals(frame: Any, reading: TableReading, seen: Glance) -> tuple[Frame, TableReading]:
     rows = seen.suspects.rows
     if not len(rows):
         return frame, reading

@@ -13,7 +13,7 @@ import numpy as np
 import pyarrow as pa
 
 from data_agent.reading.decide import name_unit_columns
-from data_agent.reading.decisions import ColumnReading, Doubt, Reading
+from data_agent.reading.decisions import ColumnReading, Doubt, TableReading
 from data_agent.reading.options import ReadOptions
 from data_agent.reading.types.cells import Cells
 from data_agent.reading.types.column_types import decide_columns
@@ -23,7 +23,7 @@ from data_agent.reading.words import unique_names
 Way = tuple[str, Hashable]  # a column's key, and how one block read it
 
 
-def column_keys(reading: Reading) -> list[str]:
+def column_keys(reading: TableReading) -> list[str]:
     """What a column is known by in every block and file: its name, or its place if it has none."""
     given = dict(enumerate(reading.layout.names))
     return [c.name.casefold() if given.get(c.position) else f"\0{c.position}" for c in reading.columns]
@@ -43,7 +43,7 @@ class Witnesses:
         self._placeholders: dict[str, set[str]] = defaultdict(set)
         self._clocks: dict[str, set[str | None]] = defaultdict(set)
 
-    def add(self, reading: Reading, columns: list[Cells]) -> list[Way]:
+    def add(self, reading: TableReading, columns: list[Cells]) -> list[Way]:
         ways = []
         for key, column, cells in zip(column_keys(reading), reading.columns, columns, strict=True):
             self._first.setdefault(key, column)

@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from data_agent.core.errors import DataAgentError
 from data_agent.reading.decide import decide
-from data_agent.reading.decisions import ColumnReading, Reading, TimeFormat
+from data_agent.reading.decisions import ColumnReading, TableReading, TimeFormat
 from data_agent.reading.engines.column_evidence import weighted_cells
 from data_agent.reading.engines.outline import NO_ROWS, NO_SUSPECTS
 from data_agent.reading.formats.frames import read_arrow
@@ -33,7 +33,7 @@ _END_ROWS = 100
 
 
 class Glance(NamedTuple):
-    reading: Reading
+    reading: TableReading
     rows: int
     suspects: Suspects  # that may be totals, by ROW
     texts: list[str]  # of each suspect
@@ -118,7 +118,7 @@ def needs_parsing(column: ColumnReading, dtype: Any) -> bool:
     return column.type != "text" and not dtype.is_numeric()
 
 
-def named_as_read(frame: Frame, reading: Reading) -> Frame:
+def named_as_read(frame: Frame, reading: TableReading) -> Frame:
     stored = [name for name in frame.columns if name != ROW]
     return frame.select(
         *(nw.col(stored[column.position]).alias(column.name) for column in reading.columns), ROW
@@ -126,8 +126,8 @@ def named_as_read(frame: Frame, reading: Reading) -> Frame:
 
 
 def parse_column(
-    frame: Any, reading: Reading, name: str, options: ReadOptions, send: Callable[[pa.Table], Frame]
-) -> tuple[Frame, Reading]:
+    frame: Any, reading: TableReading, name: str, options: ReadOptions, send: Callable[[pa.Table], Frame]
+) -> tuple[Frame, TableReading]:
     """Decide on all of a column's distinct values, convert them here, and `send` them back for a join."""
     counted = frame.select(written=nw.col(name)).drop_nulls().group_by("written").agg(nw.len())
     values = counted.head(MOST_PARSED_VALUES + 1).collect().to_native().sort_by("written")
@@ -164,7 +164,7 @@ def parse_column(
     return joined.select(frame.columns), reading.model_copy(update=settled)
 
 
-def as_read(frame: Frame, reading: Reading) -> tuple[Frame, Reading]:
+def as_read(frame: Frame, reading: TableReading) -> tuple[Frame, TableReading]:
     """Give the columns the types and gaps that they would have in memory."""
     schema = frame.collect_schema()
     frame = frame.with_columns(_cast(column, schema[column.name]) for column in reading.columns)

@@ -4,15 +4,17 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import get_args
 
-from data_agent.reading.decisions import ColumnReading, Doubt, Reading, RowKind, SetAside, Strays
+from data_agent.reading.decisions import ColumnReading, Doubt, RowKind, SetAside, Strays, TableReading
 
 _SHOWN = 20
 _LONG_ROWS = "reading.doubt_long_rows"
 
-Block = tuple[Reading, int]  # with its number of records
+Block = tuple[TableReading, int]  # with its number of records
 
 
-def merged_reading(blocks: Sequence[Block], columns: list[ColumnReading], doubts: list[Doubt]) -> Reading:
+def merged_reading(
+    blocks: Sequence[Block], columns: list[ColumnReading], doubts: list[Doubt]
+) -> TableReading:
     """`columns` and `doubts` are what was decided on the whole table."""
     readings = [reading for reading, _ in blocks]
     first = next(reading for reading, records in blocks if records)
@@ -44,7 +46,7 @@ def _with_losses(column: ColumnReading, blocks: Sequence[Block]) -> ColumnReadin
     return column.model_copy(update={"strays": strays if count else None, "infinite": infinite})
 
 
-def _set_aside(readings: list[Reading]) -> list[SetAside]:
+def _set_aside(readings: list[TableReading]) -> list[SetAside]:
     by_kind: dict[RowKind, list[SetAside]] = {kind: [] for kind in get_args(RowKind)}
     for rows in (rows for reading in readings for rows in reading.set_aside):
         by_kind[rows.kind].append(rows)
@@ -65,7 +67,7 @@ def _is_on_rows(doubt: Doubt) -> bool:
     return "row" in doubt.message.values or doubt.message.key == "reading.doubt_slipped"
 
 
-def _doubts_on_rows(readings: list[Reading]) -> list[Doubt]:
+def _doubts_on_rows(readings: list[TableReading]) -> list[Doubt]:
     """The first of each kind."""
     doubts = [doubt for reading in readings for doubt in reading.doubts if _is_on_rows(doubt)]
     firsts = {doubt.message.key: doubt for doubt in reversed(doubts)}

@@ -17,7 +17,7 @@ from data_agent.core.errors import DataAgentError
 from data_agent.core.scratch import scratch_folder
 from data_agent.language import Message
 from data_agent.reading.decide import decide
-from data_agent.reading.decisions import ColumnReading, Layout, Reading, SetAside
+from data_agent.reading.decisions import ColumnReading, Layout, SetAside, TableReading
 from data_agent.reading.engines import duck
 from data_agent.reading.engines.blocks import Blocks, digest
 from data_agent.reading.engines.column_evidence import Way, Witnesses, column_keys, conversion
@@ -46,7 +46,7 @@ class _Piece:
     number: int
     offset: int  # rows of the file above it
     path: Path
-    reading: Reading = field(default_factory=Reading)
+    reading: TableReading = field(default_factory=TableReading)
     records: int = 0
     ways: list[Way] = field(default_factory=list)
     outline: Outline | None = None
@@ -76,7 +76,7 @@ class _File:
             height = len(grid.columns[0]) if grid.columns else 0
             offset += height
             if has_ended:
-                piece.reading = Reading(set_aside=[SetAside(kind="table", count=height)])
+                piece.reading = TableReading(set_aside=[SetAside(kind="table", count=height)])
             else:
                 self._take(piece, grid)
                 has_ended = any(rows.kind == "table" for rows in piece.reading.set_aside)
@@ -137,7 +137,7 @@ class _File:
 
     def _decide(
         self, piece: _Piece, grid: Grid
-    ) -> tuple[Reading, list[Cells], tuple[Suspects, list[np.ndarray], np.ndarray] | None]:
+    ) -> tuple[TableReading, list[Cells], tuple[Suspects, list[np.ndarray], np.ndarray] | None]:
         """The block's reading and cells, and the question that it raised about totals, if any."""
         asked = None
 

@@ -6,7 +6,7 @@ from itertools import pairwise
 import narwhals as nw
 
 from data_agent.language import Message
-from data_agent.reading.decisions import Reading
+from data_agent.reading.decisions import TableReading
 from data_agent.reading.options import ReadOptions
 from data_agent.reading.table import with_rows
 from data_agent.tables.dataset import Dataset
@@ -32,7 +32,7 @@ def _runs(dataset: Dataset) -> dict[str, list[str]]:
     if len(set(headers)) == len(headers):
         return {}
     found = defaultdict(list)
-    for column in Reading.of(dataset).columns:
+    for column in TableReading.of(dataset).columns:
         if column.position < len(headers) and headers[column.position]:
             found[headers[column.position]].append(column)
     return {

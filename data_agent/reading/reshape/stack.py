@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from data_agent.core.errors import DataAgentError
 from data_agent.language import Message
-from data_agent.reading.decisions import ColumnReading, Reading
+from data_agent.reading.decisions import ColumnReading, TableReading
 from data_agent.reading.explain import listing, rows_set_aside
 from data_agent.reading.formats.files import table_name
 from data_agent.reading.formats.grid import Grid
@@ -34,7 +34,7 @@ class _Records(NamedTuple):
     """A part without its titles, notes and totals."""
 
     part: Part
-    reading: Reading
+    reading: TableReading
     cells: list[Cells]
 
     def by_name(self) -> dict[str, tuple[ColumnReading, Cells]]:
@@ -122,7 +122,7 @@ def shared_name(labels: list[str]) -> str:
     return name if len(name) > 2 or not name.isascii() else ""
 
 
-def _pile(parts: list[tuple[ColumnReading, Cells]], readings: list[Reading]) -> pa.ChunkedArray:
+def _pile(parts: list[tuple[ColumnReading, Cells]], readings: list[TableReading]) -> pa.ChunkedArray:
     """One column as written, unless the parts write their values differently: then each as it was read."""
     settled = [
         column
