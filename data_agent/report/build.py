@@ -7,8 +7,9 @@ from typing import Literal
 
 from data_agent.core.plan import Plan
 from data_agent.core.results import StepResult
-from data_agent.language import Language, say, vocabulary
+from data_agent.language import Language, say
 from data_agent.language.text import capitalised, shorten
+from data_agent.meaning.names import initialled
 from data_agent.report import provenance, story
 from data_agent.report.blocks import Gallery, listed
 from data_agent.report.document import Block, Callout, Chapter, Document, Heading, Paragraph
@@ -122,6 +123,5 @@ def _title(material: Material, language: Language) -> str:
 
 def _as_title(name: str) -> str:
     """ "hr_salaries" as "HR salaries"."""
-    initials = vocabulary("findings")["initials"]
-    words = name.replace("_", " ").split()
-    return capitalised(" ".join(w.upper() if w in initials or _NO_VOWEL.fullmatch(w) else w for w in words))
+    words = initialled(name.replace("_", " ")).split()
+    return capitalised(" ".join(w.upper() if _NO_VOWEL.fullmatch(w) else w for w in words))
