@@ -8,7 +8,7 @@ from typing import Any
 from data_agent.planning.grammar.amounts import Amounts
 from data_agent.planning.grammar.context import Context
 from data_agent.planning.link import Span
-from data_agent.planning.link.spans import Slot, slots_of
+from data_agent.planning.link.spans import Slot, may_match, slots_of
 
 _MOST_PER_PLACE = 8  # phrases of one kind over the same words
 _MOST_EDGES = 1500
@@ -120,10 +120,7 @@ class Chart:
     def apply(self, rules: Rules) -> None:
         for pattern, rule in rules:
             slots = slots_of(pattern)
-            if all(
-                optional or any(kind.partition(".")[0] in self._kinds for kind in kinds)
-                for _, kinds, optional in slots
-            ):
+            if may_match(slots, self._kinds):
                 self._apply(
                     slots, rule, f"{rule.__name__.strip('_')}({' '.join(kinds[0] for _, kinds, _ in slots)})"
                 )

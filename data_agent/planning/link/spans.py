@@ -1,6 +1,6 @@
 """A Span is a stretch of the request with a meaning. `rewrite` joins spans into larger ones."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -126,6 +126,12 @@ def slots_of(pattern: str) -> tuple[Slot, ...]:
     return tuple(slots)
 
 
+def may_match(slots: tuple[Slot, ...], present: Container[str]) -> bool:
+    """Whether each slot that must be filled has one of its kinds present."""
+    needed = (kinds for _, kinds, optional in slots if not optional)
+    return all(any(kind.partition(".")[0] in present for kind in kinds) for kinds in needed)
+
+
 def _fill(span: Span, kinds: tuple[str, ...]) -> Span | None:
     if span.is_a(*kinds):
         return span
@@ -158,9 +164,8 @@ def rewrite(spans: list[Span], pattern: str, build: Build) -> None:
     """
     slots = slots_of(pattern)
     present = {span.kind for span in spans} | {span.other.kind for span in spans if span.other}
-    for _, kinds, optional in slots:
-        if not optional and not any(kind.partition(".")[0] in present for kind in kinds):
-            return
+    if not may_match(slots, present):
+        return
     at = 0
     while at < len(spans):
         step = 1
