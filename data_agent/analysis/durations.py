@@ -7,7 +7,13 @@ import pandas as pd
 
 from data_agent.analysis.layouts.timings import UNIT_SECONDS, Timing, closes_a_case, find_timing, unit_of
 from data_agent.analysis.parts.backlog import ageing_finding, backlog_finding
-from data_agent.analysis.parts.queues import Queue, group_finding, slowdown_finding, telling_finding
+from data_agent.analysis.parts.queues import (
+    Queue,
+    grain_to_draw,
+    group_finding,
+    slowdown_finding,
+    telling_finding,
+)
 from data_agent.analysis.request import AnalysisRequest
 from data_agent.analysis.study.cases import (
     cases_of,
@@ -29,12 +35,9 @@ from data_agent.language.formats import format_share
 from data_agent.language.text import capitalised, list_choices
 from data_agent.tables.dataset import Dataset
 from data_agent.tables.query.spec import Condition, Filter, Formula
-from data_agent.tables.time.dates import SECONDS
-from data_agent.tables.time.periods import Grain
 from data_agent.tables.time.timeline import timeline
 
 METHODS = ("length", "target", "backlog", "ageing")
-_COARSE_GRAINS: tuple[Grain, ...] = ("quarter", "month", "week")
 _UNASKED_ROWS = 50_000
 
 
@@ -213,10 +216,7 @@ def _missed(queue: Queue) -> Finding | None:
     text = [narrator.sentence("missed", **words), narrator.say("stuck", **words) * bool(stuck)]
     # By when they ended: of those that began lately, only the quick ones have an end yet.
     ended = pd.Series(pd.to_datetime(waits.ends[judged], unit="s"))
-    grain: Grain = next(
-        (g for g in _COARSE_GRAINS if np.ptp(waits.ends[judged]) > (4.5 if g == "month" else 8) * SECONDS[g]),
-        "day",
-    )
+    grain = grain_to_draw(np.ptp(waits.ends[judged]), ("quarter", "month", "week", "day"))
     periods = ended.dt.to_period({"quarter": "Q", "month": "M", "week": "W", "day": "D"}[grain]).dt.start_time
     rates = pd.Series(late[judged]).groupby(periods).agg(["mean", "size"])
     rates = rates.loc[rates["size"] >= rates["size"].median() / 4, "mean"]

@@ -11,7 +11,7 @@ from data_agent.glossary import is_a
 from data_agent.language import Language, say
 from data_agent.meaning.card import Metric
 from data_agent.meaning.queries import metric_query
-from data_agent.meaning.usage import QUOTES, dates_joining, measure_columns
+from data_agent.meaning.usage import QUOTES, dates_joining, entity_key, measure_columns
 from data_agent.tables.dataset import Column, Dataset
 from data_agent.tables.output import plain
 from data_agent.tables.profile import profile
@@ -36,7 +36,8 @@ def overview(dataset: Dataset, language: Language, style: ChartStyle, columns: l
     figures, date, labels = _as_named(named) if named else _as_usual(dataset, metric)
     measures = [column.name for column in figures if profile(dataset)[column.name].distinct > 1]
     if not named and is_a(metric.key, *QUOTES):  # each security's price is its own
-        style, labels, measures = _by_security(dataset, style), [], []
+        style = style.model_copy(update={"color": style.color or entity_key(dataset, "security")})
+        labels, measures = [], []
 
     charts: list[Chart | None] = []
     if date and style.kind in (None, "line", "area"):
@@ -68,11 +69,6 @@ def _as_usual(dataset: Dataset, metric: Metric) -> tuple[list[Column], str | Non
     measures = [c for c in measure_columns(dataset) if c.nature != "counter" and not c.unit_column]
     labels = [column for column in segments(dataset) if column.name not in metric.columns]
     return measures, metric.date or dataset.card.date, labels
-
-
-def _by_security(dataset: Dataset, style: ChartStyle) -> ChartStyle:
-    symbol = next((e.key for e in dataset.card.entities if is_a(e.concept, "security")), None)
-    return style.model_copy(update={"color": style.color or symbol})
 
 
 def _spreads(

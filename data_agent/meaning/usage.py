@@ -19,6 +19,12 @@ def concept_of(dataset: Dataset, column: str) -> str | None:
     return known.concept if known else None
 
 
+def entity_key(dataset: Dataset, *concepts: str) -> str | None:
+    """The column that tells apart the table's orders, customers or the like."""
+    entities = (entity for entity in dataset.card.entities if entity.key in dataset.names)
+    return next((entity.key for entity in entities if is_a(entity.concept, *concepts)), None)
+
+
 def dates_joining(card: Card, date: str) -> bool:
     """Whether it says when each person or account began: later ones have had less time to leave."""
     concept = card.columns[date].concept

@@ -11,7 +11,7 @@ from data_agent.glossary import is_a, plural
 from data_agent.language import Language, say
 from data_agent.language.text import capitalised, distinct
 from data_agent.meaning.card import Metric
-from data_agent.meaning.usage import QUOTES, dates_joining
+from data_agent.meaning.usage import QUOTES, dates_joining, entity_key
 from data_agent.tables.dataset import Dataset
 from data_agent.tables.profile import labels, profile
 from data_agent.tables.time.dates import SECONDS
@@ -97,7 +97,7 @@ def _history(dataset: Dataset, metric: Metric, language: Language) -> Words:
     card, date = dataset.card, usual_date(dataset, metric)
     if date is None or date.type != "datetime" or profile(dataset)[date.name].distinct < 3:
         return None
-    is_pooled = is_a(metric.key, *QUOTES) and any(is_a(e.concept, "security") for e in card.entities)
+    is_pooled = is_a(metric.key, *QUOTES) and entity_key(dataset, "security")
     if is_pooled or (dates_joining(card, date.name) and not metric.counts_rows):
         return None
     own = SECONDS[timeline(dataset, date.name).grain]

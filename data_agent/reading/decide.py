@@ -1,4 +1,4 @@
-"""From a Grid to the cells of its records, and a Reading that says what they mean."""
+"""From a Grid to the cells of its records, and a TableReading that says what they mean."""
 
 from collections.abc import Callable
 from concurrent.futures import Executor
@@ -25,7 +25,7 @@ from data_agent.tables.dataset import NUMERIC_TYPES
 def decide(
     grid: Grid, options: ReadOptions, pool: Executor, judge: Callable[..., totals.Verdict] = totals.judge
 ) -> tuple[TableReading, list[Cells]]:
-    """The cells are those of `Reading.columns`. The grid is emptied, to free its memory.
+    """The cells are those of `TableReading.columns`. The grid is emptied, to free its memory.
 
     A grid that is only part of a table cannot prove its totals, and brings a `judge` that sees the rest.
     """

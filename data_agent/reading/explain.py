@@ -1,4 +1,4 @@
-"""A Reading in words: what was assumed, and what was set aside."""
+"""A TableReading in words: what was assumed, and what was set aside."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator

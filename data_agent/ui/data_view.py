@@ -1,6 +1,6 @@
 """A table as it was read: its rows, its columns, and each assumption, all correctable."""
 
-from typing import Any
+from typing import Any, get_args
 
 import pandas as pd
 import streamlit as st
@@ -12,7 +12,7 @@ from data_agent.language.text import shorten
 from data_agent.reading.decisions import TableReading
 from data_agent.reading.load import origin_of
 from data_agent.reading.options import ReadOptions
-from data_agent.tables.dataset import ROW, Column, Dataset, collect
+from data_agent.tables.dataset import ROW, Column, ColumnType, Dataset, collect
 from data_agent.tables.output import make_table, plain
 from data_agent.tables.profile import profile, sample
 from data_agent.tables.query.grouping import column_style
@@ -21,7 +21,7 @@ from data_agent.ui.text import language, literal, t, write, write_list
 
 _PREVIEW_ROWS = 200
 _BARS = 14
-_TYPES = ("integer", "number", "text", "boolean", "datetime")
+_TYPES = get_args(ColumnType)
 _ROLES = ("measure", "category", "date", "id", "text")
 
 

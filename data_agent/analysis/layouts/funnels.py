@@ -34,6 +34,7 @@ from data_agent.tables.output import plain
 from data_agent.tables.profile import labels, profile
 from data_agent.tables.query.conditions import passes, tested_columns
 from data_agent.tables.query.spec import Condition, Filter
+from data_agent.tables.time.dates import SECONDS
 
 Item = TypeVar("Item")
 
@@ -195,7 +196,11 @@ def _mark_funnel(dataset: Dataset) -> Funnel | None:
         or (counts[column.name].distinct == 2 and _mark(dataset, column.name).op == "==")
     ][: 3 * _MOST_STEPS]
     reached = {name: passing(local, [_mark(dataset, name)]) for name in names}
-    days = {name: seconds(local, name) // 86_400 for name in names if dataset.column(name).type == "datetime"}
+    days = {
+        name: seconds(local, name) // SECONDS["day"]
+        for name in names
+        if dataset.column(name).type == "datetime"
+    }
 
     def follows(first: str, second: str) -> bool:
         before, after = reached[first], reached[second]

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from data_agent.analysis.layouts.timings import Timing
-from data_agent.analysis.parts.queues import Queue
+from data_agent.analysis.parts.queues import Queue, grain_to_draw
 from data_agent.analysis.study.waits import Waits
 from data_agent.analysis.timeseries.series import periods_between
 from data_agent.analysis.wording.narrator import Narrator
@@ -21,7 +21,6 @@ from data_agent.tables.time.dates import SECONDS, floor, shift
 from data_agent.tables.time.periods import Grain
 from data_agent.tables.time.spans import TimeSpan
 
-_GRAINS: tuple[Grain, ...] = ("year", "quarter", "month", "week", "day")
 _AGE_DAYS = (1, 7, 30, 60, 90, 365)
 
 
@@ -49,7 +48,7 @@ def backlog_finding(
         else TimeSpan(first, now)
     )
     length = (shown.end - shown.start).total_seconds()
-    grain = grain or next((g for g in _GRAINS if length / SECONDS[g] >= (4.5 if g == "month" else 8)), "hour")
+    grain = grain or grain_to_draw(length, ("year", "quarter", "month", "week", "day", "hour"))
     started: list[Filter] = [Condition(column=timing.start, op="missing", negate=True)]
     ended = [Condition(column=timing.end, op="missing", negate=True)]
     still = [test for test in open_rows(timing) if isinstance(test, Condition)]

@@ -1,5 +1,6 @@
 """Which groups of cases take longest, and which became slower. `durations` runs these."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -22,6 +23,7 @@ from data_agent.language.formats import format_period, format_rounded, format_sh
 from data_agent.tables.output import plain
 from data_agent.tables.query.conditions import negated, segment_filters
 from data_agent.tables.query.spec import Condition, Filter
+from data_agent.tables.time.dates import SECONDS
 from data_agent.tables.time.periods import Grain
 from data_agent.tables.time.spans import period_from
 
@@ -58,6 +60,11 @@ class Queue:
 
     def heading(self, key: str) -> tuple[str, None]:
         return self.narrator.sentence(key, unit=self.narrator.say(f"in_{self.waits.unit}")), None
+
+
+def grain_to_draw(seconds: float, grains: Sequence[Grain]) -> Grain:
+    """The first that cuts this length of time into enough points for a line, or else the last."""
+    return next((g for g in grains if seconds / SECONDS[g] >= (4.5 if g == "month" else 8)), grains[-1])
 
 
 def telling_finding(queue: Queue) -> Finding | None:

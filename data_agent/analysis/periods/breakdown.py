@@ -15,13 +15,13 @@ from data_agent.analysis.periods.contributions import (
 from data_agent.analysis.study.metric import (
     growth,
 )
-from data_agent.analysis.study.subjects import entity_key
 from data_agent.analysis.wording.phrases import spoken
 from data_agent.analysis.wording.tables import table_of
 from data_agent.core.chart import Chart, Series
 from data_agent.core.results import Table
 from data_agent.language import Language, join_words, say
 from data_agent.language.text import capitalised
+from data_agent.meaning.usage import entity_key
 from data_agent.tables.output import label_of
 
 _LISTED = 20

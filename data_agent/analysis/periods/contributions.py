@@ -11,7 +11,7 @@ import pandas as pd
 
 from data_agent.analysis.study.measures import measured, quotient_of, unbound
 from data_agent.analysis.study.metric import StudiedMetric
-from data_agent.analysis.study.subjects import entity_key
+from data_agent.meaning.usage import entity_key
 from data_agent.tables.dataset import Dataset
 from data_agent.tables.output import plain
 from data_agent.tables.profile import profile, sample

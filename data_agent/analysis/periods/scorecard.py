@@ -9,13 +9,13 @@ from typing import get_args
 from data_agent.analysis.periods.contributions import ORDERS
 from data_agent.analysis.study.measures import bind, mixed_units
 from data_agent.analysis.study.metric import StudiedMetric, growth, values_of
-from data_agent.analysis.study.subjects import entity_key
 from data_agent.analysis.wording.phrases import span_name
 from data_agent.analysis.wording.tables import table_of
 from data_agent.analysis.wording.units import PER_CENT, with_unit
 from data_agent.core.results import Kpi, Table
 from data_agent.language import Language, say
 from data_agent.meaning.card import TimeUnit
+from data_agent.meaning.usage import entity_key
 from data_agent.tables.dataset import Column, Dataset
 from data_agent.tables.profile import profile, sample
 from data_agent.tables.query.spec import Measure

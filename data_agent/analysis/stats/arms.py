@@ -48,7 +48,6 @@ class Arm:
 @dataclass(frozen=True)
 class Lift:
     gap: float
-    gap_interval: tuple[float, float]
     lift: float | None  # as a share of the control, where that is above zero
     interval: tuple[float, float] | None
     p_value: float
@@ -60,12 +59,11 @@ def compare_arms(control: Arm, other: Arm) -> Lift:
     gap, error = other.value - control.value, math.sqrt(control.variance + other.variance)
     if control.is_binomial and other.is_binomial and max(control.value, other.value) <= 1:
         tested = two_proportions([other.top, control.top], [other.bottom, control.bottom])
-        p_value, ends, reach = tested.p_value, tested.interval or (gap, gap), Z_95
+        p_value, reach = tested.p_value, Z_95
     else:
         degrees = welch_degrees([control.variance, other.variance], [control.units, other.units])
         p_value = t_p_value(gap / error, degrees) if error else float(gap == 0)
         reach = t_margin(1, degrees)
-        ends = (gap - reach * error, gap + reach * error)
     lift, interval = gap / control.value if control.value > 0 else None, None
     if lift is not None and other.value > 0:
         margin = reach * math.sqrt(control.variance / control.value**2 + other.variance / other.value**2)
@@ -73,7 +71,7 @@ def compare_arms(control: Arm, other: Arm) -> Lift:
     detectable = max(abs(lift or 0), SMALLEST_LIFT)
     size = detectable * control.value if lift is not None else abs(gap)
     growth = ((Z_95 + float(special.ndtri(_POWER))) * error / size) ** 2 if size else math.inf
-    return Lift(gap, ends, lift, interval, p_value, detectable, growth)
+    return Lift(gap, lift, interval, p_value, detectable, growth)
 
 
 def uneven_split(sizes: list[float]) -> float:

@@ -12,7 +12,6 @@ from data_agent.analysis.study.cases import floats
 from data_agent.analysis.study.linear_form import linear_form
 from data_agent.analysis.study.measures import bind, metric_behind, mixed_units
 from data_agent.core.errors import DataAgentError
-from data_agent.glossary import is_a
 from data_agent.language import Language, say, vocabulary
 from data_agent.language.text import distinct, list_choices
 from data_agent.meaning.card import Metric, Name
@@ -164,12 +163,6 @@ def studied_splits(dataset: Dataset, request: AnalysisRequest) -> list[str]:
     """`by`, and any column of currencies or units across which what is studied must not be pooled."""
     units = (name for metric in studied_metrics(dataset, request) for name in mixed_units(dataset, metric))
     return distinct([*request.by, *units])
-
-
-def entity_key(dataset: Dataset, *concepts: str) -> str | None:
-    """The column that tells apart the table's orders, customers or the like."""
-    entities = (entity for entity in dataset.card.entities if entity.key in dataset.names)
-    return next((entity.key for entity in entities if is_a(entity.concept, *concepts)), None)
 
 
 def error_rows(dataset: Dataset) -> list[Filter]:
