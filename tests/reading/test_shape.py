@@ -203,3 +203,55 @@ def test_uneven_rows_keep_their_order_in_a_long_file(read, cells):
 )
 def test_quoting(read, cells, row, text):
     assert cells(read(f"n,text\n{row}\n{row}\n"))["text"] == [text, text]
+
+
+def under(header):
+    """Three regions, with figures of three digits."""
+    width = header.count(",")
+    rows = {"North": 310, "South": 120, "East": 205}
+    lines = (",".join([name, *(str(base + at * at) for at in range(width))]) for name, base in rows.items())
+    return "\n".join([header, *lines])
+
+
+@pytest.mark.parametrize("corner", ["region", "地区", "zorp"])
+@pytest.mark.parametrize(
+    "periods",
+    [
+        "1,2,3",
+        "01,02,03",
+        "11,12,1,2",
+        "3,2,1",
+        "22,23,24",
+        "202412,202501",
+        "2024.01,2024.02",
+        "45292,45323,45352",
+    ],
+)
+def test_periods_written_as_numbers_are_a_header(read, corner, periods):
+    table = read(under(f"{corner},{periods}"))
+    assert (table.names, table.rows) == ([corner, *periods.split(",")], 3)
+
+
+def test_years_head_figures_that_look_like_years(read):
+    assert read("region,2023,2024\nNorth,1990,2040\nSouth,2011,2075\n").names == ["region", "2023", "2024"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Ann,1,2,3\nBob,4,2,1\nCy,3,3,5\n",
+        "North,2021,2022\nSouth,2019,2023\nEast,2018,2020\n",
+        "Store,1,2\nOffice,7,3\nWarehouse,4,9\n",
+        "a,1,2,3\nb,14,15,16\nc,27,28,29\n",
+    ],
+)
+def test_a_record_that_happens_to_count_up_is_no_header(read, text):
+    assert read(text).rows == 3
+
+
+@pytest.mark.parametrize(
+    "periods", ["01,02,03", "11,12,1", "202411,202412,202501", "2024.01,2024.02,2024.03"]
+)
+def test_numbered_months_can_be_turned_into_rows(read, periods):
+    table = read(under(f"region,{periods}"), unpivot=True).to_pandas()
+    assert (table["period"].nunique(), table["value"].sum()) == (3, 3 * 635 + 3 * 5)

@@ -3,8 +3,10 @@
 import re
 from itertools import pairwise
 
+from data_agent.glossary import concepts_named
 from data_agent.language import vocabulary
 from data_agent.reading.layout.cell_kinds import cell_kind, column_kind
+from data_agent.reading.layout.numbered_periods import are_counted, are_dated
 from data_agent.reading.types.wrappers import unwrap
 from data_agent.reading.words import listed
 
@@ -154,6 +156,8 @@ class Head:
     def has_period_names(self, number: int) -> bool:
         """Years, or a scale such as 0 1 2 3, over columns that hold other numbers."""
         fits = [at for at in self.fits(number) if self.kinds[at] == "number"]
+        if self._has_numbered_periods(number, fits):
+            return True
         try:
             values = [float(self.rows[number][at]) for at in fits]
         except ValueError:
@@ -168,6 +172,45 @@ class Head:
             sum(bool(re.fullmatch(r"(1[5-9]|2[0-4])\d\d(\.0)?", cell)) for cell in below) > len(below) / 2
         )
         return in_order and (not is_near or (len(values) > 2 and abs(values[1] - values[0]) == 1))
+
+    def _has_numbered_periods(self, number: int, places: list[int]) -> bool:
+        """A record may make such a run by chance, so it needs another sign."""
+
+        def is_run(row: int) -> bool:
+            cells = [self.rows[row][at] for at in places]
+            return are_dated(cells) or are_counted(cells)
+
+        if not is_run(number):
+            return False
+        below = [other for other in self.body if other > number]
+        if any(self._is_column_name(number, at, below) for at in self.used if at not in self.typed):
+            return True
+        if 2 * sum(map(is_run, below)) >= len(below):
+            return False
+        is_long = len(places) > (1 if are_dated([self.rows[number][at] for at in places]) else 2)
+        return is_long and all(self._is_out_of_scale(number, at, below) for at in places[:3])
+
+    def _is_column_name(self, number: int, at: int, below: list[int]) -> bool:
+        """As Region is over North and South, and Store is not over Office and Warehouse."""
+
+        def names_labels(row: int) -> bool:
+            return any(one.kind in ("label", "entity") for one in concepts_named(self.rows[row][at][:60]))
+
+        is_unlike = 2 * sum(map(names_labels, below)) < len(below)
+        return names_labels(number) and is_unlike and not self.recurs(number, at)
+
+    def _is_out_of_scale(self, number: int, at: int, below: list[int]) -> bool:
+        """Whether most figures under this cell have more digits than it, or most have fewer."""
+
+        def digits(row: int) -> int:
+            return len(re.sub(r"[.,]\d\d?$|\D", "", self.rows[row][at]).lstrip("0"))
+
+        others = [digits(row) for row in below if cell_kind(self.rows[row][at]) == "number"]
+        longer, shorter = (
+            sum(one > digits(number) for one in others),
+            sum(one < digits(number) for one in others),
+        )
+        return max(longer, shorter) >= 0.75 * max(len(others), 1)
 
     def _is_scale(self, number: int, places: list[int], values: list[float]) -> bool:
         """Evenly spaced, as the records are not."""

@@ -10,6 +10,7 @@ import narwhals as nw
 from data_agent.core.errors import DataAgentError
 from data_agent.language import Message, detect_language, say
 from data_agent.reading.explain import listing
+from data_agent.reading.layout.numbered_periods import are_counted
 from data_agent.reading.options import DateOrder
 from data_agent.reading.types.days import month_numbers, read_day
 from data_agent.reading.words import is_named, unique_names
@@ -19,6 +20,7 @@ from data_agent.tables.profile import sample
 from data_agent.tables.roles import make_dataset
 
 _YEAR = re.compile(r"(?:fy|y|x)? ?((?:1[89]|20)\d\d)(?:年度?|[-/]\d\d)?")
+_COMPACT = re.compile(r"((?:19|20)\d\d)\.?(0[1-9]|1[0-2])")
 _QUARTER = re.compile(r"q([1-4])|第?([1-4一二三四])季度")
 _GAP = re.compile(r"[\s_()（）]+")
 _LONGEST_NAME = 12  # in words
@@ -60,7 +62,7 @@ def _headings(dataset: Dataset) -> dict[str, PeriodHeading]:
         readings = [
             {name: own for name in names if (own := _heading(name, order, spans_years))} for order in orders
         ]
-        found = max(readings, key=len)
+        found = max(readings, key=len) or _numbered_months(dataset, names)
         if any(heading.year for heading in found.values()):
             found = {name: heading for name, heading in found.items() if heading.year}
         elif all(heading.label.lower().startswith("q") for heading in found.values()) and (
@@ -78,6 +80,23 @@ def _headings(dataset: Dataset) -> dict[str, PeriodHeading]:
         return {name: heading for name, heading in found.items() if name in kept}
 
     return dataset.memo("period columns", find)
+
+
+def _numbered_months(dataset: Dataset, names: list[str]) -> dict[str, PeriodHeading]:
+    """1 to 12, or fewer that are padded, wrap round or stand beside a year. 1 2 3 could be anything."""
+    numbered = [name for name in names if name.isdecimal()]
+    months = list(map(int, numbered))
+    if (
+        not are_counted(numbered)
+        or not 1 <= min(months) <= max(months) <= 12
+        or _are_answers(dataset, numbered)
+    ):
+        return {}
+    wraps, year = abs(months[-1] - months[0]) != len(months) - 1, _year_column(dataset)
+    is_sure = len(months) == 12 or wraps or year or any(name.startswith("0") for name in numbered)
+    if not is_sure or (wraps and year):  # the months after December are not of that row's year
+        return {}
+    return {name: PeriodHeading(None, int(name), 1, "", name) for name in numbered}
 
 
 def _months_long(heading: PeriodHeading) -> int:
@@ -108,6 +127,8 @@ def _heading(name: str, order: DateOrder, spans_years: bool) -> PeriodHeading | 
 
 
 def _period(text: str, order: DateOrder, spans_years: bool) -> tuple[int | None, int, int] | None:
+    if compact := _COMPACT.fullmatch(text):
+        return int(compact[1]), int(compact[2]), 1
     year = _YEAR.fullmatch(text)
     if not (year and spans_years) and (day := read_day(text, order)):
         return day.year, day.month, day.day
