@@ -1,12 +1,13 @@
 """Actuals against budget: revenue, costs and net apart, and the items that made the difference."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass
 
 import narwhals as nw
 import numpy as np
 import pandas as pd
 
-from data_agent.analysis.layouts.ledgers import Budget, CashBook, find_budget, find_cash_book, section_of
+from data_agent.analysis.layouts.ledgers import Budget, CashBook, find_budget, find_cash_book
 from data_agent.analysis.layouts.names import with_word
 from data_agent.analysis.parts.cash_flow import cash_findings
 from data_agent.analysis.request import AnalysisRequest
@@ -31,6 +32,7 @@ from data_agent.tables.time.spans import TimeSpan
 from data_agent.tables.time.timeline import timeline
 
 _PLANNED, _ACTUAL, _SIDE, _EFFECT = "__planned__", "__actual__", "__side__", "__effect__"
+_SENTENCES: dict[Hashable, str] = {"net": "net_side", "unknown": "plain_side"}
 _BRIDGED = 6
 _LISTED = 30
 
@@ -41,7 +43,7 @@ class Statement:
     budget: Budget
     during: list[Filter]
     when: str
-    cells: pd.DataFrame  # with costs above zero, and each row's effect on the result
+    cells: pd.DataFrame  # with costs above zero, and each row's effect on the result, or else its variance
     left_out: list[str]
 
     def by(self, column: str | None = None) -> pd.DataFrame:
@@ -60,12 +62,17 @@ class Statement:
             plan=self.narrator.say("plan" if self.budget.is_output else "budget"),
         )
         figures = {"actual": self.show(row[_ACTUAL]), "planned": self.show(row[_PLANNED]), "share": share}
-        return {"name": name, "way": way, "when": self.when, "ruling": self.ruling(row[_EFFECT]), **figures}
+        return {"name": name, "way": way, "when": self.when, "ruling": self.ruling(row), **figures}
 
     def side(self, key: str) -> str:
+        if key == "unknown" and self.cells[_SIDE].nunique() > 1:
+            key = "unplaced"
         return self.narrator.say("output" if self.budget.is_output else key)
 
-    def ruling(self, effect: float) -> str:
+    def ruling(self, row: pd.Series) -> str:
+        if row[_SIDE] == "unknown":
+            return self.narrator.say("unjudged")
+        effect = row[_EFFECT]
         return self.narrator.say("adverse" if effect < 0 else "favourable" if effect > 0 else "neither")
 
     def table(
@@ -77,8 +84,9 @@ class Statement:
             narrator.heading("actual"): rows[_ACTUAL],
             narrator.heading("variance"): gaps,
             narrator.heading("variance_share", "growth"): gaps / rows[_PLANNED].abs().replace(0, np.nan),
-            narrator.heading("effect"): map(self.ruling, rows[_EFFECT]),
         }
+        if (rows[_SIDE] != "unknown").any():
+            figures[narrator.heading("effect")] = [self.ruling(row) for _, row in rows.iterrows()]
         return narrator.table(title, {**leading, **figures}, by)
 
 
@@ -132,7 +140,8 @@ def _answer(statement: Statement, by: list[str]) -> Outcome:
     parts = [_items(statement, name) for name in by or filter(None, [budget.items])]
     findings = [*parts, _totals(statement)] if by else [_totals(statement), *parts]
     sides = statement.by()
-    notes = [narrator.say(f"all_{sides[_SIDE][0]}")] if len(sides) == 1 and not budget.is_output else []
+    is_told = len(sides) == 1 and sides[_SIDE][0] != "unknown" and not budget.is_output
+    notes = [narrator.say(f"all_{sides[_SIDE][0]}")] if is_told else []
     notes += [narrator.say("unfinished")] if with_word(narrator.dataset.names, "progress") else []
     planned, actual = (narrator.condition(one.where) or one.column for one in (budget.planned, budget.actual))
     kpis = [
@@ -159,8 +168,7 @@ def _statement(
         raise DataAgentError("budget.no_actuals", column=budget.actual.column)
 
     types = cells[budget.types] if budget.types else pd.Series(None, cells.index, dtype=object)
-    sides = types.map(section_of)
-    cells[_SIDE] = sides.fillna(budget.usual_side)
+    cells[_SIDE] = [budget.section(label) for label in types]
     is_total = pd.Series(False, cells.index)
     for name in keys:
         known = whole.card.columns.get(name)
@@ -173,7 +181,7 @@ def _statement(
     # Ledgers write costs, or else revenue, below zero.
     signs = np.where(cells.groupby(_SIDE)[_PLANNED].transform("sum") < 0, -1, 1)
     cells[[_PLANNED, _ACTUAL]] = cells[[_PLANNED, _ACTUAL]].mul(signs, axis=0)
-    cells[_EFFECT] = (cells[_ACTUAL] - cells[_PLANNED]) * np.where(cells[_SIDE] == "income", 1, -1)
+    cells[_EFFECT] = (cells[_ACTUAL] - cells[_PLANNED]) * np.where(cells[_SIDE] == "costs", -1, 1)
     when = span_name(span, narrator.language) if span else narrator.say("performance.all_rows")
     return Statement(narrator, budget, during, when, cells, left_out)
 
@@ -203,23 +211,26 @@ def _span(dataset: Dataset, date: str, during: list[Filter]) -> TimeSpan | None:
 
 def _totals(statement: Statement) -> Finding:
     narrator, budget = statement.narrator, statement.budget
-    sides = statement.by().set_index(_SIDE).sort_index(ascending=False)
+    sides = statement.by().set_index(_SIDE).reindex(["income", "costs", "unknown"]).dropna()
     rows = sides.copy()
-    if len(sides) > 1:
+    if list(sides.index) == ["income", "costs"]:
         rows.loc["net"] = sides.loc["income"] - sides.loc["costs"]
         rows.loc["net", _EFFECT] = sides[_EFFECT].sum()
+    rows[_SIDE] = rows.index
     words = {side: statement.words(statement.side(str(side)), row) for side, row in rows.iterrows()}
-    lead = words[sides[_EFFECT].abs().idxmax()]
-    text = [
-        narrator.sentence("when", when=statement.when, text=narrator.say("side", **words[sides.index[0]]))
-    ]
-    text += [
-        narrator.sentence("net_side" if side == "net" else "side", **words[side]) for side in rows.index[1:]
-    ]
+    lead = sides[_EFFECT].abs().idxmax()
+    first, *others = (narrator.say(_SENTENCES.get(side, "side"), **words[side]) for side in words)
+    text = [narrator.sentence("when", when=statement.when, text=first), *map(capitalised, others)]
+    if "unknown" in sides.index:
+        unplaced = statement.cells[statement.cells[_SIDE] == "unknown"]
+        listed = list_choices(distinct(map(narrator.label, unplaced[budget.types]))) if budget.types else ""
+        text += [narrator.say("some_unknown" if len(sides) > 1 else "all_unknown", labels=listed)]
     text += [narrator.say("left_out", labels=list_choices(statement.left_out))] * bool(statement.left_out)
 
-    result, sign = rows.iloc[-1], -1 if rows.index[-1] == "costs" else 1
-    moves = statement.cells.groupby(budget.items or _SIDE, dropna=False)[_EFFECT].sum() * sign
+    bridged = "net" if "net" in rows.index else lead
+    result, sign = rows.loc[bridged], -1 if bridged == "costs" else 1
+    cells = statement.cells if bridged == "net" else statement.cells[statement.cells[_SIDE] == bridged]
+    moves = cells.groupby(budget.items or _SIDE, dropna=False)[_EFFECT].sum() * sign
     largest = moves[moves.abs().nlargest(_BRIDGED).index].sort_values(ascending=sign > 0)
     steps = [
         (narrator.label(name) if budget.items else capitalised(statement.side(name)), move)
@@ -231,11 +242,11 @@ def _totals(statement: Statement) -> Finding:
         *steps,
         (narrator.sentence("actual"), result[_ACTUAL]),
     ]
-    title = narrator.sentence("bridge", **words[rows.index[-1]])
+    title = narrator.sentence("bridge", **words[bridged])
     facts = {f"{side}_variance": row[_ACTUAL] - row[_PLANNED] for side, row in rows.iterrows()}
     names = [capitalised(statement.side(str(side))) for side in rows.index]
     return narrator.finding(
-        narrator.sentence("title", **lead),
+        narrator.sentence("title", **words[lead]),
         join_sentences(text, narrator.language),
         [*budget.columns, *filter(None, [budget.types if len(sides) > 1 else None])],
         {**facts, "leads": True},
@@ -258,7 +269,7 @@ def _items(statement: Statement, column: str) -> Finding:
     rows = statement.by(column).sort_values(_EFFECT, kind="stable")
     twice = rows[column].duplicated(keep=False)
     rows["name"] = [
-        narrator.say("part", name=narrator.label(label), side=narrator.say(side))
+        narrator.say("part", name=narrator.label(label), side=statement.side(side))
         if both
         else narrator.label(label)
         for label, side, both in zip(rows[column], rows[_SIDE], twice, strict=True)
@@ -268,24 +279,27 @@ def _items(statement: Statement, column: str) -> Finding:
         items = (narrator.say("item", **statement.words(row["name"], row)) for _, row in part.iterrows())
         return join_words(items, narrator.language)
 
-    adverse, favourable = rows[rows[_EFFECT] < 0], rows[rows[_EFFECT] > 0].iloc[::-1]
-    text = (
-        [narrator.say("worst", items=told(adverse.head(3)), column=narrator.name(column))]
-        if len(adverse)
-        else [narrator.say("none_adverse", column=narrator.name(column))]
-    )
+    judged, unjudged = rows[rows[_SIDE] != "unknown"], rows[rows[_SIDE] == "unknown"]
+    adverse, favourable = judged[judged[_EFFECT] < 0], judged[judged[_EFFECT] > 0].iloc[::-1]
+    over, under = unjudged[unjudged[_EFFECT] > 0].iloc[::-1], unjudged[unjudged[_EFFECT] < 0]
+    told_first = {"worst": adverse, "most_over": over, "most_under": under}
+    text = [
+        narrator.say(key, items=told(part.head(3)), column=narrator.name(column))
+        for key, part in told_first.items()
+        if len(part)
+    ] or [narrator.say("none_adverse", column=narrator.name(column))]
     text += [narrator.say("best", items=told(favourable.head(1)))] if len(favourable) else []
     overspent = adverse[adverse[_SIDE] == "costs"]
     # A shortfall in revenue is in the totals already. What can be acted on is the largest overspend.
-    lead = next(part for part in (overspent, adverse, favourable, rows) if len(part)).iloc[0]
+    lead = next(part for part in (overspent, adverse, over, under, favourable, rows) if len(part)).iloc[0]
     words = statement.words(lead["name"], lead)
     largest = rows.loc[rows[_EFFECT].abs().nlargest(_LISTED).index].sort_values(_EFFECT, kind="stable")
     drawn = rows.loc[rows[_EFFECT].abs().nlargest(12).index].sort_values(_EFFECT, kind="stable")
+    gaps = drawn[_ACTUAL] - drawn[_PLANNED]
     title = narrator.sentence("effects", column=narrator.name(column), when=statement.when)
-    leading = {
-        (column, "label"): largest[column].tolist(),
-        narrator.heading("line"): [capitalised(statement.side(side)) for side in largest[_SIDE]],
-    }
+    leading: dict[tuple[str, str | None], list[str]] = {(column, "label"): largest[column].tolist()}
+    if len(judged):
+        leading[narrator.heading("line")] = [capitalised(statement.side(side)) for side in largest[_SIDE]]
     table = statement.table(title, largest, leading, [column])
     return narrator.finding(
         narrator.sentence("item_title", **words),
@@ -297,12 +311,12 @@ def _items(statement: Statement, column: str) -> Finding:
         chart=narrator.chart(
             "bar",
             title,
-            [narrator.series(drawn.set_index("name")[_EFFECT])],
+            [narrator.series((gaps if len(unjudged) else drawn[_EFFECT]).set_axis(drawn["name"]))],
             [column, *statement.budget.columns],
-            note=narrator.say("below_zero"),
+            note=narrator.say("above_zero" if len(unjudged) else "below_zero"),
         ),
         evidence=table.model_copy(update={"total_rows": len(rows) if len(rows) > _LISTED else None}),
         recommendation=narrator.say("advice", gap=statement.show(-lead[_EFFECT]), **words)
-        if lead[_EFFECT] < 0 and not statement.budget.is_output
+        if len(adverse) and not statement.budget.is_output
         else "",
     )

@@ -124,3 +124,40 @@ def test_totals_and_the_balance_sheet_are_left_out_and_named():
     finding = unasked("budget", ledger.assign(Actual=ledger["Budget"] * 1.1))[0]
     assert list(variances(finding.facts).values()) == pytest.approx([90, 40, 50])
     assert "Fixed assets, Total costs" in finding.text
+
+
+def tenth_over(lines, by="line", planned="Budget", actual="Actual"):
+    amounts = 100.0 * np.arange(1, len(lines) + 1)
+    return run("budget", pd.DataFrame({by: lines, planned: amounts, actual: amounts * 1.1}))
+
+
+@pytest.mark.parametrize("planned", ["Budget", "Target"])
+def test_lines_that_may_be_revenue_or_spending_are_not_judged(planned):
+    outcome = tenth_over(["North", "South", "West"], "region", planned)
+    assert "the total is 660, 60 over budget (10.0%)." in outcome.answer
+    assert "furthest over budget: West (30 over budget, 10.0%)" in outcome.answer
+    assert "adverse" not in outcome.answer + str(outcome.table.rows)
+    assert [finding.recommendation for finding in outcome.findings] == ["", ""]
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        {"lines": ["North", "South", "West"], "actual": "Spent"},
+        {"lines": ["North", "South", "West"], "by": "Cost centre"},
+        {"lines": ["Wigs", "Salaries", "Travel"]},
+        {"lines": ["Wigs", "Rent", "Insurance"]},
+    ],
+)
+def test_headers_or_most_labels_show_spending(table):
+    assert "spending is 660, 60 over budget (10.0%, adverse)" in tenth_over(**table).answer
+
+
+def test_a_line_is_placed_by_its_neighbours_or_else_rules_out_a_net_result():
+    placed = tenth_over(["Bar", "Ticket sales", "Rent", "Wigs"])
+    assert list(variances(placed.facts).values()) == pytest.approx([30, 70, -40])
+    between = tenth_over(["Ticket sales", "Bar", "Salaries", "Wigs"])
+    assert (between.facts["income_variance"], between.facts["costs_variance"]) == pytest.approx((10, 70))
+    assert "net_variance" not in between.facts and "the rest (Bar)" in between.answer
+    start, *moves, end = between.findings[0].chart.series[0].y
+    assert (start, start + sum(moves)) == pytest.approx((700, end))

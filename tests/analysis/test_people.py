@@ -137,3 +137,21 @@ def test_one_finding_leads_a_survey_and_noise_has_none():
     assert ["leads" in finding.facts for finding in found] == [True, False, False, False]
     assert all(one.chart and one.evidence and one.rows and one.facts["columns"] for one in found)
     assert specialist_findings(make_dataset(shuffled(growers()), "t"), "en") == []
+
+
+def test_a_scale_of_unknown_direction_is_not_called_good_and_gets_no_advice():
+    noise, queues, heat = np.random.default_rng(0).integers(1, 6, (3, 300))
+    answers = {"noise": noise, "queues": queues, "heat": heat, "overall strain": (2 * noise + queues) // 3}
+    driver, scales = run("survey", pd.DataFrame(answers)).findings
+    assert (driver.facts["drivers"][0], driver.recommendation) == ("noise", "")
+    assert "highest answers" in scales.title and "best" not in scales.title + scales.chart.title
+    liked = pd.DataFrame(answers).rename(columns={"overall strain": "overall satisfaction"})
+    assert "noise" in run("survey", liked).findings[0].recommendation
+
+
+@pytest.mark.parametrize(
+    ("header", "is_nps"), [("pain score", False), ("stress rating", False), ("rating", True)]
+)
+def test_a_scale_of_something_else_from_0_to_10_has_no_promoters(header, is_nps):
+    answers = pd.DataFrame({"response_id": range(110), header: np.arange(110) % 11})
+    assert any("nps" in finding.facts for finding in unasked("survey", answers)) is is_nps

@@ -11,7 +11,8 @@ import pandas as pd
 from data_agent.analysis.layouts.names import ends_with_word, has_word, is_named, names_concept
 from data_agent.analysis.request import AnalysisRequest
 from data_agent.analysis.study.cases import floats, in_memory, local_rows
-from data_agent.glossary import is_a
+from data_agent.glossary import concepts_named, is_a
+from data_agent.glossary.concepts import Concept
 from data_agent.language.text import distinct
 from data_agent.tables.dataset import Dataset
 from data_agent.tables.profile import labels, profile
@@ -19,7 +20,7 @@ from data_agent.tables.query.conditions import passes, tested_columns
 from data_agent.tables.query.spec import Condition, Filter
 from data_agent.tables.sides import side_of, sides_of
 
-Section = Literal["income", "costs", "outside"]
+Section = Literal["income", "costs", "outside", "unknown"]
 _JOURNAL = ("account_type", "ledger_account", "journal_entry")
 _MOST_TYPES = 15
 _MOST_ITEMS = 2000
@@ -49,6 +50,10 @@ class Budget:
     items: str | None
     usual_side: Section  # of rows that say neither
     is_output: bool = False  # units made or sold, and not money
+    placed: dict[Any, Section] = field(default_factory=dict)  # labels whose place in the list says which
+
+    def section(self, label: Any) -> Section:
+        return section_of(label) or self.placed.get(label, self.usual_side)
 
     @property
     def columns(self) -> list[str]:
@@ -90,17 +95,45 @@ def find_budget(dataset: Dataset, request: AnalysisRequest | None = None) -> Bud
     accounts = [name for name in groups if not names_concept(name, "department", "cost_center", "team")]
     typed = [name for name in accounts if _holds_types(dataset, name)]
     types = min(typed, key=lambda name: profile(dataset)[name].distinct, default=None)
-    if types or has_word(headers, "outgoing"):
+    if has_word(headers, "outgoing") or (types and _rest_are_costs(dataset, types)):
         return Budget(*pair, types, items, "costs")
-    has_unit = any(dataset.card.columns[amount.column].unit for amount in pair)
-    is_output = not has_unit and any(names_concept(name, "quantity", "count", "output") for name in used)
-    if is_output or has_word(headers, "income") or has_word(headers, "goal"):
-        return Budget(*pair, None, items, "income", is_output)
-    return Budget(*pair, items if items in accounts else None, items, "costs")
+    if not types:
+        has_unit = any(dataset.card.columns[amount.column].unit for amount in pair)
+        is_output = not has_unit and any(names_concept(name, "quantity", "count", "output") for name in used)
+        if is_output or has_word(headers, "income"):
+            return Budget(*pair, None, items, "income", is_output)
+        types = items if items in accounts else None
+    if any(has_word(name, "outgoing") for name in groups) and not has_word(types or "", "income"):
+        return Budget(*pair, types, items, "costs")
+    return Budget(*pair, types, items, "unknown", placed=_placed(dataset, types) if types else {})
+
+
+def _rest_are_costs(dataset: Dataset, name: str) -> bool:
+    """Of a column that holds types: revenue is one label, so the others are none, or no label is revenue."""
+    income = [label for label in labels(dataset, name) if section_of(label) == "income"]
+    return all(is_named(label, "income_side") for label in income)
+
+
+def _placed(dataset: Dataset, name: str) -> dict[Any, Section]:
+    """A statement lists its revenue and then its costs, so a line's neighbours say which it is."""
+    lines = list(local_rows(in_memory(dataset))[name].dropna().unique())
+    income = [at for at, line in enumerate(lines) if section_of(line) == "income"]
+    # Rent and consulting are usually paid for, but some firms sell them.
+    usual = [at for at, line in enumerate(lines) if any(map(_is_paid_for, concepts_named(str(line))))]
+    costs = sorted({*usual, *(at for at, line in enumerate(lines) if section_of(line) == "costs")})
+    if not income:
+        return dict.fromkeys(lines, "costs") if 2 * len(costs) >= len(lines) else {}
+    if not costs or income[-1] > costs[0] or lines == sorted(lines):
+        return {lines[at]: "costs" for at in costs if at > income[-1]}
+    return {**dict.fromkeys(lines[: income[-1]], "income"), **dict.fromkeys(lines[costs[0] :], "costs")}
+
+
+def _is_paid_for(concept: Concept) -> bool:
+    return concept.of == "expense_category"
 
 
 def _holds_types(dataset: Dataset, name: str) -> bool:
-    """Whether its labels say revenue or cost. Beside "Revenue", a type that says neither is a cost."""
+    """Whether its labels say revenue or cost."""
     if profile(dataset)[name].distinct > _MOST_TYPES:
         return False
     sides = [section_of(label) for label in labels(dataset, name)]

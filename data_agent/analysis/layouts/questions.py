@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from os.path import commonprefix
 from typing import Any
 
-from data_agent.analysis.layouts.names import has_word, names_concept, says_yes
+from data_agent.analysis.layouts.names import has_word, is_named, names_concept, says_yes
 from data_agent.language import vocabulary
 from data_agent.tables.dataset import Dataset
 from data_agent.tables.profile import labels, profile
@@ -62,13 +62,9 @@ def find_survey(dataset: Dataset, named: list[str], *, wants_nps: bool = False) 
     ranges = {name: found for name in names if (found := _range(dataset, name))}
     tens = [name for name, (_, top) in ranges.items() if top == 10]
     worded = [name for name in tens if has_word(name, "recommend")]
-    # With no word to go by, only a lone question that runs from 0 to 10.
-    lone = (
-        tens
-        if len(tens) == 1
-        and (wants_nps or (profile(dataset)[tens[0]].min == 0 and _is_rating(dataset, tens[0])))
-        else []
-    )
+    # With no word to go by, only a lone question from 0 to 10 whose header names nothing else, such as pain.
+    bare = [name for name in tens if is_named(name, "rating", "score") and _is_rating(dataset, name)]
+    lone = tens if len(tens) == 1 and (wants_nps or (bare and profile(dataset)[tens[0]].min == 0)) else []
     recommend = next(iter(worded or lone), None)
     scales = [scale for name in names if (scale := _worded_scale(dataset, name))]
     grid = Counter(top for _, top in ranges.values())

@@ -176,6 +176,7 @@ def key_driver_finding(
             )
         ]
     title, shown = narrator.say("key_chart", **words), effects.rename(names)
+    high_is_good = has_word(column, "recommend") or narrator.dataset.card.columns[column].good == "high"
     unhappy = [answer for answer, leaning in first.points.items() if leaning < 0] or list(first.points)[:1]
     return narrator.finding(
         narrator.sentence("key_title", **words),
@@ -188,6 +189,6 @@ def key_driver_finding(
         evidence=narrator.table(
             title, {narrator.heading("question"): shown.index, narrator.heading("per_step"): shown}
         ),
-        recommendation=narrator.say("key_advice", **words) if effects.iloc[0] > 0 else "",
+        recommendation=narrator.say("key_advice", **words) if effects.iloc[0] > 0 and high_is_good else "",
         method=narrator.say("drivers.method"),
     )

@@ -51,10 +51,10 @@ def _is_cost(dataset: Dataset, name: str) -> bool:
     return dataset.column(name).nature == "flow" and names_concept(name, "spend", "cost")
 
 
-def _ratio(narrator: Narrator, top: str, per: str) -> Yardstick:
+def _ratio(narrator: Narrator, top: str, per: str, presumed: Direction | None = None) -> Yardstick:
     dataset = narrator.dataset
     is_cost, is_money = _is_cost(dataset, top), dataset.card.columns[top].money
-    good: Direction | None = "low" if is_cost else dataset.card.columns[top].good or "high"
+    good: Direction | None = "low" if is_cost else dataset.card.columns[top].good or presumed
     known = (
         metric
         for metric in dataset.card.metrics
@@ -79,7 +79,8 @@ def _counted(narrator: Narrator, experiment: Experiment) -> list[Yardstick]:
         (last, first),
         *zip(funnel.steps[1:], funnel.steps, strict=False),
     ]
-    return [_ratio(narrator, top, per) for top, per in dict.fromkeys(pairs)]
+    # Getting further down a funnel is its purpose.
+    return [_ratio(narrator, top, per, "high") for top, per in dict.fromkeys(pairs)]
 
 
 def _for_each_unit(narrator: Narrator, experiment: Experiment) -> list[Yardstick]:
