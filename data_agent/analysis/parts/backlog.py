@@ -30,6 +30,10 @@ def open_rows(timing: Timing) -> list[Filter]:
     return tests + ([timing.dropped.model_copy(update={"negate": True})] if timing.dropped else [])
 
 
+def _written(time: pd.Timestamp) -> str:
+    return str(time).removesuffix(" 00:00:00")
+
+
 def backlog_finding(
     narrator: Narrator,
     cases: Dataset,
@@ -83,7 +87,7 @@ def backlog_finding(
             Condition(column=timing.start, op="<", value=end),
             AnyOf(any_of=[[Condition(column=timing.end, op=">=", value=end)], *unended]),
         ]
-        for end in (shift(start, grain, 1).isoformat() for start in flows.index)
+        for end in (_written(shift(start, grain, 1)) for start in flows.index)
     )
     line = narrator.series(flows["open"], rows=open_at_each_end)
     columns = {narrator.heading("trend.period", grain): flows.index}
@@ -110,7 +114,7 @@ def _aged(start: str, now: float, over: int | None, up_to: int | None) -> list[F
     """Cases whose age in days is between these."""
     limits: dict[Operator, int | None] = {"<": over, ">=": up_to}
     return [
-        Condition(column=start, op=op, value=pd.Timestamp(now - days * SECONDS["day"], unit="s").isoformat())
+        Condition(column=start, op=op, value=_written(pd.Timestamp(now - days * SECONDS["day"], unit="s")))
         for op, days in limits.items()
         if days
     ]
