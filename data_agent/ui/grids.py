@@ -120,8 +120,11 @@ def show_grid(table: Table, height: int = 366) -> None:
             whole_days = (frame[name].dropna() == frame[name].dropna().dt.normalize()).all()
             pattern = _TIME_FORMATS.get(style or "") or _TIME_FORMATS["day" if whole_days else "second"]
             config[name] = st.column_config.DatetimeColumn(format=pattern)
+        elif frame[name].dtype.kind in "iuf" and style in ("share", "growth"):
+            frame[name], step = _rounded_shares(frame[name])
+            config[name] = st.column_config.NumberColumn(format="percent", step=step)
         elif frame[name].dtype.kind in "iuf":
-            config[name] = _number_column(frame[name], style)
+            config[name] = st.column_config.NumberColumn(format=_number_format(frame[name], style))
     height = min(height, (len(frame) + 1) * _ROW_HEIGHT + 3)
     st.dataframe(
         frame, hide_index=True, column_config=config, height=height, row_height=_ROW_HEIGHT, placeholder="–"
@@ -155,16 +158,16 @@ def edit_columns(
     )
 
 
-def _number_column(values: pd.Series, style: str | None) -> Any:
+def _rounded_shares(shares: pd.Series) -> tuple[pd.Series, float]:
+    """With the step that gives every row the same decimals. Left to itself, the grid would cut them off."""
+    from_ends = pd.concat([shares, 1 - shares]).abs()
+    decimals = 2 if from_ends.between(1e-12, 0.0005).any() else 1  # or it would look like none or all
+    rounded = shares.map(lambda share: round(round(share * 100, decimals) / 100, 4), na_action="ignore")
+    return rounded, 1 / 10 ** (decimals + 2)
+
+
+def _number_format(values: pd.Series, style: str | None) -> str:
     filled = values.dropna().abs()
-    if style not in ("share", "growth"):
-        return st.column_config.NumberColumn(format=_number_format(filled, style))
-    # The step gives every row the same decimals: one, or two where a share would show as 0.0%.
-    is_fine = (filled[filled > 0] < 0.001).any()
-    return st.column_config.NumberColumn(format="percent", step=0.0001 if is_fine else 0.001)
-
-
-def _number_format(filled: pd.Series, style: str | None) -> str:
     if (filled % 1 == 0).all():
         return "%d" if style == "label" else "%,d"  # "plain" shows the id 100001 as 100000.99999999999
     if style == "label" or filled[filled > 0].min() < 0.0001:

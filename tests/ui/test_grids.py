@@ -31,7 +31,14 @@ def test_a_download_holds_every_row_behind_a_figure(monkeypatch):
     assert offered["CSV"]().count(b"\n") == 1501
 
 
-@pytest.mark.parametrize(("shares", "step"), [([0.5, 0.1234], 0.001), ([0.5, 0.0004, 0], 0.0001)])
-def test_a_column_of_percentages_has_one_number_of_decimals(shares, step):
-    shown = grids._number_column(pd.Series(shares), "share")["type_config"]
-    assert (shown["format"], shown["step"]) == ("percent", step)
+@pytest.mark.parametrize(
+    ("shares", "shown", "step"),
+    [
+        ([0.5, 0.25375, -0.1239, 0, 1], [0.5, 0.254, -0.124, 0, 1], 0.001),
+        ([0.5, 0.00036], [0.5, 0.0004], 0.0001),
+        ([0.5, 0.99962], [0.5, 0.9996], 0.0001),
+    ],
+)
+def test_percentages_are_rounded_to_one_number_of_decimals(shares, shown, step):
+    rounded, found = grids._rounded_shares(pd.Series(shares))
+    assert (list(rounded), found) == (shown, step)
