@@ -38,14 +38,11 @@ def server_settings() -> Settings:
 
 
 def _is_local(own: Settings) -> bool:
-    address = st.get_option("server.address")
-    if reaches_others(address, st.context.headers):
-        if is_loopback(address or ""):
-            local_key.require(own)
+    if reaches_others(st.get_option("server.address"), st.context.headers):
         return False
-    if (key := local_key.saved(own)) is None:
+    if not st.context.headers:  # the page is run in this process, with no connection
         return True
-    st.session_state.local_key = key if local_key.is_shown(key) else ""
+    st.session_state.local_key = local_key.claim(own)
     return bool(st.session_state.local_key)
 
 
@@ -70,11 +67,12 @@ def owner() -> str:
 
 def admit() -> None:
     """Learn whose conversations to show, or stop at the sign-in page."""
-    is_shared, key = server_settings().shared, st.session_state.get("local_key")
-    if key:
-        _set_cookie(local_key.COOKIE, key)
-    elif key is not None:
-        st.info(t("needs_local_key"))
+    with st.empty():  # one place for whatever a first visit draws, or the next run would move the page
+        is_shared, key = server_settings().shared, st.session_state.get("local_key")
+        if key:
+            _set_cookie(local_key.COOKIE, key)
+        elif key is not None:
+            st.info(t("needs_local_key"))
     if not is_shared:
         st.session_state.owner = ""
     elif "is_logged_in" not in st.user:
