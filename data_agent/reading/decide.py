@@ -49,11 +49,15 @@ def decide(
     unsuspected[suspects.rows] = not unsuspected.sum() > len(suspects.rows)
     columns, readings, doubts = read(unsuspected)
     is_summary = grid.names is None and grid.layout is None and len(sizes) <= nesting.LONGEST_SUMMARY
-    # A long table is searched only if it is all here and has rows that are called totals or parts.
+    # A long table is searched only if it is all here and has rows that look like totals or parts.
     is_called = (
         judge is totals.judge
         and not is_summary
-        and (np.count_nonzero(suspects.labels >= totals.BARE) > 2 or nesting.has_parts(body.columns))
+        and (
+            np.count_nonzero(suspects.labels >= totals.BARE) > 2
+            or nesting.has_parts(body.columns)
+            or nesting.ends_in_groups(body.columns, body.kinds)
+        )
     )
     may_nest = (is_summary or is_called) and not options.keep_totals
     if may_nest or unsuspected.sum() < is_record.sum():

@@ -221,6 +221,7 @@ def under(header):
         "01,02,03",
         "11,12,1,2",
         "3,2,1",
+        "１,２,３",
         "22,23,24",
         "202412,202501",
         "2024.01,2024.02",
@@ -255,3 +256,13 @@ def test_a_record_that_happens_to_count_up_is_no_header(read, text):
 def test_numbered_months_can_be_turned_into_rows(read, periods):
     table = read(under(f"region,{periods}"), unpivot=True).to_pandas()
     assert (table["period"].nunique(), table["value"].sum()) == (3, 3 * 635 + 3 * 5)
+
+
+def test_numbered_months_under_years_are_a_second_header_row(read):
+    table = read(",2023,2023,2024,2024\n" + under("region,1,2,1,2"))
+    assert (table.names, table.rows) == (["region", "2023 1", "2023 2", "2024 1", "2024 2"], 3)
+
+
+def test_a_part_is_set_aside_in_other_languages_too(read, cells):
+    table = read("item,amount\nMaterials,100\nWages,50\nwaarvan overtime,5\nRent,20\n")
+    assert cells(table)["amount"] == [100, 50, 20]

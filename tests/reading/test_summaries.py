@@ -131,3 +131,15 @@ def test_a_statement_is_reported_by_one_named_line(read):
     dataset = read("Line,2022,2023\nCost,700,800\nRevenue,1200,1500\nProfit,500,700\nMargin,41.7%,46.7%\n")
     summary = data_agent.analyze(dataset, "Analyze this data").findings[0].text
     assert "(Revenue) rose 25.0% in 2023, to 1,500" in summary
+
+
+@pytest.mark.parametrize("districts", [3, 900])
+def test_groups_above_their_parts_are_set_aside_at_any_length(read, cells, districts):
+    sizes = np.random.default_rng(0).integers(100, 5000, (districts, 7))
+    lines = ["area,population"]
+    for at, wards in enumerate(sizes):
+        lines += [
+            f'District {at},"{wards.sum():,}"',
+            *(f'Ward {at}-{n},"{w:,}"' for n, w in enumerate(wards)),
+        ]
+    assert sum(cells(read("\n".join(lines)))["population"]) == sizes.sum()

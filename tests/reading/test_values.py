@@ -205,3 +205,17 @@ def test_codes_that_start_like_a_currency_stay_codes(read, cells):
     found = cells(read(f"EmpID,Material,Price\n{rows}"))
     assert found["EmpID"] == found["Material"] == ["RM1001", "RM1002", "RM1003"]
     assert found["Price"] == [1001, 1002, 1003]
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        ["45m", "1h 30m", "2h"],
+        ["PT45M", "PT1H30M", "PT7200S"],
+        ["45 min", "1 hr 30 min", "2 hours"],
+        ["45分钟", "1小时30分", "2小时"],
+    ],
+)
+def test_lengths_of_time_in_parts_add_up(read, cells, written):
+    table = read("task,logged\n" + "".join(f"t{at},{text}\n" for at, text in enumerate(written)))
+    assert (cells(table)["logged"], table.column("logged").unit) == ([0.75, 1.5, 2], "h")

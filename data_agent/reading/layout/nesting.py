@@ -1,5 +1,6 @@
 """Summary tables whose rows nest: pivot tables, outlines and tables with "of which" lines."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -14,8 +15,11 @@ from data_agent.reading.layout.cell_kinds import Kind
 from data_agent.reading.layout.first_rows import YEAR
 from data_agent.reading.layout.totals import NO_ROWS
 from data_agent.reading.types.cells import Cells, matches
+from data_agent.reading.types.numbers import number_format, parse_numbers
 
-LONGEST_SUMMARY = 5_000  # a longer table is a list of records
+LONGEST_SUMMARY = 5_000  # a longer table is a list of records, unless it shows signs of nesting
+_LAST_ROWS = 600
+_CHANCE_ROWS = 50
 _COLUMNS_TRIED = 3
 _FEWEST_PARTS = 4
 
@@ -49,7 +53,9 @@ def settle(
     wholes = _whole_rows(labelled, figures, np.flatnonzero(is_left))
     if len(wholes):
         return verdict._replace(totals=np.union1d(verdict.totals, wholes), kept=NO_ROWS), parts
-    if len(parts) or kinds[0] != "text" or "date" in kinds or len(is_record) > LONGEST_SUMMARY:
+    if len(parts) or kinds[0] != "text" or "date" in kinds:
+        return verdict, parts
+    if len(is_record) > LONGEST_SUMMARY and not ends_in_groups(columns, kinds):
         return verdict, parts
     # Yearbooks mark a part with #, which only a total that needs it can tell from a name.
     marked = _of_which(columns[0], is_left, r"^[\s\x{3000}]*#")
@@ -97,6 +103,26 @@ def has_parts(columns: list[Cells]) -> bool:
     """Whether a column of recurring labels has an "of which" among them."""
     labels = (cells.values for cells in columns if cells.is_text and len(cells.written) <= LONGEST_SUMMARY)
     return any(matches(values, vocabulary("reading")["of_which"]).any() for values in labels)
+
+
+def ends_in_groups(columns: list[Cells], kinds: list[Kind]) -> bool:
+    """Whether most of a long table's last rows add up to a row above them, so that all are worth a search."""
+    if kinds[0] != "text" or "date" in kinds:
+        return False
+    last = np.arange(len(columns[0]))[-_LAST_ROWS:]
+    for cells in [cells for cells, kind in zip(columns, kinds, strict=True) if kind == "number"][
+        :_COLUMNS_TRIED
+    ]:
+        tail = Cells(cells.at(last).cast(pa.string()))
+        for decimal in (".", ","):
+            values = parse_numbers(tail, number_format(tail, decimal))
+            _, groups = _nest(values, np.flatnonzero(values >= 0))
+            sums = (
+                node for node in groups if len(node.parts) > 1 and totals.significant_digits(node.value) >= 3
+            )
+            if 2 * sum(len(node.parts) for node in sums) > len(last):
+                return True
+    return False
 
 
 def _parts(labelled: list[Cells], figures: list[np.ndarray], is_record: np.ndarray) -> np.ndarray:
@@ -147,17 +173,31 @@ def _group_rows(labels: Cells, figures: list[np.ndarray], rows: np.ndarray) -> n
 def _nest(values: np.ndarray, rows: np.ndarray) -> tuple[list[_Node], list[_Node]]:
     """From the bottom up, each row takes the rows that add up to it. Gives the outermost, and all groups."""
     top: list[_Node] = []
-    groups = []
-    for row, value in zip(rows[::-1].tolist(), values[rows[::-1]].tolist(), strict=True):
+    groups: dict[int, _Node] = {}
+
+    def taken(value: float, size: Callable[[_Node], float]) -> list[_Node]:
         total, count, slack = 0.0, 0, 1e-9 * value
         while count < min(len(top), 300) and total < value - slack:
             count += 1
-            total += top[-count].value
-        is_sum = count > 0 and abs(total - value) <= slack and (count > 1 or not top[-1].parts)
-        node = _Node(row, value, [top.pop().row for _ in range(count * is_sum)])
-        top.append(node)
-        groups += [node] * is_sum
-    return top, groups
+            total += size(top[-count])
+        return top[: -count - 1 : -1] if abs(total - value) <= slack else []
+
+    for row, value in zip(rows[::-1].tolist(), values[rows[::-1]].tolist(), strict=True):
+        under = taken(value, lambda node: node.value)
+        under = [] if len(under) == 1 and under[0].parts else under
+        parts = [node.row for node in under]
+        # In a long table, some part equals the next few by chance and has been taken for their group.
+        may_mend = not under and len(rows) > _CHANCE_ROWS
+        flat = taken(value, lambda node: node.value * (2 if node.parts else 1)) if may_mend else []
+        if flat and not any(part in groups for node in flat for part in node.parts):
+            under, parts = flat, [part for node in flat for part in (node.row, *node.parts)]
+            for node in flat:
+                groups.pop(node.row, None)
+        del top[len(top) - len(under) :]
+        top.append(_Node(row, value, parts))
+        if parts:
+            groups[row] = top[-1]
+    return top, list(groups.values())
 
 
 def section_headings(sizes: np.ndarray, is_record: np.ndarray, total_rows: np.ndarray) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""Lengths of time written like a clock: 26:30:00, 45:00, "1 day, 2:00:00"."""
+"""Lengths of time written like a clock or in parts: 26:30:00, 45:00, "1 day, 2:00:00", "1h 30m", PT45M."""
 
 from typing import NamedTuple
 
@@ -15,6 +15,13 @@ _LENGTH = (
     r"^(?P<sign>-?)(?:(?P<days>\d+) days?,? )?(?P<first>\d+):(?P<second>[0-5]\d(?:\.\d+)?)"
     r"(?::(?P<third>[0-5]\d(?:\.\d+)?))?$"
 )
+# With no days, since a timesheet's day has 8 hours.
+_PARTS = (
+    r"(?i)^(?:PT)?(?:(?P<hours>\d+(?:\.\d+)?) ?(?:h|hrs?|hours?|小时))?[ ,]*"
+    r"(?:(?P<minutes>\d+(?:\.\d+)?) ?(?:m|mins?|minutes?|分钟?))?[ ,]*"
+    r"(?:(?P<seconds>\d+(?:\.\d+)?) ?(?:s|secs?|seconds?|秒))?$"
+)
+_SURELY_PARTS = r"(?i)^PT\d|[a-z时分钟][ ,]*\d"  # 45m alone could be metres or millions
 
 
 class _Written(NamedTuple):
@@ -23,15 +30,21 @@ class _Written(NamedTuple):
     has_days: np.ndarray
 
 
+def _number(texts: pa.Array) -> np.ndarray:
+    return pc.utf8_lpad(texts, 1, "0").cast(pa.float64()).to_numpy(zero_copy_only=False)
+
+
 def _take_apart(cells: Cells) -> _Written:
     def compute() -> _Written:
         parts = pc.extract_regex(cells.values.cast(pa.string()), _LENGTH)
         sign, *texts = (pc.struct_field(parts, at) for at in range(5))
-        days, first, second, third = (
-            pc.utf8_lpad(text, 1, "0").cast(pa.float64()).to_numpy(zero_copy_only=False) for text in texts
-        )
+        days, first, second, third = map(_number, texts)
         amounts = (days * 86_400 + first * 3600 + second * 60 + third) / 3600
         signed = np.where(mask(pc.equal(sign, "-")), -amounts, amounts)
+        if np.isnan(signed).any():
+            spelt = pc.extract_regex(cells.values.cast(pa.string()), _PARTS)
+            hours = sum(_number(pc.struct_field(spelt, at)) / 60**at for at in range(3))
+            signed = np.where(np.isnan(signed) & matches(cells.values, r"\d"), hours, signed)
         return _Written(signed, mask(pc.equal(texts[3], "")), mask(pc.not_equal(texts[0], "")))
 
     return cells.memo("durations", compute)
@@ -39,11 +52,14 @@ def _take_apart(cells: Cells) -> _Written:
 
 def holds_durations(name: str, cells: Cells, present: np.ndarray) -> bool:
     """The header says so, or many of the values cannot be a time of day."""
-    if not matches(cells.values[int(present.argmax()) :][:1], _LENGTH).all():
+    first = cells.values[int(present.argmax()) :][:1]
+    if not (matches(first, _LENGTH) | matches(first, _PARTS)).all():
         return False
     written = _take_apart(cells)
     if np.isnan(written.amounts[present]).any():
         return False
+    if not matches(first, _LENGTH).all():
+        return bool(matches(cells.values, _SURELY_PARTS).any())
     if is_named(name, "duration_names") or written.has_days.any():
         return True
     # Alone, 45:30 could as well be a score or a verse.
