@@ -45,7 +45,7 @@ def _run(command: str, argv: list[str]) -> int:
     # Imports make a million objects that all stay alive. Searching them for cycles, as they
     # are made and again at exit, is about a fifth of a short run.
     thresholds = gc.get_threshold()
-    gc.set_threshold(500_000)
+    gc.set_threshold(1_000_000)
     try:
         from data_agent.cli.arguments import parse
 

@@ -3,11 +3,7 @@
 import io
 import logging
 import sys
-import threading
 from argparse import Namespace
-from collections.abc import Iterator
-from contextlib import contextmanager
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +14,7 @@ from data_agent.agent.store import delete_conversation, list_conversations
 from data_agent.agent.turn import RESUMABLE
 from data_agent.agent.turn_context import Listener
 from data_agent.cli.delivery import EXIT_CODES, deliver, save_file
+from data_agent.cli.imports import importing
 from data_agent.cli.output import show, show_json, show_progress, tell
 from data_agent.core.errors import DataAgentError
 from data_agent.language import detect_language, say
@@ -31,7 +28,8 @@ def run_command(command: str, options: Namespace) -> int:
             stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="replace")
     logging.getLogger("data_agent").setLevel(logging.INFO if options.verbose else logging.CRITICAL)
     try:
-        return {"ask": _ask, "replay": _replay, "conversations": _conversations}[command](options)
+        with importing(_needed_later(command, options)):
+            return {"ask": _ask, "replay": _replay, "conversations": _conversations}[command](options)
     except DataAgentError as error:
         cause = error.render(detect_language(getattr(options, "request", "")))
         tell(cause)
@@ -107,25 +105,13 @@ def _open(options: Namespace, overrides: dict[str, Any]) -> Conversation:
             raise DataAgentError("cli.overwrites_input", path=path)
     if options.report and format_of(options.report) not in (*REPORT_FORMATS, "csv", "xlsx"):
         raise DataAgentError("agent.report_format", suffix=format_of(options.report))
-    modules = ["data_agent.agent.graph"]
-    if options.report and format_of(options.report) == "pdf":
-        modules.append("data_agent.report.pdf.paint")
-    with _importing(modules):
-        return Conversation(options.files, options.conversation, **overrides)
+    return Conversation(options.files, options.conversation, **overrides)
 
 
-@contextmanager
-def _importing(modules: list[str]) -> Iterator[None]:
-    """Import these in another thread, while Arrow reads the file outside the interpreter's lock."""
-    thread = threading.Thread(target=lambda: list(map(import_module, modules)), daemon=True)
-    interval = sys.getswitchinterval()
-    sys.setswitchinterval(0.0005)  # or the reader would wait 5 ms for the lock after each of its calls
-    thread.start()
-    try:
-        yield
-    finally:
-        thread.join()
-        sys.setswitchinterval(interval)
+def _needed_later(command: str, options: Namespace) -> list[str]:
+    if command == "conversations":
+        return []
+    return ["data_agent.agent.graph", *["fpdf"] * (format_of(options.report or "") == "pdf")]
 
 
 def _listener(options: Namespace) -> Listener | None:
