@@ -12,18 +12,21 @@ from threadpoolctl import threadpool_info, threadpool_limits
 from data_agent.cleaning.clean import clean
 from data_agent.reading import memory
 from data_agent.reading.load import load
+from data_agent.tables.backends.frames import evaluated
 from data_agent.tables.backends.sampling import in_sample, random_rows, sample_frame
 from data_agent.tables.backends.threads import plain_algebra
 from data_agent.tables.dataset import ROW, collect
 from data_agent.tables.formulas.expression import compile_expression
 from data_agent.tables.output import plain
 from data_agent.tables.profile import profile, quartiles
+from data_agent.tables.query.conditions import passes
 from data_agent.tables.query.evaluate import aggregate
 from data_agent.tables.query.execution import aggregation
 from data_agent.tables.query.execution.aggregation import grouped
+from data_agent.tables.query.execution.arrays import passing
 from data_agent.tables.query.execution.ordering import in_order
 from data_agent.tables.query.execution.tallies import tallied
-from data_agent.tables.query.spec import Condition, Formula, Group, Measure, Sort
+from data_agent.tables.query.spec import Condition, Formula, Group, Measure, Query, Sort
 from data_agent.tables.query.subset import bounded_rows, with_formulas
 from data_agent.tables.roles import make_dataset
 
@@ -162,3 +165,15 @@ def test_tallies_agree_with_the_general_path(seed):
             assert plain(quick.to_numpy(object).ravel().tolist()) == pytest.approx(
                 plain(slow[quick.columns].to_numpy(object).ravel().tolist())
             )
+
+
+@pytest.mark.parametrize("negate", [False, True])
+@pytest.mark.parametrize("buyers", [["b", "a", None, "b", None, "c", "c"], [2, 1, None, 2, None, 3, 3]])
+def test_rows_of_the_groups_kept_are_those_that_the_expression_keeps(buyers, negate):
+    dataset = make_dataset(pd.DataFrame({"buyer": pd.array(buyers)}), "t")
+    often = Condition(column=Measure().label, op=">", value=1)
+    among = Query(groups=[Group(column="buyer")], measures=[Measure()], having=[often])
+    again = [Condition(column="buyer", op="in", among=among, negate=negate)]
+    expected = [flag != negate for flag in (True, False, False, True, False, True, True)]
+    assert passing(dataset, again).tolist() == expected
+    assert evaluated(dataset.frame, passes(dataset, again)).tolist() == expected

@@ -22,7 +22,7 @@ from data_agent.tables.query.execution.reductions import (
     with_ranks,
 )
 from data_agent.tables.query.lists import labels_with, listed_items
-from data_agent.tables.query.spec import AnyOf, Benchmark, Condition, Filter, Test, Value
+from data_agent.tables.query.spec import AnyOf, Benchmark, Condition, Filter, Query, Test, Value
 from data_agent.tables.time.dates import date_part, local_time, moment
 from data_agent.tables.time.periods import Period
 from data_agent.tables.time.spans import TimeSpan, period_from, written_span
@@ -107,16 +107,23 @@ def negated(filters: Sequence[Filter]) -> list[Filter]:
     return list(branches[0]) if len(branches) == 1 else [AnyOf(any_of=branches)]
 
 
+def keys_kept(dataset: Dataset, among: Query) -> pd.Series:
+    """The keys of the groups that this query keeps."""
+    from data_agent.tables.query.evaluate import run_query  # which itself runs conditions
+
+    group = among.groups[0]
+    keys = run_query(dataset, among, max_rows=None).frame[group.label].dropna()
+    if keys.empty:
+        raise DataAgentError("query.no_such_group", column=group.column)
+    return keys
+
+
 def groups_kept(dataset: Dataset, test: Condition) -> Filter:
     """A condition on the groups that its `among` keeps, as one on their labels or periods."""
-    from data_agent.tables.query.evaluate import run_query  # which itself runs conditions
 
     def resolve() -> Filter:
         assert test.among
-        group = test.among.groups[0]
-        keys = run_query(dataset, test.among, max_rows=None).frame[group.label].dropna().tolist()
-        if not keys:
-            raise DataAgentError("query.no_such_group", column=group.column)
+        group, keys = test.among.groups[0], keys_kept(dataset, test.among).tolist()
         if group.grain and isinstance(keys[0], pd.Timestamp):
             periods = (period_from(start, group.grain, group.first_month) for start in keys)
             return either([Condition(column=group.column, op="during", period=period) for period in periods])

@@ -11,8 +11,9 @@ import pandas as pd
 from data_agent.tables.backends.codes import Coded, distinct_values, in_key_order, repeats_values
 from data_agent.tables.backends.frames import evaluated
 from data_agent.tables.dataset import Dataset
-from data_agent.tables.query.conditions import passes, tested_columns, tests_in
+from data_agent.tables.query.conditions import keys_kept, passes, tested_columns, tests_in
 from data_agent.tables.query.grouping import group_key
+from data_agent.tables.query.lists import listed_items
 from data_agent.tables.query.spec import Condition, Filter, Group
 
 
@@ -88,11 +89,25 @@ def _passing(dataset: Dataset, one: Filter) -> np.ndarray:
         dataset = dataset.holder(*tested_columns([one]))
 
     def test() -> np.ndarray:
-        return np.packbits(evaluated(dataset.frame, passes(dataset, [one])).to_numpy(bool))
+        flags = _in_groups_kept(dataset, one) if isinstance(one, Condition) else None
+        if flags is None:
+            flags = evaluated(dataset.frame, passes(dataset, [one])).to_numpy(bool)
+        return np.packbits(flags)
 
     return np.unpackbits(dataset.memo(("passing", one.model_dump_json()), test), count=dataset.rows).view(
         bool
     )
+
+
+def _in_groups_kept(dataset: Dataset, test: Condition) -> np.ndarray | None:
+    """Repeat customers may be most of a table's labels, which is too many to spell out in a condition."""
+    if not test.among or (group := test.among.groups[0]) != Group(column=group.column):
+        return None
+    if dataset.column(group.column).type not in ("text", "integer") or listed_items(dataset, group.column):
+        return None
+    codes, keys = coded(dataset, group)
+    is_kept = keys.isin(keys_kept(dataset, test.among).array).to_numpy(bool)
+    return (is_kept != test.negate).take(codes)
 
 
 def _column(dataset: Dataset, name: str) -> pd.Series:
