@@ -15,6 +15,7 @@ from data_agent.tables.query.spec import AnyOf, Condition, Filter
 _MOST_POINTS = 11
 _MOST_COMBINATIONS = 3000
 _MOST_OPTIONS = 30
+_UP_TO_BRACKET = re.compile(r"[^()（）]+[()（）]?|[()（）]")
 _FEWEST_IN_GRID = 3
 _TOPS = (4, 5, 7, 10)
 
@@ -143,8 +144,7 @@ def _in_one_cell(dataset: Dataset, name: str) -> MultipleChoice | None:
             continue
         holders: dict[str, list[str]] = defaultdict(list)
         for cell in cells:
-            # A mark inside brackets is part of an option.
-            for part in dict.fromkeys(map(str.strip, re.split(rf"\{mark}(?![^()（）]*[)）])", cell))):
+            for part in dict.fromkeys(map(str.strip, _split_outside_brackets(cell, mark))):
                 holders[part].append(cell)
         sizes = Counter({part: sum(map(cells.__getitem__, own)) for part, own in holders.items() if part})
         common = [part for part, size in sizes.most_common(_MOST_OPTIONS) if size > 1]
@@ -157,6 +157,16 @@ def _in_one_cell(dataset: Dataset, name: str) -> MultipleChoice | None:
             options = {part: Condition(column=name, op="in", values=[*holders[part]]) for part in common}
             return MultipleChoice(name, [name], options)
     return None
+
+
+def _split_outside_brackets(cell: str, mark: str) -> list[str]:
+    """A mark whose next bracket is a closing one is part of an option."""
+    parts = [""]
+    for stretch in _UP_TO_BRACKET.findall(cell):
+        first, *later = [stretch] if stretch[-1] in ")）" else stretch.split(mark)
+        parts[-1] += first
+        parts += later
+    return parts
 
 
 def _across_columns(dataset: Dataset, names: list[str], asked: bool) -> list[MultipleChoice]:
