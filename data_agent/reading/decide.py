@@ -12,6 +12,7 @@ from data_agent.reading.doubts import overflow_doubts, slipped_header, total_dou
 from data_agent.reading.formats.grid import Grid
 from data_agent.reading.layout import nesting, notes, totals
 from data_agent.reading.layout.body import Body, find_records, given_name, read_body
+from data_agent.reading.layout.garbled import with_names_restored
 from data_agent.reading.layout.header import find_layout
 from data_agent.reading.options import ReadOptions
 from data_agent.reading.types.cells import Cells
@@ -29,7 +30,7 @@ def decide(
 
     A grid that is only part of a table cannot prove its totals, and brings a `judge` that sees the rest.
     """
-    layout = grid.layout or _layout(grid, options)
+    layout = grid.layout or with_names_restored(_layout(grid, options))
     body = read_body(grid, layout, pool)
     separator = grid.dialect.separator if grid.dialect else None
     sizes = notes.row_sizes(body.columns)

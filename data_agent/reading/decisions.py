@@ -26,6 +26,7 @@ class Layout(Spec):
     first_record: int = 0
     names: list[str] = []  # by position; "" where the file gives none
     units: list[str] = []  # by position, from a row of units
+    restored: list[str] = []  # the names that the file had garbled
 
 
 class NumberFormat(Spec):

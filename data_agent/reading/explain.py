@@ -73,6 +73,8 @@ def _about_file(reading: TableReading) -> Iterator[Message]:
         yield Message.of("reading.no_header")
     elif len(layout.header) > 1:
         yield Message.of("reading.joined_header", first=layout.header[0] + 1, last=layout.header[-1] + 1)
+    if layout.restored:
+        yield Message.of("reading.restored", columns=listing(layout.restored))
     given = dict(enumerate(layout.names))
     if layout.names and (
         renamed := [column.name for column in reading.columns if column.name != given.get(column.position)]

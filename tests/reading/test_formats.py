@@ -280,3 +280,30 @@ def test_records_with_no_key_in_common_are_refused_before_they_fill_memory(read)
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert peak < 100e6
+
+
+@pytest.mark.parametrize(
+    ("names", "written", "misread"),
+    [
+        (["Région", "Quantité €"], "utf-8", "cp1252"),
+        (["地区", "销售额"], "utf-8", "latin-1"),
+        (["地区", "销售额(元)"], "gbk", "latin-1"),
+        (["地区", "金额"], "utf-8", "gb18030"),
+        (["region", "sales"], "utf-8-sig", "cp1252"),
+    ],
+)
+def test_garbled_names_are_restored(read, names, written, misread):
+    dataset = read(",".join(names).encode(written).decode(misread) + "\nEast,5\nWest,7\n")
+    assert dataset.names == names
+    assert "reading.restored" in [said.key for said in dataset.source.assumptions]
+
+
+def test_sound_names_are_not_restored(read):
+    names = ["Größe", "AÇÃO", "小时", "平", "Åtgärd", "Цена"]
+    assert read(",".join(names) + "\n1,2,3,4,5,6\n7,8,9,1,2,3\n").names == names
+
+
+@pytest.mark.parametrize(("above", "below"), [("gbk", "utf-8"), ("utf-8", "gbk")])
+def test_a_header_may_have_another_encoding_than_its_records(read, cells, above, below):
+    content = "地区,销售额\n".encode(above) + "华东地区,5\n华北地区,7\n".encode(below)
+    assert cells(read(content)) == {"地区": ["华东地区", "华北地区"], "销售额": [5, 7]}

@@ -219,3 +219,33 @@ def test_codes_that_start_like_a_currency_stay_codes(read, cells):
 def test_lengths_of_time_in_parts_add_up(read, cells, written):
     table = read("task,logged\n" + "".join(f"t{at},{text}\n" for at, text in enumerate(written)))
     assert (cells(table)["logged"], table.column("logged").unit) == ([0.75, 1.5, 2], "h")
+
+
+@pytest.mark.parametrize(
+    ("written", "first", "is_doubted"),
+    [
+        ("22-Jan-01 22-Jan-02 22-Jan-03", "2022-01-01", True),
+        ("22-Jan-31 22-Feb-28 22-Mar-31", "2022-01-31", True),
+        ("21-Dec-20 21-Dec-27 22-Jan-03 22-Jan-10 22-Jan-17 22-Jan-24", "2021-12-20", False),
+        ("98-Jan-05 99-Feb-11 01-Mar-04", "1998-01-05", False),
+        ("05-Mar-24 17-Apr-24", "2024-03-05", False),
+        ("01-Jan-20 01-Jan-21 01-Jan-22", "2020-01-01", False),
+        ("22-Jan-01 15-Feb-99", "2001-01-22", False),
+    ],
+)
+def test_either_end_of_a_date_with_a_named_month_may_be_the_year(read, cells, written, first, is_doubted):
+    dataset = read("date,sales\n" + "".join(f"{day},5\n" for day in written.split()))
+    assert (cells(dataset)["date"][0], bool(dataset.source.doubts)) == (first, is_doubted)
+
+
+@pytest.mark.parametrize(
+    ("text", "days"),
+    [
+        ("date,day,n\n21-Jan-22,Fri,1\n22-Jan-20,Thursday,2\n", ["2021-01-22", "2022-01-20"]),
+        ("date,day,n\n01/02/2024,周二,1\n03/04/2024,周一,2\n", ["2024-01-02", "2024-03-04"]),
+        ("date,n\nTue 01/02/2024,1\nMon 03/04/2024,2\n", ["2024-01-02", "2024-03-04"]),
+    ],
+)
+def test_weekdays_settle_the_order_of_dates(read, cells, text, days):
+    dataset = read(text)
+    assert (cells(dataset)["date"], dataset.source.doubts) == (days, [])

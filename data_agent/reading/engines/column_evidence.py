@@ -14,10 +14,11 @@ import pyarrow as pa
 
 from data_agent.reading.decide import name_unit_columns
 from data_agent.reading.decisions import ColumnReading, Doubt, TableReading
-from data_agent.reading.options import ReadOptions
+from data_agent.reading.options import DateOrder, ReadOptions
 from data_agent.reading.types.cells import Cells
 from data_agent.reading.types.column_types import decide_columns
-from data_agent.reading.types.conventions import column_decimal, possible_orders
+from data_agent.reading.types.conventions import column_decimal
+from data_agent.reading.types.date_orders import limit_orders, possible_orders
 from data_agent.reading.words import unique_names
 
 Way = tuple[str, Hashable]  # a column's key, and how one block read it
@@ -42,6 +43,7 @@ class Witnesses:
         self._values: dict[Way, tuple[pa.Array, np.ndarray]] = {}
         self._placeholders: dict[str, set[str]] = defaultdict(set)
         self._clocks: dict[str, set[str | None]] = defaultdict(set)
+        self._orders: dict[str, list[DateOrder]] = {}  # that every block allows
 
     def add(self, reading: TableReading, columns: list[Cells]) -> list[Way]:
         ways = []
@@ -50,6 +52,8 @@ class Witnesses:
             self._placeholders[key].update(column.missing)
             if column.type == "datetime":
                 self._clocks[key].add(column.clock_column)
+                if cells.is_text and (own := possible_orders(cells)):
+                    self._orders[key] = [order for order in self._orders.get(key, own) if order in own]
             ways.append((key, _way(column, cells)))
             if ways[-1] not in self._values:
                 self._values[ways[-1]] = cells.written, cells.counts
@@ -82,7 +86,10 @@ class Witnesses:
         if placeholders := sorted(self._placeholders[key]):
             values.append(pa.array(placeholders, pa.string()))
             weights.append(np.ones(len(placeholders)))
-        return weighted_cells(values, np.concatenate(weights))
+        cells = weighted_cells(values, np.concatenate(weights))
+        if orders := self._orders.get(key):
+            limit_orders(cells, orders)
+        return cells
 
 
 def weighted_cells(values: Sequence[pa.Array], counts: np.ndarray) -> Cells:
@@ -98,7 +105,7 @@ def weighted_cells(values: Sequence[pa.Array], counts: np.ndarray) -> Cells:
 def _way(column: ColumnReading, cells: Cells) -> Hashable:
     """A block that proves its date order or decimal mark is a better witness than one that guessed it."""
     proof: Hashable = None
-    if column.time and column.time.order:
+    if column.time and cells.is_text:
         proof = tuple(possible_orders(cells))
     elif column.number:
         proof = column_decimal(cells)

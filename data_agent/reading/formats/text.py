@@ -4,6 +4,7 @@ import codecs
 import re
 
 from data_agent.core.errors import DataAgentError
+from data_agent.language.text import HAN
 
 _WINDOW = 100_000
 
@@ -12,6 +13,8 @@ def to_utf8(name: str, content: bytes, encoding: str | None = None) -> tuple[byt
     """The text as UTF-8 with no byte-order mark, and the encoding that it had."""
     if encoding is None and content.isascii() and b"\0" not in content[:_WINDOW]:
         return content, "utf-8"
+    if encoding is None and (mended := _with_other_header(name, content)):
+        return mended
     encoding = encoding or _detect(name, content)
     try:
         encoding = codecs.lookup(encoding).name.removesuffix("-sig")
@@ -22,6 +25,30 @@ def to_utf8(name: str, content: bytes, encoding: str | None = None) -> tuple[byt
         raise DataAgentError("reading.bad_encoding", name=name, encoding=encoding, line=line) from error
     except (LookupError, ValueError) as error:
         raise DataAgentError("reading.unknown_encoding", encoding=encoding) from error
+
+
+def _with_other_header(name: str, content: bytes) -> tuple[bytes, str] | None:
+    """A header that one program wrote, above records from another, where only one of them is UTF-8."""
+    end = content.find(b"\n", 0, _WINDOW) + 1
+    header, start = content[:end], content[end : content.find(b"\n", _WINDOW) + 1 or None]
+    if (
+        header.isascii()
+        or b"\0" in content[:_WINDOW]
+        or start.isascii()
+        or _is_utf8(header) == _is_utf8(start)
+    ):
+        return None
+    (names, _), (records, encoding) = (
+        to_utf8(name, part, _detect(name, part)) for part in (header, content[end:])
+    )
+    # A few Chinese characters in GBK are valid UTF-8 by chance, but then no Chinese.
+    if bool(HAN.search(names.decode())) != bool(HAN.search(records[:_WINDOW].decode(errors="ignore"))):
+        return None
+    return names + records, encoding
+
+
+def _is_utf8(content: bytes) -> bool:
+    return content.decode(errors="ignore").encode() == content
 
 
 def _detect(name: str, content: bytes) -> str:

@@ -17,6 +17,7 @@ from data_agent.reading.options import ReadOptions
 from data_agent.reading.types import codes, durations, numbers, times
 from data_agent.reading.types.cells import Cells, mask, matches, spread
 from data_agent.reading.types.conventions import Habits, choose_decimal, choose_order, find_habits
+from data_agent.reading.types.date_orders import holds_weekdays
 from data_agent.reading.types.values import is_one_of, truth_values
 from data_agent.reading.words import is_id_name, is_named, listed
 
@@ -37,7 +38,8 @@ def decide_columns(
             cells for cells, own in zip(columns, families, strict=True) if own == family and cells.is_text
         ]
 
-    habits = find_habits(names, separator, of_family("number"), of_family("datetime"))
+    weekdays = list(filter(holds_weekdays, of_family("text")))
+    habits = find_habits(names, separator, of_family("number"), of_family("datetime"), weekdays)
     decided = list(
         pool.map(
             lambda at: _decide(names[at], at, columns[at], families[at], habits, options), range(len(names))

@@ -2,18 +2,20 @@
 
 from collections import Counter
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, timedelta
 from itertools import pairwise
 
 import numpy as np
-import pyarrow.compute as pc
 
 from data_agent.language import Message, detect_language
 from data_agent.reading.decisions import Doubt
 from data_agent.reading.options import DateOrder, DecimalMark
-from data_agent.reading.types import numbers, times
+from data_agent.reading.types import numbers
 from data_agent.reading.types.cells import Cells, matches, spread
-from data_agent.reading.types.days import IN_FIGURES, read_day
+from data_agent.reading.types.date_orders import names_months, open_dates, possible_orders
+from data_agent.reading.types.days import read_day
+
+_LONG_AGO = 5  # years
 
 
 @dataclass(frozen=True)
@@ -27,10 +29,19 @@ class Habits:
 
 
 def find_habits(
-    names: list[str], separator: str | None, number_columns: list[Cells], time_columns: list[Cells]
+    names: list[str],
+    separator: str | None,
+    number_columns: list[Cells],
+    time_columns: list[Cells],
+    weekdays: list[Cells],
 ) -> Habits:
     marks = Counter(filter(None, map(column_decimal, number_columns)))
-    orders = Counter(orders[0] for cells in time_columns if len(orders := possible_orders(cells)) == 1)
+    # 13-Jan-24 is written so in America too, and says nothing of 01/02/24.
+    orders = Counter(
+        orders[0]
+        for cells in time_columns
+        if len(orders := possible_orders(cells, weekdays)) == 1 and not names_months(cells)
+    )
     written = [numbers.take_apart(cells) for cells in number_columns if cells.plain is None]
     units = {affix.unit for column in written for affix in column.affixes if affix}
     return Habits(
@@ -39,7 +50,7 @@ def find_habits(
         next(iter(orders)) if len(orders) == 1 else None,
         frozenset(units | {sign for sign in "£€$" if any(sign in name for name in names)}),
         detect_language("".join(names)) == "zh",
-        any("." in day for cells in time_columns for day in figure_dates(cells)[:1]),
+        any("." in day for cells in time_columns for day in open_dates(cells)[:1]),
     )
 
 
@@ -79,37 +90,14 @@ def choose_decimal(name: str, cells: Cells, habits: Habits) -> tuple[DecimalMark
     )
 
 
-def figure_dates(cells: Cells) -> list[str]:
-    """The distinct dates like 01/02/03, in the order that they first appear."""
-
-    def find() -> list[str]:
-        if times.iso_times(cells) is not None:
-            return []
-        days = times.take_apart(cells).days.unique()
-        return list(
-            filter(
-                IN_FIGURES.fullmatch, days.filter(pc.match_substring_regex(days, r"^\d\d?[-/.]")).to_pylist()
-            )
-        )
-
-    return cells.memo("figure dates", find)
-
-
-def possible_orders(cells: Cells) -> list[DateOrder]:
-    """The orders that explain the most dates."""
-    days = figure_dates(cells)
-    orders: tuple[DateOrder, ...] = ("dmy", "mdy", "ymd")
-    counts = cells.memo(
-        "orders", lambda: {order: sum(bool(read_day(day, order)) for day in days) for order in orders}
-    )
-    return [order for order in orders if counts[order] == max(counts.values()) > 0]
-
-
 def choose_order(name: str, cells: Cells, habits: Habits) -> tuple[DateOrder | None, Doubt | None]:
-    days, orders = figure_dates(cells), possible_orders(cells)
+    days, orders = open_dates(cells), possible_orders(cells)
     if not orders:
         return None, None
     read = {order: [day for text in days if (day := read_day(text, order))] for order in orders}
+    if names_months(cells):
+        order, doubt = _named_order(name, days, read)
+        return None if order == "dmy" else order, doubt  # the usual way needs no mention
     if "ymd" in orders and len(orders) > 1:
         if habits.is_chinese:
             return "ymd", None
@@ -123,6 +111,23 @@ def choose_order(name: str, cells: Cells, habits: Habits) -> tuple[DateOrder | N
     if _seems_american(days, orders, read, habits):
         return "mdy", _date_doubt(name, days, "mdy", "dmy")
     return "dmy", _date_doubt(name, days, "dmy", "mdy")
+
+
+def _named_order(
+    name: str, days: list[str], read: dict[DateOrder, list[date]]
+) -> tuple[DateOrder, Doubt | None]:
+    """22-Jan-01 puts the day first, unless that scatters the dates over years long past."""
+    if len(read) == 1:
+        return next(iter(read)), None
+    if len(running := [order for order in read if _is_in_sequence(read[order])]) == 1:
+        return running[0], None
+    usual, other = read["dmy"], read["ymd"]
+    if usual == other or max(other) > date.today() >= max(usual) or _are_month_edges(usual):
+        return "dmy", None
+    is_closer, is_newer = _span(other) < _span(usual), min(other).year - min(usual).year > _LONG_AGO
+    if (is_closer and is_newer) or (len(days) > 2 and _are_month_edges(other)):
+        return "ymd", _date_doubt(name, days, "ymd", "dmy")
+    return "dmy", _date_doubt(name, days, "dmy", "ymd") if is_closer or is_newer else None
 
 
 def _mixed_doubt(name: str, days: list[str], order: DateOrder) -> Doubt | None:
@@ -170,6 +175,10 @@ def _is_monthly(days: list[date]) -> bool:
     return len({day.year for day in days}) > 1 and len(days) > 4 and all(day.day == 1 for day in days)
 
 
+def _are_month_edges(days: list[date]) -> bool:
+    return any(all((day + timedelta(ahead)).day == 1 for day in days) for ahead in (0, 1))
+
+
 def _is_in_sequence(days: list[date]) -> bool:
     days = [days[at] for at in spread(len(days), 500)]
     return len(days) > 5 and len({later > earlier for earlier, later in pairwise(days)}) == 1
@@ -180,7 +189,7 @@ def _date_doubt(name: str, days: list[str], order: DateOrder, other: DateOrder) 
     message = Message.of(
         "reading.doubt_date",
         column=name,
-        example=example,
+        example=example.title(),
         chosen=str(read_day(example, order)),
         alternative=str(read_day(example, other)),
         other=other,

@@ -9,7 +9,10 @@ from data_agent.language import vocabulary
 from data_agent.reading.options import DateOrder
 
 _CENTURY_BREAK = 50  # 49 is 2049 and 50 is 1950
-_WEEKDAY = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? +|\(?(星期|周)[一二三四五六日天]\)?$")
+_WEEKDAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun", *"一二三四五六日")
+_WEEKDAY = re.compile(
+    rf"^({'|'.join(_WEEKDAYS[:7])})[a-z]*\.?(?:,? +|$)|\(?(?:星期|周)([一二三四五六日天])\)?$"
+)
 _SPACED_MARK = re.compile(r"(?<=\d) (/) (?=\d)")  # 2024 / 03
 _YEAR = r"(?P<year>[12]\d{3})"
 _ANY_YEAR = r"(?P<year>[12]\d{3}|\d\d)"
@@ -40,6 +43,9 @@ _FORMS = [
 IN_FIGURES = re.compile(
     r"(\d\d?)([-/]|\.(?=\d\d\.|\d\d?\.\d{4})(?<=\d\d\.)|\.(?=\d\d?\.\d{4}))(\d\d?)[-/.]([12]\d{3}|\d\d)"
 )
+AROUND_MONTH = re.compile(
+    r"(\d\d)([-/ ]?)([^\W\d_]{3,10})\2(\d\d)"
+)  # either end of 22-Jan-01 may be the year
 
 
 @cache
@@ -52,18 +58,37 @@ def month_numbers() -> dict[str, int]:
 
 
 @lru_cache(maxsize=1 << 14)
+def without_weekday(text: str) -> tuple[str, int | None]:
+    """The rest of the text in plain form, and the weekday that it names, with 0 for Monday."""
+    text = " ".join(unicodedata.normalize("NFKC", text).lower().split())
+    named = _WEEKDAY.search(text)
+    weekday = _WEEKDAYS.index(named[1] or named[2].replace("天", "日")) % 7 if named else None
+    return _SPACED_MARK.sub(r"\1", _WEEKDAY.sub("", text).strip()), weekday
+
+
+@lru_cache(maxsize=1 << 14)
 def read_day(text: str, order: DateOrder | None) -> date | None:
-    """A month or a quarter gives its first day. `order` is for dates written all in figures."""
+    """A month or a quarter gives its first day. `order` is for dates that can be read in several."""
     if not 5 <= len(text) <= 40:
         return None
-    text = _WEEKDAY.sub("", " ".join(unicodedata.normalize("NFKC", text).lower().split())).strip()
-    text = _SPACED_MARK.sub(r"\1", text)
+    text, _ = without_weekday(text)
     try:
+        if named := AROUND_MONTH.fullmatch(text):
+            return _day(
+                dict(zip(_FIELDS["ymd" if order == "ymd" else "dmy"], named.group(1, 3, 4), strict=True))
+            )
         if figures := IN_FIGURES.fullmatch(text):
             return _day(dict(zip(_FIELDS[order or "dmy"], figures.group(1, 3, 4), strict=True)))
         return next((_day(found.groupdict()) for form in _FORMS if (found := form.fullmatch(text))), None)
     except (ValueError, KeyError):  # the 30th of February, a word that is no month
         return None
+
+
+def read_any_day(text: str, order: DateOrder | None = None) -> date | None:
+    """13/01/2024 is clear even in a column that otherwise puts the month first, and 98-Jan-05 in any."""
+    named = AROUND_MONTH.fullmatch(text)
+    other: DateOrder = "ymd" if named and not 0 < int(named[1]) <= 31 else "dmy" if order == "mdy" else "mdy"
+    return read_day(text, order) or read_day(text, other)
 
 
 _FIELDS = {"dmy": ("day", "month", "year"), "mdy": ("month", "day", "year"), "ymd": ("year", "month", "day")}

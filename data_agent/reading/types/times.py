@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import dataclass
-from datetime import date
 
 import numpy as np
 import pandas as pd
@@ -14,7 +13,7 @@ from data_agent.language import vocabulary
 from data_agent.reading.decisions import Serial, TimeFormat
 from data_agent.reading.options import DateOrder
 from data_agent.reading.types.cells import Cells, mask, matches, per_distinct, try_cast
-from data_agent.reading.types.days import read_day
+from data_agent.reading.types.days import read_any_day
 from data_agent.reading.words import is_named, name_words
 
 _CLOCK = (
@@ -53,7 +52,7 @@ def looks_like_time(cell: str) -> bool:
     if not parts or (parts["clock"] and not re.fullmatch(_CLOCK, parts["clock"])):
         return False
     day = parts["day"] + (parts["year"] or "")
-    return bool(read_day(day, "dmy") or read_day(day, "mdy"))
+    return bool(read_any_day(day))
 
 
 def read_clocks(texts: pa.Array) -> tuple[np.ndarray, np.ndarray]:
@@ -125,13 +124,10 @@ def as_duration(seconds: np.ndarray) -> np.ndarray:
 def wall_times(cells: Cells, order: DateOrder | None) -> np.ndarray:
     """For each value the time as written, whatever its zone, or NaT."""
 
-    def day(text: str) -> date | None:
-        # 13/01/2024 is clear even in a column that otherwise puts the month first.
-        return read_day(text, order) or read_day(text, "dmy" if order == "mdy" else "mdy")
-
     def compute() -> np.ndarray:
         written = take_apart(cells)
-        found = per_distinct(written.days, day, "datetime64[D]") + as_duration(written.seconds)
+        days = per_distinct(written.days, lambda text: read_any_day(text, order), "datetime64[D]")
+        found = days + as_duration(written.seconds)
         if (is_unread := np.isnat(found) & cells.filled).any():
             found[is_unread] = _spreadsheet_days(cells.values.filter(is_unread))
         return found
