@@ -194,3 +194,47 @@ def test_the_largest_of_many_groups_are_not_offered_as_a_pie():
     frame["store"] = np.random.default_rng(0).choice([f"Store {n}" for n in range(30)], len(frame))
     (chart,) = [f.chart for f in of_kind(search(frame), "distribution") if "store" in f.chart.columns]
     assert len(chart.series[0].x) < 30 and "pie" not in kinds_for(chart)
+
+
+def leavers(rows=1500):
+    rng = np.random.default_rng(1)
+    plan = rng.choice(["Basic", "Plus", "Pro"], rows)
+    left = rng.random(rows) < np.where(plan == "Basic", 0.35, 0.15)
+
+    def some(share, strays=0.0):
+        return (left & (rng.random(rows) < share)) | (rng.random(rows) < strays)
+
+    return pd.DataFrame(
+        {
+            "customer_id": [f"C{at}" for at in range(rows)],
+            "plan": plan,
+            "churned": np.where(left, "Yes", "No"),
+            "offer": np.where(some(0.5), "Sent", "Not sent"),
+            "courier": np.where(some(0.5), rng.choice(["Arrow", "Birch"], rows), None),
+            "remark": np.where(some(0.3, 0.02), rng.choice(list("abcdefghijklmn"), rows), None),
+        }
+    )
+
+
+def test_what_is_filled_in_after_an_outcome_does_not_explain_it():
+    told = " ".join(finding.text for finding in search(leavers()).findings)
+    assert "plan is Basic" in told
+    assert not [name for name in ("offer", "courier", "remark") if name in told]
+
+
+def test_a_group_where_it_always_happens_is_still_told():
+    frame = leavers()[["customer_id", "plan", "churned"]]
+    frame.loc[:99, ["plan", "churned"]] = "Trial", "Yes"
+    assert any(found.facts.get("segment") == {"plan": "Trial"} for found in search(frame).findings)
+
+
+@pytest.mark.parametrize("each_day", [1, 3])
+def test_the_average_day_counts_days_with_no_orders(each_day):
+    days = pd.date_range("2024-03-01", "2024-03-20").delete([3, 4, 9, 15]).repeat(each_day)
+    revenue = np.random.default_rng(0).integers(50, 150, len(days))
+    frame = pd.DataFrame(
+        {"order_id": [f"A{at}" for at in range(len(days))], "date": days, "revenue": revenue}
+    )
+    (peak,) = (finding for finding in search(frame).findings if "peak" in finding.facts)
+    assert peak.facts["average"] == pytest.approx(revenue.sum() / 20)
+    assert "4 with no records" in peak.text

@@ -15,11 +15,13 @@ from data_agent.analysis.search.contrasts import (
     label_codes,
     overlap,
 )
+from data_agent.analysis.search.divergence import tells_outcome
 from data_agent.analysis.stats.significance import (
     ChanceBar,
     expected_counts,
     two_proportions,
 )
+from data_agent.analysis.study.aftermath import follows_outcome
 from data_agent.analysis.study.groups import cross_table
 from data_agent.analysis.study.members import against_rest
 from data_agent.analysis.study.metric import StudiedMetric, rows_query
@@ -80,6 +82,8 @@ def _answer_link(main: StudiedMetric, by: str, outcome: str, needed: float) -> F
     segment, answer = {by: plain(table.index[row])}, plain(table.columns[column])
     given = sample(main.table)[outcome]
     gave = given.isin([answer]).astype(float).where(given.notna())
+    if tells_outcome(main.table.card, outcome) and follows_outcome(sample(main.table)[by], gave.to_numpy()):
+        return None
     verdict = against_rest(main.table, gave, by, segment[by]).applied(two_proportions(*both))
     if verdict.p_value >= needed or verdict.effect < LEAST_EFFECT:
         return None

@@ -10,7 +10,7 @@ from data_agent.analysis.study.measures import measured
 from data_agent.analysis.study.metric import StudiedMetric, plotted, rows_query
 from data_agent.analysis.wording.tables import table_of
 from data_agent.core.results import Finding
-from data_agent.language import join_words, say
+from data_agent.language import join_sentences, join_words, say
 from data_agent.language.formats import format_period, format_share
 from data_agent.language.text import capitalised, shorten
 from data_agent.tables.output import label_of, plain
@@ -224,12 +224,21 @@ def peak_finding(metric: StudiedMetric) -> Finding | None:
             f"{side}_value": metric.show(values[start]),
         }
     words["High"] = capitalised(words["high"])
+    every = series.complete.dropna()
+    texts = [metric.say("findings.peak", usual=metric.show(every.mean()), **words)]
+    if len(every) > len(values):
+        texts.append(say("findings.peak_empty", language, count=f"{len(every) - len(values):,}"))
     peak = TimeSpan(values.idxmax(), shift(values.idxmax(), series.grain, 1))
     return Finding(
         kind="distribution",
         title=metric.say("findings.peak_title", **words),
-        text=metric.say("findings.peak", usual=metric.show(values.mean()), **words),
-        facts={"columns": metric.columns, "peak": plain(peak.start), "highest": float(values.max())},
+        text=join_sentences(texts, language),
+        facts={
+            "columns": metric.columns,
+            "peak": plain(peak.start),
+            "highest": float(values.max()),
+            "average": float(every.mean()),
+        },
         weight=EXPECTED * 0.8,
         chart=metric.time_chart(metric.say("findings.peak_title", **words), series),
         method=say("findings.peak_method", language),

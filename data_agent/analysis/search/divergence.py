@@ -9,6 +9,8 @@ import pandas as pd
 from data_agent.analysis.periods.contributions import cube_columns
 from data_agent.analysis.search.breaks import FEWEST_PERIODS, Break, Cube, find_breaks
 from data_agent.analysis.stats.significance import ChanceBar
+from data_agent.analysis.study.aftermath import follows_outcome
+from data_agent.analysis.study.cases import floats
 from data_agent.analysis.study.metric import StudiedMetric, direction, growth, plotted, rows_query
 from data_agent.analysis.timeseries.series import SEASON
 from data_agent.analysis.wording.tables import table_of
@@ -18,6 +20,7 @@ from data_agent.language import say
 from data_agent.language.formats import format_period
 from data_agent.meaning.card import Card
 from data_agent.tables.output import plain
+from data_agent.tables.profile import sample
 from data_agent.tables.query.conditions import segment_filters
 from data_agent.tables.query.evaluate import aggregate
 from data_agent.tables.query.spec import Group, Measure
@@ -78,13 +81,25 @@ def tells_outcome(card: Card, column: str) -> bool:
 
 
 def defines(column: str, metric: StudiedMetric) -> bool:
-    """Whether the metric is made from this column, or from its twin, as an error rate is from a status."""
+    """Whether the metric is made from this column, or from its twin, as an error rate is from a status;
+    or the column is only filled in afterwards.
+    """
     card = metric.dataset.card
     own = {key for e in card.events if set(e.columns) & set(metric.columns) for key in lineage(e.concept)[:1]}
     own |= {concepts()[key].opposite or key for key in own}
     shows_it = any(column in event.columns and is_a(event.concept, *own) for event in card.events)
     is_outcome = is_a(card.columns[column].concept, "status", "outcome", "level", "stage")
-    return column in metric.columns or (metric.is_rate and (shows_it or is_outcome))
+    return (
+        column in metric.columns or (metric.is_rate and (shows_it or is_outcome)) or _follows(column, metric)
+    )
+
+
+def _follows(column: str, metric: StudiedMetric) -> bool:
+    def test() -> bool:
+        rows = sample(metric.dataset)
+        return follows_outcome(rows[column], floats(rows[metric.measure.column]))
+
+    return metric.is_flag and metric.dataset.memo(("follows", column, metric.measure.column), test)
 
 
 def _cube(metric: StudiedMetric, cells: pd.DataFrame, columns: list[str], periods: pd.Index) -> Cube:

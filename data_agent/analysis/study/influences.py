@@ -17,6 +17,7 @@ from data_agent.analysis.stats.additive_model import (
 )
 from data_agent.analysis.stats.dependence import Members
 from data_agent.analysis.stats.significance import Z_95
+from data_agent.analysis.study.aftermath import follows_outcome
 from data_agent.tables.output import plain
 from data_agent.tables.query.spec import Condition
 
@@ -130,7 +131,7 @@ def explain(
     is_rate: bool,
     trusted: bool = False,
 ) -> Explanation | None:
-    """None with too few rows. Columns that restate the outcome are dropped, unless `trusted`."""
+    """None with too few rows. Columns that restate or follow the outcome are dropped, unless `trusted`."""
     known = ~np.isnan(outcome)
     rows, outcome, members = rows[known], outcome[known], members.among(known)
     if not _is_enough(outcome, is_rate):
@@ -138,7 +139,12 @@ def explain(
     dates = [name for name in rows if rows[name].dtype.kind == "M"]  # these can only give the outcome away
     codes = {name: binned(rows[name].isna() if name in dates else rows[name]) for name in rows}
     suspects = [] if trusted else list(codes)
-    restating = [name for name in suspects if restates(rows[name], codes[name], outcome, is_rate=is_rate)]
+    restating = [
+        name
+        for name in suspects
+        if restates(rows[name], codes[name], outcome, is_rate=is_rate)
+        or (is_rate and follows_outcome(rows[name], outcome))
+    ]
     codes = {name: found for name, found in codes.items() if name not in restating + dates and np.ptp(found)}
     model = fit_additive(rows, codes, outcome, alpha, members, is_rate=is_rate)
     return Explanation(rows, outcome, is_rate, codes, restating, model, members)

@@ -87,6 +87,7 @@ def _time_series(dataset: Dataset, date: str, measure: Measure, grain: Grain) ->
     readings = (
         measure.column is not None
         and single
+        and not any(entity.is_row for entity in dataset.card.entities)  # orders, which a day may lack
         and (len(times) > _DENSE * len(index) or SECONDS[grain] < SECONDS["day"])
     )
     empty_is_zero = (is_additive(measure) or measure.function == "distinct") and not readings

@@ -1,0 +1,32 @@
+"""Columns that are filled in once an outcome has happened, and so cannot have led to it."""
+
+import numpy as np
+import pandas as pd
+
+_FEWEST_ROWS = 10
+_NEARLY_ALL = 0.97
+_BLANKS_GAP = 0.5  # between the outcome's rates with and without a value
+_NOTHING = r"(?i)\s*(no|n|none|not|false|nil|n/?a|-+|0)(\s.*)?|[未无否没不].*"
+
+
+def follows_outcome(values: pd.Series, outcome: np.ndarray) -> bool:
+    """`outcome` is 1, 0 or NaN for each row. A refund's size, a leaver's reason or an offer to come back
+    is blank, zero or "no" until the outcome; a group that is merely at high risk has a label like any other.
+    """
+    is_known = ~np.isnan(outcome)
+    values, outcome = values[is_known], outcome[is_known]
+    is_given = values.notna().to_numpy()
+    if _has_both_sides(is_given):
+        given, blank = outcome[is_given].mean(), outcome[~is_given].mean()
+        if abs(given - blank) >= _BLANKS_GAP and is_given.mean() < 0.5:
+            return True
+    codes, labels = pd.factorize(values)
+    if not len(labels):
+        return False
+    is_nothing = labels == 0 if values.dtype.kind in "fiub" else labels.astype(str).str.fullmatch(_NOTHING)
+    is_set = is_given & ~np.asarray(is_nothing, bool)[codes]
+    return _has_both_sides(is_set) and bool(outcome[is_set].mean() >= _NEARLY_ALL > outcome.mean() + 0.2)
+
+
+def _has_both_sides(flags: np.ndarray) -> bool:
+    return _FEWEST_ROWS <= flags.sum() <= len(flags) - _FEWEST_ROWS
