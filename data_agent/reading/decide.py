@@ -22,13 +22,16 @@ from data_agent.reading.types.values import convert_values, count_losses
 from data_agent.reading.words import is_id_name, unique_names
 from data_agent.tables.dataset import NUMERIC_TYPES
 
+Judge = Callable[[nesting.Evidence], totals.Verdict]
+
 
 def decide(
-    grid: Grid, options: ReadOptions, pool: Executor, judge: Callable[..., totals.Verdict] = totals.judge
+    grid: Grid, options: ReadOptions, pool: Executor, judge: Judge = nesting.judge, *, nests: bool = False
 ) -> tuple[TableReading, list[Cells]]:
     """The cells are those of `TableReading.columns`. The grid is emptied, to free its memory.
 
     A grid that is only part of a table cannot prove its totals, and brings a `judge` that sees the rest.
+    It `nests` if the whole table's rows do.
     """
     layout = grid.layout or with_names_restored(_layout(grid, options))
     body = read_body(grid, layout, pool)
@@ -50,34 +53,37 @@ def decide(
     unsuspected[suspects.rows] = not unsuspected.sum() > len(suspects.rows)
     columns, readings, doubts = read(unsuspected)
     is_summary = grid.names is None and grid.layout is None and len(sizes) <= nesting.LONGEST_SUMMARY
-    # A long table is searched only if it is all here and has rows that look like totals or parts.
-    is_called = (
-        judge is totals.judge
-        and not is_summary
-        and (
-            np.count_nonzero(suspects.labels >= totals.BARE) > 2
-            or nesting.has_parts(body.columns)
-            or nesting.ends_in_groups(body.columns, body.kinds)
-        )
+    is_searched = not options.keep_totals and (is_summary or nests)
+    shows_nesting = not (options.keep_totals or is_searched) and nesting.shows_nesting(
+        body.columns, body.kinds
     )
-    may_nest = (is_summary or is_called) and not options.keep_totals
-    if may_nest or unsuspected.sum() < is_record.sum():
-        figures = [
-            _figures(body.columns[at], columns[at], reading, unsuspected, suspects.rows)
+    if is_searched or shows_nesting or unsuspected.sum() < is_record.sum():
+        figures = {
+            body.names[at]: _figures(body.columns[at], columns[at], reading, unsuspected, suspects.rows)
             for at, reading in enumerate(readings)
             if reading.type in NUMERIC_TYPES
-        ]
-        none = suspects.rows[:0]
-        verdict = judge(suspects, figures, is_record) if len(suspects.rows) else totals.Verdict(*[none] * 3)
-        parts = none
-        if may_nest:
-            verdict, parts = nesting.settle(verdict, suspects, figures, is_record, body.columns, body.kinds)
-        is_record[verdict.totals] = is_record[parts] = False
-        headings = nesting.section_headings(sizes, is_record, verdict.totals) if may_nest else none
+        }
+        evidence = nesting.Evidence(
+            suspects,
+            is_record.copy(),
+            figures,
+            {name: cells for name, cells in body.of_kind("text").items() if cells.is_text},
+            body.of_kind("date"),
+            nesting.is_outline(body.columns, body.kinds),
+            is_summary,
+            shows_nesting or nests,
+        )
+        verdict = judge(evidence)
+        is_record[verdict.totals] = is_record[verdict.parts] = False
+        headings = (
+            nesting.section_headings(sizes, is_record, verdict.totals)
+            if evidence.may_nest
+            else totals.NO_ROWS
+        )
         is_record[headings] = options.keep_notes
         if (is_record != unsuspected).any():
             columns, readings, doubts = read(is_record)
-        set_aside += [body.describe("total", verdict.totals), body.describe("part", parts)]
+        set_aside += [body.describe("total", verdict.totals), body.describe("part", verdict.parts)]
         set_aside.append(body.describe("heading", headings[~is_record[headings]]))
         doubts += total_doubts(body.describe, verdict)
     if is_summary and options.fill_labels is not False:

@@ -106,6 +106,25 @@ def test_a_file_in_blocks_reads_as_it_does_whole(tmp_path, case):
     assert assert_read_alike(tmp_path / "sales.csv").rows in (ROWS, 2 * ROWS)
 
 
+@pytest.mark.parametrize("suffix", ["csv", "parquet"])
+@pytest.mark.parametrize("groups", [60, 1400])
+@pytest.mark.parametrize("shape", ["groups", "of which"])
+def test_nested_rows_are_found_across_blocks(tmp_path, monkeypatch, suffix, groups, shape):
+    monkeypatch.setattr(blocks, "BLOCK_BYTES", 8 * groups)
+    monkeypatch.setattr(blocks, "BLOCK_CELLS", groups + 1)
+    parts, rows = np.random.default_rng(0).integers(10_000, 90_000, (groups, 3)), []
+    for at, values in enumerate(parts):
+        names = [f"Item {n}" if shape == "groups" else f"of which kind {n}" for n in range(3)]
+        rows += [(f"Shop {at}", values.sum()), *zip(names, values, strict=True)]
+    frame, path = (
+        pd.DataFrame([*rows, ("Grand total", parts.sum())], columns=["name", "sales"]),
+        tmp_path / f"t.{suffix}",
+    )
+    getattr(frame, f"to_{suffix}")(path, index=False)
+    large = assert_read_alike(path)
+    assert (large.to_pandas()["sales"].sum(), large.source.doubts) == (parts.sum(), [])
+
+
 def test_overrides_hold_for_every_block(tmp_path):
     (tmp_path / "sales.csv").write_text(with_subtotals())
     large = assert_read_alike(tmp_path / "sales.csv", keep_totals=True, types={"revenue": "text"})

@@ -143,3 +143,55 @@ def test_groups_above_their_parts_are_set_aside_at_any_length(read, cells, distr
             *(f'Ward {at}-{n},"{w:,}"' for n, w in enumerate(wards)),
         ]
     assert sum(cells(read("\n".join(lines)))["population"]) == sizes.sum()
+
+
+@pytest.mark.parametrize(
+    ("text", "kept"),
+    [
+        ("Nation,Births\nEngland and Wales,6054\nEngland,5770\nWales,284\nScotland,469\n", [5770, 284, 469]),
+        ("Area,n\nEngland,5770\nFife,469\nWales,284\nEngland & Wales,6054\nTotal,6523\n", [5770, 469, 284]),
+        ("Item,Hours\nBasic,40\nOvertime,5\nHours incl. overtime,45\nLeave,8\n", [40, 5, 8]),
+        ("Item,Cost\nWages,5000\nincl. overtime,300\nRent,900\n", [5000, 900]),
+        ("项目,金额\n工资,5200\n加班费,310\n工资(含加班费),5510\n房租,900\n", [5200, 310, 900]),
+        ("Sex,People\nPersons,597542\nMales,291773\nFemales,305769\n", [291773, 305769]),
+        (
+            "Country,People\nIreland,5149139\nBenelux,30074418\nBelgium,11617623\nNetherlands,17811291\n"
+            "Luxembourg,645504\n",
+            [5149139, 11617623, 17811291, 645504],
+        ),
+    ],
+)
+def test_a_label_that_adds_up_a_few_others_is_a_total(read, cells, text, kept):
+    dataset = read(text)
+    assert list(cells(dataset).values())[1] == kept
+    assert not dataset.source.doubts
+
+
+def test_a_combined_label_is_found_in_every_year(read):
+    random, lines = np.random.default_rng(1), []
+    for year in range(1900, 2020):
+        for month in range(1, 13):
+            north, south, east = random.integers(100, 900, 3)
+            values = {"North": north, "East": east, "North and South": north + south, "South": south}
+            lines += [f"{year}-{month:02},{name},{value}\n" for name, value in values.items()]
+    for some in (lines[:8], lines):
+        assert read("month,branch,sales\n" + "".join(some)).rows == 0.75 * len(some)
+
+
+@pytest.mark.parametrize(
+    ("text", "is_doubted"),
+    [
+        ("dish,sold\nFish,10\nChips,20\nFish and chips,30\nPie,7\n", True),
+        ("dish,sold\nFish,112\nChips,205\nFish and chips,341\nPie,7\n", False),
+        ("product,price\nShampoo,4.25\nSoap,1.12\nShampoo and soap,5.37\nComb,2\n", False),
+        ("payee,amount\nAnn,1000.12\nBo,2346.44\nCy,3346.56\nDi,9.5\n", False),
+        ('customer,note,amount\nAnn,,90\nBo,"3 boxes, of which one damaged",40\nCy,,70\nDi,rush,5\n', False),
+        (
+            "date,note,amount\n2024-01-01,call,90\n2024-01-02,dont call,40\n2024-01-03,a,7\n2024-01-04,b,5\n",
+            False,
+        ),
+    ],
+)
+def test_a_record_that_only_sounds_like_a_whole_or_a_part_stays(read, text, is_doubted):
+    dataset = read(text)
+    assert (dataset.rows, bool(dataset.source.doubts)) == (4, is_doubted)

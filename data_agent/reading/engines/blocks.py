@@ -111,7 +111,16 @@ class ArrowBlocks:
         self.name, self.files, self._tables = name, files, tables
 
     def __iter__(self) -> Iterator[Block]:
-        return (partial(read_arrow, self.name, table) for table in self._tables())
+        held = None
+        for table in self._tables():
+            if held is not None and len(table) < len(held) // 4:  # a last total is told by the records above
+                held = pa.concat_tables([held, table], promote_options="permissive")
+                continue
+            if held is not None:
+                yield partial(read_arrow, self.name, held)
+            held = table
+        if held is not None:
+            yield partial(read_arrow, self.name, held)
 
 
 def digest(files: Sequence[Path]) -> str:

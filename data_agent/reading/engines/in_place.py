@@ -16,6 +16,7 @@ from data_agent.reading.engines.column_evidence import weighted_cells
 from data_agent.reading.engines.outline import NO_ROWS, NO_SUSPECTS
 from data_agent.reading.formats.frames import read_arrow
 from data_agent.reading.layout.body import row_text
+from data_agent.reading.layout.nesting import LAST_ROWS, Evidence
 from data_agent.reading.layout.notes import row_cells
 from data_agent.reading.layout.totals import BARE, MEAN, Suspects, Verdict, label_strengths
 from data_agent.reading.options import ReadOptions
@@ -29,7 +30,7 @@ from data_agent.tables.dataset import LARGEST_NUMBER, ROW, Frame, count_rows
 
 MOST_PARSED_VALUES = 1_000_000
 MOST_TOTALS = 500
-_END_ROWS = 100
+_FIRST_ROWS = 100
 
 
 class Glance(NamedTuple):
@@ -38,22 +39,24 @@ class Glance(NamedTuple):
     suspects: Suspects  # that may be totals, by ROW
     texts: list[str]  # of each suspect
     has_every_suspect: bool  # with the labels that were seen
+    shows_nesting: bool
 
 
 def glance(frame: Any, name: str, options: ReadOptions, zones: Mapping[str, str]) -> Glance:
     """`zones` gives the clock that each zoned column has been put on."""
     rows = count_rows(frame)
-    is_seen = in_sample(rows) | (nw.col(ROW) <= _END_ROWS) | (nw.col(ROW) > rows - _END_ROWS)
+    is_seen = in_sample(rows) | (nw.col(ROW) <= _FIRST_ROWS) | (nw.col(ROW) > rows - LAST_ROWS)
     table, is_complete = frame.filter(is_seen).collect().to_native(), True
     if not options.keep_totals and (tests := _called_totals(table)):
         unseen = frame.filter(nw.any_horizontal(tests, ignore_nulls=True) & ~is_seen)
         more = unseen.head(MOST_TOTALS + 1).collect().to_native()
         if is_complete := len(more) <= MOST_TOTALS:
             table = pa.concat_tables([table, more], promote_options="permissive")
-    table, found = table.sort_by(ROW), NO_SUSPECTS
+    table, found, nests = table.sort_by(ROW), NO_SUSPECTS, False
 
-    def keep_all(suspects: Suspects, *_: Any) -> Verdict:
-        nonlocal found
+    def keep_all(evidence: Evidence) -> Verdict:
+        nonlocal found, nests
+        suspects, nests = evidence.suspects, evidence.shows_nesting
         found = suspects.only((suspects.labels >= MEAN) | np.isin(suspects.rows, [0, len(table) - 1]))
         return Verdict(NO_ROWS, NO_ROWS, NO_ROWS)
 
@@ -72,6 +75,7 @@ def glance(frame: Any, name: str, options: ReadOptions, zones: Mapping[str, str]
         found._replace(rows=table[ROW].to_numpy()[found.rows]),
         list(map(row_text, row_cells(cells, found.rows))),
         is_complete and len(found.rows) <= 2 * MOST_TOTALS,
+        nests,
     )
 
 

@@ -75,7 +75,11 @@ class ParquetFiles:
         seen = glance(frame, self.name, options, self.zones)
         frame, reading = named_as_read(frame, seen.reading), seen.reading
         schema = frame.collect_schema()
-        if seen.texts or any(c.clock_column or needs_parsing(c, schema[c.name]) for c in reading.columns):
+        if (
+            seen.texts
+            or seen.shows_nesting
+            or any(c.clock_column or needs_parsing(c, schema[c.name]) for c in reading.columns)
+        ):
             return None
         with ThreadPoolExecutor(1) as hasher:
             sha256 = hasher.submit(blocks.digest, self.files)

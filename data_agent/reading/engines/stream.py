@@ -22,11 +22,13 @@ from data_agent.reading.engines import duck
 from data_agent.reading.engines.blocks import Blocks, digest
 from data_agent.reading.engines.column_evidence import Way, Witnesses, column_keys, conversion
 from data_agent.reading.engines.merge import merged_reading
+from data_agent.reading.engines.nested_blocks import judge_nested
 from data_agent.reading.engines.outline import NO_ROWS, NO_SUSPECTS, Outline, judge_together
 from data_agent.reading.explain import listing
 from data_agent.reading.formats.files import table_name
 from data_agent.reading.formats.grid import Grid
-from data_agent.reading.layout.totals import Suspects, Verdict
+from data_agent.reading.layout.nesting import LONGEST_SUMMARY, Evidence
+from data_agent.reading.layout.totals import Verdict
 from data_agent.reading.options import ReadOptions
 from data_agent.reading.reshape.overlap import without_overlap
 from data_agent.reading.table import apply, dataset_of
@@ -68,6 +70,7 @@ class _File:
         self._folder = scratch_folder()
         self._head: list[list[str]] = []
         self._layout: Layout | None = None
+        self._is_summary = self._nests = self._shows_nesting = False
 
     def read(self) -> None:
         offset, has_ended = 0, False
@@ -81,7 +84,14 @@ class _File:
                 self._take(piece, grid)
                 has_ended = any(rows.kind == "table" for rows in piece.reading.set_aside)
             self.pieces.append(piece)
-        self._judge_totals()
+        self._is_summary &= offset <= LONGEST_SUMMARY + (
+            self.pieces[0].reading.layout.first_record if self.pieces else 0
+        )
+        self._nests = self._is_summary or self._shows_nesting
+        if self._nests:
+            self._judge_nesting()
+        else:
+            self._judge_totals()
 
     def conform(self, final: dict[str, ColumnReading]) -> None:
         """Convert again the blocks that were read another way."""
@@ -108,6 +118,20 @@ class _File:
         for piece, grid in self._again(overturned):
             self._take(piece, grid)
 
+    def _judge_nesting(self) -> None:
+        filled = [piece for piece in self.pieces if piece.records]
+        seen = [
+            (piece, asked) for piece, grid in self._again(filled) if (asked := self._decide(piece, grid)[2])
+        ]
+        verdicts = judge_nested([asked for _, asked in seen], is_summary=self._is_summary) if seen else []
+        overturned = []
+        for (piece, asked), verdict in zip(seen, verdicts, strict=True):
+            piece.verdict, piece.outline = verdict, None
+            if len(asked.suspects.rows) or any(map(len, verdict)):
+                overturned.append(piece)
+        for piece, grid in self._again(overturned):
+            self._take(piece, grid)
+
     def _again(self, pieces: list[_Piece]) -> Iterator[tuple[_Piece, Grid]]:
         waiting = {piece.number: piece for piece in pieces}
         for number, block in enumerate(self.blocks if waiting else ()):
@@ -128,27 +152,27 @@ class _File:
         if piece.verdict is None:
             keyed = zip(column_keys(piece.reading), piece.reading.columns, strict=True)
             numbers = {key: column.name for key, column in keyed if column.type in NUMERIC_TYPES}
-            suspects, figures, is_record = asked or (
-                NO_SUSPECTS,
-                [table[name].to_numpy() for name in numbers.values()],
-                np.ones(piece.records, bool),
-            )
+            if asked:
+                suspects, figures, is_record = asked.suspects, [*asked.figures.values()], asked.is_record
+                self._is_summary |= asked.is_summary
+                self._shows_nesting |= asked.shows_nesting
+            else:
+                suspects, is_record = NO_SUSPECTS, np.ones(piece.records, bool)
+                figures = [table[name].to_numpy() for name in numbers.values()]
             piece.outline = Outline.of(suspects, dict(zip(numbers, figures, strict=True)), is_record)
 
-    def _decide(
-        self, piece: _Piece, grid: Grid
-    ) -> tuple[TableReading, list[Cells], tuple[Suspects, list[np.ndarray], np.ndarray] | None]:
+    def _decide(self, piece: _Piece, grid: Grid) -> tuple[TableReading, list[Cells], Evidence | None]:
         """The block's reading and cells, and the question that it raised about totals, if any."""
         asked = None
 
-        def judge(suspects: Suspects, figures: list[np.ndarray], is_record: np.ndarray) -> Verdict:
+        def judge(evidence: Evidence) -> Verdict:
             nonlocal asked
-            asked = suspects, figures, is_record.copy()
-            return piece.verdict or Verdict(suspects.rows, NO_ROWS, NO_ROWS)
+            asked = evidence
+            return piece.verdict or Verdict(evidence.suspects.rows, NO_ROWS, NO_ROWS)
 
         if piece.number and self._layout:
             grid.head, grid.layout, grid.offset = self._head, self._layout, piece.offset
-        reading, columns = decide(grid, self.options, self.pool, judge)
+        reading, columns = decide(grid, self.options, self.pool, judge, nests=self._nests)
         self._head, self._layout = grid.head, reading.layout.model_copy(update={"first_record": 0})
         return reading, columns, asked
 

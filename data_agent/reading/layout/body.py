@@ -33,6 +33,9 @@ class Body:
     kinds: list[Kind]
     first_row: int  # in the file, from 1
 
+    def of_kind(self, kind: Kind) -> dict[str, Cells]:
+        return {self.names[at]: self.columns[at] for at, own in enumerate(self.kinds) if own == kind}
+
     def describe(self, kind: RowKind, rows: np.ndarray) -> SetAside:
         texts = [row_text(row) for row in notes.row_cells(self.columns, rows[:_SHOWN_ROWS])]
         return SetAside(kind=kind, count=len(rows), rows=(rows + self.first_row).tolist(), texts=texts)

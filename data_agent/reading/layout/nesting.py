@@ -12,16 +12,18 @@ from data_agent.glossary.headers import read_header
 from data_agent.language import vocabulary
 from data_agent.reading.layout import totals
 from data_agent.reading.layout.cell_kinds import Kind
+from data_agent.reading.layout.combined import combined_rows, names_its_parts
 from data_agent.reading.layout.first_rows import YEAR
 from data_agent.reading.layout.totals import NO_ROWS
 from data_agent.reading.types.cells import Cells, matches
 from data_agent.reading.types.numbers import number_format, parse_numbers
 
 LONGEST_SUMMARY = 5_000  # a longer table is a list of records, unless it shows signs of nesting
-_LAST_ROWS = 600
+LAST_ROWS = 600
 _CHANCE_ROWS = 50
 _COLUMNS_TRIED = 3
 _FEWEST_PARTS = 4
+_INCLUDED = r"|^[\s-]*(incl\.|including[ :])"  # only in a summary's first column, where it is no remark
 
 
 class _Node(NamedTuple):
@@ -30,41 +32,75 @@ class _Node(NamedTuple):
     parts: list[int]  # the rows directly under it
 
 
-def settle(
-    verdict: totals.Verdict,
-    suspects: totals.Suspects,
-    figures: list[np.ndarray],
-    is_record: np.ndarray,
-    columns: list[Cells],
-    kinds: list[Kind],
-) -> tuple[totals.Verdict, np.ndarray]:
-    """The verdict with the totals that only nesting shows, and the rows that are part of another."""
+class Evidence(NamedTuple):
+    """All that totals and parts are told by. Columns go by their names."""
 
-    def without(rows: np.ndarray) -> totals.Verdict:
-        others = suspects.only(~np.isin(suspects.rows, rows))
-        return totals.judge(others, figures, is_record & ~np.isin(np.arange(len(is_record)), rows))
+    suspects: totals.Suspects
+    is_record: np.ndarray
+    figures: dict[str, np.ndarray]  # with a value or NaN for every row
+    labels: dict[str, Cells]
+    dates: dict[str, Cells]
+    is_outline: bool  # has labels first, and no dates
+    is_summary: bool  # short, and laid out by a person
+    shows_nesting: bool
 
-    labelled = [cells for cells, kind in zip(columns, kinds, strict=True) if kind == "text" and cells.is_text]
-    parts = _parts(labelled, figures, is_record)
-    if len(parts):
-        verdict = without(parts)
-    is_left = is_record.copy()
-    is_left[verdict.totals] = is_left[parts] = False
+    def without(self, rows: np.ndarray) -> "Evidence":
+        is_record = self.is_record.copy()
+        is_record[rows] = False
+        return self._replace(suspects=self.suspects.only(is_record[self.suspects.rows]), is_record=is_record)
+
+    @property
+    def may_nest(self) -> bool:
+        return (
+            self.is_summary or self.shows_nesting or np.count_nonzero(self.suspects.labels >= totals.BARE) > 2
+        )
+
+
+def judge(table: Evidence) -> totals.Verdict:
+    """Of a table that is all here."""
+    if not table.may_nest:
+        return _labelled_totals(table)
+    verdict = _settle(table)
+    rows = np.flatnonzero(table.without(np.union1d(verdict.totals, verdict.parts)).is_record)
+    for header, cells in list(table.labels.items())[:_COLUMNS_TRIED]:
+        wholes, likely = combined_rows(header, cells, table.figures, rows)
+        if len(wholes):  # without them, a total over everything may add up after all
+            proved = np.union1d(wholes, np.setdiff1d(verdict.totals, verdict.unbalanced))
+            rest = _settle(table.without(np.union1d(proved, verdict.parts)))
+            parts = np.union1d(rest.parts, verdict.parts)
+            return rest._replace(totals=np.union1d(rest.totals, proved), parts=parts)
+        verdict = verdict._replace(kept=np.union1d(verdict.kept, likely))
+    return verdict
+
+
+def _labelled_totals(table: Evidence) -> totals.Verdict:
+    if not len(table.suspects.rows):
+        return totals.Verdict(NO_ROWS, NO_ROWS, NO_ROWS)
+    return totals.judge(table.suspects, [*table.figures.values()], table.is_record)
+
+
+def _settle(table: Evidence) -> totals.Verdict:
+    """With the totals that only nesting shows, and the rows that are part of another."""
+    labelled, figures, parts = [*table.labels.values()], [*table.figures.values()], _parts(table)
+    verdict = _labelled_totals(table.without(parts))._replace(parts=parts)
+    is_left = table.without(np.union1d(verdict.totals, parts)).is_record
     wholes = _whole_rows(labelled, figures, np.flatnonzero(is_left))
     if len(wholes):
-        return verdict._replace(totals=np.union1d(verdict.totals, wholes), kept=NO_ROWS), parts
-    if len(parts) or kinds[0] != "text" or "date" in kinds:
-        return verdict, parts
-    if len(is_record) > LONGEST_SUMMARY and not ends_in_groups(columns, kinds):
-        return verdict, parts
+        return verdict._replace(totals=np.union1d(verdict.totals, wholes), kept=NO_ROWS)
+    if len(parts) or not table.is_outline:
+        return verdict
+    if len(is_left) > LONGEST_SUMMARY and not any(map(_ends_in_groups, figures[:_COLUMNS_TRIED])):
+        return verdict
     # Yearbooks mark a part with #, which only a total that needs it can tell from a name.
-    marked = _of_which(columns[0], is_left, r"^[\s\x{3000}]*#")
-    if len(marked) and len(verdict.unbalanced) and not len((retried := without(marked)).unbalanced):
-        return retried, marked
-    if len(groups := _group_rows(columns[0], figures, np.flatnonzero(is_left))):
-        retried = without(groups) if len(verdict.totals) else verdict
-        verdict = retried._replace(totals=np.union1d(retried.totals, groups))
-    return verdict, NO_ROWS
+    marked = _of_which(labelled[0], is_left, r"^[\s\x{3000}]*#")
+    if len(marked) and len(verdict.unbalanced):
+        retried = _labelled_totals(table.without(marked))
+        if not len(retried.unbalanced):
+            return retried._replace(parts=marked)
+    if len(groups := _group_rows(labelled[0], figures, np.flatnonzero(is_left))):
+        retried = _labelled_totals(table.without(groups)) if len(verdict.totals) else verdict
+        return retried._replace(totals=np.union1d(retried.totals, groups))
+    return verdict
 
 
 def _is_line_item(labels: Cells, row: int) -> bool:
@@ -99,41 +135,58 @@ def _whole_rows(labelled: list[Cells], figures: list[np.ndarray], rows: np.ndarr
     return np.concatenate(found)
 
 
-def has_parts(columns: list[Cells]) -> bool:
-    """Whether a column of recurring labels has an "of which" among them."""
-    labels = (cells.values for cells in columns if cells.is_text and len(cells.written) <= LONGEST_SUMMARY)
-    return any(matches(values, vocabulary("reading")["of_which"]).any() for values in labels)
+def is_outline(columns: list[Cells], kinds: list[Kind]) -> bool:
+    return kinds[0] == "text" and columns[0].is_text and "date" not in kinds
 
 
-def ends_in_groups(columns: list[Cells], kinds: list[Kind]) -> bool:
-    """Whether most of a long table's last rows add up to a row above them, so that all are worth a search."""
-    if kinds[0] != "text" or "date" in kinds:
-        return False
-    last = np.arange(len(columns[0]))[-_LAST_ROWS:]
-    for cells in [cells for cells, kind in zip(columns, kinds, strict=True) if kind == "number"][
-        :_COLUMNS_TRIED
-    ]:
+def shows_nesting(columns: list[Cells], kinds: list[Kind]) -> bool:
+    """Whether a table of any length is worth a search, by its recurring labels or by its last rows."""
+    texts = [cells for cells, kind in zip(columns, kinds, strict=True) if kind == "text" and cells.is_text]
+    for cells in (cells for cells in texts[:_COLUMNS_TRIED] if len(cells.written) <= LONGEST_SUMMARY):
+        if matches(cells.values, vocabulary("reading")["of_which"]).any() or names_its_parts(cells):
+            return True
+    numbers = [cells for cells, kind in zip(columns, kinds, strict=True) if kind == "number"]
+    last = np.arange(max(0, len(columns[0]) - LAST_ROWS), len(columns[0]))
+    for cells in numbers[:_COLUMNS_TRIED] if is_outline(columns, kinds) else ():
         tail = Cells(cells.at(last).cast(pa.string()))
-        for decimal in (".", ","):
-            values = parse_numbers(tail, number_format(tail, decimal))
-            _, groups = _nest(values, np.flatnonzero(values >= 0))
-            sums = (
-                node for node in groups if len(node.parts) > 1 and totals.significant_digits(node.value) >= 3
-            )
-            if 2 * sum(len(node.parts) for node in sums) > len(last):
-                return True
+        if any(_ends_in_groups(parse_numbers(tail, number_format(tail, mark))) for mark in (".", ",")):
+            return True
     return False
 
 
-def _parts(labelled: list[Cells], figures: list[np.ndarray], is_record: np.ndarray) -> np.ndarray:
-    """The "of which" rows, if none is larger than the whole above it."""
-    for cells in labelled[:_COLUMNS_TRIED] if figures else ():
-        parts = _of_which(cells, is_record, vocabulary("reading")["of_which"])
-        others = np.setdiff1d(np.flatnonzero(is_record), parts)
-        if len(parts) and len(others) and others[0] < parts[0]:
-            wholes = others[np.searchsorted(others, parts) - 1]
-            if any(not (np.abs(values[parts]) > np.abs(values[wholes])).any() for values in figures):
-                return parts
+def _ends_in_groups(values: np.ndarray) -> bool:
+    """Whether most of the last rows add up to a row above them."""
+    values = values[-LAST_ROWS:]
+    _, groups = _nest(values, np.flatnonzero(values >= 0))
+    sums = (node for node in groups if len(node.parts) > 1 and totals.significant_digits(node.value) >= 3)
+    return 2 * sum(len(node.parts) for node in sums) > len(values)
+
+
+def _parts(table: Evidence) -> np.ndarray:
+    """The "of which" rows, if none is larger than the whole above it or has another date."""
+    records = np.flatnonzero(table.is_record)
+    for at, cells in enumerate(list(table.labels.values())[:_COLUMNS_TRIED]):
+        opening = vocabulary("reading")["of_which"] + _INCLUDED * (table.is_outline and not at)
+        parts = _of_which(cells, table.is_record, opening)
+        others = np.setdiff1d(records, parts)
+        if not (len(parts) and len(others) and others[0] < parts[0]):
+            continue
+        wholes = others[np.searchsorted(others, parts) - 1]
+        # "3 boxes, of which one damaged" is a remark on a record of its own.
+        is_remark = (
+            at > 0
+            and not cells.by_row(cells.filled)[wholes].all()
+            and not matches(cells.at(parts), f"^({opening})").all()
+        )
+        is_dated = any(
+            (
+                dates.by_row(dates.filled)[parts] & (dates.by_row(None)[parts] != dates.by_row(None)[wholes])
+            ).any()
+            for dates in table.dates.values()
+        )
+        is_within = (not (np.abs(v[parts]) > np.abs(v[wholes])).any() for v in table.figures.values())
+        if not is_remark and not is_dated and any(is_within):
+            return parts
     return NO_ROWS
 
 

@@ -42,6 +42,7 @@ class Verdict(NamedTuple):
     totals: np.ndarray
     unbalanced: np.ndarray  # among `totals`, though the figures do not add up
     kept: np.ndarray  # called a total at the table's edge, but read as a record
+    parts: np.ndarray = NO_ROWS  # counted in the row above already
 
 
 @cache
@@ -259,8 +260,9 @@ def _prove(
             agreeing[0] += is_stated & (labels == STATISTIC) & np.isin(claimed, ends)
         for span, (low, high) in enumerate(spans):
             total, count = sums[high] - sums[low], counts[high] - counts[low]
-            slack = np.minimum(step * count / 2, _ROUNDING * size) + 1e-9 * size
-            is_sum = is_stated & ~np.isin(labels, (STATISTIC, MEAN)) & (np.abs(total - claimed) <= slack)
+            is_sum = (
+                is_stated & ~np.isin(labels, (STATISTIC, MEAN)) & is_rounded_sum(claimed, total, count, step)
+            )
             is_mean = (labels == MEAN) & (count > 2) & (np.abs(total - claimed * count) <= step * count / 2)
             agreeing[span] += is_sum | (is_mean & is_stated & ((span == 0) | suspects.sparse))
             striking[span] += is_sum & (size >= 100 * step) & (count > 1)  # too many digits to be chance
@@ -275,6 +277,14 @@ def _prove(
     against = 2 * suspects.detailed * (stated - agreeing)
     against[0] = 0  # a closing line has a balance beside its totals
     return holds, ((digits - against) * holds).max(axis=0, initial=0)
+
+
+def is_rounded_sum(
+    claimed: np.ndarray, total: np.ndarray, count: np.ndarray | int, step: np.ndarray | None = None
+) -> np.ndarray:
+    """Whether `count` figures, each rounded to `step` or the last place claimed, could explain the gap."""
+    size, step = np.abs(claimed), _last_place(claimed) if step is None else step
+    return np.abs(total - claimed) <= np.minimum(step * count / 2, _ROUNDING * size) + 1e-9 * size
 
 
 def significant_digits(values: np.ndarray | float) -> np.ndarray:
