@@ -9,6 +9,7 @@ from data_agent.glossary.headers import read_header
 from data_agent.reading.keys import record_key
 from data_agent.tables.backends.lazy import stored
 from data_agent.tables.backends.rows import first_rows, only_rows, sharing_values, without_rows
+from data_agent.tables.column_roles import is_money
 from data_agent.tables.dataset import ROW, Column, Dataset, Frame, collect, count_rows
 from data_agent.tables.profile import sample, scan
 
@@ -18,6 +19,7 @@ _MANY_COPIES = 0.2  # of the rows
 # A customer or product can rightly recur, so its id proves a repeat only in what is plainly a list of them.
 _DESCRIPTIONS = ("name", "email", "phone", "address", "signup", "birth", "age", "gender")
 _TRANSACTED = ("amount", "revenue", "quantity", "refund")
+_STANDING_AMOUNTS = ("salary", "price", "balance")
 
 
 @dataclass(frozen=True)
@@ -80,8 +82,18 @@ def _entity_key(dataset: Dataset) -> Column | None:
         column.meaning in _TRANSACTED or (column.role == "date" and column.meaning in ("date", None))
         for column in dataset.columns
     )
+    # Beside a joining date, an amount describes whoever joined.
+    has_joined = any(column.meaning == "signup" for column in dataset.columns)
+    happens |= not has_joined and any(map(_may_be_paid_twice, dataset.with_role("measure")))
     is_described = any(column.meaning in _DESCRIPTIONS for column in dataset.columns)
     return ids[0] if ids and is_described and not happens else None
+
+
+def _may_be_paid_twice(column: Column) -> bool:
+    """A charge may, and so may a number that nothing explains. A salary or a total to date may not."""
+    if column.nature == "balance" or "total" in read_header(column.name).marks:
+        return False
+    return column.meaning is None or (is_money(column) and column.meaning not in _STANDING_AMOUNTS)
 
 
 def _plainly_recurs(dataset: Dataset, key: str) -> bool:

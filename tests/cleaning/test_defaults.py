@@ -39,6 +39,13 @@ def test_case_is_kept_where_it_may_matter(table, name, labels, expected):
     assert sorted(set(values(clean(table(**{name: labels})), name))) == expected
 
 
+@pytest.mark.parametrize(("amount", "rows"), [("charge", 31), ("donation", 31), ("salary", 30)])
+def test_a_described_person_may_pay_the_same_twice(table, amount, rows):
+    people = [*range(30), 3]
+    columns = {"person_id": [f"P{at}" for at in people], "age": [20 + at for at in people]}
+    assert clean(table(**columns, **{amount: [40.5 + at for at in people]})).dataset.rows == rows
+
+
 def test_a_repeat_that_an_id_proves_is_dropped_and_reconciled(table):
     raw = table(order_id=[1, 2, 2, 3], region=["East", None, None, "West"], revenue=[10.0, 20.0, 20.0, 5.0])
     cleaned = clean(raw)

@@ -283,3 +283,24 @@ def test_the_header_tells_a_stale_total_from_a_firm(read):
     rows = "A,10\nB,20\nC,30\nTotal,50\n"
     assert (read("region,sales\n" + rows).rows, read("supplier,sales\n" + rows).rows) == (3, 4)
     assert read("date,supplier,sales\n2025-01-01,A,40\n2025-01-02,B,60\n2025-01-03,Total,100\n").rows == 3
+
+
+def test_a_round_whole_is_proved_by_the_digits_of_its_parts(read, cells):
+    assert cells(read("Borough,Homes\nLondon,1000\nCamden,310\nBrent,420\nEaling,270\n"))["Homes"] == [
+        310,
+        420,
+        270,
+    ]
+
+
+def test_one_later_line_that_repeats_its_orders_number_gets_its_details(read, cells):
+    text = "Name,Status,Total,Item\n#1,paid,30,Cap\n#1,,,Mug\n#2,refunded,5,Pen\n"
+    assert (cells(read(text))["Status"], cells(read(text))["Total"]) == (
+        ["paid", "paid", "refunded"],
+        [30, None, 5],
+    )
+
+
+def test_none_answers_how_many(read, cells):
+    text = "guest,How many children?\na,None\nb,1\nc,2\nd,3\ne,1\n"
+    assert cells(read(text))["How many children?"] == ["None", "1", "2", "3", "1"]

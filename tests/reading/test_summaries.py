@@ -195,3 +195,15 @@ def test_a_combined_label_is_found_in_every_year(read):
 def test_a_record_that_only_sounds_like_a_whole_or_a_part_stays(read, text, is_doubted):
     dataset = read(text)
     assert (dataset.rows, bool(dataset.source.doubts)) == (4, is_doubted)
+
+
+def test_records_whose_labels_join_others_stay_whatever_their_figures(read):
+    random = np.random.default_rng(0)
+    places = ["Cuba", "Haiti", "Texas", "Belize"]
+    pairs = [f"{first} and {second}" for first in places for second in places if first != second]
+    areas = [*places, *pairs, *["Open sea"] * 9]
+    for _ in range(40):
+        lines = (f"Storm {at},{area},{random.integers(1, 5)}\n" for at, area in enumerate(areas))
+        assert read("name,area,deaths\n" + "".join(lines)).rows == len(areas)
+    dated = "date,region,sales\n2024-01-01,Kent,125\n2024-01-02,Essex,250\n2024-01-03,Kent and Essex,375\n"
+    assert read(dated).rows == 3

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import combinations
+from itertools import chain, product
 from typing import NamedTuple
 
 import numpy as np
@@ -12,13 +12,13 @@ from data_agent.reading.layout.totals import NO_ROWS, is_rounded_sum, significan
 from data_agent.reading.types.cells import Cells, matches
 from data_agent.reading.words import is_named
 
-_INCLUDING = r"\b(?:incl|inkl|including|inclusive of|einschl)\b\.?|(?:^|[^不包])包?[含括]"
+_INCLUDING = r"\b(?:incl|inkl|including|inclusive of|einschl)\b\.?|^包?含|[(（]包?[含括]|包[含括]"
 _JOINING = rf"(?i){_INCLUDING}|\b(?:and|plus|und|et)\b|[&+]|[和及与]"
 _MOST_LABELS = 1000
 _MOST_JOINED = 50
-_MOST_NAMED = 8
+_MOST_NAMED = 5
 _MOST_AREAS = 12  # in one unnamed whole
-_NEIGHBOURS = 2
+_NEAREST = 3  # labels tried for each part
 _STRIKING = 3  # digits of a sum whose label names its parts
 _UNMISTAKABLE = 4  # digits, beyond those that the search itself would match by chance
 
@@ -36,20 +36,23 @@ def names_its_parts(labels: Cells) -> bool:
     if len(labels.values) > _MOST_LABELS or not (is_joined := matches(labels.values, _JOINING)).any():
         return False
     known = {name.casefold() for name in labels.values.drop_null().to_pylist()}
-    return any(len(known & _pieces(name)) > 1 for name in labels.values.filter(is_joined).to_pylist())
+    return any(
+        len(known.intersection(_pieces(name))) > 1 for name in labels.values.filter(is_joined).to_pylist()
+    )
 
 
 def combined_rows(
-    header: str, labels: Cells, figures: dict[str, np.ndarray], rows: np.ndarray
+    header: str, labels: Cells, figures: dict[str, np.ndarray], dates: list[Cells], rows: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """The rows of such labels, and those of labels whose sums are too short to tell from chance."""
     amounts = [values for name, values in figures.items() if _adds_up(name)]
     if not amounts or not (grid := _grid(labels, amounts, rows)):
         return NO_ROWS, NO_ROWS
-    proved, likely = set(_unnamed_wholes(header, grid, amounts)), set()
+    proved, likely = set(_unnamed_wholes(header, grid, amounts, dates)), set[int]()
     joined = [at for at, name in enumerate(grid.names) if re.search(_JOINING, name)]
     for whole in joined[:_MOST_JOINED]:
-        digits = max((_agreement(grid, whole, parts) for parts in _named_parts(grid, whole)), default=0)
+        tried = (parts for parts in _named_parts(grid, whole) if _share_dates(grid, (whole, *parts), dates))
+        digits = max((_agreement(grid, whole, parts) for parts in tried), default=0)
         # Fish and chips may be a dish of its own, where pay including overtime is nothing else.
         is_clear = re.search(_INCLUDING, grid.names[whole]) or is_named(header, "place_names")
         if digits:
@@ -67,7 +70,8 @@ def _adds_up(header: str) -> bool:
 def _grid(labels: Cells, amounts: list[np.ndarray], rows: np.ndarray) -> _Grid | None:
     codes = labels.by_row(None)[rows]
     used, firsts, sizes = np.unique(codes, return_index=True, return_counts=True)
-    if not 3 <= len(used) <= _MOST_LABELS:
+    # A summary gives each label about as many rows. A list of records does not.
+    if not 3 <= len(used) <= _MOST_LABELS or sizes.max() > 2 * np.median(sizes):
         return None
     order, own = np.argsort(firsts), np.split(rows[np.argsort(codes, kind="stable")], np.cumsum(sizes)[:-1])
     sums = np.column_stack([np.bincount(codes, np.nan_to_num(values[rows]))[used] for values in amounts])
@@ -75,25 +79,29 @@ def _grid(labels: Cells, amounts: list[np.ndarray], rows: np.ndarray) -> _Grid |
     return _Grid(names, [own[at] for at in order], sums[order])
 
 
-def _pieces(name: str) -> set[str]:
-    return {piece.strip() for piece in re.split(rf"{_JOINING}|[,、()（）]", name.casefold())} - {""}
+def _pieces(name: str) -> list[str]:
+    pieces = (piece.strip() for piece in re.split(rf"{_JOINING}|[,、()（）]", name.casefold()))
+    return [piece for piece in pieces if piece]
 
 
 def _named_parts(grid: _Grid, whole: int) -> Iterator[tuple[int, ...]]:
-    """Sets of labels that `whole` mentions. What an "including" adds to may only stand next to it."""
-    name, is_including = grid.names[whole], bool(re.search(_INCLUDING, grid.names[whole]))
-    pieces = _pieces(name)
+    """A label for each thing that `whole` names. What an "including" adds to may only stand next to it."""
+    name = grid.names[whole]
     alike = [at for at, own in enumerate(grid.rows) if at != whole and len(own) == len(grid.rows[whole])]
-    named = [
-        at
-        for at in alike
-        if grid.names[at] and any(p in grid.names[at] or grid.names[at] in p for p in pieces)
+    alike.sort(key=lambda at: abs(at - whole))
+    # "Wholesale and retail trade" names "Wholesale trade", and "pay" names "Basic pay".
+    choices = [
+        [at for at in alike if grid.names[at].startswith(piece) or grid.names[at].endswith(piece)][:_NEAREST]
+        for piece in _pieces(name)
     ]
-    named = sorted(named, key=lambda at: (grid.names[at] not in pieces, abs(at - whole)))[:_MOST_NAMED]
-    for size in range(2, max(len(pieces), 2) + 1):
-        yield from combinations(named, size)
-    near = [at for at in alike if is_including and abs(at - whole) <= _NEIGHBOURS and at not in named]
-    yield from ((base, added) for base in near for added in named)
+    sets = product(*choices) if len(choices) <= _MOST_NAMED else iter(())
+    if re.search(_INCLUDING, name) and choices:
+        sets = chain(sets, product(alike[:_NEAREST], choices[-1]))
+    return (parts for parts in sets if len(set(parts)) == len(parts) > 1)
+
+
+def _share_dates(grid: _Grid, labels: tuple[int, ...], dates: list[Cells]) -> bool:
+    return all(len({frozenset(cells.by_row(None)[grid.rows[at]]) for at in labels}) == 1 for cells in dates)
 
 
 def _agreement(grid: _Grid, whole: int, parts: tuple[int, ...]) -> int:
@@ -107,7 +115,7 @@ def _agreement(grid: _Grid, whole: int, parts: tuple[int, ...]) -> int:
     return int(np.maximum(significant_digits(claimed) - 2 * is_rounded, 0)[agrees].sum())
 
 
-def _unnamed_wholes(header: str, grid: _Grid, amounts: list[np.ndarray]) -> Iterator[int]:
+def _unnamed_wholes(header: str, grid: _Grid, amounts: list[np.ndarray], dates: list[Cells]) -> Iterator[int]:
     """Great Britain beside its three countries, or Persons beside only Males and Females.
 
     Among other things, such as payments or indicators, one may be the sum of its neighbours and no total.
@@ -126,6 +134,7 @@ def _unnamed_wholes(header: str, grid: _Grid, amounts: list[np.ndarray]) -> Iter
                 is_item = count == 3 and read_header(grid.names[whole][:100]).is_amount  # revenue, say
                 if (
                     not is_item
+                    and _share_dates(grid, (whole, *parts), dates)
                     and _agreement(grid, whole, parts)
                     and _digits(grid, whole, parts, amounts) >= needed
                 ):

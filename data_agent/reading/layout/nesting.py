@@ -51,9 +51,7 @@ class Evidence(NamedTuple):
 
     @property
     def may_nest(self) -> bool:
-        return (
-            self.is_summary or self.shows_nesting or np.count_nonzero(self.suspects.labels >= totals.BARE) > 2
-        )
+        return self.is_summary or self.shows_nesting or int((self.suspects.labels >= totals.BARE).sum()) > 2
 
 
 def judge(table: Evidence) -> totals.Verdict:
@@ -63,7 +61,7 @@ def judge(table: Evidence) -> totals.Verdict:
     verdict = _settle(table)
     rows = np.flatnonzero(table.without(np.union1d(verdict.totals, verdict.parts)).is_record)
     for header, cells in list(table.labels.items())[:_COLUMNS_TRIED]:
-        wholes, likely = combined_rows(header, cells, table.figures, rows)
+        wholes, likely = combined_rows(header, cells, table.figures, [*table.dates.values()], rows)
         if len(wholes):  # without them, a total over everything may add up after all
             proved = np.union1d(wholes, np.setdiff1d(verdict.totals, verdict.unbalanced))
             rest = _settle(table.without(np.union1d(proved, verdict.parts)))
@@ -127,12 +125,25 @@ def _whole_rows(labelled: list[Cells], figures: list[np.ndarray], rows: np.ndarr
             slack = 1e-3 if is_called and len(own) > 2 else 1e-9
             is_sum = sums.min() >= 0 and np.isclose(2 * sums.max(), sums.sum(), rtol=slack, atol=0)
             is_placed = len(own) > 1 or (len(own) == 1 and own[0] in (0, len(rows) - 1))
-            is_striking = totals.significant_digits(sums.max()) >= (3 if is_called or len(own) == 1 else 4)
-            if is_sum and is_placed and is_striking and not _is_line_item(cells, rows[own[0]]):
+            needed = 3 if is_called or len(own) == 1 else 4
+            if (
+                is_sum
+                and is_placed
+                and _summed_digits(sums[sums > 0]) >= needed
+                and not _is_line_item(cells, rows[own[0]])
+            ):
                 found.append(rows[own])
                 rows = np.delete(rows, own)
                 break
     return np.concatenate(found)
+
+
+def _summed_digits(figures: np.ndarray) -> int:
+    """Of the largest, down to the last place that any uses: 1000 has three above 310, 420 and 270."""
+    if not len(figures):
+        return 0
+    sizes = np.floor(np.log10(figures))
+    return int((sizes.max() - sizes + totals.significant_digits(figures)).max())
 
 
 def is_outline(columns: list[Cells], kinds: list[Kind]) -> bool:

@@ -23,7 +23,7 @@ _START = "__start__"
 
 def fill_order_lines(dataset: Dataset, options: ReadOptions) -> Dataset:
     """Give each line its order's labels and dates. The order's amounts stay on one line, to count once."""
-    if options.fill_labels is False or dataset.rows < 4:
+    if options.fill_labels is False or dataset.rows < 3:
         return dataset
     head = leading_rows(dataset.frame, _ROWS_SEEN)
     gappy = head.loc[:, head.isna().any() & head.notna().any()]
@@ -46,10 +46,11 @@ def _order_fields(key: pd.Series, gappy: pd.DataFrame) -> list[str]:
     orders = key.astype(object).ffill()
     is_first = orders != orders.shift()
     later = int((~is_first).sum())
-    if orders.isna().any() or not orders[is_first].is_unique or later < 2 or is_first.sum() < 2:
+    if orders.isna().any() or not orders[is_first].is_unique or not later or is_first.sum() < 2:
         return []
     filled = gappy.loc[is_first, gappy[~is_first].isna().all()].notna().mean()
-    if (filled.drop(key.name, errors="ignore") == 1).sum() < 2:
+    # One later line shows less, unless it repeats its order's number.
+    if (filled.drop(key.name, errors="ignore") == 1).sum() < 2 or (later < 2 and key.hasnans):
         return []
     return list(filled.index[(1 - filled) ** later < _CHANCE])
 

@@ -1,5 +1,6 @@
 """Decide each column's type and format, on all of its cells at once."""
 
+import re
 from collections import Counter
 from concurrent.futures import Executor
 from typing import Literal
@@ -24,6 +25,7 @@ from data_agent.reading.words import is_id_name, is_named, listed
 Family = Literal["number", "datetime", "boolean", "text", "code", "duration"]
 
 _BOUND = r"^([<>≤≥]=? ?[\d.]+|[\d.]+ ?\+|\d+ ?(-|to) ?\d+)$"
+_HOW_MANY = re.compile(r"(?i)\bhow[ _](many|much|often)|多少|几[个次]")
 
 
 def decide_columns(
@@ -97,6 +99,12 @@ def _family(name: str, cells: Cells, options: ReadOptions) -> Family:
         return "text"
     if present.sum() <= 8 and truth_values(cells.values.filter(present)):
         return "text" if _is_listed(cells.values, "answers").any() and options.missing is None else "boolean"
+    if (
+        _HOW_MANY.search(name)
+        and matches(cells.values, "(?i)^(none|nil|无)$").any()
+        and options.missing is None
+    ):
+        return "text"  # None is one of the answers
     if durations.holds_durations(name, cells, present):
         return "duration"
     places = np.flatnonzero(present)
