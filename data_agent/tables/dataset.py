@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 # Lazy engines have no row order, so every frame carries each record's position, counted from 1.
 ROW = "__row__"
 MAX_LOCAL_ROWS = 3_000_000  # of a result that leaves a larger-than-memory engine
-LARGEST_NUMBER = 1e290  # beyond it sums overflow; programs write such values for infinity
+LARGEST_NUMBER = 1e100  # sums of its squares and cubes still fit; programs write larger values for infinity
 _EXTENSIONS = re.compile(r"(\.[A-Za-z]{2,7})+$")
 
 ColumnType = Literal["integer", "number", "text", "boolean", "datetime"]

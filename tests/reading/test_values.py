@@ -87,6 +87,9 @@ def test_text_that_only_resembles_something_else_stays(read, cells, written):
         ("1700000000123456789|1700000060123456789", "2023-11-14 22:13:20.123457"),
         ("45292|45293", "2024-01-01"),
         ("20240131|20240201", "2024-01-31"),
+        ("2024041719|2024041800", "2024-04-17 19:00:00"),
+        ("202404171930|202404180005", "2024-04-17 19:30:00"),
+        ("2024041719|2024049999", "2034-02-20 09:48:39"),  # no such day, so these count seconds
     ],
 )
 def test_times(read, cells, written, first):
@@ -151,6 +154,20 @@ def test_stray_text_and_infinity_are_counted_and_recoverable(read, cells):
     assert column.strays.texts == {"pending": 2, "#DIV/0!": 1}
     assert (column.strays.records, column.infinite) == ([2, 7, 9], 1)
     assert cells(load(dataset, types={"x": "text"}))["x"][:2] == ["1.5", "pending"]
+
+
+def test_a_number_whose_square_overflows_is_read_as_infinity(read):
+    values = read(table("1.5|2.5|1e160|3.5|1e99")).to_pandas()["x"]
+    assert values.isna().tolist() == [False, False, True, False, False]
+    assert values.std() == pytest.approx(5e98)
+
+
+def test_a_block_of_totals_at_the_foot_goes_with_the_one_that_adds_up(read):
+    records = [f"{device},on,word {at},{100 + 37 * at}" for at, device in enumerate(["PC", "Phone"] * 15)]
+    foot = [",Total: shown,,19095", "PC,Total: shown,,9270", "Phone,Total: shown,,9825"]
+    foot += [",Total: account,,25000", "PC,Total: account,,12000", "Phone,Total: account,,13000"]
+    costs = read("\n".join(["device,state,keyword,cost", *records, *foot])).to_pandas()["cost"]
+    assert (len(costs), costs.sum()) == (30, 19095)
 
 
 def test_na_is_a_gap_in_text_where_the_numbers_use_it_so(read, cells):

@@ -3,10 +3,11 @@
 import numpy as np
 import pandas as pd
 
+from data_agent.language import vocabulary
+
 _FEWEST_ROWS = 10
 _NEARLY_ALL = 0.97
 _BLANKS_GAP = 0.5  # between the outcome's rates with and without a value
-_NOTHING = r"(?i)\s*(no|n|none|not|false|nil|n/?a|-+|0)(\s.*)?|[未无否没不].*"
 
 
 def follows_outcome(values: pd.Series, outcome: np.ndarray) -> bool:
@@ -23,7 +24,8 @@ def follows_outcome(values: pd.Series, outcome: np.ndarray) -> bool:
     codes, labels = pd.factorize(values)
     if not len(labels):
         return False
-    is_nothing = labels == 0 if values.dtype.kind in "fiub" else labels.astype(str).str.fullmatch(_NOTHING)
+    nothing = vocabulary("reading")["nothing"]
+    is_nothing = labels == 0 if values.dtype.kind in "fiub" else labels.astype(str).str.fullmatch(nothing)
     is_set = is_given & ~np.asarray(is_nothing, bool)[codes]
     return _has_both_sides(is_set) and bool(outcome[is_set].mean() >= _NEARLY_ALL > outcome.mean() + 0.2)
 

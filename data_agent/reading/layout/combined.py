@@ -8,12 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from data_agent.glossary.headers import read_header
+from data_agent.language import vocabulary
 from data_agent.reading.layout.totals import NO_ROWS, is_rounded_sum, significant_digits
 from data_agent.reading.types.cells import Cells, matches
 from data_agent.reading.words import is_named
 
-_INCLUDING = r"\b(?:incl|inkl|including|inclusive of|einschl)\b\.?|^包?含|[(（]包?[含括]|包[含括]"
-_JOINING = rf"(?i){_INCLUDING}|\b(?:and|plus|und|et)\b|[&+]|[和及与]"
 _MOST_LABELS = 1000
 _MOST_JOINED = 50
 _MOST_NAMED = 5
@@ -33,7 +32,7 @@ class _Grid(NamedTuple):
 
 def names_its_parts(labels: Cells) -> bool:
     """Whether some label joins two others."""
-    if len(labels.values) > _MOST_LABELS or not (is_joined := matches(labels.values, _JOINING)).any():
+    if len(labels.values) > _MOST_LABELS or not (is_joined := matches(labels.values, _joining())).any():
         return False
     known = {name.casefold() for name in labels.values.drop_null().to_pylist()}
     return any(
@@ -49,12 +48,14 @@ def combined_rows(
     if not amounts or not (grid := _grid(labels, amounts, rows)):
         return NO_ROWS, NO_ROWS
     proved, likely = set(_unnamed_wholes(header, grid, amounts, dates)), set[int]()
-    joined = [at for at, name in enumerate(grid.names) if re.search(_JOINING, name)]
+    joined = [at for at, name in enumerate(grid.names) if re.search(_joining(), name)]
     for whole in joined[:_MOST_JOINED]:
         tried = (parts for parts in _named_parts(grid, whole) if _share_dates(grid, (whole, *parts), dates))
         digits = max((_agreement(grid, whole, parts) for parts in tried), default=0)
         # Fish and chips may be a dish of its own, where pay including overtime is nothing else.
-        is_clear = re.search(_INCLUDING, grid.names[whole]) or is_named(header, "place_names")
+        is_clear = re.search(vocabulary("reading")["including"], grid.names[whole]) or is_named(
+            header, "place_names"
+        )
         if digits:
             (proved if is_clear or digits >= _STRIKING else likely).add(whole)
     found = [np.concatenate([NO_ROWS, *(grid.rows[at] for at in each)]) for each in (proved, likely - proved)]
@@ -80,7 +81,7 @@ def _grid(labels: Cells, amounts: list[np.ndarray], rows: np.ndarray) -> _Grid |
 
 
 def _pieces(name: str) -> list[str]:
-    pieces = (piece.strip() for piece in re.split(rf"{_JOINING}|[,、()（）]", name.casefold()))
+    pieces = (piece.strip() for piece in re.split(rf"{_joining()}|[,、()（）]", name.casefold()))
     return [piece for piece in pieces if piece]
 
 
@@ -95,7 +96,7 @@ def _named_parts(grid: _Grid, whole: int) -> Iterator[tuple[int, ...]]:
         for piece in _pieces(name)
     ]
     sets = product(*choices) if len(choices) <= _MOST_NAMED else iter(())
-    if re.search(_INCLUDING, name) and choices:
+    if re.search(vocabulary("reading")["including"], name) and choices:
         sets = chain(sets, product(alike[:_NEAREST], choices[-1]))
     return (parts for parts in sets if len(set(parts)) == len(parts) > 1)
 
@@ -153,3 +154,7 @@ def _digits(grid: _Grid, whole: int, parts: tuple[int, ...], amounts: list[np.nd
             rest = np.unique(claimed - own.max(axis=0))
             found.append(int(significant_digits(rest).sum()))
     return max(found)
+
+
+def _joining() -> str:
+    return "(?i){including}|{joining}".format_map(vocabulary("reading"))

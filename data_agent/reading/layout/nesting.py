@@ -23,7 +23,6 @@ LAST_ROWS = 600
 _CHANCE_ROWS = 50
 _COLUMNS_TRIED = 3
 _FEWEST_PARTS = 4
-_INCLUDED = r"|^[\s-]*(incl\.|including[ :])"  # only in a summary's first column, where it is no remark
 
 
 class _Node(NamedTuple):
@@ -177,7 +176,8 @@ def _parts(table: Evidence) -> np.ndarray:
     """The "of which" rows, if none is larger than the whole above it or has another date."""
     records = np.flatnonzero(table.is_record)
     for at, cells in enumerate(list(table.labels.values())[:_COLUMNS_TRIED]):
-        opening = vocabulary("reading")["of_which"] + _INCLUDED * (table.is_outline and not at)
+        entries = ["of_which", "included"] if table.is_outline and not at else ["of_which"]
+        opening = "|".join(vocabulary("reading")[entry] for entry in entries)
         parts = _of_which(cells, table.is_record, opening)
         others = np.setdiff1d(records, parts)
         if not (len(parts) and len(others) and others[0] < parts[0]):

@@ -168,6 +168,9 @@ def judge(
             proved |= _vote(suspects, adds_up, covers_all)
     by_chance = proved & _could_be_chance(suspects, proved, digits, is_whole)
     proved &= ~by_chance
+    # A block of totals at the foot, of which one adds up the table: the others split it, or cover more.
+    in_block = _closing_block(suspects, is_record)
+    proved |= in_block & (in_block & proved).any()
     is_rare = suspects.in_family() <= 2
     is_called = at_edge & (labels >= BARE) & is_rare & ~proved
     is_hinted = at_edge & (labels == AFFIXED) & is_rare & ~proved
@@ -188,6 +191,14 @@ def judge(
     is_odd = towering | (is_foot & ~suspects.detailed & (largest | ~suspects.nameable) & bool(figures))
     is_doubtful = (is_odd & is_called & ~unbalanced) | (by_chance & (labels > BLANK))
     return Verdict(rows[proved | unbalanced], rows[unbalanced], rows[is_doubtful])
+
+
+def _closing_block(suspects: Suspects, is_record: np.ndarray) -> np.ndarray:
+    """The rows after the last record that are called totals and lack a record's labels."""
+    is_summing = suspects.sparse & (suspects.labels >= AFFIXED)
+    others = is_record.copy()
+    others[suspects.rows[is_summing]] = False
+    return is_summing & (suspects.rows > np.flatnonzero(others).max(initial=0))
 
 
 def _are_largest(rows: np.ndarray, figures: list[np.ndarray]) -> np.ndarray:

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 
 from data_agent.core.errors import DataAgentError
 from data_agent.glossary.headers import read_header
+from data_agent.language import vocabulary
 from data_agent.language.text import list_choices
 from data_agent.reading.decisions import ColumnReading, Doubt, NumberFormat, TimeFormat
 from data_agent.reading.layout.cell_kinds import cell_kind
@@ -25,7 +26,6 @@ from data_agent.reading.words import is_id_name, is_named, listed
 Family = Literal["number", "datetime", "boolean", "text", "code", "duration"]
 
 _BOUND = r"^([<>≤≥]=? ?[\d.]+|[\d.]+ ?\+|\d+ ?(-|to) ?\d+)$"
-_HOW_MANY = re.compile(r"(?i)\bhow[ _](many|much|often)|多少|几[个次]")
 
 
 def decide_columns(
@@ -100,7 +100,7 @@ def _family(name: str, cells: Cells, options: ReadOptions) -> Family:
     if present.sum() <= 8 and truth_values(cells.values.filter(present)):
         return "text" if _is_listed(cells.values, "answers").any() and options.missing is None else "boolean"
     if (
-        _HOW_MANY.search(name)
+        re.search(vocabulary("reading")["how_many"], name)
         and matches(cells.values, "(?i)^(none|nil|无)$").any()
         and options.missing is None
     ):

@@ -29,6 +29,7 @@ _STAMP = (
 _COMPACT, _SPELT_OUT = r"^(\d{4})(\d\d)(\d\d)T(\d\d)(\d\d)(\d\d)", r"\1-\2-\3T\4:\5:\6"  # 20141013T093000
 _SERIAL = r"^\d{5}(\.\d+)?$"
 _PER_SECOND = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}
+_CALENDAR_SCALES = (1, 1e2, 1e4, 1e6, 1e8)  # digits down to the month, day, hour, minute or second
 _EPOCH_RANGE = (6.3e8, 2.5e9)  # 1990 to 2049
 _SPREADSHEET_RANGE = (18_264, 54_789)  # 1950 to 2049
 _RECENT_SPREADSHEET_DAY = 36_526  # 2000
@@ -201,7 +202,7 @@ def find_serial(name: str, numbers: np.ndarray, *, forced: bool = False) -> Seri
     if not len(numbers):
         return None
     low, high = numbers.min(), numbers.max()
-    is_calendar = any(190001 * scale <= low and high < 210000 * scale for scale in (1, 100, 1e8))
+    is_calendar = any(190001 * scale <= low and high < 210000 * scale for scale in _CALENDAR_SCALES)
     if is_calendar and not np.isnat(_from_serial(np.unique(numbers), "digits", None)).any():
         return "digits"
     for unit in ("s", "ms", "us", "ns"):
@@ -223,10 +224,10 @@ def _names_a_length(name: str) -> bool:
 
 def _from_serial(numbers: np.ndarray, serial: Serial, zone: str | None) -> np.ndarray:
     numbers = np.where((numbers > 0) & (numbers < 9e18), numbers, np.nan)  # 0 is how exports say "never"
-    if serial == "digits":  # 2024, 202401, 20240131 or 20240131093000
+    if serial == "digits":  # 2024, 202401, 20240131 and so on, to 20240131093000
         padded = np.select(
-            [numbers < 1e4, numbers < 1e6, numbers < 1e8],
-            [numbers * 1e10 + 101e6, numbers * 1e8 + 1e6, numbers * 1e6],
+            [numbers < limit for limit in (1e4, 1e6, 1e8, 1e10, 1e12)],
+            [numbers * 1e10 + 101e6, numbers * 1e8 + 1e6, numbers * 1e6, numbers * 1e4, numbers * 1e2],
             numbers,
         )
         is_valid = (numbers == np.rint(numbers)) & (padded < 1e14)
