@@ -45,7 +45,7 @@ from data_agent.tables.query.grouping import column_style
 from data_agent.tables.query.spec import Measure
 from data_agent.tables.roles import make_dataset, segments
 from data_agent.tables.time.periods import Grain
-from data_agent.tables.wording.describe import describe_filters, describe_measure
+from data_agent.tables.wording.describe import describe_filters, describe_measure, names_function
 
 _FOR_LABELS = ("chi_square", "proportions", "fisher")
 METHODS = ("welch", "student", "anova", "paired", *RANK_TESTS, *_FOR_LABELS)
@@ -121,7 +121,9 @@ def _compare(
         words = say(f"difference.{key}", language, column=column, label=label_of(hit, language))
     else:
         comparison, style = compare_numbers(dataset, column, by, method), column_style(dataset, column)
-        words = say(f"difference.{comparison.centre}_of", language, column=words or column)
+        words = words or column
+        if not names_function(words, comparison.centre):
+            words = say(f"difference.{comparison.centre}_of", language, column=words)
 
     comparison = allowing_for_members(comparison, dataset, column, by)
     notes = sample_notes(dataset, language) if comparison.centre == "median" else []

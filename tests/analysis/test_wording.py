@@ -142,3 +142,11 @@ def test_an_interval_has_two_different_ends():
     (link,) = associations(make_dataset(frame, "table"), ["height", "weight"])
     low, _, high = association_words(link, "en")["figures"].split("interval ")[1].split(",")[0].split()
     assert float(low) < link.coefficient < float(high)
+
+
+def test_a_header_that_says_average_is_not_told_so_again():
+    wards = ["North", "South"] * 100
+    charges = [900 + 500 * (ward == "North") + at % 13 * 9.5 for at, ward in enumerate(wards)]
+    answer = search({"Ward": wards, "Average Price": charges}).answer.lower()
+    assert "north" in answer
+    assert "average average" not in answer

@@ -125,3 +125,20 @@ def test_one_company_s_invoices_are_each_counted():
     )
     invoices = table("invoices", "firm code,invoice no,date,amount,invoice status", *rows, dates=["date"])
     assert cells(answer(invoices, "how many invoices"), 0) == [25]
+
+
+@pytest.mark.parametrize(
+    ("header", "things"),
+    [
+        ("CUSTOMER", "customers"),
+        ("property_id", "property IDs"),
+        ("VendorName", "vendor names"),
+        ("How did you discover us?", "“How did you discover us?” answers"),
+        ("assigned to", "“assigned to” values"),
+    ],
+)
+def test_a_header_in_the_plural_reads_well_and_reads_back(header, things):
+    rows = table("t", f"{header},Total Complaints", *[("abcde"[at % 5] * 3, at * 3) for at in range(30)])
+    sentence, meant = next(iter(parse(f"top 3 {header} by Total Complaints", rows).sentences.items()))
+    assert sentence == f"Top 3 {things} by Total Complaints"
+    assert parse(sentence, rows).spelt_out(sentence).query == meant.query

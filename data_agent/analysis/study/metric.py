@@ -41,6 +41,7 @@ from data_agent.tables.time.dates import SECONDS, floor, shift
 from data_agent.tables.time.periods import Grain
 from data_agent.tables.time.spans import TimeSpan
 from data_agent.tables.time.timeline import timeline
+from data_agent.tables.wording.describe import names_function
 
 _STRETCHES_DRAWN = 600
 
@@ -161,6 +162,8 @@ class StudiedMetric:
         if function == "last" and self.column.nature == "balance":
             function = "sum"
         words = self.called(self.column.name)
+        if names_function(words, self.measure.function):
+            return words
         if self.is_flag:
             # "share churned" and "share active", but "fraud rate".
             function = "state" if re.search(r"^is |ed$", words, re.IGNORECASE) else function

@@ -19,6 +19,7 @@ from data_agent.tables.output import plain
 from data_agent.tables.profile import labels, profile
 from data_agent.tables.query.conditions import tested_columns
 from data_agent.tables.query.spec import Condition, Filter
+from data_agent.tables.wording.describe import average_of
 
 
 @dataclass(frozen=True)
@@ -109,7 +110,7 @@ def column_target(narrator: Narrator, name: str) -> Target:
     counts = profile(whole)[name]
     if column.is_numeric and (counts.distinct != 2 or (counts.min, counts.max) != (0, 1)):
         known = dataset.card.columns.get(name)
-        average = narrator.say("specialists.average", column=narrator.name(name))
+        average = average_of(narrator.name(name), narrator.language)
         return Target(average, name, good=known.good if known else None)
     values = list(labels(whole, name))
     if len(values) != 2:

@@ -1,5 +1,6 @@
 """The parts of a Query in plain words: its measures, groups and conditions."""
 
+import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -28,7 +29,16 @@ _DATE_KEYS = {"above": "after", "at_least": "from", "below": "before", "at_most"
 _MAX_LISTED = 12
 SpanNamer = Callable[[TimeSpan, Language], str]
 
-_SAID = {"sum": ("total", "总"), "mean": ("average", "avg", "平均")}
+_SAID = {"sum": r"total|总", "mean": r"average|avg|mean\b|平均"}
+
+
+def names_function(name: str, function: str) -> bool:
+    """Whether a name begins by saying it, so that a sentence must not: "total Total Complaints"."""
+    return function in _SAID and bool(re.match(rf"(?i)\W*({_SAID[function]})", name))
+
+
+def average_of(name: str, language: Language) -> str:
+    return name if names_function(name, "mean") else say("query.measure_mean", language, column=name)
 
 
 def describe_measure(measure: Measure, language: Language, dataset: Dataset | None = None) -> str:
@@ -39,10 +49,11 @@ def describe_measure(measure: Measure, language: Language, dataset: Dataset | No
         return say("query.measure_records", language, records=things)
     if measure.column is None:
         return say("query.measure_rows", language)
-    key = f"query.measure_{measure.function}"
-    if measure.function in ("sum", "mean") and measure.column.lower().startswith(_SAID[measure.function]):
-        return measure.column  # not "total total_spend"
-    return say(key, language, column=measure.column, p=measure.percentile or 0)
+    if names_function(measure.column, measure.function):
+        return measure.column
+    return say(
+        f"query.measure_{measure.function}", language, column=measure.column, p=measure.percentile or 0
+    )
 
 
 def counted_things(dataset: Dataset, measure: Measure, language: Language) -> str | None:

@@ -1,10 +1,12 @@
 """A Query as one plain sentence. It is offered as a choice, and the built-in planner reads it back."""
 
+import re
 from collections.abc import Iterator
 
 from data_agent.glossary import plural, senses, tokens
 from data_agent.language import Language, join_words, say
 from data_agent.language.formats import format_cell, format_number
+from data_agent.language.text import HAN
 from data_agent.tables.dataset import ROW, Dataset
 from data_agent.tables.formulas.expression import expression_columns, with_names_replaced
 from data_agent.tables.output import plain
@@ -28,6 +30,7 @@ from data_agent.tables.wording.describe import (
 )
 
 _MOST_COLUMNS = 3
+_LONGEST_NOUN = 4  # words
 _MOST_NAMED = 10  # of the groups that a nested query keeps
 
 
@@ -73,10 +76,19 @@ class _Sentence:
         return join_words(map(self.title, labels), self.language)
 
     def many(self, label: str) -> str:
-        """In the plural where it ends in a noun: "products", but "assigned to"."""
+        """ "vendor names" for VendorName. A header that has no plural stays as it is written."""
         title = self.title(label)
-        is_noun = any(sense.part == "noun" and sense.form == "base" for sense in senses(tokens(title)[-1:]))
-        return plural(title) if is_noun and self.language == "en" else title
+        if self.language != "en" or HAN.search(title):
+            return title
+        words = tokens(title)
+        forms = {sense.form for sense in senses(words[-1:]) if sense.part == "noun"}
+        is_name = len(words) <= _LONGEST_NOUN and re.fullmatch(r"[\w .-]+", title)
+        if not (is_name and (forms or title.lower().endswith("s"))):
+            return self.say("answers_to" if title.endswith("?") else "values_of", column=title)
+        known = self.dataset.card.columns.get(title)
+        # Any other words than the header's own might be read back as another column.
+        noun = known.short.en if known and tokens(known.short.en) == words else title
+        return plural(noun) if "base" in forms else noun
 
     def filters(self, filters: list[Filter]) -> str:
         def title(name: str) -> str:
