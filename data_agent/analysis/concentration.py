@@ -11,7 +11,7 @@ from scipy import special
 from data_agent.analysis.request import AnalysisRequest
 from data_agent.analysis.stats.significance import ChanceBar
 from data_agent.analysis.study.measures import measured
-from data_agent.analysis.study.metric import StudiedMetric, rows_query
+from data_agent.analysis.study.metric import StudiedMetric, plotted, rows_query
 from data_agent.analysis.study.requested import study_metric
 from data_agent.analysis.study.subjects import date_column
 from data_agent.analysis.wording.tables import table_of
@@ -34,6 +34,8 @@ _MOST_ITEMS = 2_000_000  # searched unasked
 _BULK = 0.8
 _LISTED = 20
 _MOST_WATCHED = 50
+_NOTABLE = 0.04  # the largest one's share
+_DRAWN = 8
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,11 @@ class Ranking:
     def shares(self) -> np.ndarray:
         """Of the largest one, two, three... items."""
         return self.totals.cumsum().to_numpy() / self.totals.sum()
+
+    @property
+    def bulk(self) -> int:
+        """How many it takes to reach 80%."""
+        return int(np.argmax(self.shares >= _BULK - 1e-12)) + 1
 
     def top(self, fraction: float) -> int:
         return min(max(math.ceil(round(fraction * len(self.totals), 9)), 1), len(self.totals))
@@ -163,35 +170,65 @@ def concentration_findings(metric: StudiedMetric, bar: ChanceBar) -> list[Findin
         beyond_chance = uneven > 1.5 and special.chdtrc(count - 1, uneven * (count - 1)) < needed
         top_heavy = count >= 20 and ranking.shares[ranking.top(0.2) - 1] > 0.55
         if beyond_chance and (top_heavy or ranking.shares[0] > max(0.25, 3 / count)):
-            found.append(_finding(ranking, 0.2))
+            finding = _finding(ranking, 0.2)
+            found.append(_by_name(ranking, finding) if ranking.shares[0] >= _NOTABLE else finding)
     return found
+
+
+def _by_name(ranking: Ranking, finding: Finding) -> Finding:
+    """Where the largest is large by itself, who it is says more than a curve does."""
+    metric, words = ranking.metric, _words(ranking, 0.2)
+    bars = ranking.totals.iloc[:_DRAWN].set_axis(_names(ranking, _DRAWN))
+    title = metric.say("concentration.named_title", **words)
+    note = metric.say("findings.largest_shown", shown=len(bars), count=words["all"])
+    chart = metric.chart(
+        "bar", title, [plotted(bars, metric.heading)], [ranking.by], x_label=metric.called(ranking.by),
+        note=note * (len(ranking.totals) > _DRAWN), is_selection=len(ranking.totals) > _DRAWN,
+    )  # fmt: skip
+    text = metric.say("concentration.named", count=finding.facts["top"], **words)
+    weight = max(finding.weight, _NOTABLE + finding.weight / 2)
+    return finding.model_copy(update={"title": title, "text": text, "chart": chart, "weight": weight})
+
+
+def _entity(ranking: Ranking) -> Entity | None:
+    return next((e for e in ranking.metric.dataset.card.entities if ranking.by in (e.key, e.label)), None)
+
+
+def _names(ranking: Ranking, count: int) -> list[str]:
+    """Of the largest few. Those that are ranked by their codes go by name, if no two share one."""
+    codes, entity, rows = ranking.totals.index[:count], _entity(ranking), sample(ranking.metric.table)
+    if entity and entity.label in rows and entity.label != ranking.by:
+        names = rows.drop_duplicates(ranking.by).set_index(ranking.by)[entity.label].reindex(codes)
+        codes = names if names.notna().all() and names.is_unique else codes
+    return [label_of(label, ranking.metric.language).strip() for label in codes]
 
 
 def _percent(fraction: float) -> str:
     return f"{round(fraction * 100, 6):g}%"
 
 
-def _finding(ranking: Ranking, fraction: float) -> Finding:
-    metric, by, shares, language = ranking.metric, ranking.by, ranking.shares, ranking.metric.language
-    count, top = len(shares), ranking.top(fraction)
-    bulk = int(np.argmax(shares >= _BULK - 1e-12)) + 1
-    entity = next(
-        (entity for entity in metric.dataset.card.entities if by in (entity.key, entity.label)), None
-    )
-    words = {
+def _words(ranking: Ranking, fraction: float) -> dict[str, str]:
+    metric, shares, language = ranking.metric, ranking.shares, ranking.metric.language
+    count, top, entity = len(shares), ranking.top(fraction), _entity(ranking)
+    return {
         "items": entity.many.say(language)
         if entity
-        else say("concentration.values", language, column=metric.called(by)),
+        else say("concentration.values", language, column=metric.called(ranking.by)),
         "fraction": _percent(fraction if top / count - fraction < 0.005 else round(top / count, 2)),
         "top": f"{top:,}",
         "all": f"{count:,}",
         "share": format_share(shares[top - 1]),
-        "bulk": f"{bulk:,}",
-        "largest": label_of(ranking.totals.index[0], language),
+        "bulk": f"{ranking.bulk:,}",
+        "largest": _names(ranking, _DRAWN)[0],
         "largest_share": format_share(shares[0]),
         "largest_value": metric.show(ranking.totals.iloc[0]),
         "tenth": metric.show(ranking.totals.iloc[:top].sum() / 10),
     }
+
+
+def _finding(ranking: Ranking, fraction: float) -> Finding:
+    metric, by, shares, language = ranking.metric, ranking.by, ranking.shares, ranking.metric.language
+    count, top, words = len(shares), ranking.top(fraction), _words(ranking, fraction)
     if metric.counts_rows:
         metric = replace(metric, title=metric.dataset.card.rows.say(language))
     title = metric.say("concentration.title", **words)
@@ -210,7 +247,7 @@ def _finding(ranking: Ranking, fraction: float) -> Finding:
         title=title,
         text=metric.say("concentration.text", **words),
         facts={"columns": [by, *metric.columns], "top": top, "count": count, "share": float(shares[top - 1])}
-        | {"count_for_80_percent": bulk},
+        | {"count_for_80_percent": ranking.bulk},
         # What is at stake is the loss of the largest.
         weight=float(min(shares[0], 1)) / 4,
         chart=metric.chart(

@@ -59,6 +59,10 @@ class DriverStudy:
     def influences(self) -> list[Influence]:
         return self.explanation.influences()
 
+    @cached_property
+    def each_observed(self) -> pd.DataFrame:
+        return self.observed([[one.condition] for one in self.influences])
+
     def observed(self, groups: Sequence[Sequence[Filter]]) -> pd.DataFrame:
         """From every row: each group's size and level, and the level of the others."""
         target = self.target
@@ -98,8 +102,37 @@ def unasked(dataset: Dataset, language: Language) -> list[Finding]:
     if target is None or splits(dataset, [], [target.column]):
         return []
     study = _study(narrator, target, [], SAMPLE_ROWS, UNASKED_ALPHA)
-    findings = _findings(study) if study and any(one.is_plain for one in study.influences) else []
-    return findings if findings and findings[0].weight >= _NOTICEABLE else []
+    if not (study and any(one.is_plain for one in study.influences)):
+        return []
+    ranking, *others = _findings(study)
+    return [_as_observed(study, ranking), *others] if ranking.weight >= _NOTICEABLE else []
+
+
+def _as_observed(study: DriverStudy, ranking: Finding) -> Finding:
+    """A report gives each group's own figure. What the model makes of it stays in the table."""
+    narrator, target = study.narrator, study.target
+    tests = [[one.condition] for one in study.influences if one.is_plain][:_TOLD]
+    seen = study.each_observed[[one.is_plain for one in study.influences]].head(_TOLD)
+    first, *more = _group_figures(study, tests, seen)
+    texts = [narrator.sentence("observed", name=target.name, group=first)]
+    texts += [narrator.say("observed_more", groups=narrator.say("common.semicolon").join(more))] * bool(more)
+    levels = pd.Series(
+        [*seen["level"], seen["overall"].iloc[0]],
+        [*map(narrator.brief, tests), narrator.say("specialists.all")],
+    )
+    bars = [narrator.series(levels), narrator.series(levels[:1], role="highlight")]
+    columns = [*(test.column for (test,) in tests), *target.columns]
+    title = narrator.sentence("observed_chart", name=target.name)
+    chart = narrator.chart("bar", title, bars, columns, y_style=target.style)
+    return ranking.model_copy(update={"text": join_sentences(texts, narrator.language), "chart": chart})
+
+
+def _group_figures(study: DriverStudy, groups: Sequence[Sequence[Filter]], seen: pd.DataFrame) -> list[str]:
+    narrator, show = study.narrator, partial(study.target.show, study.narrator)
+    return [
+        narrator.say("group", group=narrator.condition(group), level=show(level), rest=show(rest))
+        for group, level, rest in zip(groups, seen["level"], seen["rest"], strict=False)
+    ]
 
 
 def _usual_target(narrator: Narrator, among_first: int | None = None) -> Target | None:
@@ -234,20 +267,12 @@ def _findings(study: DriverStudy) -> list[Finding]:
 
 def _ranking(study: DriverStudy) -> Finding:
     narrator, target, influences = study.narrator, study.target, study.influences
-    seen = study.observed([[one.condition] for one in influences])
+    seen = study.each_observed
     groups = [narrator.condition([one.condition]) for one in influences]
     names = [one.condition.column for one in influences]
     effects = pd.Series([one.effect for one in influences], [capitalised(group) for group in groups])
     foremost = min(_TOLD, sum(one.is_plain for one in influences) or 1)
-    told = [
-        narrator.say(
-            "group",
-            group=groups[at],
-            level=target.show(narrator, seen["level"][at]),
-            rest=target.show(narrator, seen["rest"][at]),
-        )
-        for at in range(foremost)
-    ]
+    told = _group_figures(study, [[one.condition] for one in influences[:foremost]], seen)
     first, leaders = influences[0], join_words(map(narrator.name, names[:foremost]), narrator.language)
     words = {"name": target.name, "overall": target.show(narrator, seen["overall"][0]), "columns": leaders}
     words |= {"groups": narrator.say("common.semicolon").join(told), "column": narrator.name(names[0])}

@@ -64,6 +64,8 @@ def unasked(dataset: Dataset, language: Language) -> list[Finding]:
     queue = _queue(Narrator(dataset, language, "durations"), timing, request, _UNASKED_ROWS)
     if queue.waits.finished.sum() < max(20, queue.waits.local.rows / 3):
         return []
+    if not (timing.due or timing.allowance or np.ptp(queue.waits.lengths[queue.waits.finished])):
+        return []  # the two dates bound a reporting period
     first = _missed(queue) or _length(queue)
     is_queue = queue.waits.waiting.any() and queue.waits.finished.mean() > 0.7
     backlog = (

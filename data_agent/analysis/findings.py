@@ -43,7 +43,7 @@ def run(dataset: Dataset, request: AnalysisRequest, language: Language) -> Outco
         *filter(None, [opening]),
     ]
     if not stands_alone:
-        own += [within(finding, scope.filters) for finding in descriptions(scope, figures, own)]
+        own += [within(finding, scope.filters) for finding in descriptions(scope, figures, own, special)]
         own = with_giant_row(scope.main, own, scope.filters)
         claims += [finding for finding in own if "largest" in finding.facts]
 

@@ -22,9 +22,10 @@ from data_agent.analysis.study.cases import (
 from data_agent.analysis.study.groups import MOST_GROUPS, for_each_group, splits
 from data_agent.analysis.study.members import telling_split
 from data_agent.analysis.wording.narrator import Narrator
+from data_agent.analysis.wording.units import format_rate
 from data_agent.core.errors import DataAgentError
 from data_agent.core.results import Finding, Outcome
-from data_agent.language import Language, join_sentences
+from data_agent.language import Language, join_sentences, join_words
 from data_agent.language.formats import format_share
 from data_agent.language.text import capitalised, list_choices
 from data_agent.tables.dataset import Dataset
@@ -32,6 +33,8 @@ from data_agent.tables.output import plain
 from data_agent.tables.profile import labels
 from data_agent.tables.query.conditions import passes, segment_filters
 from data_agent.tables.query.spec import Condition, Filter
+
+_PASSING_BY = 0.05
 
 
 def run(dataset: Dataset, request: AnalysisRequest, language: Language) -> Outcome:
@@ -111,10 +114,18 @@ def _overall(narrator: Narrator, funnel: Funnel, totals: pd.Series) -> Finding:
     words |= {
         "start": f"{totals.iloc[0]:,.0f}",
         "end": f"{totals.iloc[-1]:,.0f}",
-        "overall": format_share(overall),
+        "overall": format_rate(overall),
     }
-    words |= {"kept": format_share(kept.iloc[worst]), "lost": f"{-totals.diff().iloc[worst]:,.0f}"}
-    text = [narrator.sentence("overall", **words), narrator.say("loss", **words) if len(totals) > 2 else ""]
+    words |= {"kept": format_rate(kept.iloc[worst]), "lost": f"{-totals.diff().iloc[worst]:,.0f}"}
+    # Nearly all who see an advertisement pass it by. That is no fault of that step, so each one is given.
+    is_reach = funnel.layout == "counts" and worst == 1 and kept.iloc[1] < _PASSING_BY
+    onward_rates = (
+        narrator.say("onward", before=before, after=after, kept=format_rate(kept[after]))
+        for before, after in pairwise(names)
+    )
+    words["steps"] = join_words(onward_rates, narrator.language)
+    detail = narrator.say("each_step" if is_reach else "loss", **words) if len(totals) > 2 else ""
+    text = [narrator.sentence("overall", **words), detail]
     title = narrator.say("chart")
     # Where the last bar would be a sliver, the share that goes on from each step tells more.
     steep = overall < 0.02
@@ -144,7 +155,7 @@ def _overall(narrator: Narrator, funnel: Funnel, totals: pd.Series) -> Finding:
             "worst": funnel.steps[worst],
         },
         rows,
-        weight=0.3,
+        weight=0.1 if is_reach else 0.3,
         chart=narrator.chart(
             "bar",
             narrator.say("chart_steps") if steep else title,
@@ -155,9 +166,9 @@ def _overall(narrator: Narrator, funnel: Funnel, totals: pd.Series) -> Finding:
         ),
         evidence=narrator.table(title, columns, [funnel.column] if funnel.column else []),
         recommendation=narrator.say(
-            "advice", gain=f"{gain:,.0f}", better=format_share(kept.iloc[worst] * 1.1), **words
+            "advice", gain=f"{gain:,.0f}", better=format_rate(kept.iloc[worst] * 1.1), **words
         )
-        if gain >= 1 and len(totals) > 2 and kept.iloc[worst] < 0.9
+        if gain >= 1 and len(totals) > 2 and kept.iloc[worst] < 0.9 and not is_reach
         else "",
     )
 
@@ -176,12 +187,12 @@ def _by_segment(narrator: Narrator, funnel: Funnel, tallied: Dataset, by: str) -
     apart = int(np.argmax((kept.iloc[0] / kept.iloc[-1].clip(lower=1e-9)).fillna(0).to_numpy()))
     words = {"best": narrator.label(rates.index[0]), "worst": narrator.label(rates.index[-1])}
     words |= {
-        "high": format_share(rates.iloc[0]),
-        "low": format_share(rates.iloc[-1]),
+        "high": format_rate(rates.iloc[0]),
+        "low": format_rate(rates.iloc[-1]),
         "column": narrator.name(by),
     }
     words |= {"before": names[apart], "after": names[apart + 1], "first": names[0], "last": names[-1]}
-    words |= {"step_high": format_share(kept.iloc[0, apart]), "step_low": format_share(kept.iloc[-1, apart])}
+    words |= {"step_high": format_rate(kept.iloc[0, apart]), "step_low": format_rate(kept.iloc[-1, apart])}
     title = narrator.sentence("specialists.by", what=narrator.say("conversion"), column=words["column"])
     columns = {(by, "label"): shown.index, (capitalised(names[0]), None): shown[names[0]]}
     columns |= {(f"→ {name}", "share"): kept[name] for name in kept} | {

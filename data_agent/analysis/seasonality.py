@@ -30,6 +30,7 @@ from data_agent.tables.time.timeline import timeline
 from data_agent.tables.wording.describe import describe_part
 
 _GRAINS: dict[DatePart, Grain] = {"month": "month", "quarter": "quarter", "weekday": "day", "hour": "hour"}
+_YEARLY = ("month", "quarter")
 _SLIGHTEST = 0.01
 
 
@@ -177,7 +178,9 @@ def _finding(rhythm: Rhythm) -> Finding:
         f"seasonality.{side}_{'total' if metric.additive and cycle.relative else 'level'}", **words
     )
     if cycle.relative and metric.additive and 0 < size < 1 + 2 * peaks and usual and max(level, others) >= 5:
-        text = metric.say(f"seasonality.{side}_share", share=format_share(size), **words)
+        # Over a day or a week there is no trend to allow for, and the two averages speak for themselves.
+        shape = "share" if part in _YEARLY else "average"
+        text = metric.say(f"seasonality.{side}_{shape}", share=format_share(size), **words)
     title = metric.say(f"seasonality.title_{side}", **words)
     # Quiet nights and weekends call for nothing, and nor does a fraction of a row.
     is_idle = (not peaks and part in ("weekday", "hour")) or (metric.counts_rows and level < 5)
@@ -193,7 +196,7 @@ def _finding(rhythm: Rhythm) -> Finding:
         | {"average": level, "average_otherwise": others, "columns": metric.columns},
         # A pattern that comes every time is less news than a change, and a daily or weekly one is known.
         weight=float(min(excess, 1))
-        / (2 if part in ("month", "quarter") else 5 if not metric.is_takings else 15),
+        / (2 if part in _YEARLY else 15 if metric.is_takings or part == "hour" else 5),
         chart=_chart(rhythm, title, chosen),
         evidence=_table(rhythm, chosen if len(effects) > 8 else None),
         method=say("seasonality.method", metric.language),

@@ -18,6 +18,7 @@ from data_agent.language import Language, join_sentences
 from data_agent.language.formats import format_share
 from data_agent.language.text import capitalised, list_choices
 from data_agent.meaning.card import Metric, Name
+from data_agent.meaning.usage import dates_joining
 from data_agent.tables.dataset import Dataset
 from data_agent.tables.output import plain
 from data_agent.tables.profile import profile
@@ -72,6 +73,7 @@ def unasked(dataset: Dataset, language: Language) -> list[Finding]:
         purchases is None
         or purchases.value.style != "money"
         or purchases.value.good == "low"
+        or dates_joining(dataset.card, purchases.date)  # a subscriber who starts nothing new has not gone
         or splits(dataset, [], purchases.value.columns)
     ):
         return []

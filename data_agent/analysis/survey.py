@@ -65,19 +65,25 @@ def unasked(dataset: Dataset, language: Language) -> list[Finding]:
     is_survey = survey.recommend or len(worded) > 1 or dataset.card.row_concept in ("response", "respondent")
     if not is_survey:
         return []
-    found = []
+    found, described = [], None
     if column := survey.recommend:
         local = in_memory(dataset)
         bands = standing(floats(local_rows(local)[column]))
-        by = telling_split(local, bands, split_columns(dataset, survey.columns), UNASKED_ALPHA)
+        columns = split_columns(dataset, survey.columns)
+        by = telling_split(local, bands, columns, UNASKED_ALPHA)
         found = [nps_finding(narrator, column), nps_by_finding(narrator, column, by) if by else None]
+        if columns and not by and (scores := nps_by_finding(narrator, column, columns[0])):
+            # Each market's score is looked for even where none stands apart. It claims nothing.
+            text = scores.text.removesuffix(narrator.say("overlap")).rstrip()
+            text = join_sentences([text, narrator.say("could_be_chance")], language)
+            described = scores.model_copy(update={"kind": "distribution", "text": text, "recommendation": ""})
     found += [key_driver_finding(narrator, survey, _names(narrator, survey), UNASKED_ALPHA)]
     if sum(map(bool, found)) < 3:
         found += [
             *_scale_findings(narrator, survey, None)[:1],
             *(_options(narrator, one, None) for one in survey.choices[:1]),
         ]
-    return list(filter(None, found))
+    return list(filter(None, [*found, described]))
 
 
 def _answer(

@@ -51,8 +51,9 @@ def run(dataset: Dataset, request: AnalysisRequest, language: Language) -> Outco
 
 def unasked(dataset: Dataset, language: Language) -> list[Finding]:
     column, narrator = _prose_column(dataset, asked=False), Narrator(dataset, language, "themes")
-    if column is None:
-        return []
+    is_about_money = any(metric.style == "money" for metric in dataset.card.metrics[:1])
+    if column is None or (is_about_money and names_concept(column, "description")):
+        return []  # what was bought or built is nobody's opinion
     local = in_memory(dataset, _UNASKED_ROWS)
     found = _themes(narrator, local, column, _rating(narrator, dataset), UNASKED_ALPHA)
     return [found] if found and 0.04 <= found.facts["counts"][0] / found.facts["texts"] <= 0.7 else []

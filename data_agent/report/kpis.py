@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from data_agent.analysis.wording.units import PER_CENT, in_unit
+from data_agent.analysis.wording.units import PER_CENT, format_rate, in_unit
 from data_agent.core.results import Kpi
 from data_agent.language import Language, say
 from data_agent.language.formats import format_cell, format_rounded, format_share
@@ -14,6 +14,8 @@ def kpi_card(kpi: Kpi, language: Language) -> KeyFigure:
     is_share = kpi.style in ("share", "growth")
 
     def worded(value: float) -> str:
+        if kpi.style == "share":
+            return format_rate(value)
         if kpi.style:
             return format_cell(value, kpi.style, language)
         return in_unit(value, kpi.unit, partial(format_rounded, language=language))

@@ -44,9 +44,17 @@ def _lead_chart(material: Material, headline: Finding) -> Chart | None:
     telling = [chart for chart in drawn if chart.kind != "histogram" and len(chart.series[0].x) > 1]
     leading = [f for f in material.findings[:3] if f.facts.get("columns") == headline.facts.get("columns")]
     trends = [finding.chart for finding in leading if finding.kind == "trend"]
-    broad = [headline.chart, *trends, *telling, *material.overview_charts]
-    lead = next(filter(None, broad), None)
+    # A chart of something else would seem to illustrate the headline.
+    about = set(headline.facts.get("columns", []))
+    telling.sort(key=lambda chart: chart.kind == "scatter" or not about <= set(chart.columns))
+    broad = [headline.chart, *trends, *telling, *material.overview_charts, *drawn]
+    lead = next((chart for chart in broad if chart and not _is_mostly_gaps(chart)), None)
     return lead and next((chart for chart in drawn if same_numbers(chart, lead)), lead)
+
+
+def _is_mostly_gaps(chart: Chart) -> bool:
+    values = chart.series[0].y if chart.kind == "line" else []
+    return 2 * values.count(None) > len(values)
 
 
 def verdict(material: Material, language: Language) -> list[Block]:

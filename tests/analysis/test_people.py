@@ -31,7 +31,10 @@ def test_a_survey_leads_with_nps_then_its_segments_and_its_driver():
 
 
 def test_a_shuffled_survey_has_no_segments_and_no_drivers():
-    assert not any({"by", "drivers"} & set(finding.facts) for finding in unasked("survey", shuffled(CAMPERS)))
+    split = [found for found in unasked("survey", shuffled(CAMPERS)) if {"by", "drivers"} & set(found.facts)]
+    assert [(found.kind, found.text.endswith("could be chance.")) for found in split] == [
+        ("distribution", True)
+    ]
 
 
 def test_scales_are_drawn_in_their_own_order_and_leave_out_non_answers():

@@ -30,7 +30,7 @@ def test_the_lowest_group_of_a_sentence_is_the_lowest_of_its_chart():
     rows = [(city, pay + at % 7 * 5) for city, (pay, count) in levels.items() for at in range(count)]
     frame = pd.DataFrame(rows, columns=["city", "score"])
     frame["score"] += np.random.default_rng(0).normal(0, 15, len(frame))
-    (found,) = saying(search(frame), "Among groups of 8 or more records, it is lowest where city is Pune")
+    (found,) = saying(search(frame), "Small groups aside, it is lowest where city is Pune")
     assert found.chart.series[0].x == ["Oslo", "Lima", "Rome", "Pune"]
 
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import combinations, pairwise
 from typing import Any, Literal, TypeVar
 
 import narwhals as nw
@@ -164,7 +164,11 @@ def count_funnel(dataset: Dataset) -> Funnel | None:
     )
     is_named = len(steps) > 2 and len(set(steps) & set(named)) >= 0.6 * len(steps)
     is_likely = (len(steps) >= 0.7 * len(names) and len(steps) > 2) or set(steps) <= set(named)
-    return Funnel("counts", tuple(steps), is_sure=is_named or proven) if is_named or is_likely else None
+    # Two counts of one thing are no steps, and nor are the parts of a count: first and returning visits.
+    kinds = [concept for name in steps if (concept := card.columns[name].concept)]
+    has_parts = any(np.array_equal(counts[a], counts[b] + counts[c]) for a, b, c in combinations(steps, 3))
+    is_sure = ((is_named and len(set(kinds)) == len(kinds)) or proven) and not has_parts
+    return Funnel("counts", tuple(steps), is_sure=is_sure) if is_named or is_likely else None
 
 
 def _counts_repeats(name: str, names: Sequence[str]) -> bool:

@@ -22,6 +22,7 @@ from data_agent.tables.time.periods import Grain
 from data_agent.tables.time.spans import TimeSpan
 
 _AGE_DAYS = (1, 7, 30, 60, 90, 365)
+_FEWEST_MORE = 20  # open cases, for a queue to have grown
 
 
 def open_rows(timing: Timing) -> list[Filter]:
@@ -74,7 +75,7 @@ def backlog_finding(
     filled = first + pd.Timedelta(seconds=np.quantile((waits.ends - waits.starts)[waits.finished], 0.9))
     settled = flows[[shift(start, grain, 1) >= filled for start in flows.index]]
     before, after = (settled if len(settled) else flows)["open"].iloc[[0, -1]]
-    grew = after > 1.3 * before and after - before > 3.5 * (after + before) ** 0.5
+    grew = after > 1.3 * before and after - before > max(3.5 * (after + before) ** 0.5, _FEWEST_MORE)
     words = {"before": f"{before:,.0f}", "after": f"{after:,.0f}", "unit": narrator.say(f"trend.{grain}")}
     words |= {name: f"{flows[name].sum():,.0f}" for name in ("opened", "closed")}
     words |= {"then": format_period((settled if len(settled) else flows).index[0], grain, narrator.language)}

@@ -57,6 +57,8 @@ def with_companions(main: StudiedMetric, favourites: Sequence[str] = ()) -> list
     if not main.additive:  # beside a rate or an average, a total of some trait of the rows says little
         totals = [m for m in found if m.own_column and m.additive and not m.is_takings]
         found = [m for m in found if m not in totals] + [m for m in totals if m.columns[0] in main.columns]
+    if any(metric.is_understood for metric in found):
+        found = [m for m in found if m is main or not _is_obscure(m)]
     found.insert(1, counted(main))
     figures = list(zip(found, values_of(found), strict=True))
     kept = figures[:2]
@@ -66,12 +68,24 @@ def with_companions(main: StudiedMetric, favourites: Sequence[str] = ()) -> list
     return [main, *(metric for metric, _ in kept[2:])]
 
 
+def _is_obscure(metric: StudiedMetric) -> bool:
+    """The average of what may be a code, or the time between two dates that nobody waits for."""
+    if metric.measure.function != "mean" or metric.good or metric.is_rate or not metric.known:
+        return False
+    if metric.known.unit in get_args(TimeUnit) and not metric.own_column:
+        return metric.known.key in (None, "duration")
+    return not (metric.is_understood or metric.unit or metric.known.style == "money")
+
+
 def _is_telling(metric: StudiedMetric, value: float) -> bool:
     """Not what never happens or always does, nor a count of a handful of labels, or of the rows again."""
     card = metric.dataset.card
     if any(e.key == metric.measure.column and e.many == card.rows for e in card.entities):
         return False
     if not math.isfinite(value) or value == 0 or metric.is_a("coordinate", "rank"):
+        return False
+    kinds = [profile(metric.table)[name].distinct for name in metric.columns]
+    if not metric.additive and max(kinds, default=2) < 2:
         return False
     return (
         value >= _FEWEST_COUNTED
@@ -91,8 +105,14 @@ def _mirrors(metric: StudiedMetric, value: float, other: StudiedMetric, other_va
     are_durations = all(each.known and each.known.unit in get_args(TimeUnit) for each in (metric, other))
     if are_durations and set(metric.columns) == set(other.columns):
         return True  # in hours and in days
-    keys = [each.known.key if each.known else None for each in (metric, other)]
-    return keys[0] is not None and keys[0] == keys[1]
+    return _subject(metric) is not None and _subject(metric) == _subject(other)
+
+
+def _subject(metric: StudiedMetric) -> str | None:
+    """What it measures or counts, as the glossary has it."""
+    counts = metric.measure.function == "distinct"
+    things = (e.concept for e in metric.dataset.card.entities if counts and e.key == metric.measure.column)
+    return (metric.known.key if metric.known else None) or next(things, None)
 
 
 def _counts_per_source(main: StudiedMetric, column: Column) -> bool:
@@ -155,7 +175,8 @@ def is_log_of_readings(metric: StudiedMetric) -> bool:
         return False
     rows = metric.of(Measure())
     counts = rows.evened(rows.series(metric.grain))
-    return len(counts) > 2 and bool(counts.diff().abs().median() <= 0.4 * counts.median() ** 0.5)
+    usual = counts.median()
+    return len(counts) > 2 and bool(usual > 0 and counts.diff().abs().median() <= 0.4 * usual**0.5)
 
 
 def kpi_table(kpis: Sequence[Kpi], language: Language) -> Table:

@@ -10,6 +10,7 @@ from data_agent.analysis.study.metric import StudiedMetric
 from data_agent.core.spec import Spec
 from data_agent.glossary import is_a
 from data_agent.meaning.usage import QUOTES, dates_joining
+from data_agent.tables.profile import sample
 
 Shape = Literal["takings", "total", "quote", "balance", "rate", "level"]
 
@@ -23,9 +24,10 @@ class Playbook(Spec):
     joinings: bool = False  # its date says when each person or account began
     shapes: list[Shape] = []
     scheduled: bool = False  # its rows are readings, taken at a fixed pace
+    scattered: bool = False  # its dates have very unequal numbers of rows, as no series of snapshots has
 
     opens: Literal["overall", "latest_year", "long_run", "latest"] = "overall"
-    follows: Literal["metrics", "arrivals"] = "metrics"
+    follows: Literal["metrics", "arrivals", "nothing"] = "metrics"
     favourites: list[str] = []  # keys of the metrics that stand next to the leading one
     aside: float = 0.5  # what a finding about another metric counts for
     in_time: float = 1  # what a finding about a change over time counts for
@@ -53,11 +55,17 @@ def _fits(playbook: Playbook, lead: StudiedMetric) -> bool:
         and (not playbook.leads or lead.is_a(*playbook.leads))
         and (not playbook.shapes or _shape(lead) in playbook.shapes)
         and (not playbook.scheduled or (bool(lead.date) and _is_scheduled(lead)))
+        and (not playbook.scattered or (bool(lead.date) and _is_scattered(lead)))
     )
 
 
 def _is_scheduled(metric: StudiedMetric) -> bool:
     return metric.dataset.column(metric.date).type == "integer" or is_log_of_readings(metric)
+
+
+def _is_scattered(metric: StudiedMetric) -> bool:
+    counts = sample(metric.table)[metric.date].value_counts()
+    return bool(counts.median() < counts.max() / 2)
 
 
 def _shape(metric: StudiedMetric) -> Shape:

@@ -8,27 +8,37 @@ from data_agent.analysis.periods.scorecard import counted, is_log_of_readings
 from data_agent.analysis.retention import repeat_findings
 from data_agent.analysis.search.answers import answer_findings
 from data_agent.analysis.search.composition import (
+    FIRST_SPLIT,
     cases_finding,
     composition_findings,
+    evenness_finding,
+    is_yes_or_no,
     parties,
     parts_finding,
     peak_finding,
     share_finding,
 )
-from data_agent.analysis.search.contrasts import contrast_findings
+from data_agent.analysis.search.contrasts import DRAWN, contrast_findings
 from data_agent.analysis.search.descriptions import answers_finding, spread_finding
 from data_agent.analysis.search.divergence import defines, tells_outcome
 from data_agent.analysis.search.leagues import league_findings
 from data_agent.analysis.search.links import link_findings
 from data_agent.analysis.search.margins import margin_findings
+from data_agent.analysis.search.ranking import splits_of
 from data_agent.analysis.search.scope import SearchScope, scaled
 from data_agent.analysis.search.single_rows import best_rated_finding, row_names
 from data_agent.analysis.stats.significance import ChanceBar
+from data_agent.analysis.study.measures import quotient_of
 from data_agent.analysis.study.metric import within
 from data_agent.core.results import Finding
 from data_agent.glossary import is_a
 from data_agent.language.text import distinct
 from data_agent.tables.profile import profile
+from data_agent.tables.query.spec import Measure
+
+_MOST_SPLITS = 8
+_MOST_STATUSES = 8
+_EVERYONE = 0.99  # that all customers come back says only how long the table is
 
 
 def group_findings(scope: SearchScope, bar: ChanceBar) -> list[Finding]:
@@ -36,6 +46,8 @@ def group_findings(scope: SearchScope, bar: ChanceBar) -> list[Finding]:
     means = [metric for metric in scope.averaged if metric.measure.function == "mean"]
     traits = [name for name in scope.segments if not (main.is_rate and defines(name, main))]
     found = scope.weighted(means, contrast_findings(means, traits, bar))
+    # That a lesser rate is all or nothing in a group is how the group is defined.
+    found = [f for f in found if f.facts["columns"] == main.columns or f.facts["mean"] not in (0, 1)]
     # Beside the takings, `margin_findings` tells of the margin.
     ratios = [
         m for m in scope.averaged if m not in means and not (main.is_takings and m.is_a("profit_margin"))
@@ -58,12 +70,14 @@ def group_findings(scope: SearchScope, bar: ChanceBar) -> list[Finding]:
         *link_findings(main, bar, explains=not main.additive or scope.per_row is not None),
         *margin_findings(main, scope.segments, bar),
         *concentration_findings(main, bar),
-        *repeat_findings(main),
+        *(found for found in repeat_findings(main) if found.facts["repeat_rate"] < _EVERYONE),
     ]
     return [within(finding, scope.filters) for finding in found]
 
 
-def descriptions(scope: SearchScope, figures: list[dict[str, Any]], claims: list[Finding]) -> list[Finding]:
+def descriptions(
+    scope: SearchScope, figures: list[dict[str, Any]], claims: list[Finding], special: list[Finding]
+) -> list[Finding]:
     """What a reader expects to be told, whether or not it stands out."""
     main = scope.main
     # A series that keeps climbing has no usual value.
@@ -72,11 +86,13 @@ def descriptions(scope: SearchScope, figures: list[dict[str, Any]], claims: list
     others = [
         _peak(scope, claims),
         parts_finding(main),
+        _evenness(scope, [*claims, *special]),
         answers_finding(main, scope.questions),
         best_rated_finding(main),
         *(spread_finding(main, row) for row in figures if row["column"] == main.measure.column),
     ]
-    return [*_outcome_mixes(scope), *_sources(scope, claims), *filter(None, others)]
+    mixes = _outcome_mixes(scope)
+    return [*mixes, *_sources(scope, [*claims, *mixes]), *filter(None, others)]
 
 
 def _outcome_mixes(scope: SearchScope) -> list[Finding]:
@@ -89,31 +105,47 @@ def _outcome_mixes(scope: SearchScope) -> list[Finding]:
     for name in [name for name in several if name in main.columns and main.is_rate] or stages[:1]:
         amounts = (m for m in scope.metrics if m.is_takings and m.own_column and name in stages)
         found.append(share_finding(next(amounts, counted(main)), name))
-    return scaled((mix for mix in found if mix and mix.facts["share"] < 0.9), 6)
+    is_central = bool(found)
+    statuses = [name for name in scope.statuses if name in several and facts[name].distinct <= _MOST_STATUSES]
+    found = found or [share_finding(counted(main), name) for name in statuses[:1]]
+    return scaled((mix for mix in found if mix and mix.facts["share"] < 0.9), 6 if is_central else 1.5)
+
+
+def _evenness(scope: SearchScope, claims: list[Finding]) -> Finding | None:
+    """Where no group stands apart in the leading average or rate, that is itself the news."""
+    main, facts = scope.main, profile(scope.dataset)
+    is_split = any(f.facts.get("columns") == main.columns and splits_of(f) for f in claims)
+    if is_split or not quotient_of(main.measure) or not main.good:
+        return None
+    names = distinct([*parties(main), *scope.segments])
+    usable = (n for n in names if facts[n].distinct <= DRAWN and not is_yes_or_no(scope.dataset, n))
+    by = next((name for name in usable if not defines(name, main)), None)
+    return evenness_finding(main, by) if by else None
 
 
 def _sources(scope: SearchScope, claims: list[Finding]) -> list[Finding]:
     """Where the total comes from, or where a rate's cases are."""
     main, total = scope.main, scope.total
-    told = {name for f in claims if f.kind == "concentration" for name in f.facts["columns"]}
-    columns = distinct([*scope.segments[:6], *([] if scope.asked_segments else parties(total))])
-    columns = [name for name in columns if name not in told and not defines(name, main)]
-    columns = [
-        name for name in columns if not is_a(scope.dataset.card.columns[name].concept, "unit", "currency")
-    ]
-    if total.measure == main.measure:
-        listed = row_names(main) if scope.per_row and not scope.asked_segments else None
-        return [
-            *composition_findings(total, columns),
-            *filter(None, [share_finding(total, listed) if listed else None]),
-        ]
+    card = scope.dataset.card
+    told = {f.facts["columns"][0] for f in claims if f.kind == "concentration"}
+    told |= {name for f in claims if f.kind == "distribution" for name in f.facts.get("segment", ())}
+    columns = distinct([*scope.segments[:_MOST_SPLITS], *([] if scope.asked_segments else parties(total))])
+    columns = [name for name in columns if card.counts or not defines(name, main)]
+    columns = [name for name in columns if not is_a(card.columns[name].concept, "unit", "currency")]
+    # In a log a case has many labels, so only its events have shares.
+    total = total.of(Measure()) if card.counts and total.measure.function == "distinct" else total
+    if main.additive or scope.total.measure == main.measure:
+        listed = row_names(total) if scope.per_row and not scope.asked_segments else None
+        largest = share_finding(total, listed) if listed else None
+        return [*scaled(filter(None, [largest]), FIRST_SPLIT), *composition_findings(total, columns, told)]
+    cases: list[Finding] = []
     if main.is_flag and (main.good == "low" or main.value() < 0.5):
-        traits = [name for name in columns if not tells_outcome(scope.dataset.card, name)]
-        return list(islice(filter(None, (cases_finding(main, name) for name in traits[:3])), 2))
+        traits = [name for name in columns if name not in told and not tells_outcome(card, name)]
+        cases = list(islice(filter(None, (cases_finding(main, name) for name in traits[:3])), 2))
     # Where rows are readings or figures for a period, their number says nothing.
-    if total.counts_rows and main.date and (is_log_of_readings(main) or not scope.dataset.card.row_concept):
-        return []
-    return scaled(composition_findings(total, columns, 1), 0.5)
+    if total.counts_rows and main.date and (is_log_of_readings(main) or not card.row_concept):
+        return cases
+    return [*cases, *scaled(composition_findings(total, columns, told, 1 if cases else 2), 0.5)]
 
 
 def _peak(scope: SearchScope, claims: list[Finding]) -> Finding | None:

@@ -1,11 +1,11 @@
 """Findings that say where a total comes from and when it peaked. They are arithmetic, and claim nothing."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 import pandas as pd
 
-from data_agent.analysis.search.contrasts import cross_counts, group_bars, group_table, label_codes, overlap
+from data_agent.analysis.search.contrasts import group_bars, group_table, label_codes
 from data_agent.analysis.study.measures import measured
 from data_agent.analysis.study.metric import StudiedMetric, plotted, rows_query
 from data_agent.analysis.wording.tables import table_of
@@ -13,6 +13,7 @@ from data_agent.core.results import Finding
 from data_agent.language import join_sentences, join_words, say
 from data_agent.language.formats import format_period, format_share
 from data_agent.language.text import capitalised, shorten
+from data_agent.tables.dataset import Dataset
 from data_agent.tables.output import label_of, plain
 from data_agent.tables.profile import profile, sample
 from data_agent.tables.query.conditions import segment_filters
@@ -22,22 +23,33 @@ from data_agent.tables.time.spans import TimeSpan
 
 # What a reader expects to be told, so it ranks with a finding that moves a few per cent of the total.
 EXPECTED = 0.04
+FIRST_SPLIT = 3  # times that, since who is biggest is the first thing that is asked of a total
 _DRAWN = 8
 _NAMED = 3
 _EVEN = 1.2  # the largest group against the average one
 _FEWEST_PERIODS = 3
 _FEWEST_CASES = 10
 _LEAST_LEAD = 0.04
+_TOWERS = 10  # times the average group
+_TWINS = 0.8  # of the rows that guessing gets wrong, those that the other column gets right
+_DULL = 0.1  # of the most telling split
+_SAME = 1.02
+_ROWS_PER_CODE = 20
+_LEAST_SWING = 1.2  # the peak against the low
 
 
-def composition_findings(metric: StudiedMetric, columns: Sequence[str], most: int = 2) -> list[Finding]:
-    """By the columns that divide the total most tellingly, where neither only restates the other."""
+def composition_findings(
+    metric: StudiedMetric, columns: Sequence[str], told: Collection[str], most: int = 3
+) -> list[Finding]:
+    """By the columns that divide the total most tellingly, where none restates another, or one `told`."""
     rows = sample(metric.dataset)
     is_amount = metric.column is not None and metric.measure.function != "distinct"
     values = (
         rows[metric.measure.column].astype(float).fillna(0).to_numpy() if is_amount else np.ones(len(rows))
     )
-    codes = label_codes(rows, columns)
+    columns = [name for name in columns if name not in told and not is_yes_or_no(metric.table, name)]
+    codes = label_codes(rows, [*columns, *told])
+    keys = {entity.key for entity in metric.dataset.card.entities}
 
     def interest(name: str) -> float:
         code = codes[name]
@@ -48,16 +60,38 @@ def composition_findings(metric: StudiedMetric, columns: Sequence[str], most: in
         few = min(_NAMED, len(totals) - 1)
         lead = (totals[:few].sum() / totals.sum() - few / len(totals)) * (0.5 if len(totals) == 2 else 1)
         # A later column must be more telling to displace an earlier, more natural one.
-        is_named = metric.table.column(name).type == "text" and metric.table.column(name).meaning != "flag"
-        return (min(lead, 0.3) + 0.02) * 0.8 ** columns.index(name) * (1 if is_named else 0.1)
+        is_named = metric.table.column(name).type == "text"
+        readable = 1 if is_named else 0.3 if name in keys else 0.1
+        return (min(lead, 0.3) + 0.02) * 0.8 ** columns.index(name) * readable
 
     interests = {name: interest(name) for name in columns}
     found: dict[str, Finding] = {}
     for name in sorted(filter(interests.get, columns), key=lambda name: -interests[name])[: 2 * most]:
-        restates = any(overlap(cross_counts(codes[name], codes[told])) > 0.8 for told in found)
-        if len(found) < most and not restates and (finding := share_finding(metric, name)):
-            found[name] = finding.model_copy(update={"weight": finding.weight * 0.6 ** len(found)})
+        if len(found) == most or (found and interests[name] < _DULL * max(interests.values())):
+            break
+        if any(_are_twins(codes[name], codes[other]) for other in [*found, *told]):
+            continue
+        finding = share_finding(metric, name)
+        if finding and (not found or finding.weight >= EXPECTED):  # one even split is enough
+            weight = finding.weight * FIRST_SPLIT * 0.35 ** len(found)
+            found[name] = finding.model_copy(update={"weight": weight})
     return list(found.values())
+
+
+def is_yes_or_no(dataset: Dataset, name: str) -> bool:
+    """Its "no" always leads, and names nobody."""
+    column = dataset.column(name)
+    return column.meaning == "flag" or (column.type != "text" and profile(dataset)[name].distinct <= 2)
+
+
+def _are_twins(first: np.ndarray, second: np.ndarray) -> bool:
+    """Whether two columns' codes group the rows alike. Stores within regions do not."""
+    pairs, counts = np.unique((first + 1) * (second.max() + 2) + second + 1, return_counts=True)
+    for side, code in zip(np.divmod(pairs, second.max() + 2), (second, first), strict=True):
+        guessed, commonest = pd.Series(counts).groupby(side).max().sum(), np.bincount(code + 1).max()
+        if guessed - commonest < _TWINS * (len(code) - commonest):
+            return False
+    return True
 
 
 def share_finding(metric: StudiedMetric, by: str) -> Finding | None:
@@ -74,34 +108,26 @@ def share_finding(metric: StudiedMetric, by: str) -> Finding | None:
     if len(named) < 2 or overlaps or whole <= 0 or totals[totals < 0].sum() < -0.1 * whole:
         return None
 
-    is_named = (
-        all(
-            isinstance(label, str) and (len(label) > 1 or not label.isascii())
-            for label in named.index[:_NAMED]
-        )
-        and metric.table.column(by).meaning != "flag"
-    )
+    is_named = all(isinstance(label, str) for label in named.index[:_NAMED])
 
     def entry(at: int) -> dict[str, str]:
-        label = shorten(
-            label_of(named.index[at], language)
-            if is_named
-            else metric.segment_name({by: plain(named.index[at])}),
-            60,
-        )
+        label = _group_name(metric, by, named.index[at])
         return {
             "label": label,
             "value": metric.show(named.iloc[at]),
             "share": format_share(named.iloc[at] / whole),
         }
 
-    if metric.counts_rows and len(named) > _DRAWN and named.iloc[0] < _LEAST_LEAD * whole:
-        return None  # the commonest of hundreds of rare labels
+    if named.iloc[0] < min(_LEAST_LEAD * whole, _TOWERS * named.mean()):
+        return None  # the first of hundreds that are much alike
+    if metric.counts_rows and named.iloc[0] <= _SAME * named.iloc[-1]:
+        return None  # the table was laid out so
     is_even = named.iloc[0] <= _EVEN * named.mean()
     others = [len(named) - 1] if is_even else range(1, min(_NAMED, len(named)))
     listed = join_words((metric.say("findings.share_entry", **entry(at)) for at in others), language)
     things = next((e.many for e in metric.dataset.card.entities if e.key == metric.measure.column), None)
     what = (things or metric.dataset.card.rows).say(language) if metric.counts_rows or things else metric.name
+    what = what.removeprefix(say("metric.number_of", "en", rows=""))
     words = {
         **entry(0),
         "column": metric.called(by),
@@ -127,7 +153,7 @@ def share_finding(metric: StudiedMetric, by: str) -> Finding | None:
             "columns": metric.columns,
             "share": float(named.iloc[0] / whole),
         },
-        weight=EXPECTED * (0.6 if is_even else 1),
+        weight=EXPECTED * (0.15 if is_even else 1),
         chart=metric.chart(
             "bar",
             title,
@@ -145,6 +171,11 @@ def share_finding(metric: StudiedMetric, by: str) -> Finding | None:
         method=say("findings.totals_method", language),
         rows=rows_query(segment_filters({by: plain(named.index[0])})),
     )
+
+
+def _group_name(metric: StudiedMetric, by: str, label: object) -> str:
+    """In a sentence that has named the column, only a number needs it again."""
+    return shorten(label.strip() if isinstance(label, str) else metric.segment_name({by: plain(label)}), 60)
 
 
 def _with_other(totals: pd.Series, metric: StudiedMetric) -> pd.Series:
@@ -169,6 +200,10 @@ def cases_finding(metric: StudiedMetric, by: str) -> Finding | None:
     own, rest, language = named.loc[top], whole - named.loc[top], metric.language
     if own["__cases"] * rest["__rows"] <= 1.2 * rest["__cases"] * own["__rows"]:
         return None  # it is only the largest group
+    expected = own["__rows"] * whole["__cases"] / whole["__rows"]
+    noise = expected * (1 - whole["__cases"] / whole["__rows"]) * rest["__rows"] / whole["__rows"]
+    if own["__cases"] - expected < 2 * noise**0.5:
+        return None  # a few cases either way would turn it round
     words = {
         "where": metric.condition(by, plain(top)),
         "column": metric.called(by),
@@ -195,6 +230,35 @@ def cases_finding(metric: StudiedMetric, by: str) -> Finding | None:
     )
 
 
+def evenness_finding(metric: StudiedMetric, by: str) -> Finding | None:
+    """That an average or a rate is much the same in every group, where a reader would suspect otherwise."""
+    named = {"__value": metric.measure, "__rows": Measure()}
+    measures = [measure.model_copy(update={"name": name}) for name, measure in named.items()]
+    cells = measured(metric.dataset, [Group(column=by)], measures).dropna().set_index(by).astype(float)
+    values = cells["__value"].sort_values(ascending=False, kind="stable")
+    if len(values) < 2 or cells["__rows"].min() < _FEWEST_CASES:
+        return None
+    # A rate of 90% against one of 99% is ten times the failures.
+    sides = [values, 1 - values] if metric.style == "share" else [values]
+    if not all(0 < side.min() < side.max() <= _EVEN * side.min() for side in sides):
+        return None
+    high, low = (_group_name(metric, by, label) for label in values.index[[0, -1]])
+    values = values.rename(lambda label: label_of(label, metric.language))
+    words = {"column": metric.called(by), "high": high, "low": low}
+    words |= metric.pair(values.iloc[0], values.iloc[-1])
+    title = metric.say("findings.alike_title", **words)
+    return Finding(
+        kind="distribution",
+        title=title,
+        text=metric.say("findings.alike", **words),
+        facts={"columns": metric.columns, "highest": float(values.iloc[0]), "lowest": float(values.iloc[-1])},
+        weight=EXPECTED,
+        chart=metric.chart("bar", title, [plotted(values, metric.heading)], [by], x_label=words["column"]),
+        method=say("findings.alike_method", metric.language),
+        rows=rows_query([]),
+    )
+
+
 def parties(metric: StudiedMetric) -> list[str]:
     """The columns that name the suppliers, products and the like that recur."""
     facts, entities = profile(metric.table), metric.dataset.card.entities
@@ -203,8 +267,13 @@ def parties(metric: StudiedMetric) -> list[str]:
         for e in entities
         if e.concept and not e.is_row and e.key != metric.dataset.card.counts
     )
-    usable = (name for name in names if name in facts and metric.table.column(name).role != "id")
-    return [name for name in usable if 2 <= facts[name].distinct <= min(facts[name].present / 1.5, 50_000)]
+
+    def recurs(name: str) -> bool:
+        # A code on a few rows each is an order's or a document's, and no party to it.
+        rows_each = _ROWS_PER_CODE if metric.table.column(name).role == "id" else 1.2
+        return 2 <= facts[name].distinct <= min(facts[name].present / rows_each, 50_000)
+
+    return [name for name in names if name in facts and recurs(name)]
 
 
 def peak_finding(metric: StudiedMetric) -> Finding | None:
@@ -217,6 +286,8 @@ def peak_finding(metric: StudiedMetric) -> Finding | None:
         return None
     if metric.counts_rows and values.mean() < _FEWEST_CASES:
         return None
+    if 0 < values.max() < _LEAST_SWING * values.min():
+        return None  # little more than the months' lengths would give
     language, words = metric.language, {"unit": say(f"trend.{series.grain}", metric.language)}
     for side, start in (("high", values.idxmax()), ("low", values.idxmin())):
         words |= {

@@ -33,6 +33,7 @@ from data_agent.tables.query.conditions import segment_filters
 _FEWEST_ROWS = 8
 LEAST_EFFECT = 0.2  # standard deviations, or Cohen's h for shares
 _RESTATES = 0.9  # a label that explains this much of a measure is that measure in other words
+_FURTHER = 0.1  # of the gap: how far past the rest a group must lie to be named as the other end
 _PER_METRIC = 2
 _PER_COLUMN = 2
 DRAWN = 12
@@ -160,8 +161,9 @@ def _contrast(metric: StudiedMetric, by: str, needed: float) -> Finding | None:
     p_value = max(p_value, allowed(group, t_test(group, rest)))
     if p_value >= needed:
         return None
-    if metric.is_flag and {group.mean, rest.mean} & {0, 1} and tells_outcome(metric.dataset.card, by):
-        return None  # one outcome rules out another, as a cancelled order is never delivered
+    is_absolute = {group.mean, rest.mean} & ({0, 1} if metric.is_flag else {0})
+    if is_absolute and tells_outcome(metric.dataset.card, by):
+        return None  # a cancelled order is never delivered, and what is out of stock has no units
     gap, segment = group.mean - rest.mean, {by: group.label}
     side = "higher" if gap > 0 else "lower"
     words = {
@@ -178,18 +180,25 @@ def _contrast(metric: StudiedMetric, by: str, needed: float) -> Finding | None:
     far = sizeable[-1 if gap > 0 else 0] if sizeable else group
     middle = [other for other in groups if other is not group and other is not far]
     near = sizeable[0 if gap > 0 else -1] if sizeable else group
-    if (near.mean - group.mean) * gap > 0:
+    # After a group that does well, a reader wants the one that does worst.
+    is_better = metric.good == ("high" if gap > 0 else "low")
+    has_far_end = (
+        bool(middle)
+        and (rest.mean - far.mean) / gap > _FURTHER
+        and (is_better or allowed(far, t_test(far, _pooled(middle), pooled=True)) < needed)
+    )
+    if (near.mean - group.mean) * gap > 0 and not (is_better and has_far_end):
         end = {"where": metric.condition(by, near.label), "value": metric.show(near.mean)}
         text = join_sentences(
             [text, metric.say(f"findings.contrast_beyond_{side}", count=f"{near.count:,}", **end)], language
         )
         shown = _with_largest(groups, [group, near])
-    elif middle and far is not group and allowed(far, t_test(far, _pooled(middle), pooled=True)) < needed:
+    elif has_far_end:
         end = {"where": metric.condition(by, far.label), "value": metric.show(far.mean)}
         # A small group may lie further out. Then the sentence and its chart both keep to the large ones.
         is_end = far is groups[-1 if gap > 0 else 0]
         key = f"findings.contrast_{'end' if is_end else 'large_end'}_{side}"
-        text = join_sentences([text, metric.say(key, least=f"{least:,}", **end)], language)
+        text = join_sentences([text, metric.say(key, **end)], language)
         drawn = [other for other in groups if is_end or other in sizeable or other is group]
         shown = _with_largest(drawn, [group, far])
     title = metric.say(f"findings.contrast_title_{side}", **words)

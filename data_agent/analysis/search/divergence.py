@@ -212,6 +212,9 @@ def _finding(metric: StudiedMetric, cube: Cube, split: Break, periods: pd.Index)
         if ongoing
         else "findings.break_advice_over"
     )
+    shape = "break" if ongoing else "break_over"
+    if ongoing and not cube.is_mean and not (before and after):
+        shape = "break_stopped" if before else "break_began"
     headings = [
         (say("findings.segment", language), None),
         (words["then"], metric.style),
@@ -221,7 +224,7 @@ def _finding(metric: StudiedMetric, cube: Cube, split: Break, periods: pd.Index)
     return Finding(
         kind="change",
         title=title,
-        text=metric.say("findings.break" if ongoing else "findings.break_over", **words),
+        text=metric.say(f"findings.{shape}", **words),
         facts={
             "direction": direction(after - before),
             "segment": dict(split.segment),
@@ -244,7 +247,7 @@ def _finding(metric: StudiedMetric, cube: Cube, split: Break, periods: pd.Index)
             by=list(split.segment)[:1],
         ),
         method=say("findings.break_method", language),
-        recommendation=metric.say(advice, **words),
+        recommendation="" if shape == "break_began" else metric.say(advice, **words),
         rows=rows_query(
             [*segment_filters(split.segment), metric.during(spans[1 if active[now].any() else 0])]
         ),

@@ -25,6 +25,7 @@ _MOST_COLUMNS = 16
 _MOST_LINKS = 2
 _WEAKEST = 0.2
 _TWINS = 0.91  # so close that they are two readings of one thing
+_SIZE = 0.7
 _DEFINED = 0.99  # a fit this close is a formula
 _INGREDIENTS = ("quantity", "price", "discount")
 
@@ -51,6 +52,8 @@ def link_findings(main: StudiedMetric, bar: ChanceBar, *, explains: bool) -> lis
         if len(found) == _MOST_LINKS:
             break
         if abs(link.coefficient) < _WEAKEST or link.p_value >= needed or told & set(pair):
+            continue
+        if main.is_understood and not _bears_on(main, link):
             continue
         if _by_nature(*map(dataset.column, pair)) or not _holds(numbers[list(pair)].dropna(), link, needed):
             continue
@@ -83,6 +86,15 @@ def link_findings(main: StudiedMetric, bar: ChanceBar, *, explains: bool) -> lis
         found.append(finding.model_copy(update=update))
         told.update(pair)
     return found
+
+
+def _bears_on(main: StudiedMetric, link: Association) -> bool:
+    """False for a link between two other columns, and for large rows being large in everything."""
+    pair = [main.table.column(name) for name in (link.first, link.second)]
+    if any(column.meaning in ("spend", "discount") for column in pair):
+        return True  # what a lever goes with is worth knowing
+    is_size = main.additive and link.coefficient > _SIZE
+    return any(column.name in main.columns for column in pair) and not is_size
 
 
 def _by_nature(first: Column, second: Column) -> bool:

@@ -26,6 +26,8 @@ _LUMPS = 10
 _LEADING_TREND = 0.1
 _LAUNCH = 3  # times the level before
 _FEWEST_FOR_CYCLES = 500
+_WORKING_HOURS = 7
+_QUIET = 0.15  # of the busy hours' level
 
 
 def time_findings(
@@ -52,6 +54,7 @@ def _over_time(scope: SearchScope, bar: ChanceBar) -> list[Finding]:
     found += scope.weighted(cyclic, [season_findings(metric, shared) for metric in cyclic])
     bar.comparisons += shared.comparisons
     events = anomaly_findings(first.dataset, first.date, _watched(scope.followed), first.language)
+    events = [event for event in events if _is_eventful(event, scope)]
     for event in [event for event in events if not any(_within(event, other) for other in found)]:
         found += scaled([event], 1 if event.facts["columns"] else scope.importance(counted(first)))
     return scaled(
@@ -93,6 +96,13 @@ def _watched(followed: list[StudiedMetric]) -> list[Measure]:
     return [Measure(where=hits), *[m.measure for m in followed[1:] if m.own_column and not m.additive][:1]]
 
 
+def _is_eventful(event: Finding, scope: SearchScope) -> bool:
+    """Not a day with an amount where most have none, nor a change in the number of nameless records."""
+    if event.facts["columns"]:
+        return bool(event.facts["expected"]) or scope.followed[0].measure.function != "sum"
+    return scope.main.counts_rows or scope.main.is_rate or scope.dataset.card.row_concept is not None
+
+
 def _is_lumpy(metric: StudiedMetric) -> bool:
     """Whether a few rows make half the total, so that its course only shows the days on which they fell."""
     if metric.measure.function != "sum":
@@ -108,7 +118,8 @@ def _is_trivial(finding: Finding, metric: StudiedMetric) -> bool:
     if finding.kind == "seasonality":
         low, high = sorted(abs(facts[name]) for name in ("average", "average_otherwise"))
         is_shut = low <= 0.001 * high and not {"peak_months", "low_months"} & set(facts)
-        return is_shut or (is_count and metric.dataset.rows < _FEWEST_FOR_CYCLES)
+        is_working_day = len(facts.get("peak_hours", ())) >= _WORKING_HOURS and low < _QUIET * high
+        return is_shut or is_working_day or (is_count and metric.dataset.rows < _FEWEST_FOR_CYCLES)
     if "before" not in facts:
         return False
     if (

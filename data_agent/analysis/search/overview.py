@@ -117,7 +117,9 @@ def _size(scope: SearchScope) -> dict[str, str]:
     dated = replace(main, date=card.date) if main.known and main.known.date and card.date else main
     nouns = {"one": one.say(main.language), "rows": many.say(main.language)}
     size = main.say("findings.things" if things else "findings.records", count=f"{number:,.0f}", **nouns)
-    return {"size": size, "when": main.say("findings.when", span=dated.extent) if dated.date else ""}
+    span = dated.extent if dated.date else ""
+    key = "findings.when" if "–" in span else "findings.when_within"
+    return {"size": size, "when": main.say(key, span=span) if span else ""}
 
 
 def extent(scope: SearchScope) -> str:

@@ -8,15 +8,16 @@ from data_agent.analysis import drivers
 from data_agent.analysis.layouts.questions import find_survey
 from data_agent.analysis.periods.scorecard import counted, scorecard
 from data_agent.analysis.request import AnalysisRequest
+from data_agent.analysis.search.composition import EXPECTED
 from data_agent.analysis.search.overview import extent
 from data_agent.analysis.search.scope import SearchScope, scaled
 from data_agent.analysis.specialists import specialist_findings
 from data_agent.analysis.study.metric import within
 from data_agent.analysis.study.outcomes import is_rate_of
+from data_agent.analysis.wording.units import format_rate
 from data_agent.core.errors import DataAgentError
 from data_agent.core.results import Finding, Kpi
 from data_agent.language import join_sentences
-from data_agent.language.formats import format_share
 from data_agent.meaning.usage import QUOTES
 from data_agent.tables.dataset import Dataset
 from data_agent.tables.query.spec import Condition, Query
@@ -26,6 +27,7 @@ _AGAIN = 0.4  # what a finding keeps of its weight for each of its sort that is 
 _SPECIALIST = 0.12  # the least weight of a specialist's first finding: its owner expects to be told
 _NAMED_DRIVERS = 3
 _ENOUGH = 3  # findings, after which slight ones are only padding
+_BEFORE_MIX = 2
 _SLIGHT = 0.003
 _FIGURE = re.compile(r"\d+(?:[.,]\d+)+[%KMB万亿]?|\d+[%KMB万亿]|(?<!\d)\d{3}(?!\d)")  # not days or years
 
@@ -46,7 +48,9 @@ def specialists(
     for at, finding in enumerate(found):
         is_on_lead = bool(set(finding.facts.get("columns", [])) & set(scope.main.columns))
         least = _SPECIALIST * 0.7 ** kinds[:at].count(finding.kind)
-        if finding is not opening:
+        if finding.kind == "distribution":  # it describes, and so ranks with the search's descriptions
+            weighed.append(finding.model_copy(update={"weight": EXPECTED}))
+        elif finding is not opening:
             raised = finding.model_copy(update={"weight": max(finding.weight, least)})
             is_central = is_on_lead or (opening is not None and opening.kind == finding.kind)
             weighed += scaled(
@@ -100,15 +104,28 @@ def opened_by(opening: Finding, scope: SearchScope) -> tuple[Finding, list[Kpi]]
 def ranked(findings: Sequence[Finding], headline: Finding, kpis: Sequence[Kpi]) -> list[Finding]:
     """Heaviest first, less any that tells what the headline or another does."""
     kept: list[Finding] = []
-    rates = [format_share(kpi.value) for kpi in kpis if kpi.style == "share"]
+    rates = [format_rate(kpi.value) for kpi in kpis if kpi.style == "share"]
     for finding in sorted(findings, key=_precedence):
         told = [headline, *kept]
-        texts = [*(earlier.text for earlier in told), *([] if _splits(finding) else rates)]
+        texts = [*(earlier.text for earlier in told), *([] if splits_of(finding) else rates)]
         if _has_news(finding, texts) and not any(_repeats(finding, earlier) for earlier in told):
             alike = sum(_sort_of(earlier) == _sort_of(finding) for earlier in kept)
             kept.append(finding.model_copy(update={"weight": finding.weight * _AGAIN ** max(alike - 1, 0)}))
-    kept.sort(key=lambda finding: -finding.weight)
+    kept = _with_mix_early(sorted(kept, key=lambda finding: -finding.weight))
     return [finding for at, finding in enumerate(kept) if at < _ENOUGH or finding.weight >= _SLIGHT]
+
+
+def _with_mix_early(findings: list[Finding]) -> list[Finding]:
+    """However much has moved, a reader learns what the whole is made of before the third such thing."""
+    at = next((at for at, f in enumerate(findings) if _is_mix(f) and f.weight >= EXPECTED), 0)
+    if at <= _BEFORE_MIX:
+        return findings
+    raised = findings[at].model_copy(update={"weight": findings[_BEFORE_MIX].weight})
+    return [*findings[:_BEFORE_MIX], raised, *findings[_BEFORE_MIX:at], *findings[at + 1 :]]
+
+
+def _is_mix(finding: Finding) -> bool:
+    return finding.kind == "distribution" and {"segment", "share"} <= set(finding.facts)
 
 
 def _precedence(finding: Finding) -> tuple[bool, bool, float]:
@@ -128,6 +145,7 @@ def _has_news(finding: Finding, told: Sequence[str]) -> bool:
     seen = figures & (shown | rests if finding.kind == "difference" else shown)
     only_counts = all(figure.replace(",", "").isdigit() for figure in seen)
     is_new = len(seen) < max(2, len(figures) / 2) or only_counts
+    is_new |= _is_mix(finding) and format_rate(finding.facts["share"]) not in shown | rests
     return is_new or bool({"yearly_growth", "largest"} & set(finding.facts))
 
 
@@ -137,19 +155,21 @@ def _repeats(finding: Finding, earlier: Finding) -> bool:
     if (finding.kind, earlier.kind) == ("trend", "summary") and "yearly_growth" not in own:
         return all(own[name] == other.get(name) for name in ("columns", "direction"))
     if (finding.kind, earlier.kind) == ("distribution", "summary") and "p_value" in other:
-        return bool(_splits(finding) & _splits(earlier))  # an experiment's arms
+        return bool(splits_of(finding) & splits_of(earlier))  # an experiment's arms
     if not set(own.get("columns", [])) & set(other.get("columns", [])):
         return False
+    if finding.kind == "difference" and _is_mix(earlier) and own.get("segment") == other["segment"]:
+        return bool(own.get("mean", 0) > own.get("mean_otherwise", 0))  # the largest has the larger rows
     if finding.kind == "correlation":
-        return bool(set(own["columns"]) & _splits(earlier))
+        return bool(set(own["columns"]) & splits_of(earlier))
     compares = finding.kind == "difference" or "cases" in own
     is_alike = earlier.kind not in ("distribution", "change") or ("cases" in other and "cases" in own)
     return ((compares and is_alike) or (finding.kind == "change" and earlier.kind == "durations")) and bool(
-        _splits(finding) & _splits(earlier)
+        splits_of(finding) & splits_of(earlier)
     )
 
 
-def _splits(finding: Finding) -> set[str]:
+def splits_of(finding: Finding) -> set[str]:
     """The columns whose groups it compares."""
     facts, charted = finding.facts, finding.chart.columns if finding.chart else []
     named = facts.get("segment") or facts.get("drivers", [])[:_NAMED_DRIVERS]

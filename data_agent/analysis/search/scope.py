@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -22,7 +23,7 @@ from data_agent.glossary.headers import read_header
 from data_agent.language import Language, say
 from data_agent.meaning.card import Metric
 from data_agent.tables.dataset import Dataset
-from data_agent.tables.profile import labels, profile
+from data_agent.tables.profile import labels, profile, sample
 from data_agent.tables.query.conditions import segment_filters
 from data_agent.tables.query.snapshots import panel_keys
 from data_agent.tables.query.spec import Condition, Filter, Measure
@@ -66,18 +67,22 @@ class SearchScope:
     def total(self) -> StudiedMetric:
         """What segments have shares of."""
         main = self.main
-        is_signed = main.known is not None and len(main.known.measures) > 1
+        is_signed = (main.known is not None and len(main.known.measures) > 1) or _has_losses(main)
         balances = main.measure.function == "last" and bool(panel_keys(self.dataset))
         if (main.additive and not is_signed) or balances:
             return main
         amounts = (metric for metric in self.metrics[1:4] if metric.is_takings and metric.own_column)
-        return next(amounts, counted(main))
+        # A ratio's own totals, such as the hours behind a rate of utilization.
+        parts = (m for m in self.metrics[1:] if m.additive and m.own_column and m.columns[0] in main.columns)
+        return next(chain(amounts, parts), counted(main))
 
     @property
     def averaged(self) -> list[StudiedMetric]:
         """Averages, rates and ratios, whose groups can be compared whatever their size."""
         others = [metric for metric in _searched(self.metrics) if quotient_of(metric.measure)]
         others = [metric for metric in others if metric is self.main or not _is_still_open(metric)]
+        if self.main.is_understood:  # then a gap in a mere trait of the rows is beside the point
+            others = [m for m in others if m is self.main or m.good or (m.known and m.known.style == "money")]
         if self.main.date and not self.followed and self.dataset.card.row_concept is None:
             others = [metric for metric in others if metric is self.main]  # the rest only describe its places
         return [*filter(None, [self.per_row]), *others][:_MOST_AVERAGED]
@@ -129,6 +134,12 @@ class SearchScope:
         return weighed
 
 
+def _has_losses(metric: StudiedMetric) -> bool:
+    """Whether it is a profit that most rows lack, so that a share of what is left would mean nothing."""
+    column = metric.own_column if metric.is_takings and metric.is_a("profit") else None
+    return column is not None and bool((sample(metric.table)[column.name].astype(float) < 0).mean() > 0.5)
+
+
 def scaled(findings: Iterable[Finding], factor: float) -> list[Finding]:
     """Beyond a point, a larger move is no more worth telling: it is a small base."""
     return [
@@ -154,6 +165,8 @@ def choose_scope(dataset: Dataset, request: AnalysisRequest, lead: Metric, langu
     view, (measure,) = bind(dataset, [lead])
     main = StudiedMetric(view, measure, language, _date(dataset, request, lead))
     playbook = playbook_for(main)
+    if playbook.follows == "nothing" and not (request.date or request.period or request.grain):
+        main = replace(main, date="")
     metrics = with_companions(main, playbook.favourites)
     groupable = [name for name in timeless_segments(dataset) if name != main.date]
     asked = [

@@ -1,11 +1,13 @@
 """Findings about single rows: one that is a large part of a total, and the best rated of a list."""
 
+import math
 from collections.abc import Sequence
 
 from data_agent.analysis.search.descriptions import BACKGROUND
 from data_agent.analysis.study.metric import StudiedMetric, rows_query, within
 from data_agent.analysis.wording.tables import table_of
 from data_agent.core.results import Finding
+from data_agent.glossary import is_a
 from data_agent.language import join_sentences, join_words, say
 from data_agent.language.formats import format_share
 from data_agent.language.text import shorten
@@ -62,6 +64,8 @@ def with_giant_row(
     giant = giant_row_finding(metric)
     if giant is None:
         return list(findings)
+    if any(math.isclose(finding.facts.get("share", 0), giant.facts["share"]) for finding in findings):
+        return list(findings)  # it has been told by name
     largest = giant.facts["largest"]
     measures = [Measure(function="max", column=metric.measure.column), metric.measure]
 
@@ -85,7 +89,9 @@ def row_names(metric: StudiedMetric) -> str | None:
         return None
     # A name comes before its figures, where a comment comes after.
     earlier = map(dataset.column, dataset.names[: dataset.names.index(column.name)])
-    texts = (rows[c.name].dropna().astype(str) for c in earlier if c.type == "text" and c.role != "id")
+    coded = [e.key for e in dataset.card.entities if e.is_row and is_a(e.concept, "company", "product")]
+    naming = sorted((c for c in earlier if c.role != "id" or c.name in coded), key=lambda c: c.role == "id")
+    texts = (rows[c.name].dropna().astype(str) for c in naming if c.type == "text")
     names = (t for t in texts if t.nunique() >= 0.6 * len(rows) and t.str.len().median() <= _LONGEST_NAME)
     return next((str(text.name) for text in names), None)
 

@@ -40,6 +40,8 @@ def _fewest_members(dataset: Dataset, name: str) -> int | None:
     column, concept = dataset.column(name), card.columns[name].concept
     if column.type not in ("text", "integer") or is_a(concept, *words["never_sampled"]):
         return None
+    if card.columns[name].order:  # "Room service" holds marks from Poor to Good, and no rooms
+        return None
     if column.role == "id" or name.strip().lower() in words["studied"]:
         return FEWEST_MEMBERS
     if len(name.split()) > _MOST_NAME_WORDS:  # a question about a shop is no list of shops

@@ -21,8 +21,9 @@ from data_agent.analysis.study.measures import (
     with_hidden,
 )
 from data_agent.analysis.timeseries.series import TimeSeries, choose_grain, is_additive, time_series
-from data_agent.analysis.wording.phrases import segment_name, short_name, span_name, spoken
-from data_agent.analysis.wording.units import PER_CENT, in_unit, stated_unit, with_unit
+from data_agent.analysis.wording.agreement import agreeing
+from data_agent.analysis.wording.phrases import as_answer, segment_name, short_name, span_name, spoken
+from data_agent.analysis.wording.units import PER_CENT, format_rate, in_unit, stated_unit, with_unit
 from data_agent.charts.fold import MOST_LINE_POINTS
 from data_agent.core.chart import Chart, ChartKind, Series
 from data_agent.core.results import Finding
@@ -31,7 +32,7 @@ from data_agent.glossary.concepts import Direction
 from data_agent.language import Language, join_sentences, join_words, say
 from data_agent.language.formats import format_number, format_period, format_rounded, format_share
 from data_agent.language.text import capitalised
-from data_agent.meaning.card import Metric, TimeUnit
+from data_agent.meaning.card import ROW_COUNT, Metric, TimeUnit
 from data_agent.tables.dataset import Column, Dataset
 from data_agent.tables.output import label_of, plain
 from data_agent.tables.profile import labels, sample
@@ -113,6 +114,11 @@ class StudiedMetric:
         return self.known.good if self.known else None
 
     @property
+    def is_understood(self) -> bool:
+        """Whether the glossary knows what it measures, which it does not of the rows' count."""
+        return self.known is not None and self.known.key not in (None, ROW_COUNT)
+
+    @property
     def style(self) -> str | None:
         if isinstance(self.measure, MetricMeasure):
             return "share" if self.measure.metric.style == "share" else None
@@ -178,7 +184,7 @@ class StudiedMetric:
 
     def condition(self, column: str, value: Any) -> str:
         """ "plan is Free"."""
-        label = label_of(value, self.language)
+        label = label_of(as_answer(self.dataset, column, value), self.language)
         return say("metric.condition", self.language, column=self.called(column), value=label)
 
     @property
@@ -199,11 +205,12 @@ class StudiedMetric:
         # Chinese counts each kind of thing with its own word, but any records with the same one.
         is_bare = nouns["rows"].endswith(say("metric.row_many", self.language))
         nouns["records"] = nouns["rows"] if is_bare else say("metric.records", self.language, **nouns)
-        return say(key, self.language, **{"name": self.name, "Name": self.label, **nouns, **values})
+        text = say(key, self.language, **{"name": self.name, "Name": self.label, **nouns, **values})
+        return agreeing(text, self.label)
 
     def show(self, value: float | None) -> str:
         if self.style == "share":
-            return format_share(value)
+            return format_rate(value)
         return in_unit(value, self.unit, partial(format_rounded, language=self.language))
 
     def show_gap(self, gap: float) -> str:

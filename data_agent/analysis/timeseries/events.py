@@ -106,6 +106,7 @@ def detect(
         worst = first + int(np.nanargmax(np.abs(swings[span])))
         at = first + np.flatnonzero(np.isfinite(raw[span])) if series.additive else [worst]
         actual, usual, score = float(raw[at].sum()), float(expected[at].sum()), float(strength[span].max())
+        usual *= abs(usual) > 1e-9 * abs(actual)  # what smoothing leaves of zero is no base for a ratio
         return Anomaly(values.index[first], values.index[last], actual, usual, score, last - first + 1)
 
     gap = 1 if SECONDS[series.grain] >= SECONDS["day"] else max(len(raw) // 200, 2)

@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from data_agent.analysis.wording.phrases import short_name
+from data_agent.analysis.wording.phrases import as_answer, short_name
 from data_agent.analysis.wording.tables import table_of
 from data_agent.analysis.wording.units import in_unit, stated_unit
 from data_agent.core.chart import Chart, ChartKind, Series
@@ -67,7 +67,7 @@ class Narrator:
                 f"{name} ≠ {listed}" if test.negate else self.say("common.labelled", label=name, text=listed)
             )
 
-        return capitalised(self.say("common.semicolon").join(map(one, tests)))
+        return capitalised(self.say("common.semicolon").join(map(one, map(self._answered, tests))))
 
     def many(self, key: str | None) -> str:
         """What the values of a key column are called."""
@@ -80,7 +80,14 @@ class Narrator:
         return label_of(value, self.language)
 
     def condition(self, filters: Sequence[Filter]) -> str:
-        return describe_filters(self.dataset, filters, self.language, self.name)
+        tests = [self._answered(test) if isinstance(test, Condition) else test for test in filters]
+        return describe_filters(self.dataset, tests, self.language, self.name)
+
+    def _answered(self, test: Condition) -> Condition:
+        if test.op not in ("==", "in"):
+            return test
+        value, *values = (as_answer(self.dataset, test.column, each) for each in (test.value, *test.values))
+        return test.model_copy(update={"value": value, "values": values})
 
     def show(self, value: float, column: str | None = None) -> str:
         """A figure for a sentence, in its column's unit."""

@@ -38,12 +38,19 @@ def short_name(dataset: Dataset, column: str, language: Language) -> str:
     return spoken(question[0] if question and len(short.split()) > 3 else short)
 
 
+def as_answer(dataset: Dataset, column: str, value: Any) -> Any:
+    """A flag's 1 or 0 as the yes or no that it stands for."""
+    is_flag = column in dataset.names and dataset.column(column).meaning == "flag"
+    return bool(value) if is_flag and value in (0, 1) else value
+
+
 def segment_name(segment: Segment, language: Language, called: Callable[[str], str] = spoken) -> str:
     """ "East × Furniture". A label that says little by itself comes with its column."""
 
     def part(column: str, value: Any) -> str:
         name = label_of(value, language)
-        telling = isinstance(value, str) and (not name.isascii() or sum(map(str.isalpha, name)) > 2)
+        letters = sum(map(str.isalpha, name))
+        telling = isinstance(value, str) and (not name.isascii() or letters > (0 if len(name) > 5 else 2))
         if telling and name.casefold() not in vocabulary("findings")["vague_labels"]:
             return name
         return say("metric.labelled", language, column=called(column), value=name)

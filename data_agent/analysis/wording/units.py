@@ -5,12 +5,13 @@ from collections.abc import Callable
 from functools import lru_cache
 
 from data_agent.language import vocabulary
-from data_agent.language.formats import NO_VALUE
+from data_agent.language.formats import NO_VALUE, format_number, format_share
 from data_agent.language.text import HAN
 from data_agent.tables.dataset import Column, Dataset
 from data_agent.tables.profile import sample
 
 PER_CENT = "%"  # of values that are themselves in per cent, such as 8.3
+_LEAST_RATE = 1e-7
 _SIGNS = tuple("$€£¥￥₹₩")
 _BRACKETED = re.compile(r"[(（\[]([^)）\]]+)[)）\]]")
 
@@ -66,3 +67,10 @@ def with_unit(label: str, unit: str) -> str:
     """A heading for bare numbers, which are as the file has them."""
     is_told = unit in _SIGNS or unit in _BRACKETED.findall(label) or (unit == PER_CENT and unit in label)
     return label if not unit or is_told else f"{label} ({unit})"
+
+
+def format_rate(fraction: float | None) -> str:
+    """As a share, but to two digits under 1%, where rates of clicks or claims would all look alike."""
+    if fraction is None or not _LEAST_RATE <= fraction < 0.00995:
+        return format_share(fraction)
+    return format_number(float(f"{fraction * 100:.2g}")) + PER_CENT

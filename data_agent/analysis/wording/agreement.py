@@ -1,0 +1,25 @@
+"""Make a sentence's verb agree with a name that is plural: "Visits peak", but "Number of visits peaks"."""
+
+import re
+
+from data_agent.glossary import senses, tokens
+
+_PLURAL_VERBS = {"is": "are", "was": "were", "has": "have"} | {
+    f"{verb}s": verb for verb in ("peak", "dip", "come", "differ", "show", "tend")
+}
+_SINGULAR_HEADS = {"average", "avg", "median", "of", "per", "to", "in", "for"}
+
+
+def agreeing(sentence: str, subject: str) -> str:
+    """Only where the sentence begins with the subject and its verb."""
+    verb = re.match(rf"{re.escape(subject)} ([a-z]+)\b", sentence)
+    if not verb or verb[1] not in _PLURAL_VERBS or not _is_plural(subject):
+        return sentence
+    return f"{subject} {_PLURAL_VERBS[verb[1]]}{sentence[verb.end() :]}"
+
+
+def _is_plural(name: str) -> bool:
+    words = tokens(name)
+    if not re.search(r"[a-z]{2}[^siu\W]s$", name) or _SINGULAR_HEADS & set(words):
+        return False
+    return any(sense.part == "noun" for sense in senses(words[-1:]))
