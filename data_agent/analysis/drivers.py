@@ -114,7 +114,9 @@ def _as_observed(study: DriverStudy, ranking: Finding) -> Finding:
     tests = [[one.condition] for one in study.influences if one.is_plain][:_TOLD]
     seen = study.each_observed[[one.is_plain for one in study.influences]].head(_TOLD)
     first, *more = _group_figures(study, tests, seen)
-    texts = [narrator.sentence("observed", name=target.name, group=first)]
+    is_headline = target.columns == narrator.dataset.card.metrics[0].columns
+    words = {"name": target.name, "group": first, "overall": target.show(narrator, seen["overall"].iloc[0])}
+    texts = [narrator.sentence("observed" if is_headline else "observed_overall", **words)]
     texts += [narrator.say("observed_more", groups=narrator.say("common.semicolon").join(more))] * bool(more)
     levels = pd.Series(
         [*seen["level"], seen["overall"].iloc[0]],

@@ -8,6 +8,7 @@ from data_agent.analysis.periods.scorecard import counted, is_log_of_readings
 from data_agent.analysis.retention import repeat_findings
 from data_agent.analysis.search.answers import answer_findings
 from data_agent.analysis.search.composition import (
+    EXPECTED,
     FIRST_SPLIT,
     cases_finding,
     composition_findings,
@@ -36,6 +37,7 @@ from data_agent.language.text import distinct
 from data_agent.tables.profile import profile
 from data_agent.tables.query.spec import Measure
 
+_BESIDE_A_RATE = 0.5  # what the mix counts for where a total does not lead
 _MOST_SPLITS = 8
 _MOST_STATUSES = 8
 _EVERYONE = 0.99  # that all customers come back says only how long the table is
@@ -55,6 +57,8 @@ def group_findings(scope: SearchScope, bar: ChanceBar) -> list[Finding]:
     found += scope.weighted(
         ratios, [league_findings(m, scope.segments, bar, 2 if m is main else 1) for m in ratios[:2]]
     )
+    if not main.additive:  # where it differs comes before what the rows are made of
+        found = [_before_the_mix(f) if f.facts["columns"] == main.columns else f for f in found]
     told = [name for name in scope.segments if any(defines(name, metric) for metric in means)]
     outcomes = [name for name in scope.questions or scope.statuses if name not in told]
     outcomes = [] if scope.dataset.card.counts else outcomes  # a log's rows are not its cases
@@ -73,6 +77,11 @@ def group_findings(scope: SearchScope, bar: ChanceBar) -> list[Finding]:
         *(found for found in repeat_findings(main) if found.facts["repeat_rate"] < _EVERYONE),
     ]
     return [within(finding, scope.filters) for finding in found]
+
+
+def _before_the_mix(finding: Finding) -> Finding:
+    least = EXPECTED * FIRST_SPLIT * _BESIDE_A_RATE
+    return finding.model_copy(update={"weight": max(finding.weight, least + finding.weight / 10)})
 
 
 def descriptions(
@@ -107,7 +116,7 @@ def _outcome_mixes(scope: SearchScope) -> list[Finding]:
         found.append(share_finding(next(amounts, counted(main)), name))
     is_central = bool(found)
     statuses = [name for name in scope.statuses if name in several and facts[name].distinct <= _MOST_STATUSES]
-    found = found or [share_finding(counted(main), name) for name in statuses[:1]]
+    found = found or [share_finding(counted(main), name) for name in statuses[:1] if not defines(name, main)]
     return scaled((mix for mix in found if mix and mix.facts["share"] < 0.9), 6 if is_central else 1.5)
 
 
@@ -145,7 +154,7 @@ def _sources(scope: SearchScope, claims: list[Finding]) -> list[Finding]:
     # Where rows are readings or figures for a period, their number says nothing.
     if total.counts_rows and main.date and (is_log_of_readings(main) or not card.row_concept):
         return cases
-    return [*cases, *scaled(composition_findings(total, columns, told, 1 if cases else 2), 0.5)]
+    return [*cases, *scaled(composition_findings(total, columns, told, 1 if cases else 2), _BESIDE_A_RATE)]
 
 
 def _peak(scope: SearchScope, claims: list[Finding]) -> Finding | None:

@@ -69,6 +69,8 @@ def composition_findings(
     for name in sorted(filter(interests.get, columns), key=lambda name: -interests[name])[: 2 * most]:
         if len(found) == most or (found and interests[name] < _DULL * max(interests.values())):
             break
+        if found and metric.table.column(name).type != "text" and name not in keys:
+            continue  # shares of a grade or an hour do only for want of any other
         if any(_are_twins(codes[name], codes[other]) for other in [*found, *told]):
             continue
         finding = share_finding(metric, name)
@@ -222,7 +224,7 @@ def cases_finding(metric: StudiedMetric, by: str) -> Finding | None:
         title=title,
         text=metric.say("findings.cases", **words),
         facts={"segment": {by: plain(top)}, "columns": metric.columns, "cases": float(own["__cases"])},
-        weight=EXPECTED,
+        weight=EXPECTED * 2,
         chart=group_bars(metric, title, rates, label_of(top, language), by, len(named)),
         evidence=group_table(metric, by, rates, largest["__rows"][rates.index].tolist()),
         method=say("findings.cases_method", language),
