@@ -150,3 +150,22 @@ def test_a_small_rate_keeps_two_digits(fraction, text):
 )
 def test_a_verb_agrees_with_its_subject(subject, verb):
     assert agreeing(f"{subject} peaks in May.", subject) == f"{subject} {verb} in May."
+
+
+def test_the_statuses_of_counted_things_are_weighed_by_their_counts():
+    units = {"Completed": 80, "Cancelled": 15, "Pending": 5}
+    rows = [(day, status, count) for day in DAYS[:40] for status, count in units.items()]
+    outcome = search(pd.DataFrame(rows, columns=["date", "status", "quantity"]))
+    assert "Completed leads with 80.0% of quantity" in texts(outcome)
+
+
+def test_a_year_whose_amounts_are_not_yet_entered_is_no_fall():
+    frame = sales(rows=3000)
+    frame.loc[frame["date"] >= "2024", "revenue"] = 0
+    assert search(frame).findings[0].text.startswith("Revenue came to")
+
+
+def test_the_top_of_a_league_of_schools_is_named_but_not_of_pupils():
+    frame = pd.DataFrame({"school": [f"School {at}x" for at in range(40)], "score": np.arange(40) * 1.5 + 30})
+    assert "School 39x (88.5)" in texts(search(frame))
+    assert "39x" not in texts(search(frame.rename(columns={"school": "student name"})))

@@ -116,7 +116,9 @@ def _outcome_mixes(scope: SearchScope) -> list[Finding]:
         found.append(share_finding(next(amounts, counted(main)), name))
     is_central = bool(found)
     statuses = [name for name in scope.statuses if name in several and facts[name].distinct <= _MOST_STATUSES]
-    found = found or [share_finding(counted(main), name) for name in statuses[:1] if not defines(name, main)]
+    # Where each row holds a count of things, it is those that have the status.
+    things = main if main.additive and not main.is_takings else counted(main)
+    found = found or [share_finding(things, name) for name in statuses[:1] if not defines(name, main)]
     return scaled((mix for mix in found if mix and mix.facts["share"] < 0.9), 6 if is_central else 1.5)
 
 
@@ -152,7 +154,7 @@ def _sources(scope: SearchScope, claims: list[Finding]) -> list[Finding]:
         traits = [name for name in columns if name not in told and not tells_outcome(card, name)]
         cases = list(islice(filter(None, (cases_finding(main, name) for name in traits[:3])), 2))
     # Where rows are readings or figures for a period, their number says nothing.
-    if total.counts_rows and main.date and (is_log_of_readings(main) or not card.row_concept):
+    if total.counts_rows and main.date and (is_log_of_readings(main) or card.is_summary):
         return cases
     return [*cases, *scaled(composition_findings(total, columns, told, 1 if cases else 2), _BESIDE_A_RATE)]
 

@@ -62,6 +62,7 @@ def composition_findings(
         # A later column must be more telling to displace an earlier, more natural one.
         is_named = metric.table.column(name).type == "text"
         readable = 1 if is_named else 0.3 if name in keys else 0.1
+        readable *= 0.2 if values.sum() - totals.sum() > totals[0] else 1  # the blanks would lead
         return (min(lead, 0.3) + 0.02) * 0.8 ** columns.index(name) * readable
 
     interests = {name: interest(name) for name in columns}

@@ -87,8 +87,8 @@ def _comparison(scope: SearchScope, request: AnalysisRequest) -> PeriodCompariso
         years = now.start.year - first.year - (now.moved("year", first.year - now.start.year).start < first)
         earliest = now.moved("year", -years)
         then = earliest if years >= _LONG_RUN and math.isfinite(lead.value(earliest)) else then
-    if _too_thin(lead, now, then):
-        return None
+    if _too_thin(lead, now, then) or (not is_asked and lead.additive and lead.value(now) == 0):
+        return None  # a total of nothing, from rows that are there, has yet to be entered
     comparison = PeriodComparison(lead, then, now)
     return None if math.isnan(comparison.change) else comparison
 

@@ -134,7 +134,7 @@ def _precedence(finding: Finding) -> tuple[bool, bool, float]:
 
 
 def _sort_of(finding: Finding) -> tuple[str, object]:
-    return finding.kind, finding.facts.get("columns")
+    return finding.kind, (finding.facts.get("columns"), "median" in finding.facts)
 
 
 def _has_news(finding: Finding, told: Sequence[str]) -> bool:

@@ -11,6 +11,7 @@ from data_agent.glossary import is_a
 from data_agent.language import join_sentences, join_words, say
 from data_agent.language.formats import format_share
 from data_agent.language.text import shorten
+from data_agent.meaning.usage import concept_of
 from data_agent.tables.profile import profile, sample
 from data_agent.tables.query.evaluate import aggregate
 from data_agent.tables.query.spec import Condition, Filter, Measure, Query
@@ -22,6 +23,7 @@ _SWAYS = 0.1  # of the rows behind another finding
 _NAMED = 3
 _LISTED = 8
 _LONGEST_NAME = 45
+_RANKED = ("school", "company", "product", "location", "team")
 
 
 def giant_row_finding(metric: StudiedMetric) -> Finding | None:
@@ -99,10 +101,12 @@ def row_names(metric: StudiedMetric) -> str | None:
 def best_rated_finding(metric: StudiedMetric) -> Finding | None:
     """The top of a rated list."""
     column, language, rows = metric.own_column, metric.language, sample(metric.table)
-    named_by = row_names(metric) if metric.is_a("rating") else None
+    named_by = row_names(metric) if metric.is_a("rating", "score") else None
     title = metric.table.column(named_by) if named_by else None
     if not (column and title) or rows[title.name].nunique() < 0.9 * len(rows):
         return None
+    if not metric.is_a("rating") and not is_a(concept_of(metric.table, title.name), *_RANKED):
+        return None  # a report that is passed around lists no people by their marks
     rated = rows[[title.name, column.name]].dropna().drop_duplicates(title.name)
     best = rated.astype({column.name: float}).nlargest(_LISTED, column.name, keep="all")
     if not _NAMED <= len(best) <= len(rated) / 4:  # where many share the top mark, none stands out

@@ -11,11 +11,11 @@ _SINGULAR_HEADS = {"average", "avg", "median", "of", "per", "to", "in", "for"}
 
 
 def agreeing(sentence: str, subject: str) -> str:
-    """Only where the sentence begins with the subject and its verb."""
-    verb = re.match(rf"{re.escape(subject)} ([a-z]+)\b", sentence)
+    """Only where the sentence, or a clause after a comma, begins with the subject and its verb."""
+    verb = re.search(rf"(?:^|, ){re.escape(subject)} ([a-z]+)\b", sentence)
     if not verb or verb[1] not in _PLURAL_VERBS or not _is_plural(subject):
         return sentence
-    return f"{subject} {_PLURAL_VERBS[verb[1]]}{sentence[verb.end() :]}"
+    return sentence[: verb.start(1)] + _PLURAL_VERBS[verb[1]] + sentence[verb.end() :]
 
 
 def _is_plural(name: str) -> bool:

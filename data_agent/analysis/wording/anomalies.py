@@ -8,6 +8,7 @@ from data_agent.analysis.study.metric import growth, outline, plotted, rows_quer
 from data_agent.analysis.timeseries.events import Anomaly
 from data_agent.analysis.timeseries.incidents import Incident, Watch
 from data_agent.analysis.timeseries.series import TimeSeries
+from data_agent.analysis.wording.agreement import agreeing
 from data_agent.analysis.wording.tables import heading
 from data_agent.core.chart import Chart
 from data_agent.core.results import Finding, Table
@@ -151,7 +152,7 @@ def incident_finding(incident: Incident, language: Language, chart: Chart | None
     }
     return Finding(
         kind="anomaly",
-        text=join_sentences(parts, language),
+        text=agreeing(join_sentences(parts, language), watch.metric.name),
         title=say(
             f"anomalies.title_{_shape(event)}",
             language,
