@@ -276,11 +276,15 @@ def _subject(matches: list[ConceptMatch], words: tuple[str, ...]) -> ConceptMatc
     if last and (measured := _measured_in(last, earlier, words)):
         return measured
     is_vague = last is not None and last.end - last.start == 1 and words[last.start] in _VAGUE
+    is_vague = is_vague and bool(last and earlier and _may_qualify(last, earlier[-1]))
     if not (last and earlier and (last.concept.key in _WEAK or is_vague)):
         return last
     before = max(earlier, key=lambda match: match.place)
     # "Sales quantity" is no revenue, and "age count" no age.
-    if before.concept.key == "price" and last.concept.key == "amount":  # 售价金额 is price times quantity
+    is_unsupported = before.concept.aggregate == "mean" and before.support < 0.6  # "close amount", of a claim
+    if (
+        before.concept.key == "price" or is_unsupported
+    ) and last.concept.key == "amount":  # 售价金额 is price times quantity
         return last
     units = {last.concept.unit, before.concept.unit}
     if (
@@ -291,6 +295,11 @@ def _subject(matches: list[ConceptMatch], words: tuple[str, ...]) -> ConceptMatc
     ):
         return last
     return ConceptMatch(before.concept, before.start if before.end == last.start else last.start, last.end)
+
+
+def _may_qualify(last: ConceptMatch, before: ConceptMatch) -> bool:
+    """Minutes and money are spent, and marks are not."""
+    return last.concept.key != "spend" or before.concept.unit != "score"
 
 
 def _measured_in(
@@ -320,6 +329,8 @@ def _marks(name: str, words: tuple[str, ...]) -> frozenset[str]:
     every_word, values = header_words(name[:_LONGEST_HEADER]), vocabulary("columns")["values"]
     marks = {mark for mark, _ in _marks_in(every_word)} - _ENDINGS
     marks |= {mark for mark, end in _marks_in(words) if end == len(words)}
+    if "单位)" in name.replace("）", ")"):  # "数量(主单位)" says in which unit, where "单位成本" is for each
+        marks -= {"averaged"} - {mark for mark, _ in _marks_in(words)}
     tests = {
         "id": words and words[-1].endswith("id") and not words[-1].endswith(tuple(values["not_ids"])),
         "id_ending": name.rstrip().endswith("#"),

@@ -1,5 +1,6 @@
 """Match words to the glossary. Spaces and punctuation never matter: "no-show", "No_show", "noshow"."""
 
+import math
 import re
 from collections import defaultdict
 from collections.abc import Sequence
@@ -8,13 +9,15 @@ from functools import cache, lru_cache
 from typing import Literal
 
 from data_agent.glossary.concepts import Concept, Kind, concepts
-from data_agent.glossary.words import Form, base_forms, tokens
+from data_agent.glossary.likeness import rank_of
+from data_agent.glossary.words import Form, spellings, tokens
 from data_agent.language import vocabulary
 
 Part = Literal["noun", "header", "verb", "state", "high", "low"]
 
 _LONGEST_PHRASE = 8
 _LONGEST_WORD = 40
+_COMMON, _RAREST = 6000, 11  # the rank of a common word, and the logarithm of more than any rank
 _PUNCTUATION = re.compile(r"[^\w\n]|_")
 _PARTS_OF_FORM: dict[Form, tuple[Part, ...]] = {
     "base": ("noun", "header", "verb", "state", "high", "low"),
@@ -57,16 +60,10 @@ def concepts_named(phrase: str) -> list[Concept]:
 
 @lru_cache(maxsize=65536)
 def senses(words: tuple[str, ...]) -> tuple[Sense, ...]:
-    """The first or the last word may be inflected: "signed up", "unit prices"."""
-    if not words:
-        return ()
-    spellings = [("".join((*words[:-1], base)), form) for base, form in base_forms(words[-1])]
-    if len(words) > 1:
-        spellings += [("".join((base, *words[1:])), form) for base, form in base_forms(words[0])[1:]]
     index, known = _index(), concepts()
     found = (
         Sense(known[key], part, form)
-        for spelling, form in spellings
+        for spelling, form in spellings(words)
         for key, part in index.get(spelling, ())
         if part in _PARTS_OF_FORM[form]
     )
@@ -107,7 +104,7 @@ def header_words(text: str) -> tuple[str, ...]:
 def _split(word: str) -> tuple[str, ...]:
     if not (5 <= len(word) <= _LONGEST_WORD and word.isascii() and word.isalpha()) or senses((word,)):
         return (word,)
-    return _known_parts(word) or _respelt(word) or _known_ending(word)
+    return _known_parts(word) or _respelt(word) or _likeliest_parts(word)
 
 
 def _respelt(word: str) -> tuple[str, ...]:
@@ -131,16 +128,31 @@ def _long_measures() -> dict[str, list[str]]:
     return found
 
 
-def _known_ending(word: str) -> tuple[str, ...]:
-    """ "Vgsales" are sales and "nycflights" are flights, whatever their starts mean."""
-    for cut in range(2, len(word) - 4):
-        found = (s.concept for s in senses((word[cut:],)) if s.part == "noun")
-        is_plural = word.endswith("s") and len(word) - cut > 5
-        if any(
-            (c.unit == "money" and c.field == "general") or (c.kind == "entity" and is_plural) for c in found
-        ):
-            return word[:cut], word[cut:]
-    return (word,)
+def _likeliest_parts(word: str) -> tuple[str, ...]:
+    """The commonest words that spell what is no word itself: "fraudblocked". One part may be unknown."""
+    if rank_of(word) is not None:
+        return (word,)
+    best: list[tuple[float, tuple[str, ...]]] = [(0, ())]
+    for end in range(1, len(word) + 1):
+        ways = (
+            (cost + _rarity(word[start:end]), (*parts, word[start:end]))
+            for start, (cost, parts) in enumerate(best)
+        )
+        best.append(min(ways))
+    parts = best[-1][1]
+    unknown = [part for part in parts if _rarity(part) > _RAREST]
+    is_telling = any(_is_word(part) and len(part) > 2 + 2 * len(unknown) for part in parts)
+    return parts if (is_telling and len(unknown) < 2) or (not unknown and len(word) > 7) else (word,)
+
+
+def _rarity(part: str) -> float:
+    """By Zipf's law, the logarithm of a word's rank. Short words spell too many others by chance."""
+    if part in _SHORT_WORDS or part in vocabulary("words")["abbreviations"]:
+        return _RAREST - 3 + (len(part) < 3)
+    rank = rank_of(part) if len(part) > 2 else None
+    if rank is None or (len(part) == 3 and rank > _COMMON and not senses((part,))):
+        return _RAREST - 1 if len(part) > 3 and _is_word(part) else _RAREST + 2 * len(part)
+    return math.log(rank + 1000)
 
 
 @lru_cache(maxsize=16384)
@@ -183,7 +195,7 @@ def _index() -> dict[str, list[tuple[str, Part]]]:
             phrases += listed
             entries += [(key, part)] * len(listed)
     index: dict[str, list[tuple[str, Part]]] = {}
-    spellings = _PUNCTUATION.sub("", "\n".join(phrases).lower()).split("\n")
-    for spelling, entry in zip(spellings, entries, strict=False):
+    spelt = _PUNCTUATION.sub("", "\n".join(phrases).lower()).split("\n")
+    for spelling, entry in zip(spelt, entries, strict=False):
         index.setdefault(spelling, []).append(entry)
     return index

@@ -72,6 +72,14 @@ def base_forms(word: str) -> tuple[tuple[str, Form], ...]:
     return tuple(found)
 
 
+def spellings(words: tuple[str, ...]) -> list[tuple[str, Form]]:
+    """A phrase without spaces. Its first or last word may be inflected: "signed up", "unit prices"."""
+    found = [("".join((*words[:-1], base)), form) for last in words[-1:] for base, form in base_forms(last)]
+    if len(words) > 1:
+        found += [("".join((base, *words[1:])), form) for base, form in base_forms(words[0])[1:]]
+    return found
+
+
 def plural(noun: str) -> str:
     head, of, rest = noun.partition(" of ")
     start, space, last = head.rpartition(" ")
