@@ -69,6 +69,8 @@ def _describe(evidence: TableEvidence, column: Column) -> ColumnCard:
         and "counted" not in header.marks
     ):
         concept = None
+    elif _key(concept) == "discount" and column.nature == "flow":
+        concept = known("discount_amount")
     elif _key(concept) == "amount" and column.meaning == "price":
         concept = known("unit_price")
     elif column.role == "date" and "planned" in header.marks and not listed(_key(concept), "plans"):

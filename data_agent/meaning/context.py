@@ -1,5 +1,6 @@
 """The parts of a card that its metrics are made from, and which column stands for each concept."""
 
+import re
 from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
@@ -74,7 +75,12 @@ class CardContext:
     def is_altered(self, column: ColumnCard) -> bool:
         """Whether its header makes it something other than its concept: "expected revenue", "refund cost"."""
         header, concept = self.evidence.headers[column.name], known(column.concept)
-        if not concept or not header.measure or not header.others(header.measure):
+        if (
+            not concept
+            or not header.measure
+            or "question" in header.marks
+            or not header.others(header.measure)
+        ):
             is_derived = bool(header.marks & {"averaged", "cumulative", "to_date"})
             return is_derived and concept is not None and concept.aggregate == "sum"
         outside = [
@@ -88,6 +94,16 @@ class CardContext:
     @cached_property
     def measures(self) -> list[ColumnCard]:
         return [c for c in self.columns.values() if c.aggregate and self.evidence.facts[c.name].present]
+
+    @cached_property
+    def is_of_weather(self) -> bool:
+        return bool(self.measures) and listed(self.measures[0].concept, "weather")
+
+    @cached_property
+    def earlier_years(self) -> list[str]:
+        """All but the latest of the years that headers name."""
+        words = {word for column in self.measures for word in self.evidence.headers[column.name].words}
+        return sorted(word for word in words if re.fullmatch(r"(19|20)\d\d", word))[:-1]
 
     @cached_property
     def wholes(self) -> set[str]:
@@ -201,14 +217,15 @@ class CardContext:
         )
 
     @property
-    def _lone_count(self) -> ColumnCard | None:
+    def lone_count(self) -> ColumnCard | None:
         """On the line of an order, a bare "count" is its quantity."""
-        return self.column("count") if is_a(self.row.concept, "order_line") else None
+        is_wanted = is_a(self.row.concept, "order_line") and not self.column("quantity")
+        return self.column("count") if is_wanted else None
 
     @cached_property
     def derived(self) -> dict[str, Formula]:
         """Quantity times price, less a discount given as a fraction, unless a column already holds it."""
-        quantity = self.column("units_sold") or self.column("quantity") or self._lone_count
+        quantity = self.column("units_sold") or self.column("quantity")
         price = self.column("unit_price") or self.column("price")
         if not quantity or not price or quantity.aggregate not in SUMS or price.aggregate != "mean":
             return {}

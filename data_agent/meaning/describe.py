@@ -65,6 +65,9 @@ def _describe(dataset: Dataset) -> Card:
     if row.logged and row.logged not in entities:
         entities = [row.logged, *entities]
     context = CardContext(evidence, columns, row, entities, happenings)
+    if count := context.lone_count:
+        columns[count.name] = count.model_copy(update={"concept": "quantity"})
+        context = CardContext(evidence, columns, row, entities, happenings)
     durations = find_durations(evidence, columns, date)
     made = [*ledger_metrics(context), *series_metrics(context), *measure_metrics(context, ratios)]
     standard = list(bound_metrics(context))

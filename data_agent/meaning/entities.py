@@ -43,6 +43,7 @@ def find_entities(evidence: TableEvidence, columns: Columns) -> list[Entity]:
     for (key, _), members in groups.items():
         column, name = max(members, key=lambda m: (m[0].role == "id", evidence.facts[m[0].name].distinct))
         label = next((other.name for other, _ in members if other is not column and other.role != "id"), None)
+        label = None if "name" in evidence.headers[column.name].words else label
         label = label or _description_of(evidence, columns, column)
         is_row = evidence.is_unique(column.name)
         entities.append(

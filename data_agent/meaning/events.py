@@ -31,6 +31,7 @@ def find_events(evidence: TableEvidence, columns: Columns) -> list[Happening]:
             found += _of_number(evidence, card, columns)
         elif column.role == "category" and column.type == "text":
             found += of_statuses(evidence, card)
+    found = _without_outvoted(evidence, found)
     found.sort(key=lambda happening: (not happening.event.when, -happening.strength))
     dates = {h.event.concept: h.event.date for h in reversed(found) if h.event.concept and h.event.date}
     return [
@@ -38,6 +39,26 @@ def find_events(evidence: TableEvidence, columns: Columns) -> list[Happening]:
             h, event=h.event.model_copy(update={"date": h.event.date or dates.get(h.event.concept or "")})
         )
         for h in found
+    ]
+
+
+def _without_outvoted(evidence: TableEvidence, found: list[Happening]) -> list[Happening]:
+    """Where a status says that deals were lost, a closing date does not say that they were won."""
+    stated = {
+        h.event.concept
+        for h in found
+        if h.event.columns[0] not in evidence.times and h.strength > 0.9 and not h.is_absence
+    }
+    belied = {
+        h.event.columns[0]
+        for h in found
+        if h.is_absence and h.event.concept in stated and listed(h.event.concept, "decisions")
+        if h.event.columns[0] in evidence.times and len(h.event.columns) == 1
+    }
+    return [
+        replace(h, event=h.event.model_copy(update={"when": []})) if h.event.columns[0] in belied else h
+        for h in found
+        if not (h.is_absence and h.event.columns[0] in belied)
     ]
 
 
@@ -51,6 +72,9 @@ def _answers(evidence: TableEvidence, column: Column) -> tuple[list[Value], list
         return ([1], [0]) if is_binary and column.nature != "flow" else None
     if column.role != "category" or not 0 < facts.distinct <= 6:
         return None
+    header = evidence.headers[column.name]
+    if facts.distinct == 1 and facts.missing and header.event and not header.others(header.event):
+        return [*labels(evidence.dataset, column.name)], []  # a mark, of any spelling, or none
     sides: dict[str | None, list[Value]] = defaultdict(list)
     for label in labels(evidence.dataset, column.name):
         keys = {sense.concept.key for sense in senses(tokens(str(label)))}

@@ -7,8 +7,10 @@ import numpy as np
 import pandas as pd
 
 from data_agent.glossary import Concept, concepts, is_a
+from data_agent.glossary.expectations import Expectation
 from data_agent.glossary.headers import Header, Topic, read_header, topic_of
 from data_agent.tables.dataset import Column, Dataset
+from data_agent.tables.expected import expectation_of
 from data_agent.tables.profile import ColumnProfile, profile, sample
 from data_agent.tables.titles import stated_measure
 
@@ -44,6 +46,10 @@ class TableEvidence:
         """As the columns' roles were read: by the other headers alone."""
         topic = topic_of(tuple(self.dataset.names))
         return {name: read_header(name, topic) for name in self.dataset.names}
+
+    @cached_property
+    def expected(self) -> Expectation:
+        return expectation_of(self.dataset.columns, self.title_texts)
 
     @cached_property
     def stated(self) -> Concept | None:

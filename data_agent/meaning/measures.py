@@ -154,12 +154,14 @@ def _claim(context: CardContext, column: ColumnCard, concept: Concept | None) ->
         (-0.3, evidence.dataset.column(column.name).unit_column is not None),
         (-1.5, is_demoted),
         (-0.2, "earlier" in header.marks),
+        (-0.2, any(word in context.earlier_years for word in header.words)),
         (-1.0, is_a(column.concept, "actual", "budget") and all(map(context.column, ("actual", "budget")))),
         (-1.2, column.money and context.happening("lost") is not None),  # lost deals are in its total
         (-0.7, is_a(column.concept, "population") and len(context.measures) > 2),
         (-0.8, facts.missing_share > 0.5),
         (-0.8, (evidence.numbers(column.name) == 0).mean() > 0.7),
         (-0.8, (evidence.numbers(column.name) == 0).mean() > 0.95),
+        (-1.5, listed(column.concept, "weather") and not context.is_of_weather),
         (-2.0, listed(column.concept, "never_lead")),
     )
     return score + sum(weight for weight, holds in signs if holds)

@@ -4,6 +4,7 @@ import re
 
 from data_agent.glossary import Concept, header_words, plural, tokens
 from data_agent.glossary.headers import BRACKETS, ConceptMatch, Header, filler
+from data_agent.glossary.likeness import rank_of
 from data_agent.glossary.words import base_forms, joined
 from data_agent.language import say, vocabulary
 from data_agent.language.text import HAN, shorten, without_break_tags
@@ -126,4 +127,5 @@ def _piece(piece: str, is_shouted: bool) -> str:
 def _written_out(token: str) -> tuple[str, ...]:
     """ "Customerid" is two words, and "daylight" is one."""
     parts = header_words(token)
-    return parts if len(parts) == 1 or parts[-1] in filler() else (token,)
+    is_spelt_out = rank_of(token) is None and all(rank_of(part) is not None for part in parts)
+    return parts if len(parts) == 1 or parts[-1] in filler() or is_spelt_out else (token,)

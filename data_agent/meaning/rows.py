@@ -3,12 +3,14 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from data_agent.glossary import is_a
+from data_agent.glossary import concepts_named, is_a, plural, tokens
+from data_agent.glossary.expectations import PANEL, noun_in_chinese
 from data_agent.glossary.families import is_record, listed
+from data_agent.glossary.likeness import vector
 from data_agent.language import vocabulary
 from data_agent.meaning.card import ColumnCard, Entity, Name
 from data_agent.meaning.entities import Columns, logged_entity, things_named
@@ -17,6 +19,9 @@ from data_agent.meaning.names import as_written, name_of, singular, worded
 
 _PERIOD_DAYS = {"day": (1, 4), "week": (7, 7), "month": (28, 31), "quarter": (89, 92), "year": (365, 366)}
 _LEAST_SCORE = 0.9
+_EXPECTED = 2.3  # the vote of a noun that the headers make certain
+_ENOUGH_HEADERS = 6  # fewer say little of what a table is
+_ALIKE = 0.8
 
 
 @dataclass(frozen=True)
@@ -49,28 +54,88 @@ def find_row(
     if log := logged_entity(evidence, columns, entities):
         return Row(worded("event_of", name=log.one), "log_event", logged=log)
     named = [*_by_title(evidence), *_by_headers(evidence, columns, time)]
+    shaped = list(_by_shape(evidence, columns, time)) or list(_by_grid(evidence, columns, time))
     votes = [
         *_by_keys(evidence, columns, entities),
         *_by_first_column(evidence, columns),
         *named,
         *_by_signs(evidence, columns, events),
-        *(list(_by_shape(evidence, columns, time)) or _by_grid(evidence, columns, time)),
+        *shaped,
     ]
+    votes += _by_expectation(evidence, [row for row, _ in votes], [row for row, _ in shaped])
     scores: dict[str, float] = defaultdict(float)
     for row, weight in votes:
         scores[row.identity] += weight
+    rows = {row.identity: row for row, _ in votes}
+    tallied = {key for key, row in rows.items() if _is_tallied(evidence, columns, row)}
+    would_win = max(scores, key=scores.__getitem__, default="")
     for key in scores:
         scores[key] *= _plausibility(evidence, columns, [e for e in entities if key in (e.concept, e.one.en)])
+        scores[key] *= key not in tallied
         scores[key] *= 0.3 if _only_recurs(evidence, columns, key, time) else 1
     best = max(scores, key=scores.__getitem__, default="")
     if scores[best] < _LEAST_SCORE:
-        return Row(worded("row"), is_named=False)
+        is_series = evidence.expected.nouns.get(PANEL, 0) > 0.5 or would_win in tallied
+        return Row(
+            _record_name(columns) if is_series else worded("row"),
+            is_series=is_series and any(c.aggregate == "sum" for c in columns.values()),
+            is_named=False,
+        )
     if best == "person":  # ages and genders say no more than that, where the words may say who
         kinds = (known(row.concept) for row, _ in named)
         who = (kind.key for kind in kinds if kind and kind.person and kind.key != "person")
         best = max((key for key in who if scores[key] >= _LEAST_SCORE), key=scores.__getitem__, default=best)
     row, _ = max((vote for vote in votes if vote[0].identity == best), key=lambda vote: vote[1])
-    return row
+    return replace(row, name=_record_name(columns)) if row.name == worded("row") else row
+
+
+def _record_name(columns: Columns) -> Name:
+    """Rows that are nothing else are records of the amount that they hold."""
+    amounts = (known(column.concept) for column in columns.values() if column.aggregate == "sum")
+    main = max(filter(None, amounts), key=lambda concept: concept.lead, default=None)
+    if main is None or not main.lead or main.unit != "money" or main.key == "amount":
+        return worded("row")
+    return worded("record_of", name=worded("sales") if is_a(main.key, "revenue") else name_of(main))
+
+
+def _by_expectation(evidence: TableEvidence, proposed: list[Row], shaped: list[Row]) -> Iterator[Vote]:
+    """What rows with such headers usually are. A noun backs any row already proposed that is much like it."""
+    told = min(len(evidence.headers) / _ENOUGH_HEADERS, 1) ** 2
+    for noun, chance in evidence.expected.nouns.items():
+        weight = _EXPECTED * told * chance**0.7
+        if noun == PANEL or noun in _PERIOD_DAYS or noun == "hour":  # only the values can show a series
+            yield from ((row, weight) for row in shaped)
+            continue
+        alike = [row for row in proposed if vector(tokens(row.name.en)) @ vector(tokens(noun)) > _ALIKE]
+        alike = alike or [row for row in proposed if row.name.en.endswith(f" {noun}")]
+        concept = next((c for c in concepts_named(noun) if c.kind == "entity" and noun in c.en), None)
+        own = Row(Name(en=noun, zh=noun_in_chinese(noun)), concept.key if concept else None)
+        yield from ((row, weight) for row in {row.identity: row for row in alike or [own]}.values())
+
+
+def _is_tallied(evidence: TableEvidence, columns: Columns, row: Row) -> bool:
+    """Where a column says how many calls there were, a row is no call."""
+    key = row.identity
+    if any(evidence.is_unique(column.name) for column in columns.values() if column.concept == key):
+        return False
+    concept = known(key)
+    is_keyed = any(evidence.is_unique(c.name) for c in columns.values() if c.role in ("id", "text"))
+    is_panel = evidence.expected.nouns.get(PANEL, 0) > 0.3
+
+    def tallies(column: ColumnCard) -> bool:
+        header = evidence.headers[column.name]
+        own = next((match for match in things_named(evidence, header) if match.concept.key == key), None)
+        counts_people = concept is not None and concept.person and column.name.endswith(("人数", "人次"))
+        if not is_keyed and (counts_people or header.words[-1:] == (plural(row.name.en),)):
+            return "earlier" not in header.marks
+        if own is None or "earlier" in header.marks:
+            return False
+        is_counted = own.plural or "counted" in header.marks or is_a(column.concept, "count", "quantity")
+        is_plain = not set(header.others(own)) - set("数量") or (column.concept == "count" and not is_keyed)
+        return is_counted and (is_panel or is_plain)
+
+    counts = (c for c in columns.values() if c.aggregate == "sum" and not c.money)
+    return any(tallies(c) and (evidence.facts[c.name].max or 0) > 1 for c in counts)
 
 
 def _only_recurs(evidence: TableEvidence, columns: Columns, key: str, time: str | None) -> bool:
@@ -92,7 +157,16 @@ def _plausibility(evidence: TableEvidence, columns: Columns, keys: list[Entity])
     ]
     shares = [evidence.facts[e.key].distinct / max(evidence.facts[e.key].present, 1) for e in keys]
     share = max(shares, default=1)
-    return 1 if share > 0.97 else 0.7 if share > 0.85 else 0.1
+    # The runs of a course share its number.
+    is_expected = any(
+        evidence.expected.nouns.get(e.one.en, 0) > 0.9
+        and (
+            (share > 0.4 and not listed(e.concept, "stand_for_orders"))
+            or evidence.headers[e.key].others(evidence.headers[e.key].label)
+        )
+        for e in keys
+    )
+    return 1 if share > 0.97 else 0.7 if share > 0.85 or is_expected else 0.1
 
 
 def _by_keys(evidence: TableEvidence, columns: Columns, entities: list[Entity]) -> Iterator[Vote]:
@@ -106,6 +180,9 @@ def _by_keys(evidence: TableEvidence, columns: Columns, entities: list[Entity]) 
         if entity.is_row:
             weight = 1.7 + 0.9 * bool(entity.concept) + 0.6 * is_own + 0.7 * is_first + 0.9 * is_id
             weight -= 2.4 * _is_a_short_form(evidence, entity)
+            weight -= 1.5 * (
+                entity.concept is None and not entity.one.en.isascii()
+            )  # 公示编号 names no thing
             yield (
                 Row(entity.one, entity.concept),
                 weight * (1 if evidence.dataset.rows >= 10 else 0.7 if is_id else 0.5),
@@ -232,7 +309,11 @@ def _by_shape(evidence: TableEvidence, columns: Columns, time: str | None) -> It
     if not period or moments < 2:
         return
     if evidence.is_unique(time):
-        yield Row(worded(period), is_series=True), 3.2
+        # One sale a day is still a sale, if each has its own number or customer.
+        yield (
+            Row(worded(period), is_series=True),
+            3.2 - 2.5 * any(_names_a_case(c) for c in columns.values()),
+        )
         return
     labels = [c for c in columns.values() if c.role in ("category", "id", "text") and c.name != time]
     labels = [c for c in labels if 1 < facts[c.name].distinct <= 0.7 * count][:6]
@@ -243,6 +324,10 @@ def _by_shape(evidence: TableEvidence, columns: Columns, time: str | None) -> It
             name = worded("reading_of", thing=thing, period=worded(period)) if thing else worded("row")
             yield Row(name, is_series=True), 3.2 if thing else 2.2
             return
+
+
+def _names_a_case(column: ColumnCard) -> bool:
+    return column.role == "id" and (listed(column.concept, "parties") or listed(column.concept, "records"))
 
 
 def _by_grid(evidence: TableEvidence, columns: Columns, time: str | None) -> Iterator[Vote]:
@@ -269,7 +354,18 @@ def _by_grid(evidence: TableEvidence, columns: Columns, time: str | None) -> Ite
         first, second = (_thing(evidence, key) or key.short for key in keys)
         yield Row(worded("pair_of", first=first, second=second), is_series=True), 2
     elif time is not None:
-        yield Row(worded("row"), is_series=has_totals or not has_flags), 2.8 if has_totals else 1.8
+        name = _panel_name(evidence, columns[time], [key for key in keys if key.name != time])
+        yield Row(name, is_series=has_totals or not has_flags), 2.8 if has_totals else 1.8
+
+
+def _panel_name(evidence: TableEvidence, time: ColumnCard, keys: list[ColumnCard]) -> Name:
+    """After the period, and the thing that has the most rows in each."""
+    periods = [_period_of(evidence, each) for each in (time, *keys)]
+    period = next((each for each in _PERIOD_DAYS if each in periods), None)
+    keys = sorted(keys, key=lambda key: -evidence.facts[key.name].distinct)
+    things = (_thing(evidence, key) for key in keys if not is_a(key.concept, "period"))
+    thing = next(things, None)
+    return worded("reading_of", thing=thing, period=worded(period)) if thing and period else worded("row")
 
 
 def _thing(evidence: TableEvidence, label: ColumnCard) -> Name | None:

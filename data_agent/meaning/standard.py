@@ -9,7 +9,7 @@ from functools import cache
 from importlib.resources import files
 from typing import Any
 
-from data_agent.glossary import is_a, lineage
+from data_agent.glossary import Concept, is_a, lineage, senses, tokens
 from data_agent.glossary.concepts import Direction
 from data_agent.glossary.families import listed
 from data_agent.language import vocabulary
@@ -17,8 +17,10 @@ from data_agent.meaning.card import ColumnCard, Metric, Name, Style, TimeUnit
 from data_agent.meaning.context import SUMS, Candidate, CardContext
 from data_agent.meaning.durations import hours_apart, span_name, time_between
 from data_agent.meaning.evidence import known
+from data_agent.meaning.happenings import one_of
 from data_agent.meaning.names import initialled
 from data_agent.tables.formulas.expression import expression_columns
+from data_agent.tables.profile import labels
 from data_agent.tables.query.spec import AnyOf, Condition, Filter, Formula, Group, Measure, Query
 
 _SYMBOLS: dict[type, Any] = {
@@ -26,6 +28,7 @@ _SYMBOLS: dict[type, Any] = {
     ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">=", ast.Eq: "==",
 }  # fmt: skip
 _UNITS: tuple[TimeUnit, ...] = ("minutes", "hours", "days", "years")
+_MOST_LABELS = 30
 _SLOT = re.compile(r"\b(?!(?:row|and|or|not)\b)[a-z_]\w*\b(?!\()")
 
 
@@ -77,7 +80,10 @@ def bound_metrics(context: CardContext) -> Iterator[Candidate]:
 
 @cache
 def _slots(formula: str) -> frozenset[str]:
-    return frozenset(_SLOT.findall(formula))
+    """A value's slot is filled by the column that holds it."""
+    return frozenset(
+        (concept.of if (concept := known(key)) else None) or key for key in _SLOT.findall(formula)
+    )
 
 
 def _is_line_amount(node: ast.expr) -> bool:
@@ -276,7 +282,8 @@ class _Binding:
     def filters(self, node: ast.expr) -> list[Filter]:
         match node:
             case ast.Name(id=key):
-                return self._event(key)
+                concept = known(key)
+                return self._labelled(concept) if concept and concept.kind == "value" else self._event(key)
             case ast.Call(func=ast.Name(id="again"), args=[subject]):
                 return [self._came_again(subject)]
             case ast.UnaryOp(op=ast.Not(), operand=operand):
@@ -323,6 +330,15 @@ class _Binding:
         if unit not in _UNITS or not all(map(self.context.evidence.has_clock, self.context.evidence.times)):
             raise _Unbound
         return ast.Call(ast.Name(str(unit)), node.args, [])
+
+    def _labelled(self, value: Concept) -> list[Filter]:
+        evidence = self.context.evidence
+        for column in (c for c in self.context.columns.values() if c.concept == value.of):
+            said = [*map(str, labels(evidence.dataset, column.name))][:_MOST_LABELS]
+            if own := [label for label in said if any(s.concept is value for s in senses(tokens(label)))]:
+                self.columns[column.name] = None
+                return [one_of(column.name, [*own])]
+        raise _Unbound
 
     def _event(self, key: str) -> list[Filter]:
         if (happening := self.context.happening(key, self.columns)) is None:

@@ -6,7 +6,7 @@ from http import HTTPStatus
 import numpy as np
 import pandas as pd
 
-from data_agent.glossary import Concept, is_a
+from data_agent.glossary import Concept, is_a, plural, senses
 from data_agent.glossary.families import family, is_record, known_values
 from data_agent.glossary.headers import Header, read_header
 from data_agent.language import vocabulary
@@ -45,6 +45,8 @@ def infer_column(
     numbers = numbers[np.isfinite(numbers)]
     if role in (None, "measure") and not unit and _is_answer_on_a_scale(header, numbers):
         return Column(name=name, type=kind, role="measure", nature="level", meaning="rating")
+    if role is None and _is_a_small_count(header, numbers):
+        return Column(name=name, type=kind, role="measure", nature="level", meaning="count")
     is_code = "id_ending" in header.marks and not _counts_things(header)  # "part no" is no sum in any unit
     role = role or ("measure" if unit and not is_code else _number_role(header, numbers))
     if role != "measure":
@@ -205,6 +207,17 @@ def _counts_things(header: Header) -> bool:
     )
 
 
+def _is_a_small_count(header: Header, numbers: np.ndarray) -> bool:
+    """ "Bedroom num" is how many, where "room num" is which."""
+    if "id_ending" not in header.marks or len(header.words) != 2 or not 0 < numbers.max(initial=0) <= 20:
+        return False
+    named = (sense.concept for sense in senses((plural(header.words[0]),)) if sense.part == "noun")
+    return (
+        any(concept.kind == "measure" and concept.aggregate == "mean" for concept in named)
+        and not header.label
+    )
+
+
 def _is_plural(word: str) -> bool:
     return len(word) > 3 and word.endswith("s") and not word.endswith(_NOT_PLURAL)
 
@@ -317,6 +330,8 @@ def _for_its_concept(
     """Changes, physical sizes and durations, each of which may be of either nature."""
     if concept.key == "change" and (numbers % 1).any() and np.quantile(np.abs(numbers), 0.99) < 10:
         return "rate", "level"  # so small a change is a ratio
+    if concept.key == "discount" and len(numbers) and np.abs(numbers).max() > 100:
+        return meaning, "flow"  # no percentage is so large
     is_total = "total" in header.marks
     if concept.aggregate == "mean" and concept.unit == "physical" and is_total and is_lopsided(numbers):
         return "quantity", "flow"  # "total weight"
@@ -378,7 +393,7 @@ def _is_belied(header: Header, numbers: np.ndarray) -> bool:
         concept.unit == "money" and len(header.words) == 1 and not (numbers % 1).any() and numbers.max() < 200
     )
     is_code = is_code and len(np.unique(numbers)) < len(numbers) / 10
-    is_a_ratio = concept.unit == "money" and abs(np.median(numbers)) < 10
+    is_a_ratio = concept.unit == "money" and abs(np.median(numbers)) < 10 and header.measure.support < 1.5
     is_a_ratio = is_a_ratio and not np.allclose(numbers, numbers.round(4), rtol=0, atol=1e-9)
     return is_a_grade or is_a_ratio or (header.measure.support < 0.5 and (is_short or is_fraction or is_code))
 

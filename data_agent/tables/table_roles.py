@@ -10,6 +10,7 @@ from data_agent.glossary.families import family, listed, precedence
 from data_agent.glossary.headers import Header, read_header
 from data_agent.tables.column_roles import is_lopsided, is_money
 from data_agent.tables.dataset import Column, Nature
+from data_agent.tables.expected import as_expected, unlikely_amounts
 from data_agent.tables.time.named_periods import named_periods
 from data_agent.tables.titles import measure_in, named_by_title
 from data_agent.tables.unit_prices import with_unit_prices
@@ -41,7 +42,8 @@ def best_date(dates: list[Column], sample: pd.DataFrame) -> Column | None:
             + 0.05 * (header.event is not None and header.event.concept.key == "created")
         )
         flaws += 3 * (is_period and values.nunique() < most / 20)  # a quarter, beside the days in it
-        return precedence("dates", column.meaning, "signup") + flaws + plainness
+        is_hiring = header.event is not None and header.event.concept.key == "hired"  # places an employee
+        return (-0.5 if is_hiring else precedence("dates", column.meaning, "signup")) + flaws + plainness
 
     return min(dates, key=rank, default=None)
 
@@ -49,11 +51,12 @@ def best_date(dates: list[Column], sample: pd.DataFrame) -> Column | None:
 def settle_natures(
     columns: list[Column], headers: dict[str, Header], sample: pd.DataFrame, titles: Sequence[str]
 ) -> list[Column]:
-    columns = named_by_title(columns, sample, titles)
+    columns = as_expected(named_by_title(columns, sample, titles), headers, sample, titles)
     table = _Surroundings(columns, headers, sample, titles)
     settled = [_changed(c, nature=table.nature(c)) if c.nature else c for c in columns]
     settled = with_unit_prices(settled, sample)
-    settled = _with_growing_amounts(_with_unnamed_amounts(settled, headers, sample), headers, sample)
+    doubted = unlikely_amounts(settled, titles)
+    settled = _with_growing_amounts(_with_unnamed_amounts(settled, headers, sample, doubted), headers, sample)
     return _match_parts(settled, sample)
 
 
@@ -112,6 +115,8 @@ class _Surroundings:
                 return "level"  # a price list
             if header.names("distance") and not _has_travel(self.headers):
                 return "level"
+        if header.names("weight") and "/" not in column.name and _has_freight(self.headers):
+            return "flow"
         if _is_time_spent(header) and not any(other.names("age") for other in others):
             return "flow"
         if column.meaning == "salary" and any(other.names("gross_pay", "net_pay") for other in others):
@@ -123,11 +128,16 @@ class _Surroundings:
         if column.meaning != "value" or (self.sample[column.name].dropna() % 1).any():
             return False
         labelled = any(other.role == "category" for other in self.columns)
-        return labelled and not measure_in(self.titles) and not _has_readings(self.columns)
+        is_spread = is_lopsided(self.sample[column.name].dropna().to_numpy(dtype=float))
+        is_of_readings = any(
+            other.meaning in ("device", "unit") or (other.meaning == "metric" and not is_spread)
+            for other in self.columns
+        )
+        return labelled and not measure_in(self.titles) and not is_of_readings
 
 
 def _with_unnamed_amounts(
-    columns: list[Column], headers: dict[str, Header], sample: pd.DataFrame
+    columns: list[Column], headers: dict[str, Header], sample: pd.DataFrame, doubted: set[str]
 ) -> list[Column]:
     """Figures that no word explains add up if they are spread as amounts are, or if most beside them do."""
     unnamed = {
@@ -147,6 +157,8 @@ def _with_unnamed_amounts(
     adding = {name for name, values in unnamed.items() if is_lopsided(values)}
     if len(adding) > max(len(unnamed) / 2, 1):
         adding = {name for name, values in unnamed.items() if is_lopsided(values, 0.7)}
+    else:
+        adding -= doubted
     return [_changed(c, nature="flow") if c.name in adding and c.nature == "level" else c for c in columns]
 
 
@@ -207,6 +219,11 @@ def _has_travel(headers: dict[str, Header]) -> bool:
     return any(listed(match.concept.key, "travel") for header in headers.values() for match in header.named)
 
 
+def _has_freight(headers: dict[str, Header]) -> bool:
+    is_of_bodies = any(header.names("age", "height", "gender") for header in headers.values())
+    return not is_of_bodies and any(header.names("shipment", "carrier") for header in headers.values())
+
+
 def _is_held(column: Column, date: Column, series: "_Series") -> bool:
     """Whether each date states the whole of it again, so that dates must not be added together."""
     marks = read_header(column.name).marks
@@ -247,10 +264,6 @@ def _is_a_price_list(columns: list[Column], parts: list[Column]) -> bool:
     has_amounts = any(part.meaning and part.nature == "flow" for part in parts)
     is_dated = any(column.role == "date" for column in columns)
     return any(part.meaning == "price" for part in parts) and not (has_amounts or is_dated)
-
-
-def _has_readings(columns: list[Column]) -> bool:
-    return any(column.meaning in ("device", "metric", "unit") for column in columns)
 
 
 def _changed(column: Column, **fields: str | None) -> Column:

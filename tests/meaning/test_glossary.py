@@ -98,7 +98,7 @@ def test_formulas_name_concepts_of_the_right_kind():
         for key, metric in metrics()
         for formula in metric["formulas"]
         for name, kind in slots(ast.parse(formula, mode="eval"))
-        if kind is None or kind_of(name) != kind
+        if kind is None or kind_of(name) not in (kind, "value" if kind == "event" else kind)
     ]
     assert wrong == []
 

@@ -202,7 +202,11 @@ def test_the_calendars_last_day_can_be_compared_with(table):
 
 @pytest.mark.parametrize(
     ("column", "limit", "said"),
-    [("region", 3, "Top 3 regions by"), ("region", 1, "region with"), ("sold to", 3, "Top 3 sold to by")],
+    [
+        ("region", 3, "Top 3 regions by"),
+        ("region", 1, "region with"),
+        ("sold to", 3, "Top 3 “sold to” values by"),
+    ],
 )
 def test_several_of_a_thing_are_in_the_plural(table, column, limit, said):
     dataset = table(**{column: ["a", "b"], "revenue": [1.5, 2.5]})

@@ -22,7 +22,7 @@ from data_agent.tables.query.execution.reductions import (
     with_ranks,
 )
 from data_agent.tables.query.lists import labels_with, listed_items
-from data_agent.tables.query.spec import AnyOf, Benchmark, Condition, Filter, Query, Test, Value
+from data_agent.tables.query.spec import AnyOf, Benchmark, Condition, Filter, Operator, Query, Test, Value
 from data_agent.tables.time.dates import date_part, local_time, moment
 from data_agent.tables.time.periods import Period
 from data_agent.tables.time.spans import TimeSpan, period_from, written_span
@@ -107,12 +107,16 @@ def negated(filters: Sequence[Filter]) -> list[Filter]:
     return list(branches[0]) if len(branches) == 1 else [AnyOf(any_of=branches)]
 
 
-def keys_kept(dataset: Dataset, among: Query) -> pd.Series:
-    """The keys of the groups that this query keeps."""
+def _all_of(dataset: Dataset, query: Query) -> pd.DataFrame:
     from data_agent.tables.query.evaluate import run_query  # which itself runs conditions
 
+    return run_query(dataset, query, max_rows=None).frame
+
+
+def keys_kept(dataset: Dataset, among: Query) -> pd.Series:
+    """The keys of the groups that this query keeps."""
     group = among.groups[0]
-    keys = run_query(dataset, among, max_rows=None).frame[group.label].dropna()
+    keys = _all_of(dataset, among)[group.label].dropna()
     if keys.empty:
         raise DataAgentError("query.no_such_group", column=group.column)
     return keys
@@ -123,6 +127,8 @@ def groups_kept(dataset: Dataset, test: Condition) -> Filter:
 
     def resolve() -> Filter:
         assert test.among
+        if not test.among.groups:
+            return _rows_kept(_all_of(dataset, test.among)[test.column], test.among)
         group, keys = test.among.groups[0], keys_kept(dataset, test.among).tolist()
         if group.grain and isinstance(keys[0], pd.Timestamp):
             periods = (period_from(start, group.grain, group.first_month) for start in keys)
@@ -130,6 +136,16 @@ def groups_kept(dataset: Dataset, test: Condition) -> Filter:
         return Condition(column=group.column, op="in", values=[*map(plain, keys)], part=group.part)
 
     return dataset.memo(("groups kept", test.model_dump_json()), resolve)
+
+
+def _rows_kept(values: pd.Series, listing: Query) -> Filter:
+    """The top rows of a listing that keeps its ties are those that reach the last of them."""
+    if values.isna().all():
+        raise DataAgentError("query.no_such_group", column=values.name)
+    op: Operator = ">=" if listing.sort[0].descending else "<="
+    reached = Condition(column=str(values.name), op=op, value=plain(values.dropna().iloc[-1]))
+    tests = [item for item in listing.filters if isinstance(item, Condition)]
+    return AnyOf(any_of=[[*tests, reached]]) if tests else reached
 
 
 def _test(dataset: Dataset, test: Test) -> nw.Expr:

@@ -69,7 +69,13 @@ def fiscal_column(dataset: Dataset) -> str | None:
         labels = _labels(dataset, column.name) if column.type == "text" and column.meaning == "year" else []
         return bool(labels) and all(re.search(pattern, label.lower()) for label in labels)
 
-    return dataset.memo("fiscal column", lambda: next((c.name for c in dataset.columns if is_one(c)), None))
+    def find() -> str | None:
+        years = [column for column in dataset.columns if column.meaning == "year"]
+        # "Approval FY" will do where it is the only one.
+        named = [c.name for c in years if re.search(pattern, "".join(tokens(c.name)))]
+        return next((c.name for c in dataset.columns if is_one(c)), named[0] if len(named) == 1 else None)
+
+    return dataset.memo("fiscal column", find)
 
 
 def _labels(dataset: Dataset, name: str) -> list[Any]:

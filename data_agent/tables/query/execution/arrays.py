@@ -101,7 +101,9 @@ def _passing(dataset: Dataset, one: Filter) -> np.ndarray:
 
 def _in_groups_kept(dataset: Dataset, test: Condition) -> np.ndarray | None:
     """Repeat customers may be most of a table's labels, which is too many to spell out in a condition."""
-    if not test.among or (group := test.among.groups[0]) != Group(column=group.column):
+    if not (test.among and test.among.groups) or (group := test.among.groups[0]) != Group(
+        column=group.column
+    ):
         return None
     if dataset.column(group.column).type not in ("text", "integer") or listed_items(dataset, group.column):
         return None

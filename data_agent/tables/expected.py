@@ -1,0 +1,69 @@
+"""What the wording of a table's headers leads one to expect, and the natures that it settles."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+
+from data_agent.glossary.expectations import ColumnExpectation, Expectation, Shape, expect
+from data_agent.glossary.headers import Header
+from data_agent.tables.column_roles import is_lopsided
+from data_agent.tables.dataset import Column
+
+_SURE = 0.85
+_MOST_CODES = 50  # more are ids
+
+
+def expectation_of(columns: Sequence[Column], titles: Sequence[str]) -> Expectation:
+    return expect(tuple((column.name, _shape(column)) for column in columns), tuple(titles[:1]))
+
+
+def _shape(column: Column) -> Shape:
+    if column.meaning == "flag":
+        return "flag"
+    return "number" if column.is_numeric else "date" if column.type == "datetime" else "text"
+
+
+def as_expected(
+    columns: Sequence[Column], headers: Mapping[str, Header], sample: pd.DataFrame, titles: Sequence[str]
+) -> list[Column]:
+    """Numbers that the glossary leaves open become codes or amounts, where the headers make that sure."""
+    expected = expectation_of(columns, titles).columns
+    return [
+        _settled(column, headers[column.name], sample[column.name], expected[column.name])
+        if column.nature and column.meaning != "flag" and not column.unit
+        else column
+        for column in columns
+    ]
+
+
+def unlikely_amounts(columns: Sequence[Column], titles: Sequence[str]) -> set[str]:
+    """Those surely levels or codes. Of a word that it has never met, the network is sure of neither."""
+    expected = expectation_of(columns, titles).columns
+    return {name for name, own in expected.items() if max(own.is_level, own.is_code) > _SURE}
+
+
+def _settled(column: Column, header: Header, values: pd.Series, expected: ColumnExpectation) -> Column:
+    numbers = values.dropna().to_numpy(dtype=float)
+    concept = header.measure.concept if header.measure else None
+    if len(numbers) < 30 or header.marks & {"averaged", "question"}:
+        return column
+    if (
+        expected.is_code > _SURE
+        and not (concept or column.meaning)
+        and not (numbers % 1).any()
+        and numbers.min() >= 0
+    ):
+        role = "id" if len(np.unique(numbers)) > _MOST_CODES else "category"
+        return Column(name=column.name, type=column.type, role=role)
+    is_open = concept.aggregate == "sum" if concept else is_lopsided(numbers, 0.7)
+    if column.nature == "level" and is_open and expected.adds_up > _SURE and np.abs(numbers).max() > 5:
+        return column.model_copy(
+            update={"nature": "flow", "meaning": header.measure and header.measure.meaning}
+        )
+    # A small count that no row is without describes the row: the rooms of a flat.
+    is_a_trait = column.meaning == "count" and numbers.max() < 100 and np.median(numbers) >= 1
+    is_a_trait = is_a_trait and "counted" not in header.marks
+    if column.nature == "flow" and is_a_trait and expected.is_level > 0.5:
+        return column.model_copy(update={"nature": "level"})
+    return column
