@@ -18,7 +18,7 @@ _FEWEST_LAYOUTS = 2  # that a note must be seen in before it gets a weight
 _BY_LUCK = 0.01
 # Generated tables have few columns for a word to fit by chance, so they would teach that a loose fit is good.
 _STRAINS = ("link:", "inside:", "option:", "word:", "labels:", "unused", "skip:ask:")
-_WEIGHT_PENALTY, _TRUST_PENALTY = 1.5, 3.0
+_WEIGHT_PENALTY, _TRUST_PENALTY = 2.5, 3.0
 
 
 def _matrix(

@@ -69,7 +69,8 @@ class Judge:
         )
         if label.startswith("chart "):
             return not (is_verdict or is_one_row)
-        wanted = self._answer(label)
+        if not (wanted := self._answer(label)):
+            return False
         if is_verdict or wanted[0] in (("true",), ("false",)):
             return is_verdict and wanted[0] in (("true",), ("false",))
         if is_one_row or (query.summarize and not query.per):
@@ -89,11 +90,13 @@ class Judge:
             return True
         naming = {name for name, sort in facts_of(self.dataset).sorts.items() if sort in ("name", "entity")}
         meant = {
-            name for name in self.dataset.names if re.search(rf"(?<!['\w]){re.escape(name)}(?![\w('])", label)
+            name
+            for name in self.dataset.names
+            if re.search(rf"(?i)(?<!['\w]){re.escape(name)}(?![\w('])", label)
         }
         opposed = {"sum": "avg", "mean": "sum"}
         for measure in (m for m in query.measures if m.function in opposed and m.column):
-            calls = set(re.findall(rf'(sum|avg)\("?{re.escape(str(measure.column))}"?\)', label))
+            calls = set(re.findall(rf'(?i)(sum|avg)\("?{re.escape(str(measure.column))}"?\)', label))
             if calls == {opposed[measure.function]} and query.groups + query.filters and "/" not in label:
                 return False
         used = _columns_of(query) & set(self.dataset.names)

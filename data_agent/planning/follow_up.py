@@ -7,6 +7,8 @@ from typing import Any
 from data_agent.planning.grammar.chart import Evidence
 from data_agent.planning.grammar.draft import Draft, distinct_groups, once_each
 from data_agent.planning.grammar.selection import UNDATED, Amount, Selection, Where
+from data_agent.planning.grammar.traits import said_after
+from data_agent.planning.link.labels import label_index
 from data_agent.planning.lower import among
 from data_agent.tables.query.conditions import tested_columns
 from data_agent.tables.query.spec import Condition
@@ -31,11 +33,47 @@ def beginnings(draft: Draft, previous: Selection | None) -> Iterator[Draft]:
     following = replace(draft, follows=previous).but(
         *(f"follow:{trait}" for trait in traits), prior=-2.5 if stands_alone else 0
     )
+    yield from _with_test_changed(following, previous)
+    yield from _with_column_changed(following, previous)
     if previous.order and previous.order.limit and draft.pending("limit"):
         following = following.but("follow:another limit", prior=2.5)
     for with_rows in _with_earlier_rows(following, previous):
         for with_amounts in _with_earlier_amounts(with_rows, previous, traits):
             yield from _with_earlier_shape(with_amounts, with_amounts.follows or previous, traits)
+
+
+def _with_test_changed(draft: Draft, previous: Selection) -> Iterator[Draft]:
+    """After "how many scored over 680 in maths", "and 700?" and "and reading?" each change that test."""
+    numbers, columns = draft.pending("limit"), draft.said("amount")
+    tests = [
+        (where, where.test)
+        for where in previous.where
+        if where.test and isinstance(where.test.value, int | float) and not where.test.part
+    ]
+    is_counted = all(amount.is_count for amount in previous.amounts)
+    if len(draft.parts) != 1 or len(tests) != 1 or not (numbers or (columns and is_counted)):
+        return
+    where, test = tests[0]
+    change = {"value": numbers[0].value.value} if numbers else {"column": columns[0].value.column}
+    changed = test.model_copy(update=change)
+    if changed != test and changed.column and draft.chart.table.spans(changed.column, changed.value):
+        kept = tuple(Where((changed,)) if each is where else each for each in previous.where)
+        yield replace(draft, selection=replace(previous, where=kept)).but(
+            "follow:test changed", prior=1 + 3 * bool(numbers), using=numbers
+        )
+
+
+def _with_column_changed(draft: Draft, previous: Selection) -> Iterator[Draft]:
+    """After "how many rated the food excellent", "and the service?" asks for the same label there."""
+    if len(draft.parts) != 1 or not draft.said("mention.label"):
+        return
+    name, index = draft.parts[0].value.column, label_index(draft.chart.table.dataset)
+    held = index.labels(name).to_pylist() if name in index.sizes else []
+    for old in (
+        w for w in previous.where if w.labels and w.column != name and all(map(held.__contains__, w.labels))
+    ):
+        kept = tuple(Where.one_of(name, old.labels) if each is old else each for each in previous.where)
+        yield replace(draft, selection=replace(previous, where=kept)).but("follow:column changed", prior=5)
 
 
 def _traits(draft: Draft) -> tuple[list[str], bool]:
@@ -106,7 +144,7 @@ def _with_earlier_rows(draft: Draft, previous: Selection) -> Iterator[Draft]:
             yield draft.but(
                 f"follow:swapped:{draft.said('where', 'listed')[0].tag}",
                 f"follow:swapped:{sort_of(old.column)}:{sort_of(said.where[0].column)}",
-                prior=-2.5 + 2.5 * (sort_of(old.column) == sort_of(said.where[0].column) == "flag"),
+                prior=-2.5 + 4 * (sort_of(old.column) == sort_of(said.where[0].column) == "flag"),
                 where=(*others, *said.where),
             )
 
@@ -172,7 +210,7 @@ def _with_earlier_amounts(draft: Draft, previous: Selection, traits: list[str]) 
         if previous.amounts and (adds or "and" in traits):
             yield draft.but(
                 f"follow:amounts added:{adds}",
-                prior=-2.0 * (not adds),
+                prior=-2.0 * (not adds) - 3 * bool(order and said_after(draft, "amount", "by")),
                 amounts=once_each([*previous.amounts, *said.amounts]),
             )
         earlier = previous.amounts[0].function if previous.amounts else "formula"
@@ -251,7 +289,7 @@ def _with_earlier_shape(draft: Draft, previous: Selection, traits: list[str]) ->
     cut = previous.order is not None and bool(previous.order.limit or previous.order.share)
     adds_up = not own_amounts and (bool(draft.cues("function.sum")) or draft.chart.context.has("altogether"))
     if not said.groups:
-        is_tally = "count" in draft.signs and "terse" not in draft.signs
+        is_tally = "count" in draft.signs and not draft.chart.context.has("only")
         if not (said.shown and previous.groups):
             yield _kept(draft, previous).but(
                 f"follow:groups kept:{own_amounts}:{is_tally}",
@@ -287,7 +325,12 @@ def _with_earlier_shape(draft: Draft, previous: Selection, traits: list[str]) ->
         previous.groups
         and (cut or previous.having)
         and mark != "again.instead"
-        and (said.groups or own_amounts or adds_up or "count" in draft.signs)
+        and (
+            said.groups
+            or own_amounts
+            or adds_up
+            or ("count" in draft.signs and not draft.chart.context.has("only"))
+        )
     ):
         refers = "it" in traits or mark == "again.those" or splits or adds_up
         kept = (*said.where, among(replace(previous, summary=None, running=(), verdict=None, exists=False)))

@@ -1,12 +1,14 @@
 """A Selection as the Query that computes it, and a Query as the Selection that a follow-up can change."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 from data_agent.core.chart import ChartStyle
 from data_agent.planning.grammar.amounts import apart_from
 from data_agent.planning.grammar.selection import Amount, Having, Order, Running, Selection, Where
 from data_agent.planning.link.zones import Clock
+from data_agent.tables.dataset import ROW
 from data_agent.tables.formulas.expression import expression_columns
 from data_agent.tables.query.conditions import tested_columns
 from data_agent.tables.query.execution.caveats import year_starts
@@ -28,6 +30,10 @@ from data_agent.tables.wording.render import figures_of
 
 def among(selection: Selection) -> Where:
     """The rows of the groups that a selection keeps."""
+    if selection.groups[0].column == ROW and selection.order and selection.order.amount:
+        name = str(selection.order.amount.column)
+        order = replace(selection.order, amount=None, column=name)
+        return Where.of(name, "in", among=lower(Selection(shown=(name,), where=selection.where, order=order)))
     return Where.of(selection.groups[0].column, "in", among=lower(selection))
 
 

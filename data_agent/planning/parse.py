@@ -99,7 +99,8 @@ class Parse:
         doubts = [word for word, _ in self.readings[0].evidence.doubts] if self.readings else []
         facts = facts_of(self.dataset).facts
         if empty := [w.column for w in doubts if w.kind == "column" and not facts[w.column].present]:
-            return say("reading.empty_amount", self.language, column=empty[0])
+            reason = say("reading.empty_amount", self.language, column=empty[0])
+            return " ".join([reason, *(doubt.render(self.language) for doubt in self.dataset.source.doubts)])
         if text := self._text_to_add_up(doubts):
             return say("query.not_a_number", self.language, column=text)
         lacking = [word for word in doubts if word.is_a("unknown", "quoted")]

@@ -15,7 +15,19 @@ from data_agent.planning.grammar.readings import NOTHING, Reading
 from data_agent.planning.grammar.selection import FACETS
 
 # The notes that bear on confidence one by one. The rest are too rare, and count only by kind.
-_TELLING = ("skip:ask", "default:", "unused:", "shape:", "link:column:0", "link:value:0", "link:table")
+_TELLING = (
+    "skip:ask",
+    "default:",
+    "unused:",
+    "shape:",
+    "link:column:0",
+    "link:value:0",
+    "link:table",
+    "missed",
+    "support",
+    "clash",
+    "link:",
+)
 _LEAST_LEAD = 0.35  # over a reading of other figures or rows; any less is a toss of a coin
 
 
@@ -40,8 +52,14 @@ def signs_of_trust(readings: Sequence[Reading]) -> dict[str, float]:
     """How far the best reading leads those that differ from it in each way, and its own evidence."""
     best = readings[0]
     rivals: dict[str, float] = dict.fromkeys(("all", "doubted", *FACETS), 1e-4)
-    agreeing = sum(math.exp(other.score - best.score) for other in readings[1:] if other.agrees_with(best))
-    for reading in (other for other in readings[1:] if not other.agrees_with(best)):
+    # A lone figure is as right as a row that holds it.
+    is_lone = len((best.answer or "").split()) == 2  # one column, and the kind of chart
+
+    def agrees(other: Reading) -> bool:
+        return other.agrees_with(best) or (is_lone and best.agrees_with(other))
+
+    agreeing = sum(math.exp(other.score - best.score) for other in readings[1:] if agrees(other))
+    for reading in (other for other in readings[1:] if not agrees(other)):
         differing = (
             name for name, own, other in zip(FACETS, best.facets, reading.facets, strict=True) if own != other
         )
@@ -65,5 +83,5 @@ def ranker() -> Ranker:
 
 
 def unlike(readings: Sequence[Reading]) -> list[int]:
-    """The places of those that give another answer than any before them."""
+    """The places of those that show more than any before them."""
     return [at for at, own in enumerate(readings) if not any(map(own.agrees_with, readings[:at]))]

@@ -46,7 +46,7 @@ def tried(readings: Sequence[Reading], answer_of: Answers) -> list[Reading]:
 
 
 def answer_on(dataset: Dataset, query: Query) -> str | None:
-    """A digest that is the same for the same figures, whatever they are called. None where it is unknown."""
+    """A digest of each column's figures, whatever they are called. None where they are unknown."""
     rows = _rows_to_try(dataset)
     try:
         result = run_query(rows, query, _ROWS_COMPARED)
@@ -61,9 +61,13 @@ def answer_on(dataset: Dataset, query: Query) -> str | None:
     if is_one_figure and (len(query.measures) == 1 or len(query.formulas) == 1) and not query.windows:
         # The totals that a rate is made of stand before it as evidence.
         frame = frame.iloc[:, [*range(min(len(query.groups), frame.shape[1] - 1)), -1]]
-    cells = [repr([*map(_rounded, row)]) for row in frame.itertuples(index=False)]
-    said = repr((cells if query.sort else sorted(cells), result.total_rows, result.verdict, result.kept_rows))
-    return str(zlib.crc32(said.encode(errors="replace")))
+    columns = [[*map(_rounded, frame.iloc[:, at])] for at in range(frame.shape[1])]
+    # Each figure goes with the label of its row.
+    named = next((at for at, kind in enumerate(frame.dtypes) if not pd.api.types.is_numeric_dtype(kind)), 0)
+    parts = [sorted(zip(columns[named], own, strict=True)) if len(frame) > 1 else own for own in columns]
+    parts += [columns[named]] * bool(query.sort and len(frame) > 1)
+    whole = (result.total_rows, result.verdict, result.kept_rows if len(frame) > 1 else None)
+    return " ".join(str(zlib.crc32(repr((part, whole)).encode(errors="replace"))) for part in parts)
 
 
 def _rounded(cell: object) -> str:

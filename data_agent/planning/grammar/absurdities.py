@@ -13,6 +13,8 @@ from data_agent.planning.grammar.traits import (
     said_after,
     sorts_rows_for_groups,
 )
+from data_agent.tables.dataset import ROW
+from data_agent.tables.time.timeline import timeline
 
 _ABSURD: list[Clash] = []
 
@@ -271,3 +273,58 @@ def _ranks_rows_for_days(draft: Draft) -> object:
     return asks and (
         table.is_flow(order.column or "") if is_of_many else table.card.is_summary and is_only_its_name
     )
+
+
+@_absurd
+def _counts_a_group_in_itself(draft: Draft) -> object:
+    """Each agent has one agent."""
+    selection = draft.selection
+    grouped = {group.column for group in selection.groups if not (group.grain or group.part or group.bins)}
+    amounts = (*selection.amounts, *(having.amount for having in selection.having if having.amount))
+    return any(amount.function == "distinct" and amount.column in grouped for amount in amounts)
+
+
+@_absurd
+def _keeps_every_label(draft: Draft) -> object:
+    """ "Which plant" does not keep all those that are called plants."""
+    facts = draft.chart.table.facts
+    loose = (part.value for part in draft.said("where.value") if part.head.how != "written")
+    return any(
+        where.column in facts and 1 < len(where.labels) >= facts[where.column].distinct for where in loose
+    )
+
+
+@_absurd
+def _ranks_rows_by_no_column(draft: Draft) -> object:
+    selection, order = draft.selection, draft.selection.order
+    if all(group.column != ROW for group in selection.groups):
+        return False
+    name = order.amount.column if order and order.amount and not order.amount.is_count else None
+    is_plain = all(where.test and not where.derive for where in selection.where) and not selection.having
+    return not (is_plain and name in draft.chart.table.sorts and order and not order.is_place)
+
+
+@_absurd
+def _averages_each_row(draft: Draft) -> object:
+    """Where a row is a day, "the average per day" is one figure."""
+    table, groups = draft.chart.table, draft.selection.groups
+    is_each = any(table.is_unique(group.column) and group.grain == "day" for group in groups)
+    return (
+        is_each
+        and "mean" in draft.signs
+        and said_after(draft, "group", "each.per")
+        and not draft.selection.running
+    )
+
+
+@_absurd
+def _ranks_groups_of_one(draft: Draft) -> object:
+    """Where a row is a day, the busiest day is not the one with the most rows."""
+    selection, table = draft.selection, draft.chart.table
+    is_each = any(
+        table.is_unique(g.column) and g.grain in (None, "day") and not g.part for g in selection.groups
+    )
+    is_each = is_each and not any(
+        g.grain and timeline(table.dataset, g.column).grain != "day" for g in selection.groups
+    )
+    return is_each and selection.order and selection.order.amount and selection.order.amount.is_count

@@ -3,13 +3,14 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeVar
 
 from data_agent.planning.grammar.amounts import Amounts
 from data_agent.planning.grammar.context import Context
 from data_agent.planning.link import Span
 from data_agent.planning.link.spans import Slot, may_match, slots_of
 
+T = TypeVar("T")
 _MOST_PER_PLACE = 8  # phrases of one kind over the same words
 _MOST_EDGES = 1500
 _LONGEST_GAP = 3
@@ -93,6 +94,13 @@ class Chart:
         self.table = self.amounts.table
         self._from: dict[int, list[Edge]] = defaultdict(list)
         self._kinds: set[str] = set()
+        self._memos: dict[object, Any] = {}
+
+    def memo(self, make: "Callable[[Chart], T]") -> T:
+        """What is worked out once for all the readings of a request."""
+        if make not in self._memos:
+            self._memos[make] = make(self)
+        return self._memos[make]
 
     def weigh(self, evidence: Evidence) -> float:
         weight = self.weights.get

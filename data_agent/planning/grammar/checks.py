@@ -25,6 +25,7 @@ class Check:
     against: Benchmark | None = None
     other: Amount | None = None
     implied: Amount | None = None  # "older" speaks of age
+    is_quality: bool = False  # "worse" is higher where low is good
 
 
 @CHECKS("m:money? x:number m2:money|size|times?")
@@ -126,10 +127,10 @@ def _aggregate_as_standard(chart: Chart, m: Phrases) -> Iterator[Made]:
         yield Made("standard", Benchmark(**fields))
 
 
-@CHECKS("y:column|table x:standard")
+@CHECKS("y:column|table|dimension.every x:standard", "x:standard y:column", "each y:column x:standard")
 def _standard_of_its_kind(chart: Chart, m: Phrases) -> Iterator[Made]:
     """As in "above the store average"."""
-    if m["y"].kind == "table" or chart.table.sort_of(m["y"].value.column) in ("label", "entity", "name"):
+    if m["y"].kind != "column" or chart.table.sort_of(m["y"].value.column) in ("label", "entity", "name"):
         yield Made("standard", m["x"].value, noted(prior=-0.5))
 
 
@@ -146,7 +147,12 @@ def _against_standard(chart: Chart, m: Phrases) -> Iterator[Made]:
     if not m["c"].is_a("bound.better", "bound.worse"):
         yield Made(
             "check",
-            Check(operator_of(m["c"]), against=m["x"].value, implied=_implied(m["c"])),
+            Check(
+                operator_of(m["c"]),
+                against=m["x"].value,
+                implied=_implied(m["c"]),
+                is_quality=getattr(m["c"].value, "scale", None) == "quality",
+            ),
             noted(prior=1),
         )
 

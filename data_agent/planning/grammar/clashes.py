@@ -21,8 +21,8 @@ _CLASHES: dict[Clash, float] = {}
 
 
 def clashes_of(draft: Draft) -> Evidence:
-    """These costs are not learned: examples on one kind of table would cancel them for every other."""
-    return noted(prior=-sum(cost for clash, cost in _CLASHES.items() if clash(draft)))
+    found = {clash.__name__.strip("_"): cost for clash, cost in _CLASHES.items() if clash(draft)}
+    return noted(*(f"clash:{name}" for name in found), prior=-sum(found.values()))
 
 
 def _costs(cost: float) -> Callable[[Clash], Clash]:
@@ -37,6 +37,29 @@ def _costs(cost: float) -> Callable[[Clash], Clash]:
 def _ranks_rows_for_groups(draft: Draft) -> object:
     sort = sorts_rows_for_groups(draft)
     return sort == "flow" if draft.chart.table.is_register else sort not in (None, "date")
+
+
+@_costs(4)
+def _ranks_rows_whose_name_repeats(draft: Draft) -> object:
+    """Where a search term has several rows, the top search terms are by their totals."""
+    table, order = draft.chart.table, draft.selection.order
+    places = {(part.start, part.end) for part in draft.said("mention.rows", "shown")}
+    named = {
+        e.value.column for e in draft.chart.of("column") if (e.start, e.end) in places and e.head.score > 0.85
+    }
+    repeating = [
+        n
+        for n in named
+        if table.sort_of(n) in ("label", "entity", "name")
+        and table.facts[n].distinct < 0.95 * table.facts[n].present
+    ]
+    return (
+        repeating
+        and order
+        and order.limit
+        and draft.selection.lists_rows
+        and table.sort_of(order.column) == "flow"
+    )
 
 
 @_costs(4)
@@ -134,15 +157,16 @@ def _counts_unasked(draft: Draft) -> object:
     )
 
 
-@_costs(3)
+@_costs(5)
 def _counts_the_rows_of_a_summary(draft: Draft) -> object:
     """Where each row is a store's week, "how many" is about something in the rows."""
     table, rows = draft.chart.table, draft.chart.amounts.rows
     is_named = any(part.head.score > 0.85 for part in draft.said("count.rows", "mention.rows"))
     counts = any(m.function == "count" and not m.where for a in draft.selection.amounts for m in a.measures)
-    adds_up = any(amount.adds_up and amount.key != rows.key for amount in draft.chart.amounts.leading)
+    has_figures = any(amount.key != rows.key for amount in draft.chart.amounts.leading)
+    is_named = is_named or draft.chart.context.has("table.row")
     is_asked = is_named or draft.follows or draft.said("where.test", "part.test", "counted")
-    return table.card.is_summary and counts and adds_up and not is_asked
+    return table.card.is_summary and counts and has_figures and not is_asked
 
 
 @_costs(3)
@@ -155,7 +179,11 @@ def _adds_up_what_is_to_be_shown(draft: Draft) -> object:
 
 @_costs(2)
 def _counts_how_much(draft: Draft) -> object:
-    return "how much" in draft.signs and any(amount.is_count for amount in draft.selection.amounts[:1])
+    return (
+        "how much" in draft.signs
+        and not draft.is_nested
+        and any(amount.is_count for amount in draft.selection.amounts[:1])
+    )
 
 
 @_costs(3)
@@ -180,7 +208,7 @@ def _adds_up_what_befell_the_rows(draft: Draft) -> object:
     return is_done and "count" in draft.signs and any(p.head.score > 0.9 for p in draft.chart.of("table"))
 
 
-@_costs(4)
+@_costs(5)
 def _splits_an_average_by_its_adjective(draft: Draft) -> object:
     """ "Average daily sales" is one figure."""
     return any(
@@ -380,7 +408,7 @@ def _counts_rows_as_people(draft: Draft) -> object:
         for word in chart.context.asking
     )
     counts_rows = any(a.is_count and a.column not in table.people for a in draft.selection.amounts[:1])
-    return asks and counts_rows and table.tallies_people
+    return asks and counts_rows and table.people_tallies
 
 
 @_costs(4)
@@ -428,12 +456,37 @@ def _counts_what_is_asked_in_money(draft: Draft) -> object:
     return draft.has_free("money") and any(a.measures[0].function in ("count", "distinct") for a in counted)
 
 
-@_costs(3)
+@_costs(8)
 def _passes_over_a_grain(draft: Draft) -> object:
     """ "Average daily revenue" is not the average order, where a day has many."""
     table = draft.chart.table
-    is_of_many = table.date and table.facts[table.date].distinct < table.dataset.rows / 2
-    return is_of_many and draft.said("mention.every") and draft.said("amount.flow")
+    is_of_many = table.date and not table.is_unique(table.date)
+    return is_of_many and draft.said("mention.every") and draft.said("amount.flow", "mention.flow")
+
+
+@_costs(6)
+def _passes_over_what_is_counted(draft: Draft) -> object:
+    is_asked = said_after(draft, "mention.rows", "ask.amount") and draft.chart.context.is_chinese
+    return is_asked and not (draft.selection.having or any(a.is_count for a in draft.selection.amounts))
+
+
+@_costs(4)
+def _grows_a_whole_range(draft: Draft) -> object:
+    """The change from 2023 to 2024 is not that of both years on the two before."""
+    ranges = {(edge.start, edge.end) for edge in draft.chart.of("ends")}
+    return draft.selection.periods and any((part.start, part.end) in ranges for part in draft.said("where"))
+
+
+@_costs(2)
+def _takes_a_metric_for_its_column(draft: Draft) -> object:
+    """NPS is not the average of the scores that it is made of."""
+    metrics = {
+        (w.start, w.end) for w in draft.chart.context.asking if w.is_a("metric") and w.how == "written"
+    }
+    return any(
+        part.head.kind == "column" and part.head.how != "written" and (part.start, part.end) in metrics
+        for part in draft.said("amount")
+    )
 
 
 @_costs(3)
@@ -467,3 +520,233 @@ def _says_its_amount_twice(draft: Draft) -> object:
 @_costs(2)
 def _understands_nothing(draft: Draft) -> object:
     return not (draft.follows or any(part.kind != "cue" and not part.evidence.doubts for part in draft.parts))
+
+
+@_costs(3)
+def _counts_labels_unasked(draft: Draft) -> object:
+    """After a ranking of states, "same for cities" ranks the cities."""
+    is_asked = {"count", "多少", "distinct", "share", "rank", "total", "sides", "mean"} & set(draft.signs)
+    return draft.said("count.label", "count.entity") and draft.follows and not is_asked
+
+
+@_costs(3)
+def _names_a_row_for_the_most(draft: Draft) -> object:
+    """The county with the most teachers is not that of the largest school."""
+    scales = {getattr(cue.value, "scale", None) for cue in draft.said("cue") if cue.tag.startswith("most")}
+    return "count" in scales and sorts_rows_for_groups(draft) == "flow"
+
+
+@_costs(4)
+def _seeks_a_row_unasked(draft: Draft) -> object:
+    """ "Is the answer rate above 95%?" is about the whole."""
+    context, table = draft.chart.context, draft.chart.table
+    is_asked = context.has("ask.whether", "all") or draft.said("mention.rows") or " ever " in context.text
+    tested = [part.value.column for part in draft.said("where.test")]
+    is_of_figures = any(table.sort_of(name) in ("flow", "level") for name in tested)
+    return draft.selection.exists and is_of_figures and not (is_asked or is_one_record(draft))
+
+
+@_costs(3)
+def _lists_the_ranked_by_one(draft: Draft) -> object:
+    """ "Who scored most" names the winner, and lists nothing within some other winner."""
+    return draft.said("where.nested") and draft.said("shown.implied") and "ranks" not in draft.signs
+
+
+@_costs(2)
+def _lists_unasked(draft: Draft) -> object:
+    """ "Pending tickets in Ohio" and "finance costs in June" are figures, where many rows would be listed."""
+    selection, chart = draft.selection, draft.chart
+    is_asked = "terse" not in draft.signs or chart.context.has("filler.show", "details") or draft.follows
+    is_plain = not (selection.order or selection.sample or selection.draws or is_one_record(draft))
+    return selection.lists_rows and is_plain and not (is_asked or chart.table.is_register)
+
+
+@_costs(3)
+def _plots_unasked(draft: Draft) -> object:
+    is_asked = {"count", "多少", "how much", "whether"}.isdisjoint(draft.signs)
+    return draft.selection.chart.kind == "scatter" and not is_asked
+
+
+@_costs(2.5)
+def _tests_a_count_for_a_trait(draft: Draft) -> object:
+    """ "Those 65 and over" are so old, where the table has ages."""
+    ages, bare = draft.chart.table.columns_of("age"), [h for h in draft.selection.having if h.amount is None]
+    is_counted = all(amount.is_count for amount in draft.selection.amounts)
+    return is_counted and any(
+        draft.chart.table.spans(age, h.test.value or -1) for age in ages[:1] for h in bare
+    )
+
+
+@_costs(2.5)
+def _takes_a_verb_for_a_test(draft: Draft) -> object:
+    """The "ship" of "what did we ship" does not keep the rows with days shipped late."""
+    return any(part.head.weak and not part.head.participle for part in draft.said("where.present"))
+
+
+@_costs(4)
+def _tests_a_tally(draft: Draft) -> object:
+    """Where a column counts the flights diverted, "how many flights were diverted" is its total."""
+    table, first = draft.chart.table, draft.selection.amounts[:1]
+    is_tested = any(table.sort_of(part.value.column) == "flow" for part in draft.said("where.present"))
+    is_of_rows = any(part.head.score > 0.85 for part in draft.said("count.rows", "mention.rows", "counted"))
+    is_of_rows = is_of_rows or any(
+        draft.chart.context.before(p.start).is_a("has") for p in draft.said("where.present")
+    )
+    is_of_amounts = table.card.is_summary or any(a.function == "sum" and not a.is_money for a in first)
+    return (
+        is_tested and is_of_amounts and not is_of_rows and ("count" in draft.signs or table.card.is_summary)
+    )
+
+
+@_costs(3)
+def _takes_a_rate_for_a_share(draft: Draft) -> object:
+    """The delay rate of an airline is not its share of all delays."""
+    is_a_rate = draft.said("cue.rate.") and not any(cue.tag.startswith("share") for cue in draft.said("cue"))
+    shares = any(each.kind == "share" for each in draft.selection.running) or draft.said(
+        "part.value", "part.period"
+    )
+    return is_a_rate and shares and draft.said("amount.flow")
+
+
+@_costs(3)
+def _takes_a_share_of_the_top_by_count(draft: Draft) -> object:
+    """Ten rows are always ten rows' share of the count."""
+    first = draft.selection.amounts[:1]
+    tests = (part.value.test for part in draft.said("part.nested"))
+    table = draft.chart.table
+    is_of_rows = any(
+        not test.among.groups or table.is_unique(test.column) for test in tests if test.among.limit
+    )
+    return is_of_rows and any(amount.measures[0].function == "count" for amount in first)
+
+
+@_costs(3)
+def _splits_by_what_is_tested(draft: Draft) -> object:
+    """ "Orders with both tea and cake" are not those of each."""
+    return draft.has_free("both") and draft.said("where.values", "listed")
+
+
+@_costs(3)
+def _ranks_by_a_date(draft: Draft) -> object:
+    """ "Paid most often" is not the latest date of payment."""
+    order, table = draft.selection.order, draft.chart.table
+    scales = {getattr(cue.value, "scale", "") for cue in draft.said("cue") if cue.tag.startswith("most")}
+    is_loose = any(part.head.how != "written" for part in draft.said("key"))
+    return order and table.is_date(order.column or "") and is_loose and scales & {None, "count", "size"}
+
+
+@_costs(3)
+def _takes_an_amount_by_a_count(draft: Draft) -> object:
+    """Money is no share of a number of rows."""
+    shares = (a.measures for a in draft.selection.amounts if a.is_share and len(a.measures) == 2)
+    return any(
+        draft.chart.table.is_money(part.column) and whole.function == "count" for part, whole in shares
+    )
+
+
+@_costs(3)
+def _filters_by_a_loose_word(draft: Draft) -> object:
+    """A word that turns up in some of a column's many labels is likelier there by chance."""
+    facts = draft.chart.table.facts
+    return any(
+        part.head.how in ("implied", "part", "contraction") and part.head.text.islower()
+        for part in draft.said("where.value")
+        if part.value.column in facts and facts[part.value.column].distinct > MANY
+    )
+
+
+@_costs(5)
+def _ranks_something_else(draft: Draft) -> object:
+    """ "Who sold more, Ann or Bo?" ranks those two."""
+    selection, context = draft.selection, draft.chart.context
+    listed = {where.column for where in selection.where if 1 < len(where.labels) < 4}
+    is_either = context.has("or") and draft.said("cue.degree.>", "cue.degree.<") and not draft.follows
+    return is_either and listed and any(group.column not in listed for group in selection.groups)
+
+
+@_costs(4)
+def _ranks_the_scene(draft: Draft) -> object:
+    """ "In the biggest team, what share are women?" does not rank teams by that share."""
+    context, order = draft.chart.context, draft.selection.order
+    scenes = {
+        context.clause_of(part.start) for part in draft.said("group") if context.sets_the_scene(part.start)
+    }
+    later = [
+        p for p in draft.said("amount", "count", "part", "where") if context.clause_of(p.start) not in scenes
+    ]
+    is_own = any(context.clause_of(part.start) in scenes for part in draft.said("amount", "count"))
+    return scenes and order and later and not (is_own or draft.is_nested) and "pick" not in draft.signs
+
+
+@_costs(3)
+def _splits_by_an_adjective(draft: Draft) -> object:
+    """ "Resolved calls" are those that were."""
+    after = draft.chart.context.after
+    return any(
+        after(part.end).is_a("table", "compare") and part.head.participle for part in draft.said("group.flag")
+    )
+
+
+@_costs(3)
+def _takes_a_time_for_a_state(draft: Draft) -> object:
+    """Tickets opened in May need not be open, nor permits issued each month still "Issued"."""
+    chart, table = draft.chart, draft.chart.table
+    dates = [
+        e
+        for e in chart.of("dated", "column")
+        if table.is_date(e.value if e.kind == "dated" else e.value.column or "")
+    ]
+    is_timed = any(where.periods for where in draft.selection.where) or any(
+        g.grain for g in draft.selection.groups
+    )
+    states = (p for p in draft.said("where.value", "where.event") if not table.is_date(p.value.column or ""))
+    return is_timed and any(
+        part.head.text.lower() == "new"
+        or (
+            part.head.participle
+            and chart.context.after(part.end).is_a("in", "each", "by", "edge", "period")
+            and any((e.start, e.end) == (part.start, part.end) for e in dates)
+        )
+        for part in states
+    )
+
+
+@_costs(4)
+def _averages_a_label(draft: Draft) -> object:
+    table, amounts = draft.chart.table, draft.selection.amounts
+    return any(a.function in ("mean", "median") and table.entity_of(a.column or "") for a in amounts)
+
+
+@_costs(3)
+def _compares_what_is_split(draft: Draft) -> object:
+    selection = draft.selection
+    return {side.column for side in selection.sides} & {
+        group.column for group in selection.groups if not group.grain
+    }
+
+
+@_costs(3)
+def _counts_an_empty_column(draft: Draft) -> object:
+    facts = draft.chart.table.facts
+    return any(not facts[name].present for name in draft.selection.columns if name in facts)
+
+
+@_costs(4)
+def _ranks_by_what_is_asked_of_it(draft: Draft) -> object:
+    """ "The rate on our busiest route" is not the highest rate."""
+    context, order = draft.chart.context, draft.selection.order
+    cues = [cue for cue in draft.said("cue") if cue.tag.startswith("most")]
+    is_governed = any(context.before(cue.start).is_a("in", "of") for cue in cues)
+    is_asked_first = cues and any(part.end <= cues[0].start for part in draft.said("amount"))
+    is_plain = len(draft.said("amount", "count")) == 1 and not (draft.is_nested or context.is_chinese)
+    return (
+        order and order.limit == 1 and draft.selection.groups and is_governed and is_asked_first and is_plain
+    )
+
+
+@_costs(2.5)
+def _tests_what_it_measures(draft: Draft) -> object:
+    """In "are those over 50 absent more?", the 50 is not the hours of absence."""
+    guessed = (p for p in draft.said("where.test", "side.test") if "check_alone(check)" in p.evidence.notes)
+    measured = {amount.column for amount in draft.selection.amounts}
+    return draft.selection.sides and any(part.value.column in measured for part in guessed)

@@ -11,11 +11,23 @@ from data_agent.tables.query.spec import Condition
 CONDITIONS = Rules()
 
 
-@CONDITIONS("c:edge|compare x:number.am|number.pm|number.clock", "x:number.am|number.pm|number.clock c:since")
+@CONDITIONS(
+    "c:edge|compare x:number.am|number.pm|number.clock", "x:number.am|number.pm|number.clock c:since|bound"
+)
 def _time_of_day(chart: Chart, m: Phrases) -> Iterator[Made]:
-    hour = m["x"].value % 12 + 12 if m["x"].tag == "pm" else m["x"].value
     op: Any = "<" if m["c"].tag in ("before", "until", "<", "<=") else ">="
-    yield Made("cond", Where.of(UNDATED, op, value=hour, part="hour"), tag="test")
+    yield Made("cond", Where.of(UNDATED, op, value=_hour(m["x"]), part="hour"), tag="test")
+
+
+@CONDITIONS("x:number.am|number.pm dimension.unit")
+def _that_hour(chart: Chart, m: Phrases) -> Iterator[Made]:
+    """As in "the 9 AM hour"."""
+    if chart.context.after(m["x"].end).is_a("unit.hour"):
+        yield Made("cond", Where.of(UNDATED, value=_hour(m["x"]), part="hour"), noted(prior=1), "test")
+
+
+def _hour(time: Edge) -> int:
+    return time.value % 12 + 12 if time.tag == "pm" else time.value
 
 
 @CONDITIONS("a:cond.days to|dash x:cond.days")
@@ -166,9 +178,11 @@ def _present(chart: Chart, m: Phrases) -> Iterator[Made]:
     qualifies = (
         word.participle or word.how == "verb" or context.after(m["x"].end).is_a("table", "column", "unit")
     )
-    if not (has or qualifies or is_tallied or context.is_chinese or context.has("not", "share")):
+    is_unmarked = context.is_chinese and not context.before(m["x"].start).is_a("again.instead", "start")
+    is_unmarked = is_unmarked or (context.is_chinese and context.after(m["x"].end).is_a("of", "table"))
+    if not (has or qualifies or is_tallied or is_unmarked or context.has("not", "share")):
         return
-    if table.is_number(name) and facts.min == 0 and table.facts[name].max:
+    if table.is_number(name) and facts.max and (table.has_zeros(name) or (has and facts.min == 0)):
         yield Made("cond", Where.of(name, ">", value=0), evidence, "present")
     elif facts.missing:
         yield Made("cond", Where.of(name, "missing", negate=True), evidence, "present")

@@ -133,7 +133,9 @@ class Context:
             unknown = sum(word.kind == "unknown" for word in clause)
             asks = any(word.is_a(*_ASKING) for word in clause) or opens_with_auxiliary(clause)
             restricts = any(word.is_a(*_SUBSTANCE) for word in clause)
-            return not asks and (personal or unknown > 1) and (not restricts or (personal and unknown > 0))
+            names_rows = any(word.kind == "table" and word.score > 0.8 for word in clause)
+            is_strange = unknown > 1 and not names_rows
+            return not asks and (personal or is_strange) and (not restricts or (personal and unknown > 0))
 
         talk = {at for at, clause in enumerate(self.clauses) if clause and is_talk(clause)}
         return (
@@ -151,7 +153,7 @@ class Context:
         return (
             picks
             and not asks
-            and any(word.is_a("column", "metric", "table", "ask", "function") for word in later)
+            and any(word.is_a("column", "metric", "table", "ask", "function", "share") for word in later)
         )
 
     def is_talk(self, start: int) -> bool:

@@ -55,13 +55,22 @@ def _operand(chart: Chart, edge: Edge) -> Amount | float | None:
     return edge.value
 
 
-@FIGURES("w:most x:adjective")
-def _superlative(chart: Chart, m: Phrases) -> Iterator[Made]:
-    """最便宜 and "the most spacious", in two words."""
+@FIGURES("w:most|degree x:adjective")
+def _graded(chart: Chart, m: Phrases) -> Iterator[Made]:
+    """最便宜 and "more spacious", in two words."""
     word, adjective = m["w"], m["x"].value
     if adjective.amount and word.value.amount is None and not m.gaps:
         high = word.value.high == adjective.high
-        yield Made("most", replace(adjective, high=high), noted(prior=2), "high" if high else "low")
+        tag = ("<", ">")[high] if word.kind == "degree" else ("low", "high")[high]
+        yield Made(word.kind, replace(adjective, high=high), noted(prior=2), tag)
+
+
+@FIGURES("x:adjective")
+def _how_much_so(chart: Chart, m: Phrases) -> Iterator[Made]:
+    """ "How old" asks for an age."""
+    amount = m["x"].value.amount
+    if amount and amount.column and chart.context.text[: m["x"].start].lower().endswith(("how ", "多")):
+        yield Made("column", amount, noted(prior=1))
 
 
 @FIGURES("open x:column|figure close")
@@ -84,6 +93,8 @@ def _arithmetic(chart: Chart, m: Phrases) -> Iterator[Made]:
         or not spaced
         or not (isinstance(left, Amount) or isinstance(right, Amount))
     ):
+        return
+    if m["o"].value == "over" and not {"share", "sides"} & set(chart.context.signs):
         return
     if sign in "*/" and any(m[side].tag == "formula" and _is_a_sum(m[side].value) for side in "ax"):
         return
@@ -167,6 +178,12 @@ def _latest(chart: Chart, m: Phrases) -> Iterator[Made]:
     if m["x"].value.function == "last" and (
         word.kind == "now" or (word.value.scale == "recency" and word.value.high)
     ):
+        yield Made("figure", replace(m["x"].value, is_bare=False), noted(prior=2), "said")
+
+
+@FIGURES("x:column ending", "ending x:column")
+def _at_the_end(chart: Chart, m: Phrases) -> Iterator[Made]:
+    if m["x"].value.function == "last":
         yield Made("figure", replace(m["x"].value, is_bare=False), noted(prior=2), "said")
 
 
@@ -281,25 +298,16 @@ def _rate_in_money(chart: Chart, m: Phrases) -> Iterator[Made]:
 
 @RATES("x:column rate|ratio")
 def _rate_of_an_amount(chart: Chart, m: Phrases) -> Iterator[Made]:
-    """A save rate is saves over something greater. Only the user can say over what."""
+    """A save rate is saves over something greater. Where several columns could be that, the user must say."""
     table, amounts, part = chart.table, chart.amounts, m["x"].value
     if part.function != "sum" or part.column not in table.facts:
         return
-    least = table.facts[part.column].total or 0
-    wholes = [
-        whole
-        for whole in amounts.leading
-        if whole.function == "sum" and whole.is_money == part.is_money and whole.column in table.facts
-        if (table.facts[str(whole.column)].total or 0) > least
-    ]
-    word = replace(
-        m["x"].head,
-        kind="unknown",
-        text=chart.context.text[m["x"].start : chart.context.after(m["x"].end).end],
-    )
-    for at, whole in enumerate(wholes[:3]):
+    text = chart.context.text[m["x"].start : chart.context.after(m["x"].end).end]
+    word, wholes = replace(m["x"].head, kind="unknown", text=text), table.wholes_of(part.column)
+    for at, whole in enumerate(map(amounts.of_column, wholes[:3])):
         name = amounts.say("as_share_of", part=amounts.title(part), whole=amounts.title(whole))
-        guess = Evidence((), -0.3 * at, ((word, f"{part.column} / {whole.column}"),))
+        doubts = ((word, f"{part.column} / {whole.column}"),) * (len(wholes) > 1)
+        guess = Evidence((f"rate of an amount:{at}:{len(wholes) > 1}",), 1 - 0.7 * at, doubts)
         yield Made("figure", amounts.combined(part, "/", whole, name, share=True), guess, "metric")
 
 

@@ -1,9 +1,10 @@
 """Put each meaning of each word in the chart."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from data_agent.glossary import concepts, lineage
+from data_agent.glossary import concepts, header_words, lineage
 from data_agent.meaning.card import Event
 from data_agent.planning.grammar.chart import Chart, Evidence, Made, noted
 from data_agent.planning.grammar.guesses import add_guesses
@@ -16,6 +17,7 @@ from data_agent.planning.link.text import phrase_key
 from data_agent.tables.query.spec import Group
 
 _GENERAL_SCALES = (None, "count", "common", "size", "length", "recency", "quality", "extreme")
+_MOST_HOLDERS = 4  # of a label, besides any that the request names
 _PIECE_OF_A_NAME = 1.5
 _EACH_LEAF = 0.6  # so that one long name beats two short ones
 
@@ -62,6 +64,12 @@ def add_leaves(chart: Chart, lattice: Lattice) -> None:
             apart += noted(prior=-_PIECE_OF_A_NAME)
         if around and around.kind == "unknown" and not around.weak and span.kind != "unknown":  # "log of"
             continue
+        if (
+            span.text == "times"
+            and span.kind != "times"
+            and chart.context.before(span.start).kind == "number"
+        ):
+            continue
         if span.kind == "number" and span.how == "apart" and lattice.text[span.end : span.end + 1] == "年":
             continue
         for made in _meanings(chart, span):
@@ -102,15 +110,26 @@ def _meanings(chart: Chart, span: Span) -> Iterator[Made]:
     in_talk = noted(f"talk:{span.kind}", prior=-1.5) if chart.context.is_talk(span.start) else Evidence()
     is_exact = any(option.how == "written" for option in span.options) and not span.weak
     is_spelt = span.kind == "column" and span.how == "part" and span.score > 0.9
+    named = {
+        o.column
+        for word in chart.context.words
+        if word.kind == "column"
+        for o in word.options[:1]
+        if not word.weak
+    }
     for place, option in enumerate(span.options):
+        is_beside = span.kind == "value" and option.column in named and len(span.options) > 1
+        if span.kind == "value" and place >= _MOST_HOLDERS and not is_beside:
+            continue
         # A name as written leaves no room for those that it is only a part of.
         is_outdone = option.how != "written" and (is_exact or (is_spelt and option.how != "part"))
-        if option.score > min(span.score, 1) - 0.3 and not is_outdone:
+        if (option.score > min(span.score, 1) - 0.3 and not is_outdone) or is_beside:
             # A label that two columns hold is no likelier in the first.
-            at = 0 if option.how == "written" and span.kind == "value" else place
+            at = 0 if (option.how == "written" and span.kind == "value") or is_beside else place
             own = (
                 _linked(span.kind, span, option.score, option.how)
                 + noted(*[f"option:{at}"] * bool(at), prior=-0.15 * at)
+                + noted(*["labels:column named"] * is_beside, prior=1.5 * is_beside)
                 + in_talk
             )
             yield from _of_option(chart, span, option, own)
@@ -185,6 +204,7 @@ def _of_option(chart: Chart, span: Span, option: Option, evidence: Evidence) -> 
     ):
         holders = all(span.text.lower() in label.lower() for label in option.labels)
         where = Where.of(name, "contains", value=span.text) if holders else where
+    evidence += _among_columns(chart, span, name)
     size = "one" if len(option.labels) == 1 else "few" if len(option.labels) < 5 else "many"
     yield Made(
         "cond",
@@ -199,6 +219,26 @@ def _of_option(chart: Chart, span: Span, option: Option, evidence: Evidence) -> 
         ),
         "value",
     )
+
+
+def _among_columns(chart: Chart, span: Span, name: str) -> Evidence:
+    """Of columns with the same label, "team" is meant before "away team", and "to" means the destination."""
+    table, words = chart.table, set(header_words(name))
+    rivals = [other for other in span.rivals if other != name]
+    is_qualified = any(set(header_words(other)) < words for other in rivals)
+    ends = {"in.from": "origin", "to": "destination"}
+    said = [end for word, end in ends.items() if chart.context.before(span.start).is_a(word)]
+
+    def is_that_end(column: str) -> bool:
+        return bool({*table.concept_of(column), *table.card.columns[column].qualifiers}.intersection(said))
+
+    is_other_end = not is_that_end(name) and any(map(is_that_end, rivals))
+    notes = ["labels:qualified"] * is_qualified + ["labels:other end"] * is_other_end
+    # A word is likelier to mean many rows than the few whose addresses happen to hold it.
+    shares = {o.column: len(o.labels) / max(table.facts[o.column].distinct, 1) for o in span.options}
+    is_exact = any(option.column == name and option.how == "written" for option in span.options)
+    rarity = 0 if is_exact else max(0.6 * math.log(shares[name] / max(shares.values())), -2)
+    return noted(*notes, prior=rarity - 2 * len(notes))
 
 
 def _of_event(event: Event, is_negated: bool, evidence: Evidence) -> Iterator[Made]:
@@ -257,6 +297,11 @@ def _of_operation(chart: Chart, span: Span, evidence: Evidence) -> Iterator[Made
         yield Made("dimension", Group.model_validate({"column": UNDATED, **fields}), evidence, span.kind)
     if span.kind == "unit" and (size := unit_sizes().get(phrase_key(span.tag))):
         yield Made("size", size, evidence)
+    if span.kind == "size" and chart.context.before(span.start).is_a("each.per"):  # "cost per kg"
+        for name in table.measured_in(span.value)[:2]:
+            yield Made(
+                "column", chart.amounts.of_column(name), evidence + noted("column by its unit", prior=-1)
+            )
     if span.is_a("each.a") or (span.kind == "filler" and span.text in ("一个", "一")):
         yield Made("one", None, evidence)
     if span.kind == "days" and table.dates:
@@ -269,7 +314,7 @@ def _of_operation(chart: Chart, span: Span, evidence: Evidence) -> Iterator[Made
     implied = {
         "ask.who": [
             *(table.labels[0] if name == table.key else name for name in table.people[:3]),
-            *table.labels[:1],
+            *table.labels[: 1 if table.is_register or not table.people else 0],
         ],
         "ask.when": table.dates[:2] + table.years[:1],
         "ask.where": table.columns_of("location")[:2],

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from data_agent.planning.grammar.chart import Chart, Edge
 
+_CLOSING = ("filler", "is", "has", "stop", "ask.which", "ask.who", "ask.list", "again")
 _AMOUNTS = ("amount", "count")
 
 
@@ -46,8 +47,8 @@ def nestings(chart: Chart, parts: Sequence[Edge], thing: Edge) -> Iterator[Nesti
             for part in inner
             if part is not thing
         ):
-            # In English, "the best" is followed by what it is the best of.
-            own = near[head + 1 : head + 2] if not chart.context.is_chinese else []
+            # "The best" is followed by what it is the best of, which in Chinese comes before.
+            own = near[:head][-1:] if chart.context.is_chinese else near[head + 1 : head + 2]
             if all(part in inner for part in own if part.kind in _AMOUNTS):
                 yield from _shared(chart, parts, inner, thing, is_whole_clause=len(inner) == len(near))
 
@@ -66,17 +67,31 @@ def _shared(
     # "The top 3 months, with their totals" are themselves what is asked for.
     earlier = (word for word in chart.context.asking if word.end <= inner[0].start)
     later = (word for word in chart.context.asking if word.start >= inner[-1].end)
-    is_governed = any(word.is_a("in", "of", "to", "has", "share", "ask") for word in earlier)
+    is_governed = any(
+        word.is_a("in", "of", "to", "has", "share", "ask", "function.count") for word in earlier
+    )
     if not (
         chart.context.is_chinese
         or is_governed
         or any(w.is_a("ask", "share", "function.count") for w in later)
     ):
         return
-    is_unranked = chart.context.is_chinese and not any(part.kind in (*_AMOUNTS, "having") for part in inner)
-    if not asks_more and all(
-        part.kind == "mention" or (is_unranked and part.kind in _AMOUNTS) for part in outer
-    ):
+    is_after = chart.context.is_chinese or all(
+        part.start > thing.start for part in outer if part.kind in _AMOUNTS
+    )
+    is_unranked = is_after and not any(part.kind in (*_AMOUNTS, "having") for part in inner)
+    is_idle = all(
+        part.kind in ("mention", "where", "date") or (is_unranked and part.kind in _AMOUNTS) for part in outer
+    )
+    # In Chinese, what is asked about a thing comes after it.
+    rest = (word for word in chart.context.asking if word.start >= thing.end)
+    is_last = chart.context.is_chinese and all(word.is_a(*_CLOSING) for word in rest)
+    # "How many stores sold over 50" counts those stores, and "which of the stores with over 50" picks one.
+    is_counted = chart.context.before(thing.start).is_a("function.count")
+    is_last = is_last or (
+        is_counted and not any(part.kind == "cue" and part.tag.startswith(("most", "top")) for part in inner)
+    )
+    if is_last or (is_idle and not asks_more):
         return  # "the top 10 products" is all that is asked
     inner = [replace(part, kind="group") if part is thing else part for part in inner]
 
@@ -86,9 +101,11 @@ def _shared(
     has_amount = bool(of(inner, *_AMOUNTS, "having")) or any(
         part.kind == "cue" and getattr(part.value, "amount", None) for part in inner
     )
-    inners = [(inner, "own")] + [([*inner, *of(outer, *_AMOUNTS)[:1]], "lent")] * (
-        not has_amount and bool(of(outer, *_AMOUNTS))
-    )
+    has_amount = has_amount or any(_counts_rows(chart, part) for part in of(inner, "cue"))
+    # The biggest department is not the one with the highest average pay.
+    is_by_size = any(getattr(part.value, "scale", None) in ("size", "common") for part in of(inner, "cue"))
+    to_lend = [part for part in of(outer, *_AMOUNTS)[:1] if part.value.adds_up or not is_by_size]
+    inners = [(inner, "own")] + [([*inner, *to_lend], "lent")] * (not has_amount and bool(to_lend))
     outers = [(outer, "own")] + [([*outer, *of(inner, *_AMOUNTS)[:1]], "lent")] * (
         not of(outer, *_AMOUNTS, "shown") and bool(of(inner, *_AMOUNTS))
     )
@@ -120,3 +137,10 @@ def _shared(
                     + {"apart": 0, "inner to outer": 0.3, "outer to inner": -0.5}[way]
                 )
                 yield Nesting([*inside, *lent_in], [*outside, *lent_out], notes, prior)
+
+
+def _counts_rows(chart: Chart, cue: Edge) -> bool:
+    """As "the most approvals" and 订单最多 do."""
+    context = chart.context
+    noun = context.before(cue.start) if context.is_chinese else context.after(cue.end)
+    return getattr(cue.value, "scale", None) == "count" and noun.is_a("table", "event") and noun.score > 0.8

@@ -9,8 +9,6 @@ from data_agent.planning.grammar.draft import Draft
 from data_agent.planning.grammar.selection import Selection
 from data_agent.planning.grammar.surroundings import governor, names_rows_too
 from data_agent.planning.link import Span
-from data_agent.tables.formulas.expression import expression_columns
-from data_agent.tables.query.conditions import tested_columns
 
 # What it costs to leave a cue unused. Any other is one that could well change the answer.
 _UNUSED_CUE = 4.5
@@ -35,6 +33,8 @@ def omissions_of(draft: Draft) -> Evidence:
         *_unranked(draft),
         *_unqualified(draft),
         *_unheeded(draft),
+        *_unnarrowed(draft),
+        *_unmeasured(draft),
         *_false_totals(draft),
         *_empty(draft),
     )
@@ -52,24 +52,28 @@ def _unused(draft: Draft) -> Iterator[Evidence]:
         cost = _SLIGHT_CUES.get(name, _SLIGHT_CUES.get(name.partition(".")[0], _UNUSED_CUE))
         if name.startswith(("function.sum", "distribution")) and selection.lists_rows and not selection.order:
             cost = _UNUSED_CUE
-        is_unmet = name.startswith("rate") and any(amount.adds_up for amount in selection.amounts)
-        if (cost == _UNUSED_CUE or is_unmet) and part.head.how in ("written", "second"):
+        is_unmet = name.startswith("rate") and not _is_a_verb(draft, part.head)
+        if is_unmet or (cost == _UNUSED_CUE and part.head.how in ("written", "second")):
             yield _doubt(part.head, cost + 5)
         else:
             yield noted(f"unused:{name}", f"unused={part.head.text.lower()}", prior=-cost)
 
 
+def _is_a_verb(draft: Draft, word: Span) -> bool:
+    """As in "how do guests rate us"."""
+    before, figures = draft.chart.context.before(word.start), draft.selection.amounts
+    return before.is_a("table", "value") and before.plural and not any(a.adds_up for a in figures)
+
+
 def _only_mentioned(draft: Draft) -> Iterator[Evidence]:
     selection, context = draft.selection, draft.chart.context
-    measures = [measure for amount in selection.amounts for measure in amount.measures]
-    filters = [item for where in (*selection.where, *selection.sides) for item in where.filters]
-    used = {
-        *tested_columns([*filters, *(item for measure in measures for item in measure.where)]),
-        *(measure.column for measure in measures),
-        *(group.column for group in (*selection.groups, *selection.within)),
-        *(part.value.column for part in draft.said("shown")),
-        *(name for a in selection.amounts for f in a.derive for name in expression_columns(f.expression)),
-    }
+    tested = {where.column for where in selection.where}
+    # A listing shows more columns than were asked for.
+    used = (
+        {*tested, *(p.value.column for p in draft.said("shown"))}
+        if selection.lists_rows
+        else selection.columns
+    )
     for part in (part for part in draft.said("mention") if part.value is not None):
         is_used, before = part.value.column in used - {None}, governor(draft.chart, part)
         if (
@@ -86,6 +90,8 @@ def _only_mentioned(draft: Draft) -> Iterator[Evidence]:
             and not names_rows_too(draft.chart, part)
         ):
             yield _doubt(part.head, 2)  # "overdue tasks" are not all tasks
+        if not is_used and part.head.how == "narrower" and context.before(part.start).kind == "column":
+            yield _doubt(part.head, 2)  # the gross amount is no gross margin
         yield noted(f"mention:used:{is_used}:{part.tag}:{part.head.how}", prior=1.2 * is_used)
         is_ranked = before.is_a("top", "ask.which", "number", "most") and part.tag in ("label", "entity")
         is_slight = part.head.weak or context.after(part.end).is_a("column", "metric", "table")
@@ -118,6 +124,28 @@ def _unqualified(draft: Draft) -> Iterator[Evidence]:
             yield _doubt(part.head, 4)
 
 
+def _unnarrowed(draft: Draft) -> Iterator[Evidence]:
+    """ "How many loans were paid in full" is not how many there are."""
+    selection, context = draft.selection, draft.chart.context
+    is_all = [amount.key for amount in selection.amounts] == [draft.chart.amounts.rows.key]
+    if not is_all or selection.where or selection.groups or selection.sides or selection.having:
+        return
+    rows = draft.said("count.rows", "mention.rows", "date")
+    for word in context.asking:
+        is_free = not any(part.start < word.end and word.start < part.end for part in rows)
+        picks = word.is_a("value", "metric") or (word.kind == "event" and word.value.when)
+        is_said_of_them = word.is_a("column", "unknown") and context.before(word.start).is_a("is", "in", "to")
+        if is_free and not word.weak and (picks or is_said_of_them):
+            yield _doubt(word, 0)
+
+
+def _unmeasured(draft: Draft) -> Iterator[Evidence]:
+    """ "The cheapest" and "drier" speak of one amount, and the table's usual one does not stand in for it."""
+    if not (draft.said("amount", "count", "key", "shown.flow", "shown.level") or draft.follows):
+        cues = (cue for cue in draft.said("cue") if getattr(cue.value, "scale", None) == "other")
+        yield from (_doubt(cue.head, 0) for cue in cues)
+
+
 def _unheeded(draft: Draft) -> Iterator[Evidence]:
     """ "By", "than" and "or" carry no content, but a reading must still do what they say."""
     selection = draft.selection
@@ -128,8 +156,16 @@ def _unheeded(draft: Draft) -> Iterator[Evidence]:
     for word in draft.chart.context.asking:
         if any(part.start <= word.start < part.end for part in draft.parts):
             continue
+        is_by_an_amount = word.kind == "by" and any(amount.formula for amount in selection.amounts)
         if word.is_a("by.", "by.split", "each.", "each.per") and not is_split:
-            roles = ("amount", "count", "unit", "shown", "mention" if word.kind == "by" else "mention.unit")
+            roles: tuple[str, ...] = (
+                "amount",
+                "count",
+                "unit",
+                "shown",
+                "mention" if word.kind == "by" else "mention.unit",
+            )
+            roles = roles[2:] if is_by_an_amount else roles  # "market share by weight"
             start = draft.chart.context.after(word.end).start
             yield from (_doubt(p.head, 2, "split unheeded") for p in draft.said(*roles) if p.start == start)
         elif word.is_a("than", "versus.", "contrast") and word.how == "written" and not _compares(selection):
@@ -168,7 +204,8 @@ def _false_totals(draft: Draft) -> Iterator[Evidence]:
         word, named = context.before(part.start, 1 + context.before(part.start).is_a("of")), part.head
         name = next((name for name in table.sorts if name.casefold() == named.text.casefold()), None)
         name = named.column if named.kind == "column" and named.how == "written" else name
-        if name is None or not word.is_a("function.sum", "function.mean"):
+        is_a_standard = any(test.start <= word.start < test.end for test in draft.said("having"))
+        if name is None or is_a_standard or not word.is_a("function.sum", "function.mean"):
             continue
         is_text = table.dataset.column(name).type == "text"
         is_amount = any(sense.concept.kind == "measure" for sense in senses(tokens(name)))

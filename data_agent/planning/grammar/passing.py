@@ -1,7 +1,10 @@
 """What it costs a reading to pass over a word, and when that leaves it in doubt."""
 
+from dataclasses import replace
+
 from data_agent.glossary import senses, tokens
 from data_agent.planning.grammar.chart import Chart, Evidence, Made, noted
+from data_agent.planning.grammar.context import opens_with_auxiliary
 from data_agent.planning.link import Span
 from data_agent.planning.link.lexicon import operations, spelling_of, word_class
 from data_agent.planning.link.spans import SOFT
@@ -18,7 +21,8 @@ GLUE = (
 CUES = (
     "function", "share", "rate", "likely", "window", "growth", "prior", "difference", "ratio", "factor",
     "rest", "sort", "direction", "reverse", "random", "top", "place", "common", "chart", "pivot",
-    "relation", "distribution", "average", "weighted", "spread", "most", "degree", "compare",
+    "relation", "distribution", "average", "weighted", "spread", "most", "degree", "compare", "ending",
+    "top_boxes",
 )  # fmt: skip
 _IN_GAPS = (*SOFT, "named", "dash", "now", "distinct", "again.it")
 # These make another verb of the one before: "put down", "write off".
@@ -29,7 +33,9 @@ _NAMING = ("days", "value", "number", "period", "not", "quoted", "term", "column
 def add_skip(chart: Chart, word: Span, harmless: Span | None) -> None:
     """`harmless` is a meaning of the same words that selects nothing."""
     context = chart.context
-    if word.is_a(*GLUE) and not word.is_a("filler.neutral"):
+    if is_a_stray_noun(chart, word):
+        evidence = Evidence(("skip:stray noun",), -3, ((replace(word, kind="unknown"), ""),))
+    elif word.is_a(*GLUE) and not word.is_a("filler.neutral"):
         evidence = _price_of_glue(chart, word)
     elif word.kind == "not" and not word.start and context.after(word.end).is_a("comma", "stop"):
         evidence = Evidence()  # "No, I meant..."
@@ -45,6 +51,23 @@ def add_skip(chart: Chart, word: Span, harmless: Span | None) -> None:
         chart.add(word.start, word.end, Made("gap", None, evidence), harmless or word)
 
 
+def is_a_stray_noun(chart: Chart, word: Span) -> bool:
+    """Elsewhere it says nothing, but in "the top 5 shows" and "how many plays" it names something."""
+    context = chart.context
+    before, after = context.before(word.start), context.after(word.end)
+    is_ranked = before.kind == "number" and context.before(word.start, 2).is_a("top", "ask.which")
+    is_prompted = is_ranked or before.is_a("function.count", "distinct", "top") or before.value == "pick"
+    is_known = any(e.start == word.start and e.is_a("table", "column", "figure", "cond") for e in chart.edges)
+    return (
+        word.is_a("filler.neutral", "filler.show")
+        and word.text.isascii()
+        and (word.plural or before.value == "pick")
+        and is_prompted
+        and before.end + 1 == word.start
+        and not (is_known or after.is_a("column", "of", "table"))
+    )
+
+
 def _price_of_glue(chart: Chart, word: Span) -> Evidence:
     context = chart.context
     if word.is_a("by") and context.before(word.start).is_a("by", "each"):  # the "group" of "by group"
@@ -52,6 +75,8 @@ def _price_of_glue(chart: Chart, word: Span) -> Evidence:
     verbs = (w for w in context.words if w.is_a("unknown", "filler.neutral") or w.how == "verb")
     if word.text.lower() in _TURNING and any(verb.end + 1 == word.start for verb in verbs):
         return Evidence(("skip:particle",), -2, ((word, ""),))
+    if word.kind == "named" and not context.after(word.end).is_a("value", "quoted", "unknown", "column"):
+        return Evidence((), -2, ((word, ""),))  # "people who called"
     if word in context.words:
         return Evidence()
     hides_a_cue = any(w.start <= word.start < w.end and w.is_a(*CUES) for w in context.words)
@@ -79,18 +104,26 @@ def _price(chart: Chart, word: Span, harmless: Span | None) -> Evidence:
         *around,
         *[f"skip={word.text.lower()}"] * (not word.is_a("number", "period")),
     )
-    if word.is_a("difference", "distribution", "growth", "share", "ratio") and word.how == "written":
+    is_a_verb = harmless and word.is_a("growth.change")  # cargo is moved
+    if (
+        word.is_a("difference", "distribution", "growth", "share", "ratio")
+        and word.how == "written"
+        and not is_a_verb
+    ):
         return noted(prior=-7)
     is_everything = context.text[: word.start].lower().endswith((" whole ", " entire "))  # "the whole chain"
     if counts_pieces(chart, word) or (
         is_everything and word.is_a("unknown", "filler") and after.is_a("stop", "comma", "in")
     ):
         return Evidence()
-    if _classifies(word, before, after):
+    if _classifies(word, before, after, context.before(word.start, 2).is_a("function")):
         return Evidence((*notes, "skip:classifier"), -1)
+    if word.kind == "unknown" and _is_what_is_done(chart, word):
+        return Evidence((*notes, "skip:verb"), -1)
     picks = not harmless and _may_pick_rows(chart, word)
     is_named = word.is_a(*_NAMING) and word.how in ("written", "typo") and not (harmless or word.weak)
     is_named = is_named or (word.kind == "column" and word.how == "abbreviation" and not harmless)
+    is_named = is_named or (word.kind == "not" and word.text in word_class("denying"))
     is_named = is_named or (
         word.kind == "column" and word.how == "synonym" and word.score > 0.85 and not harmless
     )
@@ -100,11 +133,16 @@ def _price(chart: Chart, word: Span, harmless: Span | None) -> Evidence:
         qualifies and after.is_a("table", "column", "metric") and after.start == word.end + 1
     )
     # A link so faint does not make the word one that the table knows.
-    is_faint = word.kind == "column" and word.score < 0.6 and word.how != "verb" and not harmless
+    is_faint = (
+        word.kind == "column"
+        and (word.score < 0.6 or word.how == "narrower")
+        and word.how != "verb"
+        and not harmless
+    )
     is_strange = (word.kind == "unknown" or (is_faint and len(word.text) > 1)) and (
         is_noun or not _is_slight(word)
     )
-    matters = picks or is_named or is_strange or _is_called_for(word, before, after)
+    matters = picks or is_named or is_strange or _is_called_for(word, before, after, context.text)
     if is_named and word.is_a("period", "number"):
         return Evidence((), -9, ((word, ""),))
     return Evidence(notes, -cost - 1.5 * (picks and word.kind != "adjective"), ((word, ""),) * matters)
@@ -131,19 +169,42 @@ def counts_pieces(chart: Chart, word: Span) -> bool:
     return is_asked and phrase_key(word.text) in word_class("pieces") and bool(chart.table.quantities)
 
 
-def _classifies(word: Span, before: Span, after: Span) -> bool:
+def _classifies(word: Span, before: Span, after: Span, is_after_a_mean: bool) -> bool:
     """ "The Berlin office" and "the gold tier" only say what kind of thing the label is."""
-    follows_label = before.is_a("value") and not before.weak and before.end + 1 >= word.start
-    return (
-        word.is_a("unknown.noun")
-        and follows_label
-        and not after.is_a("column", "metric")
-        and any(sense.concept.kind in ("entity", "label") for sense in senses(tokens(word.text)))
+    follows = not before.weak and before.end + 1 >= word.start and not after.is_a("column", "metric")
+    is_a_kind = word.is_a("unknown.noun") and any(
+        sense.concept.kind in ("entity", "label") for sense in senses(tokens(word.text))
+    )
+    is_general = (
+        word.weak
+        and (before.kind != "column" or not is_after_a_mean)
+        and phrase_key(word.text) in word_class("classifying")
+    )
+    return follows and (
+        (before.kind == "value" and is_a_kind) or (before.is_a("value", "column", "table") and is_general)
     )
 
 
-def _is_called_for(word: Span, before: Span, after: Span) -> bool:
+def _is_what_is_done(chart: Chart, word: Span) -> bool:
+    """The "pay" of "how much tax did we pay" says no more than the amount before it."""
+    words, meant = chart.context.asking, senses(tokens(word.text))
+    subject = chart.context.text[: word.start].lower().split()[-1:]
+    has_amount = any(w.kind == "column" and not w.weak and chart.table.is_measure(w.column) for w in words)
+    is_verb = any(sense.part == "verb" for sense in meant) and not _is_a_mishap(word)
+    is_active = subject in (["we"], ["they"], ["i"]) or (
+        opens_with_auxiliary(words) and chart.context.before(word.start).is_a("value", "event", "column")
+    )
+    before = chart.context.before(word.start)
+    follows_it = before.kind == "column" and not before.weak and chart.table.is_flow(before.column)
+    if is_verb and follows_it and before.end + 1 >= word.start:  # "incentives paid"
+        return True
+    return is_verb and is_active and not word.participle and (has_amount or "count" in chart.context.signs)
+
+
+def _is_called_for(word: Span, before: Span, after: Span, text: str) -> bool:
     """Whatever follows "by" or a last "with", or qualifies the rows, is there for a reason."""
+    if after.text == "的" and word.is_a("filler.neutral", "unknown") and _ends_a_subject(word, text):
+        return True  # 在跑的有多少
     if before.text.lower() == "with" and after.is_a("stop") and word.is_a("filler", "table"):
         return True
     if before.is_a("ask.amount", "function.sum", "function.mean") and word.kind == "filler":
@@ -162,6 +223,11 @@ def _is_called_for(word: Span, before: Span, after: Span) -> bool:
     splits = before.is_a("each.per") or (before.is_a("by", "each.") and word.how != "verb")
     is_modifier = word.text.isascii() and after.is_a("column", "metric", "unit")
     return splits and not is_modifier and not word.is_a("period", "number")
+
+
+def _ends_a_subject(word: Span, text: str) -> bool:
+    """Whether the 的 after it has no noun, so that the word alone says which rows are meant."""
+    return text[word.end + 1 :].rstrip("？?。 ")[:2] in ("", "有多", "有几", "多少")
 
 
 def _may_pick_rows(chart: Chart, word: Span) -> bool:

@@ -9,6 +9,7 @@ from data_agent.planning import follow_up
 from data_agent.planning.grammar import comparisons, dating, display, shapes, shares, subjects
 from data_agent.planning.grammar.absurdities import is_absurd
 from data_agent.planning.grammar.amounts import Amounts
+from data_agent.planning.grammar.bands import BANDS
 from data_agent.planning.grammar.chart import Chart, Edge, Evidence, Made, noted
 from data_agent.planning.grammar.checks import CHECKS
 from data_agent.planning.grammar.conditions import CONDITIONS
@@ -34,6 +35,7 @@ _STAGES: tuple[Stage, ...] = (
     subjects.apply_functions,
     subjects.convert_units,
     dating.choose_date,
+    subjects.scope_standards,
     subjects.leave_out_undated,
     shares.take_shares,
     comparisons.split_listed,
@@ -60,10 +62,11 @@ class Reading:
     evidence: Evidence
     follows: bool = False
     facets: tuple[int, ...] = ()  # of its selection, to tell in what two readings differ
-    answer: str | None = None  # a digest, if it was tried
+    answer: str | None = None  # a digest of each column, if it was tried
 
     def agrees_with(self, other: "Reading") -> bool:
-        return self.answer is not None and self.answer == other.answer
+        """Whether the other's answer shows all of its own: the dearest house has the highest price."""
+        return bool(self.answer and other.answer and {*self.answer.split()} <= {*other.answer.split()})
 
 
 def chart_of(lattice: Lattice, table: TableFacts, language: Language, weights: Mapping[str, float]) -> Chart:
@@ -72,15 +75,15 @@ def chart_of(lattice: Lattice, table: TableFacts, language: Language, weights: M
     for term in chart.of("term"):
         for made in _meanings_of_term(chart, term):
             chart.add(term.start, term.end, made, term.head)
-    for rules in (FIGURES, CHECKS, THRESHOLDS, CONDITIONS, RATES):
+    for rules in (FIGURES, CHECKS, THRESHOLDS, BANDS, CONDITIONS, RATES):
         chart.apply(rules)
     return chart
 
 
 def whole_phrases(chart: Chart) -> list[Edge]:
     """The phrases that account for all of the text, the likeliest first."""
-    skips = [edge for edge in chart.edges if edge.kind == "skip" and not edge.evidence.doubts]
-    skips += [replace(edge, kind="skip") for edge in chart.of("table")]
+    passable = [*(edge for edge in chart.edges if edge.kind == "skip"), *chart.of("table")]
+    skips = [replace(edge, kind="skip") for edge in passable if not edge.evidence.doubts]
     rows = best_rows(chart, [*skips, *chart.of("column", "figure", "cond", "having")], 30)
     solid = ([edge for edge in row if edge.kind != "skip"] for _, row in rows)
     return [row[0] for row in solid if len(row) == 1 and not row[0].evidence.doubts]

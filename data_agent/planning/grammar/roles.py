@@ -7,6 +7,7 @@ from importlib.resources import files
 
 from data_agent.glossary import senses, tokens
 from data_agent.glossary.families import is_record, listed
+from data_agent.glossary.headers import read_header
 from data_agent.language import vocabulary
 from data_agent.planning.grammar.chart import Chart, Edge, Evidence, Made, noted
 from data_agent.planning.grammar.passing import CUES, counts_pieces, names_a_period
@@ -16,6 +17,7 @@ from data_agent.planning.grammar.table import MANY
 from data_agent.planning.link import Span
 from data_agent.planning.link.lexicon import operations, spelling_of
 from data_agent.planning.link.text import phrase_key
+from data_agent.tables.dataset import ROW
 from data_agent.tables.query.spec import Group
 
 _PRIORS = {
@@ -62,15 +64,15 @@ def role_edges(chart: Chart) -> list[Edge]:
 def _as_group(chart: Chart, group: Group, sort: str) -> Iterator[Made]:
     signs, context = chart.context.signs, chart.context
     yield Made("group", group, tag=sort)
-    if sort in ("flow", "level", "derived", "name"):
+    if sort in ("flow", "derived", "name") or (sort == "level" and group.bins):
         return
     if "rank" in signs and context.has("each"):
         yield Made("within", group, tag=sort)
     if "mean" in signs or context.has("each.per", "function.median"):
         yield Made("per", group, tag=sort)
-    if ("rank" in signs or "test" in signs) and not group.bins:
+    if ("rank" in signs or "test" in signs) and not group.bins and sort not in ("grade", "level"):
         yield Made("nested", group, tag=sort)
-    if {"count", "多少", "share"} & set(signs) and (group.grain or ("share" in signs and "test" in signs)):
+    if {"count", "多少", "share"} & set(signs) and (group.grain or ("test" in signs and not group.bins)):
         yield Made("counted", group, tag=sort)
 
 
@@ -93,6 +95,9 @@ def _of_column(chart: Chart, edge: Edge) -> Iterator[Made]:
     is_ordered = table.is_measure(name) or table.sort_of(name) in ("date", "year")
     if "rank" in signs and (is_ordered or chart.context.has("sort", "direction")):
         yield Made("key", amount, tag=sort)
+    after = chart.context.after(edge.end)
+    if edge.head.how == "verb" and after.kind == "unit" and after.start <= edge.end + 1 and "count" in signs:
+        return  # "how many trading days" are days
     is_an_adjective = (
         edge.head.participle
         and edge.head.how == "verb"
@@ -105,7 +110,7 @@ def _of_column(chart: Chart, edge: Edge) -> Iterator[Made]:
         usual = (f"amount:{amount.function}:{edge.head.how}", f"amount:{amount.function}:of {concept}")
         yield Made("amount", amount, noted(*usual), sort)
         other = chart.amounts.by_function(amount, "mean" if amount.function == "sum" else "sum")
-        says_how = any(w.kind == "function" for w in operations().get(edge.head.text.lower().split()[0], ()))
+        says_how = "averaged" in read_header(name).marks
         is_a_level = (
             amount.function == "mean" and concept not in ("unknown", "duration") and not amount.is_money
         )
@@ -133,8 +138,12 @@ def _of_column(chart: Chart, edge: Edge) -> Iterator[Made]:
         edge.tag != "aside"
         and not is_counted_by_rows
         and edge.head.how != "verb"
+        and not (edge.head.how == "part" and edge.head.score < 0.85 and sort == "name")
         and (edge.head.text.isascii() or len(edge.head.text) > 1 or not edge.head.weak)
     )
+    header = read_header(name)
+    # "No. of deaths" with ranges in it is text, and its different texts are no number of deaths.
+    is_a_noun = is_a_noun and not ("counted" in header.marks and "distinct" not in signs)
     if is_a_noun and (not (table.is_measure(name) or is_a_state) or "distinct" in signs):
         counted = chart.amounts.count_of(name)
         yield Made("count", replace(counted, is_bare=False), tag=sort)
@@ -142,7 +151,7 @@ def _of_column(chart: Chart, edge: Edge) -> Iterator[Made]:
             yield Made(
                 "count",
                 replace(chart.amounts.rows, is_bare=False),
-                noted("count of rows by their name", prior=1.5 * chart.context.has("by", "each") - 0.5),
+                noted("count of rows by their name", prior=3.5 * chart.context.has("by", "each") - 0.5),
                 sort,
             )
         if counted.key != chart.amounts.rows.key and name in table.facts and table.facts[name].missing:
@@ -156,9 +165,13 @@ def _of_column(chart: Chart, edge: Edge) -> Iterator[Made]:
         group = Group(
             column=label if label and is_named else name, bins=10 if table.is_continuous(name) else None
         )
+        if group.bins and _is_commonest(chart, edge):
+            yield from _as_group(chart, Group(column=name), "grade")
         size = "many" if table.facts[name].distinct > MANY else "few"
         for made in _as_group(chart, group, sort):
-            yield replace(made, evidence=noted(f"{made.kind}:{size} labels"))
+            is_a_day = made.kind != "group" and table.is_date(name)  # "the date with the most sales"
+            value = Group(column=name, grain="day") if is_a_day else group
+            yield replace(made, value=value, evidence=noted(f"{made.kind}:{size} labels"))
         if table.is_date(name):
             yield Made(
                 "group",
@@ -168,9 +181,19 @@ def _of_column(chart: Chart, edge: Edge) -> Iterator[Made]:
             )
 
 
+def _is_commonest(chart: Chart, edge: Edge) -> bool:
+    """ "The most common term" is one value, and no range of them."""
+    word = chart.context.before(edge.start)
+    return word.kind == "common" or (word.kind == "most" and word.value == "common")
+
+
 def _of_figure(chart: Chart, edge: Edge) -> Iterator[Made]:
     yield Made("amount", edge.value, tag=edge.tag)
-    yield Made("mention", edge.value, tag="figure")
+    own = edge.value.measures[0].where if edge.value.is_count else None
+    if own and edge.tag == "metric":  # "active employees" are counted, or say whose salaries are meant
+        yield Made("where", Where(tuple(own)), noted("count as its rows", prior=-1.5), "event")
+    else:
+        yield Made("mention", edge.value, tag="figure")
 
 
 def _of_table(chart: Chart, edge: Edge) -> Iterator[Made]:
@@ -192,10 +215,10 @@ def _of_table(chart: Chart, edge: Edge) -> Iterator[Made]:
         yield Made("group", Group(column=key), tag="entity")
     naming = key or next(
         filter(chart.table.is_unique, [*chart.table.labels, chart.table.key or "", *chart.table.sorts]),
-        chart.table.key,
+        None,
     )
-    if naming and "rank" in chart.context.signs:
-        yield Made("nested", Group(column=naming), noted(prior=-0.5), "rows")
+    if "rank" in chart.context.signs:
+        yield Made("nested", Group(column=naming or ROW), noted(prior=-0.5), "rows")
 
 
 def _is_not_the_rows(chart: Chart, noun: Edge, before: Span) -> bool:
@@ -217,9 +240,15 @@ def _is_not_the_rows(chart: Chart, noun: Edge, before: Span) -> bool:
 
 def _tally_of(chart: Chart, noun: Span) -> str | None:
     """The column that counts these things, as "store count" does stores."""
-    if "count" not in chart.context.signs:
+    if {"count", "多少"}.isdisjoint(chart.context.signs):
         return None
-    stem = phrase_key(noun.text)
+    stem, people = phrase_key(noun.text), chart.table.people_tallies
+    if (
+        len(people) == 1
+        and chart.table.card.is_summary
+        and any(s.concept.person for s in senses(tokens(noun.text)))
+    ):
+        return people[0]
     for name in filter(chart.table.is_flow, chart.table.sorts):
         *things, last = (tokens(name) or (name,)) if name.isascii() else (name[:-2], name[-2:])
         is_a_count = any(word.is_a("function.count") for word in operations().get(spelling_of(last), ()))

@@ -8,7 +8,8 @@ from typing import Any, Literal
 from data_agent.core.chart import ChartStyle
 from data_agent.glossary.concepts import Direction
 from data_agent.planning.link.zones import Clock
-from data_agent.tables.query.conditions import negated, tests_in, with_tests_changed
+from data_agent.tables.formulas.expression import expression_columns
+from data_agent.tables.query.conditions import negated, tested_columns, tests_in, with_tests_changed
 from data_agent.tables.query.spec import (
     AnyOf,
     Comparison,
@@ -225,6 +226,36 @@ class Selection:
     @property
     def lists_rows(self) -> bool:
         return not (self.amounts or self.groups)
+
+    @cached_property
+    def columns(self) -> set[str]:
+        """All that it reads, derived ones included."""
+        tests = [*self.having, *filter(None, [self.verdict])]
+        amounts = [*self.amounts, *(a for test in tests for a in (test.amount, test.other) if a)]
+        measures, wheres = [m for amount in amounts for m in amount.measures], (*self.where, *self.sides)
+        filters = [
+            *(item for w in wheres for item in w.filters),
+            *(item for m in measures for item in m.where),
+        ]
+        derives = [self.derive, *(amount.derive for amount in amounts), *(where.derive for where in wheres)]
+        inner = [test.among for test in tests_in(filters) if isinstance(test, Condition) and test.among]
+        names = [
+            *self.shown,
+            *tested_columns([*filters, *(item for query in inner for item in query.filters)]),
+            *(
+                each.column
+                for each in (*measures, *self.groups, *self.within, self.order, self.periods)
+                if each
+            ),
+            *(measure.column for query in inner for measure in query.measures),
+            *(
+                name
+                for derive in derives
+                for formula in derive
+                for name in expression_columns(formula.expression)
+            ),
+        ]
+        return set(filter(None, names))
 
     @cached_property
     def key(self) -> tuple[Any, ...]:

@@ -145,7 +145,8 @@ def _keys(draft: Draft, cues: list[Edge]) -> Iterator[tuple[Draft, Order]]:
         )
         if not (is_other or is_unlettered):
             keyed = draft.but(f"key:said:{is_label}", prior=-4 * is_label, using=keys)
-            yield keyed, Order(_direction(cues, keys[0].value, ranks), column=name)
+            usual = earlier.descending if earlier else ranks
+            yield keyed, Order(_direction(cues, keys[0].value, usual), column=name)
     elif selection.lists_rows:
         yield from _keys_of_rows(draft, cues)
     elif selection.groups and not keys:
@@ -332,6 +333,7 @@ def _limited(draft: Draft, order: Order, cues: list[Edge], limits: list[Edge]) -
         yield draft.but(order=replace(order, limit=earlier.limit))
     elif cuts:
         things = draft.said("group", "mention.rows", "shown")
+        things = [part for part in things if not part.is_a("shown.flow", "shown.level", "shown.grade")]
         plural = any(part.head.plural for part in things[:1]) or any(
             word.text.startswith(("哪些", "哪几", "前几")) for word in draft.chart.context.asking
         )
@@ -347,6 +349,13 @@ def _limited(draft: Draft, order: Order, cues: list[Edge], limits: list[Edge]) -
             )
     elif earlier and earlier.limit and (earlier.amount, earlier.column) == (order.amount, order.column):
         yield draft.but(order=replace(earlier, is_reversed=earlier.descending != order.descending))
+    elif (
+        earlier
+        and earlier.limit
+        and not draft.cues("direction")
+        and not draft.chart.context.has("again.those")
+    ):
+        yield draft.but("limit:kept", order=replace(order, limit=earlier.limit))
     else:
         said_how = draft.chart.context.has("direction") or order.amount is not None
         yield draft.but(f"sorted:{said_how}", order=order)

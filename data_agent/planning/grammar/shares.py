@@ -80,7 +80,11 @@ def _share_of_groups(draft: Draft, counted: Edge, cues: list[Edge]) -> Iterator[
 
 def _may_be_a_share(draft: Draft, amount: Amount) -> bool:
     """An average of money is none, so "average deposit share" is not the average deposit."""
-    return amount.is_share or not (amount.adds_up or (amount.is_money and draft.cues("share")))
+    table = draft.chart.table
+    is_a_time = "duration" in table.concept_of(amount.column)
+    is_named = bool(draft.said("amount") or draft.follows)
+    is_a_level = not (amount.adds_up or is_a_time or (amount.is_money and draft.cues("share")))
+    return amount.is_share or (is_a_level and (is_named or not draft.cues("rate")))
 
 
 def _share_with_no_part(draft: Draft, cues: list[Edge]) -> Iterator[Draft]:
@@ -90,6 +94,13 @@ def _share_with_no_part(draft: Draft, cues: list[Edge]) -> Iterator[Draft]:
         *GAPS, "prior", "degree"
     ):
         yield draft.but(f"share:already:{is_rate}", prior=-0.5, using=cues)
+    if (
+        len(selection.amounts) == 1
+        and selection.amounts[0].is_count
+        and (own := selection.amounts[0].measures[0].where)
+    ):
+        share = amounts.share(amounts.rows, Where(tuple(own)))  # "% detractors"
+        yield draft.but("share:of a count", using=cues, amounts=(share,))
     if len(selection.amounts) == 2 and not any(amount.is_share for amount in selection.amounts):
         first, second = selection.amounts
         says_part_first = (

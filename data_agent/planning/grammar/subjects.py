@@ -1,6 +1,7 @@
 """Stages that settle what a reading is about: its amounts, and how they add up."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from data_agent.glossary import lineage
@@ -8,6 +9,7 @@ from data_agent.planning.grammar.draft import Draft, once_each
 from data_agent.planning.grammar.selection import Amount, Where
 from data_agent.planning.link.lexicon import word_class
 from data_agent.planning.link.text import phrase_key
+from data_agent.tables.query.spec import Test
 
 _MOST_DEFAULTS = 3
 
@@ -28,6 +30,31 @@ def merge_conditions(draft: Draft) -> Iterator[Draft]:
     yield draft.but(where=tuple(merged)) if len(merged) < len(draft.selection.where) else draft
 
 
+def scope_standards(draft: Draft) -> Iterator[Draft]:
+    """ "Above the average" may be that of the whole table, or of the rows that are otherwise kept."""
+    wheres = draft.selection.where
+    tested = [w for w in wheres if w.test and w.test.against and not w.test.against.where]
+    others = [w.test for w in wheres if w.test and not (w.test.against or w.test.among or w.derive)]
+    if len(tested) != 1 or not others or len(others) + 1 < len(wheres):
+        yield draft
+        return
+    context, test = draft.chart.context, tested[0].test
+    assert test and test.against
+    compared = next((word.start for word in context.asking if word.is_a("compare", "degree")), 0)
+    later = [word for word in context.asking if word.start > compared]
+    is_own = any(word.is_a("again.it", "relative.this") for word in later) or len(draft.said("where")) > len(
+        wheres
+    )
+    is_whole = any(phrase_key(word.text) in word_class("whole") for word in later)
+    scope = [Test(**other.model_dump(exclude={"against", "among"})) for other in others]
+    scoped = test.model_copy(update={"against": test.against.model_copy(update={"where": scope})})
+    kept = tuple(replace(where, filters=(scoped,)) if where is tested[0] else where for where in wheres)
+    yield draft.but(
+        f"standard:scoped:{is_own}", prior=2.5 if is_own else -4 if is_whole else -0.5, where=kept
+    )
+    yield draft
+
+
 def _are_alternatives(first: Where, second: Where) -> bool:
     same = first.column == second.column and bool(first.labels and second.labels)
     return same and first.test is not None and second.test is not None and first.test.part == second.test.part
@@ -46,7 +73,11 @@ def choose_amounts(draft: Draft) -> Iterator[Draft]:
     )
     implied = [cue.value.amount for cue in draft.cues("most", "degree") if cue.value.amount]
     if implied and aggregates and draft.chart.table.is_measure(implied[0].column or ""):
-        yield draft.but("default:adjective", amounts=(implied[0],))
+        # The biggest department is not the one with the biggest salaries.
+        is_by_size = any(phrase_key(cue.head.text) in word_class("biggest") for cue in draft.cues("most"))
+        yield draft.but(
+            "default:adjective", prior=-6 * (is_by_size and not implied[0].adds_up), amounts=(implied[0],)
+        )
         return
     if not aggregates or (draft.pending("counted") and not selection.having):
         yield draft.but(
@@ -79,7 +110,15 @@ def choose_amounts(draft: Draft) -> Iterator[Draft]:
     ]
     for at, amount in enumerate(amounts.leading[:_MOST_DEFAULTS]):
         options.append(
-            ("lead", amount, -1.5 - 4 * at - 2 * tallied + money * (1.5 if amount.is_money else -0.5))
+            (
+                "lead",
+                amount,
+                -1.5
+                - 4 * at
+                - 2 * tallied
+                - 8 * (scales == ["@size"] and not amount.adds_up)
+                + money * (1.5 if amount.is_money else -0.5),
+            )
         )
     options += [("units", units, 1.5 - at / 2) for at, units in enumerate(_units(draft)) if not money]
     if draft.chart.context.has("elapsed"):  # "how long" is answered with a time, if the table has one
@@ -108,8 +147,13 @@ def _units(draft: Draft) -> list[Amount]:
     """ "How many bottles" and 多少件 ask for the quantity, since a row may hold several."""
     context, table = draft.chart.context, draft.chart.table
     asking = [word for word in context.asking if word.is_a("function.count", "ask.amount")]
-    counted = [text for word in asking for text in (word.text[-1], context.after(word.end).text)]
-    if not any(phrase_key(word) in word_class("pieces") for word in counted):
+    counted = [
+        text for word in asking for text in (word.text.removesuffix("数")[-1:], context.after(word.end).text)
+    ]
+    is_of_rows = any(part.head.score > 0.8 for part in draft.said("mention.rows"))
+    is_sold = any(phrase_key(word.text) in word_class("selling") for word in context.asking)
+    is_sold = is_sold and not is_of_rows and any(word.text.lower() == "how many" for word in asking)
+    if not (is_sold or any(phrase_key(word) in word_class("pieces") for word in counted)):
         return []
     return [draft.chart.amounts.of_column(name) for name in table.quantities[:2]]
 
@@ -184,6 +228,8 @@ def take_extremes(draft: Draft) -> Iterator[Draft]:
     if all(ends):
         notes = draft.in_context(f"extremes:{len(cues) + len(kept) > 1}:{bool(selection.groups)}")
         prior = -1.5 + 1.5 * (len(cues) + len(kept) > 1) - 1.5 * bool(selection.groups)
+        # After averages by machine, "now the max" is for each machine too.
+        prior += 4 * bool(draft.follows and not draft.said("group") and cues[0].value.scale == "extreme")
         yield draft.but(*notes, prior=prior, using=cues, amounts=once_each([*kept, *ends]))
 
 
@@ -238,7 +284,7 @@ def convert_units(draft: Draft) -> Iterator[Draft]:
             using=[unit],
             amounts=tuple(new or old for new, old in zip(converted, selection.amounts, strict=True)),
         )
-    elif any(
+    elif not draft.chart.context.before(unit.start).is_a("each.per") and any(
         amount.column and not amount.is_count and not draft.chart.table.unit_of(amount.column)
         for amount in selection.amounts
     ):

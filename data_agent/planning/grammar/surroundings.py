@@ -14,6 +14,8 @@ _PROMPTS = (
 def surroundings(chart: Chart, edge: Edge) -> list[str]:
     context = chart.context
     before, after = governor(chart, edge), context.after(edge.end)
+    if after.text == "有" and context.after(after.end).is_a("function.count"):  # 科室有几个
+        after = context.after(after.end)
     words = [f"<{before.kind}", f">{after.kind}", *(f"&{sign}" for sign in context.signs)]
     words += [
         f"{side}{word.kind}.{word.tag}"
@@ -28,6 +30,7 @@ def surroundings(chart: Chart, edge: Edge) -> list[str]:
         "register": chart.table.is_register,
         "scene": context.sets_the_scene(edge.start),
         "modifier": is_modifier,
+        "tested": after.is_a("has") and context.after(after.end).is_a("compare") and "pick" in context.signs,
         "rows too": names_rows_too(chart, edge),
         "amount too": edge.kind == "table" and not is_tallied and _names_an_amount_too(chart, edge),
         "everyday": any((w.start, w.end) == (edge.start, edge.end) and w.is_a(*GLUE) for w in context.words),
@@ -59,7 +62,9 @@ def _has_few_values(chart: Chart, name: str) -> bool:
 def _in_english(chart: Chart, edge: Edge, before: Span, after: Span) -> dict[str, bool]:
     context = chart.context
     earlier = (word for word in context.words if word.end <= edge.start)
-    is_governed = any(word.is_a("in", "of", "has", "comma", "to", "share") for word in earlier)
+    is_governed = any(
+        word.is_a("in", "of", "has", "comma", "to", "share", "function.count") for word in earlier
+    )
     return {
         "unprompted": not (before.is_a(*_PROMPTS) or after.is_a("grouped", "by.wise", "function")),
         "ungoverned": not (is_governed or context.sets_the_scene(edge.start)),

@@ -16,13 +16,15 @@ from data_agent.planning.link.lexicon import unit_sizes
 from data_agent.planning.link.text import phrase_key
 from data_agent.tables.dataset import Dataset, count_rows
 from data_agent.tables.formulas.expression import expression_columns
-from data_agent.tables.profile import labels, profile
+from data_agent.tables.profile import labels, profile, sample
 from data_agent.tables.query.spec import Value
 from data_agent.tables.time.periods import Period
 
 # A grade is a number with few values, such as floors or stars. A name is a label that few rows share.
 Sort = Literal["flow", "level", "grade", "flag", "label", "entity", "name", "date", "year", "derived"]
 _BRACKETED = re.compile(r"[(（\[]([^()（）\[\]]+)")
+_MEASURED = {"mass": "weight", "length": "distance", "area": "floor_area"}
+_ROWS_COMPARED = 500
 MANY = 50  # labels or rows: too many to read at a glance
 
 
@@ -83,10 +85,11 @@ class TableFacts:
             12 if self.dataset.column(name).type == "integer" else 7
         )
 
-    def spans(self, name: str, number: float) -> bool | None:
+    def spans(self, name: str, number: Value | None) -> bool | None:
         """Whether the number lies within the column's values; None where those are not known."""
         facts = self.facts.get(name)
-        return None if facts is None or facts.min is None else bool(facts.min <= number <= facts.max)
+        is_known = facts is not None and facts.min is not None and number is not None
+        return bool(facts.min <= number <= facts.max) if facts and is_known else None
 
     def holds(self, name: str, number: float) -> bool:
         def look() -> bool:
@@ -110,6 +113,14 @@ class TableFacts:
         ]
         words += ["year"] * ("age" in self.concept_of(name))
         return next((unit_sizes()[key] for key in map(phrase_key, words) if key in unit_sizes()), None)
+
+    def measured_in(self, unit: tuple[str, float]) -> list[str]:
+        """The columns in this unit, or else those of its kind that state none."""
+        numbers = [name for name in self.sorts if self.is_measure(name)]
+        unstated = [
+            n for n in self.columns_of(_MEASURED.get(unit[0], "")) if n in numbers and not self.unit_of(n)
+        ]
+        return [name for name in numbers if self.unit_of(name) == unit] or unstated
 
     def is_money(self, name: str | None) -> bool:
         return self.card.columns[name].money if name in self.card.columns else False
@@ -220,14 +231,32 @@ class TableFacts:
         )
 
     @cached_property
-    def tallies_people(self) -> bool:
-        """Its rows are not people, and it has a column that counts some."""
-        flows = (name for name, sort in self.sorts.items() if sort == "flow")
-        counted = any(
-            name.endswith(("人数", "人次")) or {"people_count", "headcount"} & set(self.concept_of(name))
-            for name in flows
-        )
-        return counted and not any(concepts()[key].person for key in lineage(self.card.row_concept))
+    def people_tallies(self) -> list[str]:
+        """The columns that count people, where rows are not people."""
+        is_of_people = any(concepts()[key].person for key in lineage(self.card.row_concept))
+        return [
+            name
+            for name in self.sorts
+            if self.is_flow(name) and not is_of_people
+            if name.endswith(("人数", "人次")) or {"people_count", "headcount"} & set(self.concept_of(name))
+        ]
+
+    def has_zeros(self, name: str) -> bool:
+        """Enough of them for zero to mean "none"."""
+        return self.facts[name].min == 0 and (sample(self.dataset)[name] == 0).mean() > 0.02
+
+    def wholes_of(self, part: str) -> list[str]:
+        """The amounts of its kind that it hardly ever exceeds, those that hold most other amounts first."""
+        kind = (self.is_money(part), self.unit_of(part), "duration" in self.concept_of(part))
+        alike = [
+            name
+            for name, sort in self.sorts.items()
+            if sort == "flow"
+            and (self.is_money(name), self.unit_of(name), "duration" in self.concept_of(name)) == kind
+        ]
+        rows = sample(self.dataset)[list(dict.fromkeys([part, *alike]))].head(_ROWS_COMPARED).astype(float)
+        holders = [name for name in alike if name != part and (rows[part] > rows[name]).mean() < 0.02]
+        return sorted(holders, key=lambda name: -round(rows.le(rows[name], axis=0).mean().gt(0.98).mean(), 1))
 
     def columns_of(self, concept: str) -> list[str]:
         own = [name for name in self.sorts if concept in self.concept_of(name)]

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from data_agent.glossary import header_words
 from data_agent.planning.grammar.chart import Chart, Evidence, Made, Phrases, Rules, noted
 from data_agent.planning.grammar.checks import OPPOSITE, Check, operator_of
 from data_agent.planning.grammar.selection import Amount, Having, Where
@@ -94,8 +95,16 @@ def _names_the_code(chart: Chart, name: str) -> bool:
     )
 
 
+def _is_plural(chart: Chart, name: str | None) -> bool:
+    """Labels are counted in "at least 3 products", where the word is their own name and in the plural."""
+    words = (edge.head for edge in chart.of("column") if edge.value.column == name)
+    return any((word.plural or not word.text.isascii()) and word.score > 0.8 for word in words)
+
+
 def _checked(chart: Chart, amount: Amount, check: Check, how: str) -> Iterator[Made]:
     """As a condition on each row, and as one on each group's figure."""
+    if check.is_quality and amount.good == "low":
+        check = replace(check, op="<" if check.op == ">" else ">")
     table, name, (test, evidence) = (
         chart.table,
         amount.column,
@@ -115,12 +124,14 @@ def _checked(chart: Chart, amount: Amount, check: Check, how: str) -> Iterator[M
         name
         and is_ordered
         and not (is_code and test.op != "==" and not _names_the_code(chart, name))
-        and not check.counts
+        and not (
+            check.counts and not (how == "said" and table.sort_of(name) == "flow" and not amount.is_money)
+        )
         and not (table.sort_of(name) == "flow" and any(number.tag == "percent" for number in check.numbers))
         and (not check.other or (check.other.column or name) != name)
     ):
         other = check.other.column if check.other else None
-        if other is None or table.is_date(other) == table.is_date(name):
+        if other is None or (table.is_date(other) == table.is_date(name) and table.sort_of(other) != "flag"):
             filters = (
                 *amount.measures[0].where,
                 test.model_copy(update={"column": name, "other_column": other}),
@@ -146,7 +157,8 @@ def _checked(chart: Chart, amount: Amount, check: Check, how: str) -> Iterator[M
             fit = noted(
                 f"group test:{how}:{within}",
                 f"group test:{figure.function}:{amount.is_bare}",
-                prior=-1 * amount.is_bare * within,
+                prior=-1 * amount.is_bare * within
+                - 4 * (figure is not amount and not _is_plural(chart, name)),
             )
             yield Made(
                 "having", Having(figure, test, check.other), evidence + fit + _reach(chart, figure, test)
@@ -157,6 +169,28 @@ def _checked(chart: Chart, amount: Amount, check: Check, how: str) -> Iterator[M
 def _amount_checked(chart: Chart, m: Phrases) -> Iterator[Made]:
     if m["k"].value.numbers or m["x"].start < m["k"].start or m["k"].value.against:
         yield from _checked(chart, m["x"].value, m["k"].value, "said")
+
+
+@THRESHOLDS("f:function.mean k:check x:column")
+def _averaging(chart: Chart, m: Phrases) -> Iterator[Made]:
+    """As in "teams that average below 3 goals"."""
+    if m["k"].value.numbers and (mean := chart.amounts.by_function(m["x"].value, "mean")):
+        yield from (made for made in _checked(chart, mean, m["k"].value, "said") if made.kind == "having")
+
+
+@THRESHOLDS("c:degree x:column|table than s:standard")
+def _more_than_usual(chart: Chart, m: Phrases) -> Iterator[Made]:
+    """As in "more bookings than the average hotel"."""
+    amount = m["x"].value if m["x"].kind == "column" else replace(chart.amounts.rows, is_bare=False)
+    for made in _checked(chart, amount, Check(operator_of(m["c"]), against=m["s"].value), "said"):
+        yield replace(made, evidence=made.evidence + noted(prior=1))
+
+
+@THRESHOLDS("n:not.ever x:cond.test")
+def _not_since(chart: Chart, m: Phrases) -> Iterator[Made]:
+    """To have had no promotion in 5 years is to have 5 years since the last."""
+    if "since" in header_words(m["x"].value.column or "") and m["x"].head.participle:
+        yield Made("cond", m["x"].value, noted(prior=5), "denied")
 
 
 @THRESHOLDS("x:column k:quantity", "k:quantity x:column")
@@ -293,6 +327,9 @@ def _likely_subjects(chart: Chart, check: Check) -> Iterator[tuple[Amount, Evide
         for a in (*map(amounts.of_metric, table.card.metrics), *mentioned.values())
         if a.derive and a.column
     }
+    is_bare = bool(check.numbers) and not (check.unit or check.is_money or check.numbers[0].tag)
+    if is_bare and check.numbers[0].value < 100 and not all(map(table.is_number, table.columns_of("age"))):
+        subjects = {name: subjects[name] for name in mentioned if name in subjects}  # it may cut an age band
     for name, amount in list(subjects.items())[:80]:
         is_age, place = "age" in table.concept_of(name), min(places.get(name, 3), 3)
         said = name in mentioned or (check.against is not None and check.against.column == name)

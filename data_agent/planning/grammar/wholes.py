@@ -4,13 +4,17 @@ from dataclasses import replace
 
 from data_agent.planning.grammar.chart import Evidence, noted
 from data_agent.planning.grammar.clashes import clashes_of
+from data_agent.planning.grammar.coverage import coverage_of
 from data_agent.planning.grammar.draft import Draft
 from data_agent.planning.grammar.omissions import omissions_of
 from data_agent.planning.grammar.selection import Selection
 
 
 def weighed(draft: Draft) -> Draft:
-    return replace(draft, evidence=draft.evidence + omissions_of(draft) + clashes_of(draft) + _fit(draft))
+    return replace(
+        draft,
+        evidence=draft.evidence + omissions_of(draft) + clashes_of(draft) + coverage_of(draft) + _fit(draft),
+    )
 
 
 def _fit(draft: Draft) -> Evidence:

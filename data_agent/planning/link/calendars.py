@@ -51,6 +51,9 @@ def _overlap(one: Found, other: Found) -> bool:
 def _outranks(other: Found, claim: Found, sentence: Sentence, dataset: Dataset | None) -> bool:
     """The table's own names come first: a column called "FY24 budget", or a label "Eastern Time"."""
     start, end, span = other
+    is_in_a_header = span.kind == "column" and span.how == "part" and (start, end) == claim[:2]
+    if is_in_a_header and any(token.kind == "number" for token in sentence.tokens[start:end]):
+        return True  # the "FY24" of "FY24 budget"
     if not (span.is_a("column", "value", "quoted", "term") and span.how == "written" and not span.weak):
         return False
     if span.kind in ("column", "value") and dataset and span.column == fiscal_column(dataset):

@@ -4,12 +4,32 @@ import re
 from collections.abc import Sequence
 
 from data_agent.glossary import senses
+from data_agent.glossary.likeness import rank_of
 from data_agent.language import vocabulary
 from data_agent.planning.link.lexicon import is_small
 from data_agent.planning.link.text import stem
 
 _DERIVED = ("ed", "ing", "ion", "ent", "al", "ive", "nce", "ly", "er", "ous")
 _MOST_WORDS = 3
+_COMMON = 2500  # the rank of a word that is too common to be short for another
+
+
+def is_cryptic(in_header: str) -> bool:
+    """Whether it may be a short form: "rev", "wdl"."""
+    is_common = (rank_of(in_header) or _COMMON) < _COMMON and len(in_header) > 3
+    is_known = any(sense.part in ("noun", "verb") and len(in_header) > 3 for sense in senses((in_header,)))
+    return (
+        2 < len(in_header) < 7 and in_header.isalpha() and not (is_common or is_known or is_small(in_header))
+    )
+
+
+def is_short_for(in_header: str, word: str) -> bool:
+    """Its start, or its consonants: "terminal" as "term", and "store" as "str"."""
+    if in_header[0] != word[0] or len(word) < len(in_header) + 2:
+        return False
+    if word.startswith(in_header):
+        return (rank_of(in_header) or _COMMON) >= _COMMON
+    return not set(in_header[1:]) & set("aeiou") and bool(re.match(".{0,3}".join(in_header), word))
 
 
 def is_related(word: str, in_header: str) -> bool:

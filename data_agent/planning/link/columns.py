@@ -14,10 +14,11 @@ from functools import cached_property
 from data_agent import glossary
 from data_agent.glossary import header_words, lineage, senses, tokens
 from data_agent.glossary.families import listed
+from data_agent.glossary.likeness import vector
 from data_agent.language.text import HAN
 from data_agent.planning.link import dictionary
-from data_agent.planning.link.clipping import is_clipped_from, is_related
-from data_agent.planning.link.lexicon import is_small, operations, unit_sizes, word_class
+from data_agent.planning.link.clipping import is_clipped_from, is_cryptic, is_related, is_short_for
+from data_agent.planning.link.lexicon import are_small, is_small, operations, unit_sizes, word_class
 from data_agent.planning.link.sentence import Sentence
 from data_agent.planning.link.spans import Found, Option, Span
 from data_agent.planning.link.text import Token, fold, key_of, phrase_key, stem, word_runs
@@ -27,14 +28,16 @@ _BRACKETS = re.compile(r"[(（\[【][^)）\]】]*[)）\]】]")
 _CODE_IN_BRACKETS = re.compile(r"[(（]([A-Z]+[0-9]+)[)）]")  # "(M2)" is part of the name, and "(kg)" a unit
 _JOINTS = ("of", "the", "'s", "的", "-", "(", ".", "/", "in", "to", "for", "on", "day")
 _ATTRIBUTES = ("date", "time", "status", "type", "term", "期", "间", "态")
+_UNCHAINED = ("broader", "near", "narrower")
 _LONGEST = 8  # atoms in one hit
 _LONGEST_NAME = 3  # words; a longer header is a sentence, and need not end in its subject
 _MOST_ATOMS = 80
 _MOST_HITS = 60  # for one word: any more and it tells no column from another
 _MOST_OPTIONS = 5
+_UNLIKE = 0.25  # the likeness of words that have nothing to do with each other
 _QUALITY = {
     "written": 1.0, "synonym": 0.88, "abbreviation": 0.82, "translation": 0.78, "verb": 0.74, "broader": 0.72,
-    "near": 0.72, "narrower": 0.66,
+    "near": 0.72, "reordered": 0.7, "narrower": 0.66,
 }  # fmt: skip
 
 
@@ -99,6 +102,7 @@ def _spellings(name: str, row_key: str) -> list[SpeltHeader]:
     bare, unit = _BRACKETS.sub(" ", opened), tokens(" ".join(_BRACKETS.findall(opened)))
     bare, unit = (bare, unit) if tokens(bare) else (opened, ())
     sides = bare.split("/") if bare.count("/") == 1 and HAN.match(bare) else []
+    sides += bare.split(".")[-1:] if HAN.match(bare) and "." in bare else []  # after its table's name
     spelt = dict.fromkeys(filter(None, [tokens(bare), header_words(bare), *map(tokens, sides)]))
     return [SpeltHeader.of(name, words, unit, row_key) for words in spelt]
 
@@ -137,6 +141,8 @@ class ColumnIndex:
         self._by_concept: dict[str, list[Hit]] = defaultdict(list)
         self._general: dict[str, list[Hit]] = defaultdict(list)
         self._held = {key for column in card.columns.values() for key in lineage(column.concept)}
+        self._sells = "revenue" in self._held or card.row_concept == "order_line"
+        self._money = {name for name, column in card.columns.items() if column.money}
         self._levels: dict[SpeltHeader, frozenset[int]] = {}  # the words that make it one: "[unit] price"
         self._heads: dict[SpeltHeader, frozenset[int]] = {}  # of labels and dates
         for header in self.headers:
@@ -145,8 +151,13 @@ class ColumnIndex:
                 for key in {key_of(words), glued}:
                     self._written[key].append(Hit(header, places))
                 named = {s.concept.key for s in senses(words) if s.part in ("noun", "header")}
-                for key in named if not all(map(is_small, words)) else ():
-                    self._by_concept[key].append(Hit(header, places, "synonym"))
+                own = lineage(card.columns[header.column].concept) if header.column in card.columns else []
+                for key in named if not are_small(words) else ():
+                    # Where the card took a word in one sense, its other senses are long shots.
+                    is_rejected = (
+                        bool(own) and own[0] in named and key not in own and own[0] not in lineage(key)
+                    )
+                    self._by_concept[key].append(Hit(header, places, "near" if is_rejected else "synonym"))
             solid = [at for at, weight in enumerate(header.weights) if weight == 1]
             if (
                 dataset.column(header.column).role != "measure"
@@ -180,6 +191,10 @@ class ColumnIndex:
         """The words of headers that the glossary does not know."""
         return [word for word in self.words if len(word) > 3 and word.isalpha() and not senses((word,))]
 
+    @cached_property
+    def _cryptic(self) -> list[str]:
+        return [*filter(is_cryptic, self.words)]
+
     @property
     def concepts(self) -> list[str]:
         return [key for key, hits in self._by_concept.items() if hits]
@@ -196,7 +211,7 @@ class ColumnIndex:
 
     def _hits(self, words: tuple[str, ...], doubtful: bool) -> list[Hit]:
         key, joined = key_of(words), "".join(words)
-        if len(words) > 1 and joined.isascii() and all(map(is_small, words)):  # "the me" is not "theme"
+        if len(words) > 1 and joined.isascii() and are_small(words):  # "the me" is not "theme"
             return []
         glued = stem(joined) if len(stem(joined)) > len(joined) - len(words[-1]) else key
         hits = [*(self._written.get(key) or self._written.get(glued, []))]
@@ -206,18 +221,22 @@ class ColumnIndex:
             hits += (hit for hit in self._through_glossary(words) if not _is_another_unit(key, hit))
         if len(words) > 2 and joined.isascii() and not (is_small(words[0]) or is_small(words[-2])):
             hits += self._as(["".join(word[0] for word in words)], "abbreviation")
+        if len(words) == 1 and not is_small(joined) and not self._written.get(key):
+            hits += self._as([word for word in self._cryptic if is_short_for(word, joined)], "abbreviation")
         return hits + (self._loose(words) if doubtful else [])
 
     def _through_glossary(self, words: tuple[str, ...]) -> Iterator[Hit]:
         for sense in senses(words):
             if sense.part in ("high", "low", "state") or sense.concept.kind == "value":
                 continue
+            if sense.part == "header" and sense.concept.key == "amount":  # "net" is no other word for "gross"
+                continue
             for hit in self._by_concept.get(sense.concept.key, []):
                 if hit.how != "broader" or sense.part != "header":
                     yield Hit(hit.header, hit.places, "verb") if sense.part == "verb" else hit
             for broader in lineage(sense.concept.key)[1:2] if sense.part != "header" else ():
                 if broader != "amount" or listed(sense.concept.key, "whole_amounts"):
-                    is_same = sense.concept.key == "units_sold" and "revenue" in self._held
+                    is_same = sense.concept.key == "units_sold" and self._sells
                     yield from (
                         Hit(h.header, h.places, "synonym") if is_same else h
                         for h in self._general.get(broader, [])
@@ -255,14 +274,12 @@ class ColumnIndex:
                 grown = [((start, hit.places), hit.how)]
                 for joint in _joints(sentence.tokens, start):
                     for (first, places), how in list(chains.get((joint, hit.header), {}).items())[:20]:
-                        if places.isdisjoint(hit.places) and not {how, hit.how} & {
-                            "broader",
-                            "near",
-                            "narrower",
-                        }:
-                            grown.append(
-                                ((first, places | hit.places), min(how, hit.how, key=_QUALITY.__getitem__))
-                            )
+                        if places.isdisjoint(hit.places) and {how, hit.how}.isdisjoint(_UNCHAINED):
+                            # 区域的销售 is the region's sales, and not the 销售区域.
+                            is_turned = max(hit.places, default=0) < min(places, default=0)
+                            is_turned = is_turned and not hit.header.column.isascii()
+                            links = (how, hit.how, *["reordered"] * (is_turned and not words[0].isascii()))
+                            grown.append(((first, places | hit.places), min(links, key=_QUALITY.__getitem__)))
                 known = chains[end, hit.header]
                 for chain, how in grown:
                     known[chain] = max(how, known.get(chain, how), key=_QUALITY.__getitem__)
@@ -281,6 +298,7 @@ class ColumnIndex:
         # "Spend" is not the expense area, though it is another word for its first half.
         is_aside = hit.places.isdisjoint(self._heads.get(header) or hit.places)
         is_a_count = header in self._heads and sentence.words(start, end)[:2] == ["number", "of"]
+        is_a_count = is_a_count or (header.column in self._money and _follows_a_count(sentence, start))
         # A bare "rate" may be the interest rate, and a "refund rate" is not.
         is_another_kind = hit.how == "narrower" and header.coverage(hit.places) < 0.7
         is_another_kind = is_another_kind or (
@@ -290,6 +308,8 @@ class ColumnIndex:
         )
         if not score or is_a_count or is_another_kind or (is_aside and hit.how in ("synonym", "verb")):
             return None
+        if hit.how not in ("written", "abbreviation", "reordered"):
+            score *= _borne_out(sentence.words(start, end), header)
         partly = "aside" if is_aside else "part"
         return Option(header.column, score, how=hit.how if hit.how != "written" or score > 0.96 else partly)
 
@@ -320,6 +340,20 @@ class ColumnIndex:
                     )
 
 
+def _follows_a_count(sentence: Sentence, start: int) -> bool:
+    """The number of orders is not their total."""
+    return start > 1 and sentence.words(start - 2, start) == ["number", "of"]
+
+
+def _borne_out(words: list[str], header: SpeltHeader) -> float:
+    """A little above 1 where the word vectors agree with a link, and well below where they see nothing."""
+    said, named = vector(tuple(words)), vector(header.atoms)
+    if not (said.any() and named.any()):
+        return 1
+    likeness = float(said @ named)
+    return 1 + 0.04 * (likeness - 0.7) - 0.8 * max(_UNLIKE - likeness, 0)
+
+
 def _is_a_sum(words: list[str]) -> bool:
     return any(s.part == "noun" and s.concept.aggregate == "sum" for s in senses(tuple(words)))
 
@@ -336,7 +370,7 @@ def _score(sentence: Sentence, start: int, end: int, hit: Hit) -> float:
     score = _QUALITY[hit.how] * (0.6 + 0.4 * coverage)
     if _asks(words[0]) and not whole:
         return 0
-    if all(map(is_small, words)):  # a column called "A" or "On" is likely only where it is written so
+    if are_small(words):  # a column called "A" or "On" is likely only where it is written so
         is_split_by = start > 0 and sentence.tokens[start - 1].text in word_class("splitting")
         is_meant = sentence.text(start, end) == hit.header.column or (is_split_by and len(words[0]) > 3)
         return 0 if not whole else score if is_meant else 0.5

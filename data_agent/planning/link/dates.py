@@ -119,7 +119,9 @@ def _day(m: Match) -> Span | None:
     month = m["month"].value
     if not month.month or month.day or not _whole(m["n"], range(1, 32)) or not _touching(m):
         return None
-    if m.follows("top", "compare") or m.precedes("unit.month"):
+    is_next = bool(m.before) and m.before[0].is_a("top", "compare")  # "over 5 May" may be a bound
+    is_a_bound = is_next and m.covered[0].kind == "number"
+    if is_a_bound or m.precedes("unit.month"):
         return None
     return m.make("period", Period(month=month.month, day=m["n"].value))
 
@@ -434,7 +436,7 @@ def join_periods(spans: list[Span], dataset: Dataset | None) -> None:
         ("between:between? a:period joint:to|dash|and|edge.until b:period", calendar.range),
         ("a:period joint:and|or|comma|versus|than b:period", calendar.pair),
         ("edge:edge period:period", calendar.edge),
-        ("period:period edge:since|bound", calendar.edge),
+        ("in.from? period:period edge:since|bound", calendar.edge),
         ("a:period comma? and? b:period", calendar.both_edges),
     ]
     for pattern, build in rules:

@@ -4,10 +4,12 @@ import re
 from collections import defaultdict
 from functools import cached_property
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from data_agent.glossary import mentions, tokens
+from data_agent.glossary.likeness import vector
 from data_agent.language.text import HAN
 from data_agent.planning.link import dictionary
 from data_agent.planning.link.text import fold
@@ -22,6 +24,8 @@ _FEW = 5000
 _VERY_FEW = 300
 # A column with more is searched only through an explicit condition.
 _TOO_MANY = 3_000_000
+FEW_LABELS = 60  # so few that a word found in one is not there by chance
+_MOST_COMPARED = 600
 _MOST_SPLIT = 20_000  # labels whose words are indexed
 
 Label = tuple[str, str]  # a column, and one of its labels
@@ -94,7 +98,9 @@ class LabelIndex:
             words = tokens(label)
             for mention in mentions(words) if len(words) < 9 and not label.isdigit() else ():
                 whole = mention.end - mention.start == len(words)
-                if whole or (self.sizes[name] <= 60 and len("".join(words[mention.start : mention.end])) > 1):
+                if whole or (
+                    self.sizes[name] <= FEW_LABELS and len("".join(words[mention.start : mention.end])) > 1
+                ):
                     for key in {
                         s.concept.key for s in mention.senses if s.part in ("noun", "state", "header")
                     }:
@@ -125,6 +131,12 @@ class LabelIndex:
             for item in {item for items in listed_items(self._dataset, name).values() for item in items}:
                 found[squeeze(item)].append((name, item))
         return found
+
+    @cached_property
+    def vectors(self) -> tuple[list[Label], np.ndarray]:
+        """The labels of the columns that have few, and their word vectors."""
+        pairs = [pair for pair in self.few if self.sizes[pair[0]] <= FEW_LABELS][:_MOST_COMPARED]
+        return pairs, np.array([vector(tokens(label)) for _, label in pairs]).reshape(-1, len(vector(())))
 
     def count_holding(self, column: str, text: str) -> int:
         """How many labels of the column have this text in them."""

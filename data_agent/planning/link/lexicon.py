@@ -2,10 +2,11 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cache, lru_cache
 from typing import Any
 
+from data_agent.glossary import senses
 from data_agent.language import vocabulary
 from data_agent.planning.link.spans import SOFT, Span
 from data_agent.planning.link.text import phrase_key, tokenize
@@ -72,6 +73,14 @@ def is_small(word: str) -> bool:
     """Whether this is a word of grammar, such as "the" or "of"."""
     grammar = (*SOFT, "and", "or", "to", "by", "not.", "not.ever")  # "leave" and "drop" are verbs as well
     return any(span.is_a(*grammar) for span in operations().get(word, ())[:1])
+
+
+def are_small(words: Sequence[str]) -> bool:
+    """部 and 门 each count things, and together are a department."""
+    is_a_noun = (
+        len(words) > 1 and not words[0].isascii() and any(s.part == "noun" for s in senses(tuple(words)))
+    )
+    return all(map(is_small, words)) and not is_a_noun
 
 
 @cache

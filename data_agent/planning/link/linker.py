@@ -107,7 +107,7 @@ class _Linker:
                 span.score < below and span.kind not in SOFT and not span.is_a("unknown.verb", "unknown.noun")
             )
             stray = span.score < 0.7 and self.sentence.tokens[start].kind == "han" and end - start == 1
-            clipped = span.how == "abbreviation" and span.score < 0.6
+            clipped = span.how == "abbreviation" and span.score < 0.7
             return slight or stray or clipped or (below > 0.5 and (code or span.is_a("quoted", "unknown")))
 
         places = (place for place in self._paths(meanings)[0] if is_unexplained(meanings[place][0], *place))
@@ -150,14 +150,17 @@ class _Linker:
         found = [*self._phrases(), *self._numbers(), *named, *self._quotations(named), *self._unknown()]
         for start, end, span in with_calendars(found, self.sentence, self.dataset, self.year_start):
             meanings[start, end].append(span)
-        return {place: self._contenders(spans) for place, spans in meanings.items()}
+        return {
+            place: self._contenders(spans, self.sentence.text(*place)) for place, spans in meanings.items()
+        }
 
-    def _contenders(self, spans: list[Span]) -> list[Span]:
+    def _contenders(self, spans: list[Span], text: str) -> list[Span]:
         """Best first, less the far-fetched meanings of words that have a plain one."""
         spans = sorted(spans, key=lambda span: -span.score)
         # A file is as often named after one of its columns as after its rows.
         names_its_column = any(
-            s.kind == "column" and s.score > (0.75 if self._is_a_figure(s.column) else 0.9) for s in spans
+            s.kind == "column" and s.score > (0.75 if self._is_a_figure(s.column) or s.tag else 0.9)
+            for s in spans
         )
         spans = [
             span for span in spans if not (names_its_column and span.kind == "table" and span.how == "title")
@@ -169,7 +172,8 @@ class _Linker:
         picks_rows = any(
             s.score >= _PLAIN and (s.kind == "value" or (s.kind == "event" and s.value.when)) for s in spans
         )
-        is_a_label = any(span.kind == "value" for span in spans)
+        is_done = text.lower().endswith("ed")
+        is_a_label = any(span.kind == "value" and span.how != "part" for span in spans)
 
         def is_far_fetched(span: Span) -> bool:
             if span.how == "near" or (span.how == "narrower" and span.kind == "column"):
@@ -177,7 +181,7 @@ class _Linker:
             if (
                 span.kind == "column" and span.how == "verb" and picks_rows
             ):  # "open" tickets, not when they opened
-                return not self._is_a_figure(span.column)
+                return not (self._is_a_figure(span.column) or is_done)
             if span.kind == "table" and picks_rows:  # "refunds" are not all of orders_and_refunds.csv
                 return span.how in ("title", "other", "unnamed", "narrower")
             if span.kind == "table":

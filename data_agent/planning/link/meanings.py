@@ -5,11 +5,11 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 
-from data_agent.glossary import Sense, concepts, lineage, mentions, senses, tokens
+from data_agent.glossary import Concept, Sense, concepts, is_a, lineage, mentions, senses, tokens
 from data_agent.glossary.families import is_record, listed
 from data_agent.glossary.words import Form
 from data_agent.meaning.card import Entity, Event, Metric
-from data_agent.planning.link.lexicon import is_small, operations, word_class
+from data_agent.planning.link.lexicon import are_small, is_small, operations, word_class
 from data_agent.planning.link.sentence import Sentence
 from data_agent.planning.link.spans import Found, Option, Span
 from data_agent.planning.link.text import key_of, phrase_key, word_runs
@@ -21,6 +21,7 @@ _FILE_WORDS = re.compile(
     r"(?i)([\W\d_]|(?<![a-z])(?:data|dataset|table|list|info|csv|xlsx)|信息|数据|明细|表)+$"
 )
 _GRADED = ("most", "degree", "adjective")
+_GRADING: dict[str, Form] = {"最": "superlative", "更": "comparative"}
 _NEGATING = ("un", "non", "in", "dis")
 _KIN = {"synonym": 0.9, "broader": 0.76, "near": 0.74, "narrower": 0.66}
 
@@ -71,11 +72,13 @@ class MeaningIndex:
             )
         self._mean(card.row_concept, Span("table"))
         # A table with a "complaint type" holds complaints, whatever else they are called.
-        counted = {entity.concept for entity in card.entities if not entity.is_row}
-        for key in (key for column in card.columns.values() for key in self._records_in(column.name)):
+        counted = {e.concept for e in card.entities if not e.is_row and card.columns[e.key].role == "id"}
+        for key in (
+            key for c in card.columns.values() if not c.aggregate for key in self._records_in(c.name)
+        ):
             if key not in counted and not card.is_summary:
                 self._by_concept[key].append(Span("table", score=0.86, how="synonym"))
-        for start in range(len(words)):
+        for start in range(len(words) * (not card.is_summary or card.row_concept is not None)):
             for end in range(start + 1, min(start + _LONGEST, len(words)) + 1):
                 part = words[start:end]
                 if phrase_key(" ".join(part)) == phrase_key(card.row.en.rpartition(" ")[0]):
@@ -89,7 +92,9 @@ class MeaningIndex:
     @staticmethod
     def _records_in(name: str) -> list[str]:
         words = tokens(name)
-        is_attribute = len(words) == 2 and words[1] in ("type", "status", "date", "category")
+        is_attribute = len(words) == 1 or (
+            len(words) == 2 and words[1] in ("type", "status", "date", "category")
+        )
         return [
             s.concept.key
             for s in senses(words[:1])
@@ -146,15 +151,11 @@ class MeaningIndex:
 
     def mentions(self, sentence: Sentence) -> Iterator[Found]:
         for start, end, words in word_runs(sentence.tokens, _LONGEST):
-            if all(map(is_small, words)):
+            if are_small(words):
                 continue
             found = [*self._named.get(key_of(words), []), *self._negated(words)]
             found += [span for sense in senses(words) for span in self._of_sense(sense, words)]
-            if words[0] == "最":  # Chinese has no endings to make one of its adjectives a superlative
-                graded = (
-                    replace(s, form="superlative") for s in senses(words[1:]) if s.part in ("high", "low")
-                )
-                found += [span for sense in graded for span in self._adjective(sense)]
+            found += self._graded(words, "比" in sentence.words(0, start))
             if key_of(words) in word_class("rows"):
                 found.append(Span("table", score=0.56, how="any"))
             if sentence.is_operation(start, end):  # "months" is a unit first, even where each row is a month
@@ -168,6 +169,13 @@ class MeaningIndex:
                 )
             metrics = [span for span in best.values() if span.kind == "metric"][:_MOST_METRICS]
             yield from ((start, end, s) for s in best.values() if s.kind != "metric" or s in metrics)
+
+    def _graded(self, words: tuple[str, ...], is_compared: bool) -> Iterator[Span]:
+        """Chinese has no endings to make one of its adjectives a superlative or a comparative."""
+        form = _GRADING.get(words[0])
+        if form or (is_compared and not words[0].isascii()):
+            for sense in (s for s in senses(words[bool(form) :]) if s.part in ("high", "low")):
+                yield from self._adjective(replace(sense, form=form or "comparative"))
 
     def _negated(self, words: tuple[str, ...]) -> Iterator[Span]:
         """ "Undisputed", where the table knows only "disputed"."""
@@ -211,12 +219,26 @@ class MeaningIndex:
             # What the rows are called may be more than the table says.
             is_unnamed = self._card.row_concept is None
             is_likely = is_unnamed and is_record(concept) and not self._card.is_summary
+            if concept.person and self._is_one_for_each(concept):
+                yield Span("table", value=concept.key, score=_KIN["near"], how="party")
             yield Span(
                 "table",
                 value=concept.key,
                 score=0.7 if is_likely else -0.01,
                 how="unnamed" if is_unnamed else "other",
             )
+
+    def _is_one_for_each(self, who: Concept) -> bool:
+        """Where no column tells borrowers apart, they are counted by their loans."""
+        row = concepts().get(self._card.row_concept or "")
+        columns = (c for c in self._card.columns.values() if c.concept and not c.aggregate)
+        is_party = listed(who.key, "parties") and who.key != "person"
+        is_told_apart = any(
+            listed(column.concept, "parties") and not is_a(column.concept, "employee") for column in columns
+        )
+        return (
+            row is not None and is_record(row) and is_party and not (is_told_apart or self._card.is_summary)
+        )
 
     def _adjective(self, sense: Sense) -> Iterator[Span]:
         """Its `value` is the concept that it speaks of."""

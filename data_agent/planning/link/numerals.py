@@ -42,6 +42,10 @@ def _magnitudes(tokens: Sequence[Token], at: int) -> Iterator[tuple[Decimal, int
                 return
             else:
                 pending = (pending or 0) + digit
+        elif token.text == "m" and tokens[end - 2].end < token.start and (pending or 0) >= 100:
+            return  # "1500 m" is in metres
+        elif token.text == "个" and pending and "".join(t.text for t in tokens[end : end + 1]) == "亿":
+            continue  # 1个亿
         elif token.text in multipliers and (previous or token.text == "十"):
             last_scale = multipliers[token.text]
             if last_scale > total:

@@ -19,6 +19,8 @@ def is_misplaced(sentence: Sentence, start: int, end: int, meaning: Span, datase
         return any(sense.part == "noun" for sense in senses(sentence.word_around(start)))
     if meaning.kind == "share":  # "20% of"
         return follows_number and words[0] in ("%", "percent", "per", "pct")
+    if meaning.value == "on":  # "from 2015 on"
+        return (end < len(sentence.tokens) and sentence.tokens[end].kind != "mark") or not follows_number
     if meaning.kind == "bound":  # "and over 50?"
         return not start
     if meaning.kind == "days":  # with no dates, "weekend" can only be a label
@@ -35,7 +37,8 @@ def is_misplaced(sentence: Sentence, start: int, end: int, meaning: Span, datase
         )
         is_an_aside = _means(sentence, before, "each.a", "is", "comma", "has") or end == len(sentence.tokens)
         opens = not start and not (sentence.tokens[end:] and sentence.tokens[end].kind == "number")
-        return words == ["line"] and not (is_drawn or opens or is_an_aside)
+        is_a_split = _means(sentence, before, "each.per", "each.", "by", "ask.which", "all")
+        return words == ["line"] and (is_a_split or not (is_drawn or opens or is_an_aside))
     if words in (["group"], ["groups"]):  # "the safety group"
         return start > 0 and not _means(sentence, before, "and", "comma", "again.same", "filler")
     return False

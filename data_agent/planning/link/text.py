@@ -1,7 +1,6 @@
 """Cut text into tokens: English words, numbers, dates, marks and single Chinese characters."""
 
 import re
-import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -9,6 +8,7 @@ from functools import lru_cache
 import snowballstemmer
 
 from data_agent.glossary import tokens
+from data_agent.glossary.words import normalised
 from data_agent.language.text import HAN
 
 _LETTER = r"[^\W\d_\u3400-\u9fff]"
@@ -21,6 +21,7 @@ _TOKEN = re.compile(
 )
 # A full-width comma parts a list, and is never a thousands separator.
 _KEPT = {"，": "，", "’": "'", "‘": "'", "“": '"', "”": '"', "−": "-"}
+_BRITISH = re.compile(r"(?<=\w\w[bilmnv])(o)u(?=r(s|ed|hoods?|ites?)?$)")  # colour, neighbourhood
 _IRREGULAR = {"children": "child", "criteria": "criterion", "feet": "foot", "ids": "id", "skus": "sku"}
 
 
@@ -33,10 +34,10 @@ class Token:
 
 
 def fold(text: str) -> str:
-    """In lower case and ordinary widths, with every character still at its offset."""
+    """In lower case, ordinary widths and simplified characters, with every character still at its offset."""
     if text.isascii():
         return text.lower()
-    folded = ((char, _KEPT.get(char) or unicodedata.normalize("NFKC", char).lower()) for char in text)
+    folded = ((char, _KEPT.get(char) or normalised(char).lower()) for char in text)
     return "".join(new if len(new) == 1 else old for old, new in folded)
 
 
@@ -48,6 +49,7 @@ def tokenize(text: str) -> list[Token]:
 def stem(word: str) -> str:
     if not word.isascii() or not 2 < len(word) < 30:
         return word
+    word = _BRITISH.sub(r"\1", word)
     # A stemmer keeps state, so threads cannot share one.
     return snowballstemmer.stemmer("english").stemWord(_IRREGULAR.get(word, word))
 

@@ -9,6 +9,7 @@ from rapidfuzz import process
 from rapidfuzz.distance import OSA, Hamming
 
 from data_agent.glossary import base_forms, concepts, plural, senses
+from data_agent.glossary.likeness import word_ranks
 from data_agent.language.text import HAN
 from data_agent.planning.link import dictionary
 from data_agent.planning.link.columns import column_index
@@ -80,6 +81,7 @@ def _mend_english(word: str, known: Sequence[_Words], keywords: Iterable[str]) -
             is_real = any(
                 dictionary.is_english(base) for base, _ in base_forms(word) if len(base) > len(word) - 3
             )
+            is_real = is_real and (word in word_ranks() or not word.endswith("ing"))
             return (
                 word if (is_real and sorted(meant) != sorted(word)) or dictionary.is_english(word) else meant
             )

@@ -5,12 +5,15 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cache
+from itertools import takewhile
 
-from data_agent.glossary import base_forms, concepts, lineage, plural, senses, tokens
+from data_agent.glossary import base_forms, concepts, is_a, lineage, plural, senses, tokens
 from data_agent.language.text import HAN
+from data_agent.meaning.happenings import is_denial
 from data_agent.planning.link import dictionary
-from data_agent.planning.link.labels import Label, LabelIndex, label_index, squeeze
-from data_agent.planning.link.lexicon import is_small, word_class
+from data_agent.planning.link.dates import month_named
+from data_agent.planning.link.labels import FEW_LABELS, Label, LabelIndex, label_index, squeeze
+from data_agent.planning.link.lexicon import are_small, is_small, word_class
 from data_agent.planning.link.sentence import Sentence
 from data_agent.planning.link.spans import Found, Option, Span
 from data_agent.planning.link.text import fold, key_of, stem, word_runs
@@ -19,7 +22,7 @@ from data_agent.tables.dataset import Dataset
 _LONGEST = 24  # tokens in a label
 _LONGEST_PART = 8
 _LONGEST_NAME = 7  # words of a label, or twice as many Chinese characters
-_MOST_COLUMNS = 4
+_MOST_COLUMNS = 40
 _MOST_WITH_COMMON_PARTS = 20  # labels: among more, any everyday word turns up in one
 _SCORES = {
     "written": 0.97, "inflected": 0.9, "item": 0.9, "synonym": 0.86, "translation": 0.76, "initials": 0.72,
@@ -45,19 +48,20 @@ def value_mentions(dataset: Dataset, sentence: Sentence, doubtful: frozenset[int
         if written:
             start, end, written = finder.with_marks(start, end, written)
             options += finder.options(written, "written")
-        if len(words) <= _LONGEST_PART and not all(map(is_small, words)):
+        if len(words) <= _LONGEST_PART and not are_small(words):
             options += finder.similar(words)
             # "Industry" names a column that the table may lack, and no label with that word in it.
             if not _names_a_kind(words):
-                options += finder.loose(start, end, words) if (start, end) in unsure else []
+                if (start, end) in unsure:
+                    options += finder.loose(start, end, words)
                 options += finder.partly(start, end, words)
         is_grammar = (
             is_small(words[0])
             and end - start == 1
             and not any(sentence.text(start, end) in o.labels for o in options)
         )
-        if options and not is_grammar:  # "in" is not Indiana
-            yield start, end, finder.span(start, end, options)
+        if options and not is_grammar and (span := finder.span(start, end, options)):  # "in" is not Indiana
+            yield start, end, span
 
 
 @cache
@@ -85,19 +89,31 @@ class _Finder:
             by_column[name].append(label)
         return [Option(name, _SCORES[how], tuple(labels), how) for name, labels in by_column.items()]
 
-    def span(self, start: int, end: int, options: list[Option]) -> Span:
+    def span(self, start: int, end: int, options: list[Option]) -> Span | None:
         best: dict[str, Option] = {}
         for option in sorted(options, key=lambda option: (-option.score, self.index.sizes[option.column])):
             best.setdefault(option.column, option)
         # Of a group such as the Nordics, only the column that holds the most members.
         fullest = max((len(o.labels) for o in best.values() if o.how == "synonym"), default=0)
-        kept = tuple(o for o in best.values() if o.how != "synonym" or len(o.labels) == fullest)[
-            :_MOST_COLUMNS
-        ]
+        kept = tuple(o for o in best.values() if o.how != "synonym" or len(o.labels) == fullest)
+        kept = kept[:_MOST_COLUMNS]
+        kept = tuple(o for o in kept if not self._is_there_by_chance(start, end, o))
+        if not kept:
+            return None
         label = kept[0].labels[0]
         if self._is_everyday(start, end, label):
             kept = tuple(replace(o, score=min(o.score, _EVERYDAY) - 0.1 * (o.how != "written")) for o in kept)
         return Span("value", "", label, options=kept, score=kept[0].score, how=kept[0].how)
+
+    def _is_there_by_chance(self, start: int, end: int, option: Option) -> bool:
+        """Among surnames there is a Butcher and a Branch, and every ad group has "ad" in its name."""
+        text, column = self.sentence.text(start, end), self.card.columns[option.column]
+        words = self.sentence.words(start, end)
+        if option.how in ("part", "implied") and key_of(words) in map(stem, tokens(option.column)):
+            return len(option.labels) > 1
+        is_of_people = is_a(column.concept, "first_name", "last_name")
+        is_common = text.islower() and (bool(senses(tuple(words))) or option.how != "written")
+        return is_of_people and is_common
 
     def _is_everyday(self, start: int, end: int, label: str) -> bool:
         words, text = self.sentence.words(start, end), self.sentence.text(start, end)
@@ -110,7 +126,7 @@ class _Finder:
         numeric = bool(_PIECE_OF_A_DATE.fullmatch(text)) or all(
             token.kind in ("number", "mark", "date") for token in self.sentence.tokens[start:end]
         )
-        common = all(map(is_small, words)) or self.sentence.is_operation(start, end)
+        common = are_small(words) or self.sentence.is_operation(start, end)
         return (
             common
             or (numeric and len(text) < 5)
@@ -161,7 +177,8 @@ class _Finder:
                 "synonym" if sense.part != "verb" else "implied",
             )
             if sense.concept.kind != "label" and len("".join(words)) > 1:
-                found += self.options(self.index.by_concept.get((key, False), []), "implied")
+                holders = self.index.by_concept.get((key, False), [])
+                found += self.options((pair for pair in holders if not _denies(pair[1], words[0])), "implied")
         return found
 
     def _may_hold(self, pair: Label, owner: str | None) -> bool:
@@ -204,15 +221,24 @@ class _Finder:
         ragged = (
             (ends_badly or len(text) < 3)
             if text.isascii()
-            else len(text) == self.sentence.cuts(start, end) == 1
+            else len(text) == self.sentence.cuts(start, end) == 1 or "的" in (text[0], text[-1])
         )
-        lone = len(words) == 1 and (not text.isalpha() or self.sentence.is_operation(start, end))
+        is_a_name = (
+            start > 0 and text.isalpha() and text.istitle() and not month_named(text)
+        )  # "Delta" may be an airline
+        is_operation = self.sentence.is_operation(start, end) and not is_a_name
+        lone = len(words) == 1 and (not text.isalpha() or is_operation)
         lone = lone or bool(_PIECE_OF_A_DATE.fullmatch(text))
         is_a_time = all(
             token.kind != "word" or self.sentence.is_operation(at, at + 1)
             for at, token in enumerate(self.sentence.tokens[start:end], start)
         )
-        if ragged or lone or (text.isascii() and is_a_time) or self.sentence.cuts(start, end) == 2:
+        if (
+            ragged
+            or lone
+            or (text.isascii() and is_a_time and not is_a_name)
+            or self.sentence.cuts(start, end) == 2
+        ):
             return []
         holders: set[Label] | None = None
         for word in tokens(" ".join(words)):
@@ -222,6 +248,10 @@ class _Finder:
             if not holders:
                 return []
         pairs = [pair for pair in holders or () if text.isascii() or fold(text) in fold(pair[1])]
+        pairs = [pair for pair in pairs if not _denies(pair[1], words[0])]
+        is_cut = self.sentence.cuts(start, end) and len(text) < 3
+        if is_cut or (ends_badly and len(text) < 4):
+            pairs = [pair for pair in pairs if self.index.sizes[pair[0]] <= FEW_LABELS]
         if senses(words) or (
             len(words) == 1 and text.islower()
         ):  # in a sentence or a long name, an everyday word is there by chance
@@ -230,9 +260,7 @@ class _Finder:
             ]
         # Any common word turns up among enough labels, so it counts for more if written as a name.
         common = key_of(words) in word_class("light") or bool(senses(words)) or len(text) == 1
-        is_everyday = key_of(words) in word_class("light") | word_class("rows") or self.sentence.is_operation(
-            start, end
-        )
+        is_everyday = key_of(words) in word_class("light") | word_class("rows") or is_operation
         bonus = 0.1 * (len(words) > 1 and not common) + 0.08 * (start > 0 and text[0].isupper())
         bonus -= 0.2 * self.sentence.cuts(start, end)
         return [
@@ -244,6 +272,12 @@ class _Finder:
             if len(option.labels) < self.index.sizes[option.column]
             and not (is_everyday and self.index.sizes[option.column] > _MOST_WITH_COMMON_PARTS)
         ]
+
+
+def _denies(label: str, word: str) -> bool:
+    """ "No failure" is none of the failures."""
+    before = takewhile(lambda other: stem(other) != stem(word), tokens(label))
+    return not is_denial(word) and any(map(is_denial, [*before][-2:]))
 
 
 def _same_root(word: str, label: str) -> bool:
