@@ -1,0 +1,162 @@
+"""Readings that count what should be added up, or measure the wrong thing."""
+
+from data_agent.planning.grammar.clashes.registry import costs
+from data_agent.planning.grammar.draft import Draft
+from data_agent.planning.grammar.traits import (
+    fixed_columns,
+    said_after,
+)
+
+
+@costs(2.5)
+def _counts_unasked(draft: Draft) -> object:
+    selection, chart = draft.selection, draft.chart
+    return (
+        (chart.table.is_register or chart.context.has("filler.show", "ask.list"))
+        and [amount.key for amount in selection.amounts] == [chart.amounts.rows.key]
+        and not (
+            selection.groups
+            or selection.sides
+            or draft.follows
+            or {"count", "多少", "total"} & set(draft.signs)
+        )
+    )
+
+
+@costs(5)
+def _counts_the_rows_of_a_summary(draft: Draft) -> object:
+    """Where each row is a store's week, "how many" is about something in the rows."""
+    table, rows = draft.chart.table, draft.chart.amounts.rows
+    is_named = any(part.head.score > 0.85 for part in draft.said("count.rows", "mention.rows"))
+    counts = any(m.function == "count" and not m.where for a in draft.selection.amounts for m in a.measures)
+    has_figures = any(amount.key != rows.key for amount in draft.chart.amounts.leading)
+    is_named = is_named or draft.chart.context.has("table.row")
+    is_asked = is_named or draft.follows or draft.said("where.test", "part.test", "counted")
+    return table.card.is_summary and counts and has_figures and not is_asked
+
+
+@costs(2)
+def _counts_how_much(draft: Draft) -> object:
+    return (
+        "how much" in draft.signs
+        and not draft.is_nested
+        and any(amount.is_count for amount in draft.selection.amounts[:1])
+    )
+
+
+@costs(3)
+def _counts_what_is_an_amount(draft: Draft) -> object:
+    """Where a column is called "sales", they are counted only if the request says so."""
+    table, chart = draft.chart.table, draft.chart
+    rows = draft.said("count.rows", "mention.rows")
+    named = {
+        edge.value.column
+        for edge in chart.of("column")
+        if edge.head.score > 0.85 and table.is_flow(edge.value.column) and edge.value.column in table.sorts
+        if any((part.start, part.end) == (edge.start, edge.end) for part in rows)
+    }
+    counts = any(amount.key == chart.amounts.rows.key for amount in draft.selection.amounts)
+    return named and counts and "count" not in draft.signs
+
+
+@costs(3)
+def _adds_up_what_befell_the_rows(draft: Draft) -> object:
+    """ "How many tickets were reopened" counts each ticket once."""
+    is_done = any(part.head.text.lower().endswith("ed") for part in draft.said("amount"))
+    return is_done and "count" in draft.signs and any(p.head.score > 0.9 for p in draft.chart.of("table"))
+
+
+@costs(3)
+def _measures_how_many(draft: Draft) -> object:
+    first = draft.selection.amounts[:1]
+    return draft.asks_how_many and any(
+        a.is_share or a.is_money or (a.function == "mean" and a.is_bare) for a in first
+    )
+
+
+@costs(3)
+def _adds_up_per_row(draft: Draft) -> object:
+    adds = any(amount.function in ("sum", "count") for amount in draft.selection.amounts)
+    return adds and said_after(draft, "mention.rows", "each.per")
+
+
+@costs(2.5)
+def _measures_what_is_fixed(draft: Draft) -> object:
+    selection, fixed = draft.selection, fixed_columns(draft.selection)
+    settled = fixed | {group.column for group in (*selection.groups, *selection.within)}
+    shows_it = fixed & set(selection.shown[:1]) and draft.said("shown")
+    return shows_it or any(amount.column in settled for amount in selection.amounts)
+
+
+@costs(3)
+def _counts_rows_as_people(draft: Draft) -> object:
+    """Where a column counts people, "how many people" are not rows that are something else."""
+    table, chart = draft.chart.table, draft.chart
+    asks = any(
+        word.text.endswith(("人", "people")) and word.is_a("function.count", "table")
+        for word in chart.context.asking
+    )
+    counts_rows = any(a.is_count and a.column not in table.people for a in draft.selection.amounts[:1])
+    return asks and counts_rows and table.people_tallies
+
+
+@costs(3)
+def _counts_what_is_asked_in_money(draft: Draft) -> object:
+    shares = [amount for amount in draft.selection.amounts if amount.is_share]
+    counted = shares or (
+        [] if draft.selection.having or draft.said("where.test") else draft.selection.amounts[:1]
+    )
+    return draft.has_free("money") and any(a.measures[0].function in ("count", "distinct") for a in counted)
+
+
+@costs(6)
+def _passes_over_what_is_counted(draft: Draft) -> object:
+    is_asked = said_after(draft, "mention.rows", "ask.amount") and draft.chart.context.is_chinese
+    return is_asked and not (draft.selection.having or any(a.is_count for a in draft.selection.amounts))
+
+
+@costs(2)
+def _takes_a_metric_for_its_column(draft: Draft) -> object:
+    """NPS is not the average of the scores that it is made of."""
+    metrics = {
+        (w.start, w.end) for w in draft.chart.context.asking if w.is_a("metric") and w.how == "written"
+    }
+    return any(
+        part.head.kind == "column" and part.head.how != "written" and (part.start, part.end) in metrics
+        for part in draft.said("amount")
+    )
+
+
+@costs(2.5)
+def _has_amounts_not_listed(draft: Draft) -> object:
+    is_joined = draft.follows or draft.chart.context.has("and", "comma", "versus", "or")
+    return len(draft.selection.amounts) > 1 and not (draft.selection.verdict or is_joined)
+
+
+@costs(-0.3)
+def _says_its_amount_twice(draft: Draft) -> object:
+    return len(draft.said("amount")) > len(draft.selection.amounts)
+
+
+@costs(2)
+def _understands_nothing(draft: Draft) -> object:
+    return not (draft.follows or any(part.kind != "cue" and not part.evidence.doubts for part in draft.parts))
+
+
+@costs(3)
+def _counts_labels_unasked(draft: Draft) -> object:
+    """After a ranking of states, "same for cities" ranks the cities."""
+    is_asked = {"count", "多少", "distinct", "share", "rank", "total", "sides", "mean"} & set(draft.signs)
+    return draft.said("count.label", "count.entity") and draft.follows and not is_asked
+
+
+@costs(4)
+def _averages_a_label(draft: Draft) -> object:
+    table, amounts = draft.chart.table, draft.selection.amounts
+    return any(a.function in ("mean", "median") and table.entity_of(a.column or "") for a in amounts)
+
+
+@costs(3)
+def _counts_an_empty_column(draft: Draft) -> object:
+    facts = draft.chart.table.facts
+    return any(not facts[name].present for name in draft.selection.columns if name in facts)

@@ -1,0 +1,118 @@
+"""Readings that test the wrong column, or test rows where groups were meant."""
+
+from data_agent.planning.grammar.clashes.registry import costs
+from data_agent.planning.grammar.draft import Draft
+from data_agent.planning.grammar.table import MANY
+
+
+@costs(4)
+def _tests_a_count_against_money(draft: Draft) -> object:
+    figures = (having.amount for having in draft.selection.having if having.amount)
+    return draft.has_free("money") and any(figure.is_count for figure in figures)
+
+
+@costs(3)
+def _denies_row_by_row(draft: Draft) -> object:
+    """Customers who never bought toys are not those with an order of something else."""
+    selection, chart = draft.selection, draft.chart
+    counts_things = any(
+        a.function == "distinct" and a.key != chart.amounts.rows.key for a in selection.amounts
+    )
+    lists_things = not selection.order and draft.said("shown.entity", "shown.label")
+    return chart.context.has("not.ever") and draft.said("where.denied") and (counts_things or lists_things)
+
+
+@costs(5)
+def _tests_rows_for_groups(draft: Draft) -> object:
+    """The regions that are below average in sales are not those with one small sale."""
+    table, tests = draft.chart.table, draft.said("where.test")
+    if draft.said("mention.rows", "count.rows") or table.is_register:
+        return False
+    if draft.follows and draft.follows.groups and not draft.said("amount", "group"):
+        return any("check_alone(check)" in part.evidence.notes for part in tests)
+    things = draft.said("shown", "count", "counted", "mention.entity", "mention.unit")
+    is_of_groups = things and all(part.tag in ("label", "entity", "unit") for part in things)
+    is_one_a_day = table.date and table.is_unique(table.date)
+    is_of_groups = is_of_groups and not (is_one_a_day and things[0].tag == "unit")
+    return is_of_groups and any(table.sort_of(part.value.column) == "flow" for part in tests)
+
+
+@costs(4)
+def _grows_a_whole_range(draft: Draft) -> object:
+    """The change from 2023 to 2024 is not that of both years on the two before."""
+    ranges = {(edge.start, edge.end) for edge in draft.chart.of("ends")}
+    return draft.selection.periods and any((part.start, part.end) in ranges for part in draft.said("where"))
+
+
+@costs(2.5)
+def _tests_a_count_for_a_trait(draft: Draft) -> object:
+    """ "Those 65 and over" are so old, where the table has ages."""
+    ages, bare = draft.chart.table.columns_of("age"), [h for h in draft.selection.having if h.amount is None]
+    is_counted = all(amount.is_count for amount in draft.selection.amounts)
+    return is_counted and any(
+        draft.chart.table.spans(age, h.test.value or -1) for age in ages[:1] for h in bare
+    )
+
+
+@costs(2.5)
+def _takes_a_verb_for_a_test(draft: Draft) -> object:
+    """The "ship" of "what did we ship" does not keep the rows with days shipped late."""
+    return any(part.head.weak and not part.head.participle for part in draft.said("where.present"))
+
+
+@costs(4)
+def _tests_a_tally(draft: Draft) -> object:
+    """Where a column counts the flights diverted, "how many flights were diverted" is its total."""
+    table, first = draft.chart.table, draft.selection.amounts[:1]
+    is_tested = any(table.sort_of(part.value.column) == "flow" for part in draft.said("where.present"))
+    is_of_rows = any(part.head.score > 0.85 for part in draft.said("count.rows", "mention.rows", "counted"))
+    is_of_rows = is_of_rows or any(
+        draft.chart.context.before(p.start).is_a("has") for p in draft.said("where.present")
+    )
+    is_of_amounts = table.card.is_summary or any(a.function == "sum" and not a.is_money for a in first)
+    return (
+        is_tested and is_of_amounts and not is_of_rows and ("count" in draft.signs or table.card.is_summary)
+    )
+
+
+@costs(3)
+def _filters_by_a_loose_word(draft: Draft) -> object:
+    """A word that turns up in some of a column's many labels is likelier there by chance."""
+    facts = draft.chart.table.facts
+    return any(
+        part.head.how in ("implied", "part", "contraction") and part.head.text.islower()
+        for part in draft.said("where.value")
+        if part.value.column in facts and facts[part.value.column].distinct > MANY
+    )
+
+
+@costs(3)
+def _takes_a_time_for_a_state(draft: Draft) -> object:
+    """Tickets opened in May need not be open, nor permits issued each month still "Issued"."""
+    chart, table = draft.chart, draft.chart.table
+    dates = [
+        e
+        for e in chart.of("dated", "column")
+        if table.is_date(e.value if e.kind == "dated" else e.value.column or "")
+    ]
+    is_timed = any(where.periods for where in draft.selection.where) or any(
+        g.grain for g in draft.selection.groups
+    )
+    states = (p for p in draft.said("where.value", "where.event") if not table.is_date(p.value.column or ""))
+    return is_timed and any(
+        part.head.text.lower() == "new"
+        or (
+            part.head.participle
+            and chart.context.after(part.end).is_a("in", "each", "by", "edge", "period")
+            and any((e.start, e.end) == (part.start, part.end) for e in dates)
+        )
+        for part in states
+    )
+
+
+@costs(2.5)
+def _tests_what_it_measures(draft: Draft) -> object:
+    """In "are those over 50 absent more?", the 50 is not the hours of absence."""
+    guessed = (p for p in draft.said("where.test", "side.test") if "check_alone(check)" in p.evidence.notes)
+    measured = {amount.column for amount in draft.selection.amounts}
+    return draft.selection.sides and any(part.value.column in measured for part in guessed)

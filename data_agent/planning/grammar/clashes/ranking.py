@@ -1,0 +1,158 @@
+"""Readings that rank the wrong things, or by the wrong figure."""
+
+from data_agent.planning.grammar.clashes.registry import costs
+from data_agent.planning.grammar.draft import Draft
+from data_agent.planning.grammar.traits import (
+    ASKING_WHICH,
+    limit_of,
+    said_after,
+    sorts_rows_for_groups,
+)
+
+
+@costs(3)
+def _ranks_rows_for_groups(draft: Draft) -> object:
+    sort = sorts_rows_for_groups(draft)
+    return sort == "flow" if draft.chart.table.is_register else sort not in (None, "date")
+
+
+@costs(4)
+def _ranks_rows_whose_name_repeats(draft: Draft) -> object:
+    """Where a search term has several rows, the top search terms are by their totals."""
+    table, order = draft.chart.table, draft.selection.order
+    places = {(part.start, part.end) for part in draft.said("mention.rows", "shown")}
+    named = {
+        e.value.column for e in draft.chart.of("column") if (e.start, e.end) in places and e.head.score > 0.85
+    }
+    repeating = [
+        n
+        for n in named
+        if table.sort_of(n) in ("label", "entity", "name")
+        and table.facts[n].distinct < 0.95 * table.facts[n].present
+    ]
+    return (
+        repeating
+        and order
+        and order.limit
+        and draft.selection.lists_rows
+        and table.sort_of(order.column) == "flow"
+    )
+
+
+@costs(5)
+def _sorts_by_another_column(draft: Draft) -> object:
+    order, named = draft.selection.order, said_after(draft, "shown", "by")
+    is_sorted = order and order.column and draft.selection.lists_rows and not draft.selection.within
+    return is_sorted and named and order and all(part.value.column != order.column for part in named)
+
+
+@costs(3)
+def _names_a_row_for_its_figure(draft: Draft) -> object:
+    """最高是多少 and "the largest amount" ask how high, and not whose."""
+    is_of_things = (
+        draft.said("mention.rows") or "pick" in draft.signs or {"who", "when", "list"} & set(draft.signs)
+    )
+    asks = (
+        not ASKING_WHICH & set(draft.signs)
+        if "多少" in draft.signs
+        else draft.said("key") and not is_of_things
+    )
+    return asks and draft.selection.lists_rows and limit_of(draft.selection) == 1 and not draft.said("shown")
+
+
+@costs(4)
+def _ranks_how_many(draft: Draft) -> object:
+    is_asked = any(word.kind == "function" and word.value == "asked" for word in draft.chart.context.asking)
+    is_ranked = draft.selection.groups and limit_of(draft.selection)
+    return (
+        is_asked
+        and is_ranked
+        and not (ASKING_WHICH & set(draft.signs) or draft.is_nested or draft.said("limit"))
+    )
+
+
+@costs(3)
+def _cuts_a_split_to_one(draft: Draft) -> object:
+    """ "The longest wait by queue" has a row for each queue."""
+    is_cut = limit_of(draft.selection) == 1 and len(draft.selection.groups) == 1
+    return (
+        is_cut
+        and said_after(draft, "group", "by", "each")
+        and not (ASKING_WHICH & set(draft.signs) or draft.follows)
+    )
+
+
+@costs(6)
+def _sums_up_a_ranking_unasked(draft: Draft) -> object:
+    """ "The top 3 cities by orders" are three rows, with or without "as a share of the total"."""
+    if not draft.said("where.nested", "part.nested") or draft.selection.groups or draft.follows:
+        return False
+    shares = (word for word in draft.chart.context.asking if word.is_a("share"))
+    trails = any(word.text.lower().startswith(("as ", "with ")) for word in shares)
+    is_bare = "terse" in draft.signs and not (
+        draft.said("amount", "shown") or draft.cues("function", "share")
+    )
+    return (trails and "which" not in draft.signs) or (
+        is_bare and not {"count", "多少", "share"} & set(draft.signs)
+    )
+
+
+@costs(4)
+def _ranks_a_count_by_length(draft: Draft) -> object:
+    """The slowest is not the one with the fewest rows."""
+    scales = {getattr(cue.value, "scale", None) for cue in draft.said("cue") if cue.tag.startswith("most")}
+    order = draft.selection.order
+    is_counted = order and order.amount and order.amount.is_count and not order.suffix
+    return "length" in scales and is_counted and not draft.said("count", "amount")
+
+
+@costs(3)
+def _names_a_row_for_the_most(draft: Draft) -> object:
+    """The county with the most teachers is not that of the largest school."""
+    scales = {getattr(cue.value, "scale", None) for cue in draft.said("cue") if cue.tag.startswith("most")}
+    return "count" in scales and sorts_rows_for_groups(draft) == "flow"
+
+
+@costs(3)
+def _ranks_by_a_date(draft: Draft) -> object:
+    """ "Paid most often" is not the latest date of payment."""
+    order, table = draft.selection.order, draft.chart.table
+    scales = {getattr(cue.value, "scale", "") for cue in draft.said("cue") if cue.tag.startswith("most")}
+    is_loose = any(part.head.how != "written" for part in draft.said("key"))
+    return order and table.is_date(order.column or "") and is_loose and scales & {None, "count", "size"}
+
+
+@costs(5)
+def _ranks_something_else(draft: Draft) -> object:
+    """ "Who sold more, Ann or Bo?" ranks those two."""
+    selection, context = draft.selection, draft.chart.context
+    listed = {where.column for where in selection.where if 1 < len(where.labels) < 4}
+    is_either = context.has("or") and draft.said("cue.degree.>", "cue.degree.<") and not draft.follows
+    return is_either and listed and any(group.column not in listed for group in selection.groups)
+
+
+@costs(4)
+def _ranks_the_scene(draft: Draft) -> object:
+    """ "In the biggest team, what share are women?" does not rank teams by that share."""
+    context, order = draft.chart.context, draft.selection.order
+    scenes = {
+        context.clause_of(part.start) for part in draft.said("group") if context.sets_the_scene(part.start)
+    }
+    later = [
+        p for p in draft.said("amount", "count", "part", "where") if context.clause_of(p.start) not in scenes
+    ]
+    is_own = any(context.clause_of(part.start) in scenes for part in draft.said("amount", "count"))
+    return scenes and order and later and not (is_own or draft.is_nested) and "pick" not in draft.signs
+
+
+@costs(4)
+def _ranks_by_what_is_asked_of_it(draft: Draft) -> object:
+    """ "The rate on our busiest route" is not the highest rate."""
+    context, order = draft.chart.context, draft.selection.order
+    cues = [cue for cue in draft.said("cue") if cue.tag.startswith("most")]
+    is_governed = any(context.before(cue.start).is_a("in", "of") for cue in cues)
+    is_asked_first = cues and any(part.end <= cues[0].start for part in draft.said("amount"))
+    is_plain = len(draft.said("amount", "count")) == 1 and not (draft.is_nested or context.is_chinese)
+    return (
+        order and order.limit == 1 and draft.selection.groups and is_governed and is_asked_first and is_plain
+    )

@@ -1,0 +1,65 @@
+"""Readings that take a share of the wrong part or the wrong whole."""
+
+from data_agent.planning.grammar.clashes.registry import costs
+from data_agent.planning.grammar.draft import Draft
+from data_agent.tables.query.conditions import tested_columns
+
+
+@costs(4)
+def _takes_a_share_of_another_kind(draft: Draft) -> object:
+    shares = (a.measures for a in draft.selection.amounts if a.is_share and len(a.measures) == 2)
+    sort_of = draft.chart.table.sort_of
+    return any(
+        part.function == "sum" and not part.where and sort_of(part.column) in ("level", "flag")
+        for part, _ in shares
+    )
+
+
+@costs(2)
+def _takes_a_share_of_itself(draft: Draft) -> object:
+    parts = (amount.measures[0] for amount in draft.selection.amounts if amount.is_share)
+    return any(part.column in tested_columns(part.where) for part in parts)
+
+
+@costs(3)
+def _takes_the_scene_for_the_part(draft: Draft) -> object:
+    """In "for the busiest store, what share were late?", the part is the late ones."""
+    context = draft.chart.context
+    others = (
+        part for part in draft.said("where.event", "where.value", "where.test") if not part.value.periods
+    )
+    return draft.said("part.nested") and any(
+        context.before(part.start).is_a("is", "has") or context.after(part.end).is_a("share", "of", "stop")
+        for part in others
+    )
+
+
+@costs(3)
+def _takes_a_rate_for_a_share(draft: Draft) -> object:
+    """The delay rate of an airline is not its share of all delays."""
+    is_a_rate = draft.said("cue.rate.") and not any(cue.tag.startswith("share") for cue in draft.said("cue"))
+    shares = any(each.kind == "share" for each in draft.selection.running) or draft.said(
+        "part.value", "part.period"
+    )
+    return is_a_rate and shares and draft.said("amount.flow")
+
+
+@costs(3)
+def _takes_a_share_of_the_top_by_count(draft: Draft) -> object:
+    """Ten rows are always ten rows' share of the count."""
+    first = draft.selection.amounts[:1]
+    tests = (part.value.test for part in draft.said("part.nested"))
+    table = draft.chart.table
+    is_of_rows = any(
+        not test.among.groups or table.is_unique(test.column) for test in tests if test.among.limit
+    )
+    return is_of_rows and any(amount.measures[0].function == "count" for amount in first)
+
+
+@costs(3)
+def _takes_an_amount_by_a_count(draft: Draft) -> object:
+    """Money is no share of a number of rows."""
+    shares = (a.measures for a in draft.selection.amounts if a.is_share and len(a.measures) == 2)
+    return any(
+        draft.chart.table.is_money(part.column) and whole.function == "count" for part, whole in shares
+    )
