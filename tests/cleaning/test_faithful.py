@@ -126,7 +126,7 @@ def test_what_reading_changed_is_said_beside_answers_and_when_asked(call):
 
 
 def test_only_what_could_run_is_guarded_and_the_count_is_given(table, call):
-    texts = ["+44 20 7946 0000", "+1 (555) 010-2000", "=1+2", "-2+3", "+SUM(A1)"]
+    texts = ["+44 20 7946 0000", "+1 (555) 010-2000 ext. 12", "=1+2", "-2+3", "+X1"]
     outcome, workspace = call("export_data", table(note=texts))
     written = pd.read_csv(io.BytesIO(workspace.files[outcome.files[0].id]), dtype=str)["note"].tolist()
     assert written == [*texts[:2], *(f"'{text}" for text in texts[2:])]
