@@ -40,9 +40,12 @@ def _repeats(cleaned: Cleaned, quality: Quality, language: Language) -> Iterator
         reason = (
             "repeats_kept" if repeats.proven is not None and left == repeats.identical else "repeats_unproven"
         )
+        share, suggestion = left / rows, say("cleaning.ask_repeats", language)
+        if repeats.by_chance:
+            reason, share, suggestion = "repeats_by_chance", 0, ""
         text = say(f"cleaning.{reason}", language, count=format_number(left))
         facts = {"repeated_rows": repeats.identical, "kept_rows": left}
-        yield Concern("repeats", text, facts, left / rows, say("cleaning.ask_repeats", language))
+        yield Concern("repeats", text, facts, share, suggestion)
     if repeats.clashes:
         text = say("cleaning.clashes", language, count=format_number(repeats.clashes), name=repeats.key)
         yield Concern(

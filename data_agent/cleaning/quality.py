@@ -21,7 +21,7 @@ class Quality:
     """The three shares describe the table as it arrived. The rest describes what is left after cleaning."""
 
     complete: float  # cells that hold a value
-    unique: float  # rows that are not a copy of an earlier one
+    unique: float  # rows that are not a copy of an earlier one, unless by chance
     consistent: float  # values that are not a variant spelling
     missing: dict[str, int]  # by column, where there are gaps, most first
     missing_share: float
@@ -55,7 +55,7 @@ def _assess(cleaned: Cleaned) -> Quality:
     cells = original.rows * len(original.columns)
     return Quality(
         complete=present / cells if cells else 1,
-        unique=1 - cleaned.repeats.identical / max(original.rows, 1),
+        unique=1 - cleaned.repeats.suspect / max(original.rows, 1),
         consistent=1 - cleaned.count("merge_spellings") / max(present, 1),
         missing=dict(sorted(missing.items(), key=lambda gaps: -gaps[1])),
         missing_share=sum(missing.values()) / max(dataset.rows * len(dataset.columns), 1),

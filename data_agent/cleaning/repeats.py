@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import narwhals as nw
+import pandas as pd
 
 from data_agent.glossary.headers import read_header
 from data_agent.reading.keys import record_key
@@ -20,6 +21,9 @@ _MANY_COPIES = 0.2  # of the rows
 _DESCRIPTIONS = ("name", "email", "phone", "address", "signup", "birth", "age", "gender")
 _TRANSACTED = ("amount", "revenue", "quantity", "refund")
 _STANDING_AMOUNTS = ("salary", "price", "balance")
+_FEWEST_TO_JUDGE = 30  # rows
+_SCALE_POINTS = 11  # 0 to 10
+_TOGETHER = 4  # rows that agree in the other columns may be this much likelier to agree in one more
 
 
 @dataclass(frozen=True)
@@ -29,6 +33,12 @@ class Repeats:
     clashes: int = 0  # rows that have an earlier row's key but other values
     copies: Frame | None = field(default=None, repr=False)  # the ROW of each identical row
     proven: Frame | None = field(default=None, repr=False)  # those of them that the key proves
+    by_chance: bool = False  # the values are so coarse that different records are bound to look alike
+
+    @property
+    def suspect(self) -> int:
+        """The identical rows that count against the table."""
+        return 0 if self.by_chance else self.identical
 
 
 def find_repeats(dataset: Dataset) -> Repeats:
@@ -42,7 +52,7 @@ def find_repeats(dataset: Dataset) -> Repeats:
     copies = stored(later_rows(suspects, dataset.names))
     identical = count_rows(copies)
     if key is None:
-        return Repeats(identical, copies=copies)
+        return Repeats(identical, copies=copies, by_chance=identical > 0 and _alike_by_chance(dataset))
 
     keyed = suspects.select(ROW, key.name).filter(~nw.col(key.name).is_null())
     found = scan(keyed, {"rows": nw.len(), "keys": nw.col(key.name).n_unique()})
@@ -54,6 +64,27 @@ def find_repeats(dataset: Dataset) -> Repeats:
     # Where differing rows share an id more often than copies do, they may all be lines of one order.
     is_proved = clashes < provable and not _lists_each_unit(dataset, key, only_rows(keyed, proven))
     return Repeats(identical, key.name, clashes, copies, proven if is_proved else None)
+
+
+def _alike_by_chance(dataset: Dataset) -> bool:
+    """Whether every column is a short scale, or rows that differ in one column are common enough to
+    explain those that differ in none. Rows that were entered twice have no such near misses."""
+    rows = sample(dataset.original).drop(columns=ROW)
+    if dataset.with_role("id") or len(rows.columns) < 2 or len(rows) < _FEWEST_TO_JUDGE:
+        return False
+    variety = rows.nunique()
+    if variety.max() <= min(_SCALE_POINTS, len(rows) / 5):
+        return True
+    finest, same = variety.idxmax(), _equal_pairs(rows)
+    agree = _equal_pairs(rows[[finest]]) / (len(rows) * (len(rows) - 1) / 2)
+    near_misses = _equal_pairs(rows.drop(columns=finest)) - same
+    expected = near_misses * agree / (1 - agree) if agree < 1 else 0
+    return bool(max(same, 1) <= _TOGETHER * expected + 3 * expected**0.5)
+
+
+def _equal_pairs(rows: pd.DataFrame) -> int:
+    sizes = pd.util.hash_pandas_object(rows, index=False).value_counts()
+    return int((sizes * (sizes - 1)).sum()) // 2
 
 
 def _lists_each_unit(dataset: Dataset, key: Column, copies: Frame) -> bool:

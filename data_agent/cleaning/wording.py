@@ -114,7 +114,7 @@ def describe_verdict(cleaned: Cleaned, quality: Quality, language: Language) -> 
     if not cleaned.original.rows:
         return say("cleaning.verdict_empty", language)
     repeats, account = cleaned.repeats, cleaned.reconciliation
-    left = repeats.identical - cleaned.count("drop_repeat", "drop_identical", "drop_same_key")
+    left = repeats.suspect - cleaned.count("drop_repeat", "drop_identical", "drop_same_key")
     sparse = [name for name, gaps in quality.missing.items() if gaps > SPARSE * cleaned.dataset.rows]
     if quality.score < _GOOD:
         verdict = "poor" if quality.score < _FAIR else "fair"
