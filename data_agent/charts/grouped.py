@@ -101,7 +101,7 @@ def _drawn(chart: Chart, marks: Marks, roles: Arrangement, style: ChartStyle) ->
     partial = names if order == "labels" or not names else [*map(plain, result.partial)]
     if names:
         marks.notes.append(say("charts.partial", language, periods=join_words(names, language)))
-    series = _series(marks, roles, kind, language)
+    series = _series(marks, roles, kind)
     additive = values.additive and len(values.names) == 1
     stack = additive and kind in ("bar", "area") if style.stack is None else style.stack
     changes = {
@@ -159,7 +159,7 @@ def _x_style(result: QueryResult, x: Group, order: str | None) -> str | None:
     return result.styles.get(x.label) or ("label" if result.frame[x.label].dtype.kind in "iu" else None)
 
 
-def _series(marks: Marks, roles: Arrangement, kind: ChartKind, language: Language) -> list[Series]:
+def _series(marks: Marks, roles: Arrangement, kind: ChartKind) -> list[Series]:
     values, series = marks.values, []
     several = len(values.names) > 1
     for at, (column, measure) in enumerate(values.names.items()):

@@ -1,6 +1,5 @@
 """A plan in the making: calls are added in the order asked, and become steps."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -62,7 +61,7 @@ class PlanDraft:
             before = replace(self.preparation, stages=self._cleaned_before)
             self._prepared.append(before if call.uncleaned else self.preparation)
 
-    def plan(self, request: str, language: Language, says: list[str], closing: Sequence[str] = ()) -> Plan:
+    def plan(self, request: str, language: Language, says: list[str]) -> Plan:
         self._steps = Steps()
         placed = list(zip(self.calls, self._prepared, strict=True))
         answers = []
@@ -91,7 +90,7 @@ class PlanDraft:
             steps=list(self._steps),
             answer_from=list(dict.fromkeys(answers)),
             reply=reply,
-            closing=join_sentences([*(call.assumes for call in self.calls), *closing], language),
+            closing=join_sentences([call.assumes for call in self.calls], language),
         )
 
     def _by_importance(self, answers: list[str]) -> list[str]:

@@ -134,7 +134,7 @@ def as_question(asked: Call | None, dataset: Dataset, language: Language) -> Que
         analysis = ANALYSES[request.analysis]
         if not (analysis.is_followed if names_a_figure(asked.args) else analysis.periods == 2):
             return None
-        return Question(lower(_selection_of(request, analysis, dataset, language)))
+        return Question(lower(_selection_of(request, dataset, language)))
     except (
         ValidationError,
         DataAgentError,
@@ -142,9 +142,7 @@ def as_question(asked: Call | None, dataset: Dataset, language: Language) -> Que
         return None
 
 
-def _selection_of(
-    request: AnalysisRequest, analysis: KindRule, dataset: Dataset, language: Language
-) -> Selection:
+def _selection_of(request: AnalysisRequest, dataset: Dataset, language: Language) -> Selection:
     amounts = Amounts(facts_of(dataset), language)
     if request.target:
         request = request.model_copy(update={"columns": []})
