@@ -231,8 +231,7 @@ class Analysis:
         commentary = self.turn.dialogue.commentary if self.turn.dialogue and self.turn.reply else ""
         if len(made) == 1 and not ((self.turn.redrawn or commentary) and format in REPORT_FORMATS):
             return self.file(made[0])
-        if format not in REPORT_FORMATS:
-            raise DataAgentError("agent.report_format", suffix=format)
+        check_report_format(format)
         results = [result for result in self.results if result.tool != "export_report"]
         if self.plan is None or (dataset := self.dataset()) is None:
             raise DataAgentError("agent.nothing_to_report")
@@ -281,6 +280,11 @@ class Analysis:
                 "tokens": dialogue and {"input": dialogue.input_tokens, "output": dialogue.output_tokens},
             }
         )
+
+
+def check_report_format(format: str) -> None:
+    if format not in REPORT_FORMATS:
+        raise DataAgentError("agent.report_format", suffix=format)
 
 
 def write_file(path: str | PathLike[str], content: bytes) -> Path:

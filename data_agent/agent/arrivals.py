@@ -15,7 +15,7 @@ from data_agent.agent.stored_workspace import original
 from data_agent.core.errors import DataAgentError
 from data_agent.meaning.corrections import corrections_of
 from data_agent.reading.formats.files import Upload
-from data_agent.reading.load import load_tables, origin_of, relabel
+from data_agent.reading.load import load_tables, origin_of, overrides_of, relabel
 from data_agent.reading.reshape.stack import stack_column
 from data_agent.reading.words import unique_names
 from data_agent.tables.dataset import Dataset
@@ -145,7 +145,7 @@ def _fingerprints(table: Dataset, names: list[str]) -> pd.Series:
 def _stacked(earlier: Dataset, added: Dataset) -> Dataset:
     """The files are read again together, so that their values and any overlap are judged as a whole."""
     files = {_identity(file, table): file for table in (earlier, added) for file in _files(table)}
-    old, new = (origin.overrides if (origin := origin_of(table)) else {} for table in (earlier, added))
+    old, new = (overrides_of(table) for table in (earlier, added))
     for table in load_tables(list(files.values()), **old | new):
         is_whole = max(earlier.rows, added.rows) <= table.rows <= earlier.rows + added.rows
         if stack_column(table) and kind_of(table) == kind_of(added) and is_whole:

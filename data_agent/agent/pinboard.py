@@ -1,6 +1,6 @@
 """The report that a conversation builds from pinned answers."""
 
-from data_agent.agent.analysis import REPORT_FORMATS
+from data_agent.agent.analysis import check_report_format
 from data_agent.agent.contents import Contents
 from data_agent.agent.store import Pin, PinnedReport
 from data_agent.core.errors import DataAgentError
@@ -67,8 +67,7 @@ class Pinboard:
         ]
         if not pins:
             raise DataAgentError("agent.nothing_pinned")
-        if format not in REPORT_FORMATS:
-            raise DataAgentError("agent.report_format", suffix=format)
+        check_report_format(format)
         document = build.build_pinned(pins, pins[0].plan.language, self.report_title)
         return write.render(document, format)  # type: ignore[arg-type]
 

@@ -66,8 +66,7 @@ def _planning_context(run: Run) -> PlanningContext:
 def _previous_plan(history: Sequence[Turn], turn: Turn) -> Plan | None:
     """The plan that a follow-up changes: the last one on data, unless another file has since been added."""
     for earlier in reversed(history):
-        on_data = any(step.outcome and step.outcome.dataset for step in earlier.steps)
-        if earlier.state == "answered" and on_data:
+        if earlier.is_answered_from_data:
             return earlier.plan if list(earlier.sources)[:1] == list(turn.sources)[:1] else None
     return None
 

@@ -22,7 +22,7 @@ from data_agent.language import say
 from data_agent.language.text import list_choices
 from data_agent.meaning.corrections import corrected, corrections_of
 from data_agent.planning.structure import check_plan, describe_problems
-from data_agent.reading.load import origin_of
+from data_agent.reading.load import overrides_of
 from data_agent.reading.options import ReadOptions
 from data_agent.tables.dataset import ColumnType, Dataset
 from data_agent.tables.formulas.expression import expression_columns
@@ -84,7 +84,7 @@ def make_recipe(conversation: Conversation, turn_id: str | None = None) -> Recip
                 table = _table_opened(step, analysis)
                 needed = {column.name: column.type for column in table.columns if column.name in used}
                 tables.setdefault(table.name, {}).update(needed)
-                overrides = (origin.overrides if (origin := origin_of(table)) else {}) | overrides
+                overrides = overrides_of(table) | overrides
                 lessons[table.name] = conversation.lesson(table)
                 step = _loading(step, table.name)
             steps.append(step)

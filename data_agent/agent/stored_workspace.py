@@ -18,7 +18,7 @@ from data_agent.reading.engines.cluster import ClusterTable
 from data_agent.reading.engines.route import remote_source
 from data_agent.reading.engines.transfer import open_rows, save_rows
 from data_agent.reading.formats.files import Upload
-from data_agent.reading.load import Origin, load, load_tables, origin_of
+from data_agent.reading.load import Origin, load, load_tables, origin_of, overrides_of
 from data_agent.tables.backends.frames import bytes_held
 from data_agent.tables.dataset import Column, Dataset, Engine, Source
 from data_agent.tables.workspace import Workspace
@@ -106,7 +106,7 @@ class Shelf:
             own = {
                 "columns": list(fixed.columns),
                 "source": fixed.source,
-                "overrides": origin.overrides if (origin := origin_of(fixed)) else {},
+                "overrides": overrides_of(fixed),
                 "corrects": saved.corrects or table.id,
             }
             self.store.put(f"tables/{fixed.id}.json", saved.model_copy(update=own))

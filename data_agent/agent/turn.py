@@ -93,5 +93,10 @@ class Turn(Spec):
         """Older files also count the steps reviewed, which is now the graph's to know."""
         return {key: saved[key] for key in saved if key != "reviewed"} if isinstance(saved, dict) else saved
 
+    @property
+    def is_answered_from_data(self) -> bool:
+        """Unlike a greeting or a sum, such a turn can be followed up and reported."""
+        return self.state == "answered" and any(step.outcome and step.outcome.dataset for step in self.steps)
+
     def result(self, step_id: str) -> StepResult | None:
         return next((result for result in self.steps if result.id == step_id), None)

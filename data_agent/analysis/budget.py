@@ -13,7 +13,7 @@ from data_agent.analysis.parts.cash_flow import cash_findings
 from data_agent.analysis.request import AnalysisRequest
 from data_agent.analysis.study.cases import sums, unfiltered, with_numbers
 from data_agent.analysis.study.groups import for_each_group, name_date_groups, splits
-from data_agent.analysis.study.subjects import chosen_method, date_column
+from data_agent.analysis.study.subjects import chosen_method, period_filters
 from data_agent.analysis.wording.narrator import Narrator
 from data_agent.analysis.wording.phrases import span_name
 from data_agent.core.errors import DataAgentError
@@ -98,9 +98,7 @@ def run(dataset: Dataset, request: AnalysisRequest, language: Language) -> Outco
     if layout is None:
         raise DataAgentError("budget.no_columns", choices=list_choices(dataset.names))
     date = request.date or dataset.card.date
-    during: list[Filter] = []
-    if request.period:
-        during = [Condition(column=date_column(dataset, request), op="during", period=request.period)]
+    during = period_filters(dataset, request)
     dataset, by = name_date_groups(
         dataset, request.model_copy(update={"grain": request.grain or "month"}), language
     )

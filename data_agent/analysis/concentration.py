@@ -13,7 +13,7 @@ from data_agent.analysis.stats.significance import ChanceBar
 from data_agent.analysis.study.measures import measured
 from data_agent.analysis.study.metric import StudiedMetric, plotted, rows_query
 from data_agent.analysis.study.requested import study_metric
-from data_agent.analysis.study.subjects import date_column
+from data_agent.analysis.study.subjects import period_filters
 from data_agent.analysis.wording.tables import table_of
 from data_agent.core.chart import Series
 from data_agent.core.errors import DataAgentError
@@ -64,9 +64,8 @@ def run(dataset: Dataset, request: AnalysisRequest, language: Language) -> Outco
     by = next(iter([*request.by, *named, *item_columns(dataset), *(c.name for c in segments(dataset))]), None)
     if by is None:
         raise DataAgentError("concentration.no_items", table=dataset.name)
-    if request.period:
-        during = Condition(column=date_column(dataset, request), op="during", period=request.period)
-        dataset = subset(dataset, [during])
+    if during := period_filters(dataset, request):
+        dataset = subset(dataset, during)
     request = request.model_copy(update={"columns": [name for name in request.columns if name not in named]})
     fraction = request.threshold or 0.2
     study = partial(_study, by=by, fraction=fraction if fraction <= 1 else fraction / 100, asked=request)

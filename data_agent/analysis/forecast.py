@@ -113,7 +113,7 @@ def _tell(dataset: Dataset, date: str, measure: Measure, horizon: Horizon, langu
     words, style = metric.name, metric.style
 
     def shown(value: float) -> str:
-        whole = metric.measure.function in ("count", "distinct") or abs(value) >= 100
+        whole = metric.measure.is_count or abs(value) >= 100
         return metric.show(round(value) if whole else value)
 
     def estimate(key: str, span: TimeSpan, period: str) -> str:

@@ -85,9 +85,7 @@ def _side_by_side(result: QueryResult, shown: list[str], language: Language) -> 
 
 def unit_group(result: QueryResult) -> Group | None:
     """The group that keeps currencies or units apart. Nothing may be added up or stacked across it."""
-    measured = (
-        m.column for m in result.query.measures if m.column and m.function not in ("count", "distinct")
-    )
+    measured = (m.column for m in result.query.measures if m.column and not m.is_count)
     units = {result.dataset.column(name).unit_column for name in measured}
     split = (group for group in result.query.groups if group.column in units and group.label in result.frame)
     return next((group for group in split if result.frame[group.label].nunique(dropna=False) > 1), None)

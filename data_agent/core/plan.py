@@ -35,6 +35,11 @@ class Step(Spec):
     when: When | None = None
     for_each: str | None = None
 
+    @property
+    def controls(self) -> dict[str, Any]:
+        """`when` and `for_each` as plain data, where they are set."""
+        return self.model_dump(include={"when", "for_each"}, exclude_none=True)
+
 
 def same_step(step: Step, steps: Iterable[Step]) -> str | None:
     """The id of the one of `steps` that differs from this in nothing else."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from data_agent.core.errors import DataAgentError
 from data_agent.language import Message
-from data_agent.reading.decisions import ColumnReading, Doubt, Layout, SetAside, TableReading
+from data_agent.reading.decisions import ColumnReading, Doubt, Layout, SetAside, TableReading, zones_of
 from data_agent.reading.doubts import overflow_doubts, slipped_header, total_doubts, unread_doubts
 from data_agent.reading.formats.grid import Grid
 from data_agent.reading.layout import nesting, notes, totals
@@ -109,7 +109,7 @@ def decide(
             *overflow_doubts(grid, layout, body, is_record),
             *unread_doubts(grid, set_aside),
         ],
-        zones={column.name: column.time.zone for column in readings if column.time and column.time.zone},
+        zones=zones_of(readings),
     ), [columns[at] for at in kept]
 
 

@@ -1,5 +1,6 @@
 """What was decided in reading a table, as plain data that another engine can apply."""
 
+from collections.abc import Iterable
 from typing import Any, Literal
 
 from data_agent.core.spec import Spec
@@ -87,6 +88,10 @@ class SetAside(Spec):
 class Doubt(Spec):
     message: Message
     override: dict[str, Any] = {}  # the `ReadOptions` that give the other reading
+
+
+def zones_of(columns: Iterable[ColumnReading]) -> dict[str, str]:
+    return {column.name: column.time.zone for column in columns if column.time and column.time.zone}
 
 
 class TableReading(Spec):

@@ -85,6 +85,11 @@ def origin_of(dataset: Dataset, default: Origin | None = None) -> Origin | None:
     return dataset.memo("origin", lambda: default)
 
 
+def overrides_of(dataset: Dataset) -> dict[str, Any]:
+    """The options that it was read with, where they were given."""
+    return origin.overrides if (origin := origin_of(dataset)) else {}
+
+
 def relabel(dataset: Dataset, name: str, **source: Any) -> Dataset:
     """The same rows under another name, or with other facts about their source."""
     copy = replace(dataset, name=name, source=dataset.source.model_copy(update=source), id=uuid.uuid4().hex)

@@ -1,14 +1,14 @@
 """Every assumption made in reading can be overridden here."""
 
-import re
 from typing import Literal
-from zoneinfo import ZoneInfo
 
 from pydantic import Field, field_validator
 
+from data_agent.core.errors import DataAgentError
 from data_agent.core.spec import Spec
 from data_agent.meaning.corrections import Corrections
 from data_agent.tables.dataset import ColumnType, Engine, Role
+from data_agent.tables.time.zones import zone_named
 
 DateOrder = Literal["dmy", "mdy", "ymd"]
 DecimalMark = Literal[".", ","]
@@ -57,9 +57,9 @@ class ReadOptions(Spec):
     @field_validator("time_zone")
     @classmethod
     def _is_a_zone(cls, zone: str | None) -> str | None:
-        if zone is not None and not re.fullmatch(r"[-+](0\d|1[0-4]):[0-5]\d", zone):
+        if zone is not None:
             try:
-                ZoneInfo(zone)
-            except (KeyError, ValueError, OSError) as error:
+                zone_named(zone)
+            except DataAgentError as error:
                 raise ValueError("use a name such as Europe/Paris or an offset such as +08:00") from error
         return zone

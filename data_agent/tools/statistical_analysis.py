@@ -7,7 +7,7 @@ import pandas as pd
 from data_agent.analysis.request import AnalysisRequest
 from data_agent.analysis.study.groups import name_date_groups
 from data_agent.analysis.study.metric import within
-from data_agent.analysis.study.subjects import by_its_rows, date_column, without_infinities
+from data_agent.analysis.study.subjects import by_its_rows, period_filters, without_infinities
 from data_agent.cleaning.export import MEDIA_TYPES, to_csv
 from data_agent.core.errors import DataAgentError, TransientError, UnanswerableError
 from data_agent.core.results import Finding, Outcome, Table
@@ -15,7 +15,7 @@ from data_agent.language import say
 from data_agent.language.text import slug
 from data_agent.tables.backends.threads import plain_algebra
 from data_agent.tables.query.conditions import passes, tested_columns
-from data_agent.tables.query.spec import Condition, Query
+from data_agent.tables.query.spec import Query
 from data_agent.tables.query.subset import subset
 from data_agent.tables.wording.describe import describe_filters
 from data_agent.tools.context import ToolContext
@@ -47,8 +47,8 @@ def run(args: AnalysisRequest, context: ToolContext) -> Outcome:
         dataset.column(name)
 
     filters = list(args.filters)
-    if args.period and args.analysis in _TIMELESS:
-        filters.append(Condition(column=date_column(dataset, args), op="during", period=args.period))
+    if args.analysis in _TIMELESS:
+        filters += period_filters(dataset, args)
     if tests := [*filters, *args.rate_of]:
         passes(dataset, tests)  # refuses a malformed one, which could not be put into words
     scope = describe_filters(dataset, filters, language) if filters else ""

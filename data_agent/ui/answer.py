@@ -147,11 +147,8 @@ def _evidence(analysis: Analysis, has_findings: bool) -> None:
 
 def _actions(analysis: Analysis, pinned: bool) -> None:
     turn_id = analysis.id
-    reportable = analysis.state == "answered" and any(
-        step.outcome and step.outcome.dataset for step in analysis.steps
-    )
     with st.container(horizontal=True, gap="xsmall", vertical_alignment="center"):
-        if reportable:
+        if analysis.turn.is_answered_from_data:
             downloads.show(analysis)
             label, method = (t("unpin"), Conversation.unpin) if pinned else (t("pin"), Conversation.pin)
             st.button(

@@ -40,7 +40,7 @@ def _show(turn_id: str, columns: list[str], edit_id: str) -> None:
         with st.expander(f"{number}\\. {term(step.tool)}", expanded=is_open):
             args = forms.edit(get_tool(step.tool).arguments, step.args, key, columns)
             with st.expander(t("when_to_run"), type="compact"):
-                chosen = step.model_dump(include={"when", "for_each"}, exclude_none=True)
+                chosen = step.controls
                 control = forms.edit(
                     Step, chosen, f"{key}_when", columns, skip=("id", "tool", "args", "needs")
                 )

@@ -19,7 +19,7 @@ _OWN_SENTENCE = ("load_dataset", "clean_data", "join_tables", "generate_visualiz
 
 def describe_step(step: Step, table: Dataset | None) -> str:
     """`table` is the one that the plan opens, which gives relative dates their days."""
-    args = step.args | step.model_dump(include={"when", "for_each"}, exclude_none=True)
+    args = step.args | step.controls
     opening = t(f"will_{step.tool}") if step.tool in _OWN_SENTENCE else ""
     if step.tool == "statistical_analysis":
         opening = t("will_analyse", kind=value_term(args.pop("analysis", "findings")))

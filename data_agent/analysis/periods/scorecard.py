@@ -145,7 +145,7 @@ def scorecard(
     count = counted(main)
     is_telling = count.measure != main.measure and not (main.date and is_log_of_readings(main))
     others = [metric for metric in metrics[1:] if now is None or metric.date == main.date]
-    is_panel = bool(main.date) and main.dataset.column(main.date).type == "integer"
+    is_panel = bool(main.date) and main.is_by_year
     if is_panel and now is None and main.dataset.card.row_concept is None:
         others = [m for m in others if m.measure.function != "mean"]  # over all places and years alike
     # With no period the headline gives the count, so figures that are clearly better or worse come before it.

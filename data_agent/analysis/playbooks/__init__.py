@@ -60,7 +60,7 @@ def _fits(playbook: Playbook, lead: StudiedMetric) -> bool:
 
 
 def _is_scheduled(metric: StudiedMetric) -> bool:
-    return metric.dataset.column(metric.date).type == "integer" or is_log_of_readings(metric)
+    return metric.is_by_year or is_log_of_readings(metric)
 
 
 def _is_scattered(metric: StudiedMetric) -> bool:

@@ -60,7 +60,7 @@ def divergence_findings(
         *(Group(column=name) for name in columns),
     ]
     cells = aggregate(first.dataset, groups, [*measures, Measure(name="__rows")])
-    keys = periods.year if first.dataset.column(first.date).type == "integer" else periods
+    keys = periods.year if first.is_by_year else periods
     cells[_TIME] = keys.get_indexer(cells[_TIME])
     cells = cells[cells[_TIME] >= 0]
 

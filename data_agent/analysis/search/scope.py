@@ -253,7 +253,7 @@ def _followed(metrics: list[StudiedMetric], playbook: Playbook) -> list[StudiedM
     if not main.date:
         return []
     count, scheduled = counted(main), is_log_of_readings(main)
-    by_year = main.dataset.column(main.date).type == "integer"
+    by_year = main.is_by_year
     if by_year and not _covers_alike(main) and not main.is_takings:
         return []
     if playbook.follows == "arrivals":

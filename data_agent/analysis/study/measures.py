@@ -121,7 +121,7 @@ def quotient_of(measure: Measure) -> tuple[Measure, Measure] | None:
 
 def mixed_units(dataset: Dataset, metric: Metric) -> list[str]:
     """The columns of currencies or units across which the metric must not be pooled."""
-    amounts = [m for m in metric.measures if m.column and m.function not in ("count", "distinct")]
+    amounts = [m for m in metric.measures if m.column and not m.is_count]
     found = []
     for measure in amounts:
         sources = [measure.column or ""] if measure.column in dataset.names else metric.columns

@@ -122,9 +122,7 @@ class StudiedMetric:
     def style(self) -> str | None:
         if isinstance(self.measure, MetricMeasure):
             return "share" if self.measure.metric.style == "share" else None
-        in_percent = (
-            self.column and self.column.unit == "%" and self.measure.function not in ("count", "distinct")
-        )
+        in_percent = self.column and self.column.unit == "%" and not self.measure.is_count
         return "share" if self.is_flag or in_percent else None
 
     @property
@@ -258,12 +256,17 @@ class StudiedMetric:
         return {**periods, **self.pair(before, after), "moved": self.moved(before, after)}
 
     @property
+    def is_by_year(self) -> bool:
+        """Whether its date is a column of years."""
+        return self.dataset.column(self.date).type == "integer"
+
+    @property
     def extent(self) -> str:
         """The dates that the data covers."""
         line = timeline(self.dataset, self.date)
         brief = line.last - line.first < pd.Timedelta(days=1) and line.grain != "day"
         unit: Grain = line.grain if SECONDS[line.grain] > SECONDS["week"] else "minute" if brief else "day"
-        unit = "year" if self.dataset.column(self.date).type == "integer" else unit
+        unit = "year" if self.is_by_year else unit
         return span_name(
             TimeSpan(floor(line.first, unit), shift(floor(line.last, unit), unit, 1)), self.language
         )

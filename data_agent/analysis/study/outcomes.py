@@ -77,7 +77,7 @@ def card_target(narrator: Narrator, among_first: int | None = None) -> Target | 
 
 def is_rate_of(metric: Metric, event: Event) -> bool:
     top = metric.measures[0]
-    counts = metric.style == "share" and top.function in ("count", "distinct") and bool(event.when)
+    counts = metric.style == "share" and top.is_count and bool(event.when)
     return counts and all(test in top.where for test in event.when)
 
 

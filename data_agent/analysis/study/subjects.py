@@ -60,6 +60,13 @@ def date_column(dataset: Dataset, request: AnalysisRequest) -> str:
     return found.name
 
 
+def period_filters(dataset: Dataset, request: AnalysisRequest) -> list[Filter]:
+    """Keep the rows in the request's period, if it names one."""
+    if not request.period:
+        return []
+    return [Condition(column=date_column(dataset, request), op="during", period=request.period)]
+
+
 def numeric_columns(dataset: Dataset, named: Sequence[str]) -> list[str]:
     """The named columns, which must be numbers, or else the leading measures."""
     measures = [column.name for column in measure_columns(dataset)][:MOST_COLUMNS]
@@ -99,7 +106,7 @@ def by_its_rows(dataset: Dataset, request: AnalysisRequest) -> AnalysisRequest:
     if request.analysis == "difference" and (hits_of(metric) or metric.counts_rows):
         rows = {"aggregate": "count"} if metric.counts_rows else {"rate_of": hits_of(metric)}
         return request.model_copy(update=fields | rows)
-    if metric.formula or first.where or first.function in ("count", "distinct"):
+    if metric.formula or first.where or first.is_count:
         raise DataAgentError("statistics.not_by_row", name=metric.name.en)
     return request.model_copy(update=fields | {"columns": distinct([first.column, *request.columns])})
 

@@ -82,9 +82,7 @@ def sets_outliers_aside(clause: Clause) -> bool:
 def read_without_outliers(clause: Clause, draft: PlanDraft) -> list[Call]:
     """As in "average price excluding outliers", which leaves them in for later questions."""
     words = clause.words(("outliers", "remove"), "cleaning")
-    if not holds(clause.text, "outlier") and not any(
-        made.args.get("analysis") == "outliers" for made in draft.asked
-    ):
+    if not holds(clause.text, "outlier") and not draft.has_sought_outliers:
         return read_question(clause, draft)
     words.take("outliers", "remove", "not", "afterwards")
     rule = take_outlier_rule(words) if words.has("method") else {}

@@ -41,6 +41,10 @@ class PlanDraft:
         return [call for call in self.calls if call.tool in ANSWERING_TOOLS]
 
     @property
+    def has_sought_outliers(self) -> bool:
+        return any(call.args.get("analysis") == "outliers" for call in self.asked)
+
+    @property
     def cleanings(self) -> list[Call]:
         return [call for call in self.calls if call.tool == "clean_data"]
 

@@ -153,9 +153,7 @@ def _read_after_a_step(clause: Clause, draft: PlanDraft) -> list[Call]:
     marker = next((span for span in clause.spans if is_one_of(span, "afterwards")), None)
     if marker is None or not marker.text.isascii() or draft.cleanings:
         return []
-    on_outliers = holds(clause.text, "outlier") or any(
-        made.args.get("analysis") == "outliers" for made in draft.asked
-    )
+    on_outliers = holds(clause.text, "outlier") or draft.has_sought_outliers
     is_a_figure = clause.has("function") and not (clause.cues or on_outliers or clause.has("edge.before"))
     if not is_a_figure and named_analyses(clause) in ([], ["outliers"]):
         return []

@@ -112,9 +112,7 @@ def _averaged(amount: Amount, dataset: Dataset) -> str | None:
     if len(amount.measures) != 2 or not _is_a_ratio(amount) or any(m.where for m in amount.measures):
         return None
     total, count = amount.measures
-    counts_rows = count.function in ("count", "distinct") and (
-        count.column is None or facts_of(dataset).is_unique(count.column)
-    )
+    counts_rows = count.is_count and (count.column is None or facts_of(dataset).is_unique(count.column))
     return total.column if total.function == "sum" and counts_rows else None
 
 

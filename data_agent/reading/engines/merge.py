@@ -4,7 +4,15 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import get_args
 
-from data_agent.reading.decisions import ColumnReading, Doubt, RowKind, SetAside, Strays, TableReading
+from data_agent.reading.decisions import (
+    ColumnReading,
+    Doubt,
+    RowKind,
+    SetAside,
+    Strays,
+    TableReading,
+    zones_of,
+)
 
 _SHOWN = 20
 _LONG_ROWS = "reading.doubt_long_rows"
@@ -25,7 +33,7 @@ def merged_reading(
         "columns": [_with_losses(column, blocks) for column in columns],
         "set_aside": _set_aside(readings),
         "doubts": [*doubts, *_doubts_on_rows(readings)],
-        "zones": {column.name: column.time.zone for column in columns if column.time and column.time.zone},
+        "zones": zones_of(columns),
     }
     return first.model_copy(update=settled)
 

@@ -29,6 +29,11 @@ def trimmed(texts: pa.Array) -> pa.Array:
     return pc.if_else(is_empty, _NO_TEXT, texts) if is_empty.true_count else texts
 
 
+def number_or_zero(texts: pa.Array) -> np.ndarray:
+    """The digits that a pattern's group caught. An optional group that caught nothing is 0."""
+    return pc.utf8_lpad(texts, 1, "0").cast(pa.float64()).to_numpy(zero_copy_only=False)
+
+
 def try_cast(values: pa.Array, kind: pa.DataType) -> pa.Array | None:
     try:
         # Arrow goes through the whole array before it reports a failure, and failures are slow.

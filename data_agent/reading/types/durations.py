@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from data_agent.language import Message
 from data_agent.reading.decisions import Doubt, NumberFormat
-from data_agent.reading.types.cells import Cells, mask, matches
+from data_agent.reading.types.cells import Cells, mask, matches, number_or_zero
 from data_agent.reading.words import is_named
 
 _LENGTH = (
@@ -30,20 +30,16 @@ class _Written(NamedTuple):
     has_days: np.ndarray
 
 
-def _number(texts: pa.Array) -> np.ndarray:
-    return pc.utf8_lpad(texts, 1, "0").cast(pa.float64()).to_numpy(zero_copy_only=False)
-
-
 def _take_apart(cells: Cells) -> _Written:
     def compute() -> _Written:
         parts = pc.extract_regex(cells.values.cast(pa.string()), _LENGTH)
         sign, *texts = (pc.struct_field(parts, at) for at in range(5))
-        days, first, second, third = map(_number, texts)
+        days, first, second, third = map(number_or_zero, texts)
         amounts = (days * 86_400 + first * 3600 + second * 60 + third) / 3600
         signed = np.where(mask(pc.equal(sign, "-")), -amounts, amounts)
         if np.isnan(signed).any():
             spelt = pc.extract_regex(cells.values.cast(pa.string()), _PARTS)
-            hours = sum(_number(pc.struct_field(spelt, at)) / 60**at for at in range(3))
+            hours = sum(number_or_zero(pc.struct_field(spelt, at)) / 60**at for at in range(3))
             signed = np.where(np.isnan(signed) & matches(cells.values, r"\d"), hours, signed)
         return _Written(signed, mask(pc.equal(texts[3], "")), mask(pc.not_equal(texts[0], "")))
 

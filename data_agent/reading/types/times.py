@@ -12,7 +12,7 @@ from data_agent.glossary.headers import read_header
 from data_agent.language import vocabulary
 from data_agent.reading.decisions import Serial, TimeFormat
 from data_agent.reading.options import DateOrder
-from data_agent.reading.types.cells import Cells, mask, matches, per_distinct, try_cast
+from data_agent.reading.types.cells import Cells, mask, matches, number_or_zero, per_distinct, try_cast
 from data_agent.reading.types.days import read_any_day
 from data_agent.reading.words import is_named, name_words
 
@@ -62,8 +62,7 @@ def read_clocks(texts: pa.Array) -> tuple[np.ndarray, np.ndarray]:
     parts = pc.extract_regex(encoded.dictionary, f"^{_CLOCK}$")
 
     def number(field: str) -> np.ndarray:
-        digits = pc.replace_substring(pc.struct_field(parts, field), ",", ".")
-        return pc.utf8_lpad(digits, 1, "0").cast(pa.float64()).to_numpy(zero_copy_only=False)
+        return number_or_zero(pc.replace_substring(pc.struct_field(parts, field), ",", "."))
 
     hour, minute, second = number("hour"), number("minute"), number("second")
     half = pc.binary_join_element_wise(pc.struct_field(parts, "half"), pc.struct_field(parts, "noon"), "")

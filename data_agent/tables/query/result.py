@@ -81,7 +81,7 @@ class QueryResult:
         sources = {name: name for name in dataset.names} if not query.measures else {}
         sources |= {group.label: group.column for group in query.groups}
         for measure in query.measures:
-            if measure.column and measure.function not in ("count", "distinct"):
+            if measure.column and not measure.is_count:
                 sources |= dict.fromkeys((measure.label, measure.label + BEFORE), measure.column)
         for formula in (*query.derive, *query.formulas):
             inputs = [sources.get(name, name) for name in expression_columns(formula.expression)]
@@ -90,7 +90,7 @@ class QueryResult:
                 sources = {k: private[0] if v == formula.name else v for k, v in sources.items()}
                 sources[formula.name] = private[0]
         for measure in query.summarize:
-            if measure.column in sources and measure.function not in ("count", "distinct"):
+            if measure.column in sources and not measure.is_count:
                 sources[measure.label] = sources[measure.column]
         return {name: source for name, source in sources.items() if name in self.frame}
 

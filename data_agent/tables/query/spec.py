@@ -117,6 +117,11 @@ class Measure(Spec):
     name: str | None = None
 
     @property
+    def is_count(self) -> bool:
+        """Of rows or of distinct values, and so not in its column's unit."""
+        return self.function in ("count", "distinct")
+
+    @property
     def label(self) -> str:
         """Its column in the result: "sum of revenue", "count"."""
         function = f"p{self.percentile or 0:g}" if self.function == "percentile" else self.function

@@ -153,7 +153,7 @@ class _Wording:
         if query.exists:
             found = bool(result.frame.iloc[0, 0])
             return self.say("some_match" if found else "none_match", count=format_number(result.kept_rows))
-        is_a_tally = not query.groups and all(m.function in ("count", "distinct") for m in query.measures)
+        is_a_tally = not query.groups and all(m.is_count for m in query.measures)
         if self.frame.empty or not (result.matched_rows or (is_a_tally and not query.formulas)):
             filters = describe_filters(
                 self.dataset, [*query.filters, *query.having], self.language, self.title

@@ -91,7 +91,7 @@ def _over_time(ran: Ran, outcome: Outcome, exposure: Exposure) -> Exposure:
     """An analysis chooses its own periods and segments, so the rows behind each are counted afterwards."""
     dataset, query = ran.context.dataset, _as_query(ran)
     named = [ran.result.args.get("date"), *ran.result.args.get("by", []), *ran.result.args.get("columns", [])]
-    times = [column.name for column in dataset.columns if column.type == "datetime"]
+    times = dataset.date_names
     date = next((name for name in (*named, card_of(dataset).date, *times) if name in times), None)
     periods = Periods(dataset, query, date, ran.context.language)
     table = outcome.table or Table(columns=[], rows=[])
@@ -141,7 +141,7 @@ def _inputs(query: Query) -> dict[str, set[str]]:
 
 def _small_rows(dataset: Dataset, query: Query, aligned: bool) -> set[int]:
     """Run the query again with a count beside each measure. Unless `aligned`, any small row will do."""
-    valued = [m for m in query.measures if m.function not in ("count", "distinct")]
+    valued = [m for m in query.measures if not m.is_count]
     counts = [Measure(name="rows behind")] if query.groups or not query.measures else []
     counts += [
         Measure(column=m.column, where=m.where, name=f"rows behind {at}") for at, m in enumerate(valued)

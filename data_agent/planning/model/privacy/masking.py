@@ -99,9 +99,7 @@ class Mask:
         return [
             label
             for table, column in self._columns
-            if self.level != "rows"
-            and (column.role, column.type) == ("category", "text")
-            and column.name in self.public
+            if self.level != "rows" and column.is_text_category and column.name in self.public
             for label, count in labels(table, column.name).items()
             if count < SMALLEST_GROUP
         ]
@@ -125,7 +123,7 @@ class Mask:
         return self._names | {
             label
             for table, column in self._columns
-            if (column.role, column.type) == ("category", "text") and column.name in self.public
+            if column.is_text_category and column.name in self.public
             for label in labels(table, column.name)
             if label.strip()
         }

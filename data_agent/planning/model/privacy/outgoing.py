@@ -210,7 +210,7 @@ class _Writer:
                 )
             except (DataAgentError, ValueError):  # it refers to another step's table or result
                 rest = step.args
-        rest = rest | step.model_dump(include={"when", "for_each"}, exclude_none=True)
+        rest = rest | step.controls
         return " ".join([*parts, *([as_json(self.mask.arguments(rest))] if rest else [])]).rstrip(".") + "."
 
     def _call_result(self, call: ModelCall) -> Any:

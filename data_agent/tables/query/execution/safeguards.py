@@ -29,7 +29,7 @@ def split_by_unit(dataset: Dataset, query: Query) -> tuple[Query, list[Message]]
     """Amounts in several currencies or units are totalled, ranked and shared out within each."""
     aggregates = bool(query.groups or query.measures)
     if aggregates:
-        amounts = [m for m in query.measures if m.function not in ("count", "distinct")]
+        amounts = [m for m in query.measures if not m.is_count]
         names = [m.column for m in amounts if m.column and not _picks_one_unit(dataset, m.where, m.column)]
     else:
         names = [sort.column for sort in query.sort[:1] if query.limit and sort.column in dataset.names]

@@ -58,7 +58,7 @@ def tallied(
 
 
 def _is_simple(dataset: Dataset, measure: Measure) -> bool:
-    if measure.column is None or measure.function in ("count", "distinct"):
+    if measure.column is None or measure.is_count:
         return measure.function == "count" or (measure.column is not None and measure.function == "distinct")
     column = dataset.column(measure.column)
     if measure.function not in ("sum", "mean", "var") or column.type not in _NUMBERS:
