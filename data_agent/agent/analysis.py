@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import IO, Any, Literal
 
 from data_agent.agent.store import replace_file
-from data_agent.agent.stored_workspace import Shelf
+from data_agent.agent.stored_workspace import StoredWorkspace
 from data_agent.agent.tasks import Inputs
 from data_agent.agent.turn import Approval, State, Turn
 from data_agent.core.chart import Chart
@@ -33,13 +33,13 @@ REPORT_FORMATS = ("pdf", "html", "docx")
 class Analysis:
     """A live view: while the request runs, each property gives what is known so far."""
 
-    def __init__(self, turn: Turn, shelf: Shelf, settings: Settings) -> None:
+    def __init__(self, turn: Turn, stored: StoredWorkspace, settings: Settings) -> None:
         self.turn = turn
         self.streamed = ""  # a model's reply so far
         self.queued = False  # it waits for an earlier request to end
         self.idle = threading.Event()
         self.idle.set()
-        self._shelf = shelf
+        self._stored = stored
         self._settings = settings
 
     def __repr__(self) -> str:
@@ -54,7 +54,7 @@ class Analysis:
 
     @cached_property
     def workspace(self) -> Workspace:
-        return self._shelf.workspace(self.turn.sources)
+        return self._stored.workspace(self.turn.sources)
 
     @property
     def id(self) -> str:
@@ -215,7 +215,7 @@ class Analysis:
         return [file for outcome in self._outcomes for file in outcome.files]
 
     def file(self, file: FileRef) -> bytes:
-        return self._shelf.files[file.id]
+        return self._stored.files[file.id]
 
     def dataset(self, step_id: str | None = None) -> Dataset | None:
         """The table that a step made or worked on; by default, the one behind the answer."""

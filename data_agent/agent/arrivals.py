@@ -28,20 +28,20 @@ _RECURRING_SHARE = 0.5  # of an earlier file's rows, for a later file to be a ne
 def place(contents: Contents, read: list[Dataset], how: Combining | None) -> list[Dataset]:
     """Make these tables the first, and return them as they then stand. Nothing changes if one is refused."""
     with contents.lock:
-        open_tables = contents.shelf.workspace(contents.index.sources).sources
+        open_tables = contents.stored.workspace(contents.index.sources).sources
         unmatched, sources = dict(open_tables), dict(contents.index.sources)
         placed, arrivals = [], []
         for table in read:
             if (namesake := open_tables.get(table.name)) and _is_update(table, namesake):
                 table = carry_over(
-                    contents.shelf, contents.shelf.keep(table, namesake.id), corrections_of(namesake)
+                    contents.stored, contents.stored.keep(table, namesake.id), corrections_of(namesake)
                 )
             elif earlier := _alike(table, unmatched.values()):
                 del unmatched[earlier.name]
                 table, arrival = _combine(contents, sources, earlier, table, how)
                 arrivals.append(arrival)
             else:
-                table = contents.shelf.keep(_named_apart(table, sources))
+                table = contents.stored.keep(_named_apart(table, sources))
             unmatched.pop(table.name, None)
             sources[table.name] = table.id
             placed.append(table)
@@ -67,7 +67,7 @@ def place_again(contents: Contents, how: Combining) -> None:
         sources = dict(contents.index.sources)
         arrivals: list[Arrival] = []
         for arrival in reversed(before):
-            earlier, added = (contents.shelf.datasets[key] for key in (arrival.earlier, arrival.added))
+            earlier, added = (contents.stored.datasets[key] for key in (arrival.earlier, arrival.added))
             sources = {name: key for name, key in sources.items() if key != arrival.placed}
             sources[earlier.name] = earlier.id
             table, again = _combine(contents, sources, earlier, added, how)
@@ -91,10 +91,10 @@ def _combine(
         table = _stacked(earlier, added)
     if how != "apart":
         del sources[earlier.name]
-    added = contents.shelf.keep(added)
-    table = contents.shelf.keep(_named_apart(table, sources))
+    added = contents.stored.keep(added)
+    table = contents.stored.keep(_named_apart(table, sources))
     if how != "apart":
-        table = carry_over(contents.shelf, table, corrections_of(earlier))
+        table = carry_over(contents.stored, table, corrections_of(earlier))
     return table, Arrival(how=how, earlier=earlier.id, added=added.id, placed=table.id)
 
 

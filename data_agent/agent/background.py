@@ -68,7 +68,7 @@ class Runner:
             analysis.idle.clear()
             analysis.queued = self.busy
             run = self._runs[turn.id] = Run(
-                analysis, self._contents.shelf, settings, listener=on_event, answers=answers or {}
+                analysis, self._contents.stored, settings, listener=on_event, answers=answers or {}
             )
         # The caller's context goes along, since that is where tracing is turned on for a block of code.
         threading.Thread(target=copy_context().run, args=[self._work, run], daemon=True).start()
@@ -85,7 +85,7 @@ class Runner:
             if running := self._runs.get(analysis.id):
                 running.stop()
             if analysis.state in RESUMABLE or analysis.queued:
-                run = Run(analysis, self._contents.shelf, settings)
+                run = Run(analysis, self._contents.stored, settings)
                 skip_rest(run, say("agent.stopped", run.turn.language))
                 run.update(state="stopped")
                 run.save()

@@ -6,7 +6,7 @@ from typing import Any
 
 from data_agent.agent.analysis import Analysis
 from data_agent.agent.store import INDEX, Index, Store
-from data_agent.agent.stored_workspace import Shelf
+from data_agent.agent.stored_workspace import StoredWorkspace
 from data_agent.agent.turn import Turn
 from data_agent.core.errors import DataAgentError
 from data_agent.core.settings import Settings
@@ -18,10 +18,10 @@ TITLE_LENGTH = 80
 class Contents:
     def __init__(self, store: Store, settings: Settings) -> None:
         self.store = store
-        self.shelf = Shelf(store)
+        self.stored = StoredWorkspace(store)
         self.index = store.get(INDEX, Index) or Index()
         self.lock = threading.RLock()
-        self.turns = [Analysis(turn, self.shelf, settings) for turn in _saved_turns(store)]
+        self.turns = [Analysis(turn, self.stored, settings) for turn in _saved_turns(store)]
 
     def turn(self, turn_id: str) -> Analysis:
         for analysis in self.turns:
@@ -31,7 +31,7 @@ class Contents:
 
     def show(self, turn: Turn, settings: Settings) -> Analysis:
         """List a turn, in the place of any earlier version of it."""
-        analysis = Analysis(turn, self.shelf, settings)
+        analysis = Analysis(turn, self.stored, settings)
         with self.lock:
             self.turns = list(({old.id: old for old in self.turns} | {turn.id: analysis}).values())
         return analysis
@@ -62,7 +62,7 @@ class Contents:
 
     def delete(self) -> None:
         self.store.delete()
-        self.turns, self.index, self.shelf = [], Index(), Shelf(self.store)
+        self.turns, self.index, self.stored = [], Index(), StoredWorkspace(self.store)
 
 
 def _with_theirs(ours: Any, known: Any, saved: Any) -> Any:

@@ -110,7 +110,7 @@ class Conversation(OpenTables, Pinboard):
 
     def _other_readings(self, tables: dict[str, str], others: dict[str, str]) -> dict[str, str]:
         """Those of `others` that are the same files as `tables`, read another way."""
-        datasets = self._contents.shelf.datasets
+        datasets = self._contents.stored.datasets
         return {
             name: other
             for name, other in others.items()

@@ -71,7 +71,7 @@ def _call(run: Run, task: Task, tool: Tool, result: StepResult) -> StepResult:
         return run.within(seconds, lambda: tool.run(arguments, context))
 
     try:
-        if tool.sends and not run.shelf.store.claim(f"{run.turn.run}/{task.id}"):
+        if tool.sends and not run.stored.store.claim(f"{run.turn.run}/{task.id}"):
             raise DataAgentError("agent.maybe_sent")
         outcome = attempt()
     except Stopped:

@@ -83,7 +83,7 @@ def graph_shape() -> list[tuple[str, str]]:
 def drive(run: Run) -> None:
     """Take a turn from wherever it stands until it ends or waits for the user."""
     try:
-        with run.shelf.store.checkpoints() as connection:
+        with run.stored.store.checkpoints() as connection:
             _invoke(run, _saver(connection) if connection else InMemorySaver())
     except sqlite3.Error:
         # The disk is full or the checkpoints are damaged. From the start, the graph skips what has finished.

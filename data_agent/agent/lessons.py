@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from data_agent.agent.contents import Contents
 from data_agent.agent.store import INDEX, FolderStore, Index, Lesson, list_conversations
-from data_agent.agent.stored_workspace import Shelf
+from data_agent.agent.stored_workspace import StoredWorkspace
 from data_agent.core.errors import DataAgentError
 from data_agent.core.settings import Settings
 from data_agent.meaning.corrections import Corrections, corrections_of
@@ -30,8 +30,8 @@ def learn(contents: Contents, name: str, lesson: Lesson) -> Dataset:
     """Put this lesson in the place of an open table's own. A correction that does not fit changes nothing."""
     with contents.lock:
         index = contents.index
-        before = contents.shelf.workspace(index.sources).source(name)
-        table = contents.shelf.keep_corrected(before, lesson.corrections)
+        before = contents.stored.workspace(index.sources).source(name)
+        table = contents.stored.keep_corrected(before, lesson.corrections)
         arrivals = [
             arrival.model_copy(update={"placed": table.id}) if arrival.placed == before.id else arrival
             for arrival in index.arrivals
@@ -48,11 +48,11 @@ def learn_terms(contents: Contents, table: Dataset, terms: dict[str, str]) -> No
         contents.change(lessons=contents.index.lessons | {kind_of(table): lesson})
 
 
-def carry_over(shelf: Shelf, table: Dataset, corrections: Corrections) -> Dataset:
+def carry_over(stored: StoredWorkspace, table: Dataset, corrections: Corrections) -> Dataset:
     """A table that takes another's place keeps its corrections. If they no longer fit, they are offered."""
     if corrections != Corrections() == corrections_of(table):
         with suppress(DataAgentError):
-            return shelf.keep_corrected(table, corrections)
+            return stored.keep_corrected(table, corrections)
     return table
 
 

@@ -101,7 +101,7 @@ class ModelView:
         plan = turn.plan or Plan()
         if any(step.args.get("rows") or get_tool(step.tool).outward for step in plan.steps):
             return Exchange("(a request about other data)")
-        inputs = Inputs(turn, Analysis(turn, self.run.shelf, self.run.settings).workspace, self.run.settings)
+        inputs = Inputs(turn, Analysis(turn, self.run.stored, self.run.settings).workspace, self.run.settings)
         results = [inputs.result(step_id) for step_id in plan.answer_from or last_steps(plan)]
         return Exchange(
             turn.request,

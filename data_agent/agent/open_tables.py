@@ -31,7 +31,7 @@ class OpenTables:
 
     @property
     def workspace(self) -> Workspace:
-        return self._contents.shelf.workspace(self._contents.index.sources)
+        return self._contents.stored.workspace(self._contents.index.sources)
 
     @property
     def sources(self) -> dict[str, Dataset]:
@@ -41,7 +41,7 @@ class OpenTables:
     @property
     def nbytes(self) -> int:
         """Roughly the memory that its tables and files take."""
-        return self._contents.shelf.nbytes
+        return self._contents.stored.nbytes
 
     def read(self, source: Any, **overrides: Any) -> list[Dataset]:
         """The tables in a source, with a workbook's other sheets. They are not added."""
@@ -90,7 +90,7 @@ class OpenTables:
         if retyped & corrections.columns.keys():  # the later word about a column stands
             columns = {column: fix for column, fix in corrections.columns.items() if column not in retyped}
             overrides.setdefault("corrections", corrections.model_copy(update={"columns": columns}))
-        table = self._contents.shelf.keep(load(before, **overrides))
+        table = self._contents.stored.keep(load(before, **overrides))
         with self._contents.lock:
             self._contents.change(sources=self._contents.index.sources | {name: table.id})
         return table
@@ -110,7 +110,7 @@ class OpenTables:
         return list(self._contents.index.closed)
 
     def reopen(self, name: str) -> None:
-        table = self._contents.shelf.workspace(self._contents.index.closed).source(name)
+        table = self._contents.stored.workspace(self._contents.index.closed).source(name)
         place(self._contents, [table], "apart")
         closed = self._contents.index.closed
         self._contents.change(closed={other: key for other, key in closed.items() if other != name})

@@ -58,7 +58,7 @@ def original(source: Path | Upload) -> Upload:
     return Upload(re.sub(r'^\.|[\x00-\x1f\\/:*?"<>|]', "_", source.name[-80:]) or "data", content)
 
 
-class Shelf:
+class StoredWorkspace:
     def __init__(self, store: Store) -> None:
         self.store = store
         self.datasets: dict[str, Dataset] = _Lazy(self._open_table)

@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, TypeVar
 
 from data_agent.agent.analysis import Analysis
-from data_agent.agent.stored_workspace import Shelf
+from data_agent.agent.stored_workspace import StoredWorkspace
 from data_agent.agent.tasks import Inputs
 from data_agent.agent.turn import Approval, Turn
 from data_agent.core.errors import DataAgentError
@@ -45,7 +45,7 @@ class Stopped(Exception):
 @dataclass
 class Run:
     analysis: Analysis
-    shelf: Shelf
+    stored: StoredWorkspace
     settings: Settings
     history: Sequence[Turn] = ()
     terms: dict[str, str] = field(default_factory=dict)  # the user's own words for its tables
@@ -99,7 +99,7 @@ class Run:
             sources = self.analysis.workspace.sources
             self.update(sources={name: table.id for name, table in list(sources.items())})
             try:
-                self.shelf.save_turn(self.turn, self.analysis.workspace)
+                self.stored.save_turn(self.turn, self.analysis.workspace)
             except DataAgentError as error:
                 self.append("notices", self.explain(error))
 

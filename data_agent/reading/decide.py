@@ -22,7 +22,7 @@ from data_agent.reading.types.values import convert_values, count_losses
 from data_agent.reading.words import is_id_name, unique_names
 from data_agent.tables.dataset import NUMERIC_TYPES
 
-Judge = Callable[[nesting.Evidence], totals.Verdict]
+Judge = Callable[[nesting.TotalsEvidence], totals.Verdict]
 
 
 def decide(
@@ -63,7 +63,7 @@ def decide(
             for at, reading in enumerate(readings)
             if reading.type in NUMERIC_TYPES
         }
-        evidence = nesting.Evidence(
+        evidence = nesting.TotalsEvidence(
             suspects,
             is_record.copy(),
             figures,

@@ -44,7 +44,7 @@ class Break:
 
 
 @dataclass(frozen=True)
-class _Grid:
+class _SegmentsByPeriod:
     """Segments down the side, periods across."""
 
     total: np.ndarray
@@ -52,8 +52,8 @@ class _Grid:
     squares: np.ndarray
 
     @property
-    def counted(self) -> "_Grid":
-        return _Grid(self.rows, self.rows, self.rows)
+    def counted(self) -> "_SegmentsByPeriod":
+        return _SegmentsByPeriod(self.rows, self.rows, self.rows)
 
 
 def find_breaks(cube: Cube, bar: ChanceBar, share: float = 1) -> list[Break]:
@@ -133,7 +133,7 @@ def _windows(periods: int) -> tuple[np.ndarray, np.ndarray]:
 
 def _grid(
     cube: Cube, members: Sequence[np.ndarray], groupings: Sequence[tuple[object, int, int]], live: np.ndarray
-) -> _Grid:
+) -> _SegmentsByPeriod:
     def spread(values: np.ndarray) -> np.ndarray:
         sums = [
             np.bincount(m * cube.periods + cube.period, values * live, (m.max() + 1) * cube.periods)
@@ -143,11 +143,11 @@ def _grid(
             [sums[at][code * cube.periods : (code + 1) * cube.periods] for _, at, code in groupings]
         )
 
-    return _Grid(spread(cube.total), spread(cube.rows), spread(cube.squares))
+    return _SegmentsByPeriod(spread(cube.total), spread(cube.rows), spread(cube.squares))
 
 
 def _scores(
-    grid: _Grid, whole: _Grid, starts: np.ndarray, stops: np.ndarray, *, is_mean: bool
+    grid: _SegmentsByPeriod, whole: _SegmentsByPeriod, starts: np.ndarray, stops: np.ndarray, *, is_mean: bool
 ) -> tuple[np.ndarray, ...]:
     """For each segment: its likeliest window, that window's t, and whether it or the rest did the moving."""
     with np.errstate(all="ignore"):
@@ -198,12 +198,16 @@ def _scores(
         away = ((standing - offset[:, None]) / gap[:, None] > 0.3) & during & (weight > 0)
         t[away.sum(axis=1) < 0.7 * (during & (weight > 0)).sum(axis=1)] = 0
 
-        rest = _Grid(whole.total - grid.total, whole.rows - grid.rows, whole.squares - grid.squares)
+        rest = _SegmentsByPeriod(
+            whole.total - grid.total, whole.rows - grid.rows, whole.squares - grid.squares
+        )
         own_move = ~(_movement(grid, during, is_mean) < _movement(rest, during, is_mean))
     return window, t, own_move
 
 
-def _poisson_score(grid: _Grid, whole: _Grid, during: np.ndarray, dispersion: np.ndarray) -> np.ndarray:
+def _poisson_score(
+    grid: _SegmentsByPeriod, whole: _SegmentsByPeriod, during: np.ndarray, dispersion: np.ndarray
+) -> np.ndarray:
     """For a total, where roots overrate a fall to nothing in a segment that had few rows anyway."""
     own, everyone = np.maximum(grid.total, 0), np.maximum(whole.total, 0)
     share = own.sum(axis=1) / everyone.sum()
@@ -214,7 +218,7 @@ def _poisson_score(grid: _Grid, whole: _Grid, during: np.ndarray, dispersion: np
     return np.nan_to_num(np.sqrt(deviance / dispersion), posinf=0)
 
 
-def _binomial_score(grid: _Grid, during: np.ndarray) -> np.ndarray:
+def _binomial_score(grid: _SegmentsByPeriod, during: np.ndarray) -> np.ndarray:
     """For a yes-or-no measure, where three hits in three rows look far more certain than they are."""
     hits, rows = ((values * during).sum(axis=1) for values in (grid.total, grid.rows))
     rate, usual = np.clip(hits / rows, 0, 1), grid.total.sum(axis=1) / grid.rows.sum(axis=1)
@@ -227,13 +231,13 @@ def _window_sums(values: np.ndarray, starts: np.ndarray, stops: np.ndarray) -> n
     return running[:, stops] - running[:, starts]
 
 
-def _row_noise(grid: _Grid, during: np.ndarray | bool, is_mean: bool) -> np.ndarray:
+def _row_noise(grid: _SegmentsByPeriod, during: np.ndarray | bool, is_mean: bool) -> np.ndarray:
     """The variance that sampling alone gives a standing of weight 1."""
     squares, total, rows = ((values * during).sum(axis=1) for values in (grid.squares, grid.total, grid.rows))
     return squares / rows - (total / rows) ** 2 if is_mean else squares / np.abs(total) / 4
 
 
-def _movement(grid: _Grid, during: np.ndarray, is_mean: bool) -> np.ndarray:
+def _movement(grid: _SegmentsByPeriod, during: np.ndarray, is_mean: bool) -> np.ndarray:
     inside, outside = (
         (grid.total * part).sum(axis=1) / ((grid.rows * part) if is_mean else part).sum(axis=1)
         for part in (during, ~during)

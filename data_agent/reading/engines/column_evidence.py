@@ -37,7 +37,7 @@ def conversion(column: ColumnReading) -> str:
     return column.model_dump_json(include=fields | {"missing"} if column.type == "text" else fields)
 
 
-class Witnesses:
+class ColumnEvidence:
     def __init__(self) -> None:
         self._first: dict[str, ColumnReading] = {}
         self._values: dict[Way, tuple[pa.Array, np.ndarray]] = {}

@@ -16,7 +16,7 @@ from data_agent.reading.engines.column_evidence import weighted_cells
 from data_agent.reading.engines.outline import NO_ROWS, NO_SUSPECTS
 from data_agent.reading.formats.frames import read_arrow
 from data_agent.reading.layout.body import row_text
-from data_agent.reading.layout.nesting import LAST_ROWS, Evidence
+from data_agent.reading.layout.nesting import LAST_ROWS, TotalsEvidence
 from data_agent.reading.layout.notes import row_cells
 from data_agent.reading.layout.totals import BARE, MEAN, Suspects, Verdict, label_strengths
 from data_agent.reading.options import ReadOptions
@@ -54,7 +54,7 @@ def glance(frame: Any, name: str, options: ReadOptions, zones: Mapping[str, str]
             table = pa.concat_tables([table, more], promote_options="permissive")
     table, found, nests = table.sort_by(ROW), NO_SUSPECTS, False
 
-    def keep_all(evidence: Evidence) -> Verdict:
+    def keep_all(evidence: TotalsEvidence) -> Verdict:
         nonlocal found, nests
         suspects, nests = evidence.suspects, evidence.shows_nesting
         found = suspects.only((suspects.labels >= MEAN) | np.isin(suspects.rows, [0, len(table) - 1]))

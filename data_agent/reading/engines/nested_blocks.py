@@ -6,12 +6,12 @@ import numpy as np
 import pyarrow as pa
 
 from data_agent.reading.layout import nesting
-from data_agent.reading.layout.nesting import Evidence
+from data_agent.reading.layout.nesting import TotalsEvidence
 from data_agent.reading.layout.totals import Suspects, Verdict
 from data_agent.reading.types.cells import Cells
 
 
-def judge_nested(blocks: Sequence[Evidence], *, is_summary: bool) -> list[Verdict]:
+def judge_nested(blocks: Sequence[TotalsEvidence], *, is_summary: bool) -> list[Verdict]:
     """The verdict on each block's rows."""
     heights = [len(block.is_record) for block in blocks]
     firsts = np.cumsum([0, *heights])[:-1]
@@ -22,7 +22,7 @@ def judge_nested(blocks: Sequence[Evidence], *, is_summary: bool) -> list[Verdic
         name: np.concatenate([b.figures.get(name, np.full(len(b.is_record), np.nan)) for b in blocks])
         for name in dict.fromkeys(name for block in blocks for name in block.figures)
     }
-    whole = Evidence(
+    whole = TotalsEvidence(
         Suspects(*map(np.concatenate, zip(*moved, strict=True))),
         np.concatenate([block.is_record for block in blocks]),
         figures,

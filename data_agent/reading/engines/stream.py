@@ -20,14 +20,14 @@ from data_agent.reading.decide import decide
 from data_agent.reading.decisions import ColumnReading, Layout, SetAside, TableReading
 from data_agent.reading.engines import duck
 from data_agent.reading.engines.blocks import Blocks, digest
-from data_agent.reading.engines.column_evidence import Way, Witnesses, column_keys, conversion
+from data_agent.reading.engines.column_evidence import ColumnEvidence, Way, column_keys, conversion
 from data_agent.reading.engines.merge import merged_reading
 from data_agent.reading.engines.nested_blocks import judge_nested
 from data_agent.reading.engines.outline import NO_ROWS, NO_SUSPECTS, Outline, judge_together
 from data_agent.reading.explain import listing
 from data_agent.reading.formats.files import table_name
 from data_agent.reading.formats.grid import Grid
-from data_agent.reading.layout.nesting import LONGEST_SUMMARY, Evidence
+from data_agent.reading.layout.nesting import LONGEST_SUMMARY, TotalsEvidence
 from data_agent.reading.layout.totals import Verdict
 from data_agent.reading.options import ReadOptions
 from data_agent.reading.reshape.overlap import without_overlap
@@ -57,12 +57,17 @@ class _Piece:
 
 class _File:
     def __init__(
-        self, blocks: Blocks, label: str | None, witnesses: Witnesses, options: ReadOptions, pool: Executor
+        self,
+        blocks: Blocks,
+        label: str | None,
+        column_evidence: ColumnEvidence,
+        options: ReadOptions,
+        pool: Executor,
     ) -> None:
-        self.blocks, self.label, self.witnesses, self.options, self.pool = (
+        self.blocks, self.label, self.column_evidence, self.options, self.pool = (
             blocks,
             label,
-            witnesses,
+            column_evidence,
             options,
             pool,
         )
@@ -147,7 +152,7 @@ class _File:
             if error.message.key not in ("reading.header_only", "reading.empty"):
                 raise
             return  # blank rows to the end of a sheet, or a month with no sales
-        piece.records, piece.ways = len(columns[0]), self.witnesses.add(piece.reading, columns)
+        piece.records, piece.ways = len(columns[0]), self.column_evidence.add(piece.reading, columns)
         table = self._write(piece, columns)
         if piece.verdict is None:
             keyed = zip(column_keys(piece.reading), piece.reading.columns, strict=True)
@@ -161,11 +166,11 @@ class _File:
                 figures = [table[name].to_numpy() for name in numbers.values()]
             piece.outline = Outline.of(suspects, dict(zip(numbers, figures, strict=True)), is_record)
 
-    def _decide(self, piece: _Piece, grid: Grid) -> tuple[TableReading, list[Cells], Evidence | None]:
+    def _decide(self, piece: _Piece, grid: Grid) -> tuple[TableReading, list[Cells], TotalsEvidence | None]:
         """The block's reading and cells, and the question that it raised about totals, if any."""
         asked = None
 
-        def judge(evidence: Evidence) -> Verdict:
+        def judge(evidence: TotalsEvidence) -> Verdict:
             nonlocal asked
             asked = evidence
             return piece.verdict or Verdict(evidence.suspects.rows, NO_ROWS, NO_ROWS)
@@ -197,11 +202,11 @@ def read_blocks(
 ) -> Dataset:
     """One table on DuckDB. Several sources are stacked, with a column that says where each row is from."""
     labels = unique_names([table_name(source.name) for source in sources])
-    witnesses = Witnesses()
+    column_evidence = ColumnEvidence()
     with ThreadPoolExecutor(min(pa.cpu_count(), 8)) as pool, ThreadPoolExecutor(1) as hasher:
         sha256 = hasher.submit(digest, [path for source in sources for path in source.files])
         files = [
-            _File(source, label if len(sources) > 1 else None, witnesses, options, pool)
+            _File(source, label if len(sources) > 1 else None, column_evidence, options, pool)
             for source, label in zip(sources, labels, strict=True)
         ]
         rows = Counter[Way]()
@@ -214,10 +219,10 @@ def read_blocks(
         if not filled:
             raise DataAgentError("reading.header_only", name=sources[0].name)
         dialect = filled[0].reading.dialect
-        final, doubts = witnesses.decide(rows, dialect.separator if dialect else None, options, pool)
+        final, doubts = column_evidence.decide(rows, dialect.separator if dialect else None, options, pool)
         for file in files:
             file.conform(final)
-    del witnesses
+    del column_evidence
     pa.default_memory_pool().release_unused()
     reading = merged_reading([(piece.reading, piece.records) for piece in pieces], [*final.values()], doubts)
     frame = duck.scan_parquet([piece.path for piece in filled])

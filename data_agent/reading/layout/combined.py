@@ -22,7 +22,7 @@ _STRIKING = 3  # digits of a sum whose label names its parts
 _UNMISTAKABLE = 4  # digits, beyond those that the search itself would match by chance
 
 
-class _Grid(NamedTuple):
+class _LabelSums(NamedTuple):
     """Labels in the order that they come."""
 
     names: list[str]
@@ -68,7 +68,7 @@ def _adds_up(header: str) -> bool:
     return measure is None or measure.meaning != "price"
 
 
-def _grid(labels: Cells, amounts: list[np.ndarray], rows: np.ndarray) -> _Grid | None:
+def _grid(labels: Cells, amounts: list[np.ndarray], rows: np.ndarray) -> _LabelSums | None:
     codes = labels.by_row(None)[rows]
     used, firsts, sizes = np.unique(codes, return_index=True, return_counts=True)
     # A summary gives each label about as many rows. A list of records does not.
@@ -77,7 +77,7 @@ def _grid(labels: Cells, amounts: list[np.ndarray], rows: np.ndarray) -> _Grid |
     order, own = np.argsort(firsts), np.split(rows[np.argsort(codes, kind="stable")], np.cumsum(sizes)[:-1])
     sums = np.column_stack([np.bincount(codes, np.nan_to_num(values[rows]))[used] for values in amounts])
     names = [(name or "").casefold() for name in labels.values.take(used[order]).to_pylist()]
-    return _Grid(names, [own[at] for at in order], sums[order])
+    return _LabelSums(names, [own[at] for at in order], sums[order])
 
 
 def _pieces(name: str) -> list[str]:
@@ -85,7 +85,7 @@ def _pieces(name: str) -> list[str]:
     return [piece for piece in pieces if piece]
 
 
-def _named_parts(grid: _Grid, whole: int) -> Iterator[tuple[int, ...]]:
+def _named_parts(grid: _LabelSums, whole: int) -> Iterator[tuple[int, ...]]:
     """A label for each thing that `whole` names. What an "including" adds to may only stand next to it."""
     name = grid.names[whole]
     alike = [at for at, own in enumerate(grid.rows) if at != whole and len(own) == len(grid.rows[whole])]
@@ -101,11 +101,11 @@ def _named_parts(grid: _Grid, whole: int) -> Iterator[tuple[int, ...]]:
     return (parts for parts in sets if len(set(parts)) == len(parts) > 1)
 
 
-def _share_dates(grid: _Grid, labels: tuple[int, ...], dates: list[Cells]) -> bool:
+def _share_dates(grid: _LabelSums, labels: tuple[int, ...], dates: list[Cells]) -> bool:
     return all(len({frozenset(cells.by_row(None)[grid.rows[at]]) for at in labels}) == 1 for cells in dates)
 
 
-def _agreement(grid: _Grid, whole: int, parts: tuple[int, ...]) -> int:
+def _agreement(grid: _LabelSums, whole: int, parts: tuple[int, ...]) -> int:
     """How many digits of the whole's figures its parts account for; none if most columns disagree."""
     claimed, own = grid.sums[whole], grid.sums[list(parts)]
     is_stated = (claimed > 0) & ((own > 0).sum(axis=0) > 1) & (own < claimed).all(axis=0)
@@ -116,7 +116,9 @@ def _agreement(grid: _Grid, whole: int, parts: tuple[int, ...]) -> int:
     return int(np.maximum(significant_digits(claimed) - 2 * is_rounded, 0)[agrees].sum())
 
 
-def _unnamed_wholes(header: str, grid: _Grid, amounts: list[np.ndarray], dates: list[Cells]) -> Iterator[int]:
+def _unnamed_wholes(
+    header: str, grid: _LabelSums, amounts: list[np.ndarray], dates: list[Cells]
+) -> Iterator[int]:
     """Great Britain beside its three countries, or Persons beside only Males and Females.
 
     Among other things, such as payments or indicators, one may be the sum of its neighbours and no total.
@@ -142,7 +144,7 @@ def _unnamed_wholes(header: str, grid: _Grid, amounts: list[np.ndarray], dates: 
                     yield whole
 
 
-def _digits(grid: _Grid, whole: int, parts: tuple[int, ...], amounts: list[np.ndarray]) -> int:
+def _digits(grid: _LabelSums, whole: int, parts: tuple[int, ...], amounts: list[np.ndarray]) -> int:
     """In the one column that has most, since others may only be multiples of it. Each row must add up."""
     if any(len(grid.rows[at]) != len(grid.rows[whole]) for at in parts):
         return 0

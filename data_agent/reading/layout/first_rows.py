@@ -24,7 +24,7 @@ def read_unit(cell: str) -> str | None:
     return cell if cell in ("%", "-") or bare in listed("units") or bare in words["currencies"] else None
 
 
-class Head:
+class FirstRows:
     """The first rows, and what the records among them look like."""
 
     def __init__(self, rows: list[list[str]]) -> None:

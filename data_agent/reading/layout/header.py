@@ -5,7 +5,7 @@ from itertools import pairwise, takewhile
 from data_agent.language.text import shorten
 from data_agent.reading.decisions import Layout
 from data_agent.reading.layout.cell_kinds import cell_kind
-from data_agent.reading.layout.first_rows import YEAR, Head, read_unit
+from data_agent.reading.layout.first_rows import YEAR, FirstRows, read_unit
 from data_agent.reading.words import listed
 
 _LONGEST_PREAMBLE = 100
@@ -14,7 +14,7 @@ _LONGEST_PREAMBLE = 100
 def find_layout(rows: list[list[str]], merged_rows: set[int], start: int | None, count: int | None) -> Layout:
     """`start` (from 0) and `count` are the user's word on where the header is and how many rows it has."""
     skipped = start or 0
-    head = Head([[] for _ in rows[:skipped]] + rows[skipped:])
+    head = FirstRows([[] for _ in rows[:skipped]] + rows[skipped:])
     if not head.filled:
         return Layout(first_record=skipped)
     if start is None and count is None and (names := _survey_names(head)):
@@ -36,7 +36,7 @@ def find_layout(rows: list[list[str]], merged_rows: set[int], start: int | None,
     )
 
 
-def _survey_names(head: Head) -> list[str]:
+def _survey_names(head: FirstRows) -> list[str]:
     """Qualtrics gives each column a code, a wording and an import id. Only a question needs its wording."""
     if len(head.rows) < 3 or not all(cell.startswith('{"ImportId"') for cell in head.rows[2] if cell):
         return []
@@ -47,7 +47,7 @@ def _survey_names(head: Head) -> list[str]:
     ]
 
 
-def _find_header(head: Head, merged_rows: set[int]) -> tuple[list[int], int]:
+def _find_header(head: FirstRows, merged_rows: set[int]) -> tuple[list[int], int]:
     """The rows of names, and the first record."""
     wide = [number for number in head.filled if head.is_wide(number)] or head.filled
     top = _after_preamble(head, wide)
@@ -57,7 +57,7 @@ def _find_header(head: Head, merged_rows: set[int]) -> tuple[list[int], int]:
     return _rows_of_names(head, block, merged_rows), block[-1] + 1
 
 
-def _above_a_record(head: Head, top: int) -> tuple[list[int], int]:
+def _above_a_record(head: FirstRows, top: int) -> tuple[list[int], int]:
     above = [number for number in head.filled if number < top]
     if above and head.sizes[above[-1]] > 1 and head.is_foreign(above[-1]):
         return [above[-1]], above[-1] + 1  # most of its names are blank
@@ -66,7 +66,7 @@ def _above_a_record(head: Head, top: int) -> tuple[list[int], int]:
     return [], top
 
 
-def _rows_before_records(head: Head, top: int) -> list[int]:
+def _rows_before_records(head: FirstRows, top: int) -> list[int]:
     """Rows that are not records may follow a header: more names, units, or facts about each column."""
     block, pending = [top], list[int]()
     for number in (number for number in head.filled if top < number < top + _LONGEST_PREAMBLE):
@@ -85,12 +85,12 @@ def _rows_before_records(head: Head, top: int) -> list[int]:
     return block[:1] if block[-1] == head.filled[-1] else block
 
 
-def _is_heading(head: Head, number: int) -> bool:
+def _is_heading(head: FirstRows, number: int) -> bool:
     """Over the first records."""
     return not head.is_wide(number) and head.sizes[number] < 2 and not head.is_units(number)
 
 
-def _rows_of_names(head: Head, block: list[int], merged_rows: set[int]) -> list[int]:
+def _rows_of_names(head: FirstRows, block: list[int], merged_rows: set[int]) -> list[int]:
     best = max(
         block if len(block) < 3 else reversed(block), key=lambda number: round(head.name_score(number), 1)
     )
@@ -103,7 +103,7 @@ def _rows_of_names(head: Head, block: list[int], merged_rows: set[int]) -> list[
     return header
 
 
-def _is_years(head: Head, number: int) -> bool:
+def _is_years(head: FirstRows, number: int) -> bool:
     """Years under group names that span them."""
     return (
         head.sizes[number - 1] < len(head.used)
@@ -112,7 +112,7 @@ def _is_years(head: Head, number: int) -> bool:
     )
 
 
-def _after_preamble(head: Head, wide: list[int]) -> int:
+def _after_preamble(head: FirstRows, wide: list[int]) -> int:
     """The first wide row, unless it starts a few rows of settings that a blank row parts from the table."""
     wide = wide[_count_settings(head, wide) :]
     top = wide[0]
@@ -123,7 +123,7 @@ def _after_preamble(head: Head, wide: list[int]) -> int:
     return top
 
 
-def _count_settings(head: Head, wide: list[int]) -> int:
+def _count_settings(head: FirstRows, wide: list[int]) -> int:
     """Settings come as a name and a value, so they leave a wider table's last columns blank."""
     settings = list(takewhile(lambda number: head.sizes[number] == 2 < len(head.used), wide))
     if not 0 < len(settings) < len(wide) - 1 or any(head.rows[number][head.used[-1]] for number in settings):
@@ -136,7 +136,7 @@ def _count_settings(head: Head, wide: list[int]) -> int:
     )
 
 
-def _starts_afresh(head: Head, wide: list[int], top: int, number: int, *, is_parted: bool) -> bool:
+def _starts_afresh(head: FirstRows, wide: list[int], top: int, number: int, *, is_parted: bool) -> bool:
     """Whether row `number` heads the table, so that those from `top` down to it are a preamble."""
     is_wider = head.sizes[number] > max(head.sizes[top:number])
     if not (is_parted or is_wider) or head.rows[number] == head.rows[top]:
@@ -150,12 +150,12 @@ def _starts_afresh(head: Head, wide: list[int], top: int, number: int, *, is_par
     return not is_table and (is_parted or records > 0) and stands_out
 
 
-def _is_dense(head: Head, number: int) -> bool:
+def _is_dense(head: FirstRows, number: int) -> bool:
     """Records follow this row with no blank between, so the blank above it means something."""
     return all(head.sizes[number : number + 3])
 
 
-def _completes(head: Head, upper: int, lower: int) -> bool:
+def _completes(head: FirstRows, upper: int, lower: int) -> bool:
     """The lower row tells apart columns that the upper does not, or is blank under a name that spans both."""
     names = [head.rows[upper][at] for at in head.used]
     needs_more = len(set(names)) < len(names) or any(
@@ -166,7 +166,7 @@ def _completes(head: Head, upper: int, lower: int) -> bool:
     )
 
 
-def _is_group_row(head: Head, header: list[int], merged_rows: set[int]) -> bool:
+def _is_group_row(head: FirstRows, header: list[int], merged_rows: set[int]) -> bool:
     """Whether the row above the header names groups of its columns, and is no title."""
     number = header[0] - 1
     if number not in head.filled:
@@ -186,7 +186,7 @@ def _is_group_row(head: Head, header: list[int], merged_rows: set[int]) -> bool:
     return not is_setting and (is_needed or is_periods or (number in merged_rows and len(places) > 1))
 
 
-def _names(rows: list[list[str]], head: Head) -> list[str]:
+def _names(rows: list[list[str]], head: FirstRows) -> list[str]:
     """A group's name carries on over the blanks to its right, as far as there are names under it."""
     if len(rows) == 1:
         return [" ".join(cell.split()) for cell in rows[0]]

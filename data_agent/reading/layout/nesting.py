@@ -31,7 +31,7 @@ class _Node(NamedTuple):
     parts: list[int]  # the rows directly under it
 
 
-class Evidence(NamedTuple):
+class TotalsEvidence(NamedTuple):
     """All that totals and parts are told by. Columns go by their names."""
 
     suspects: totals.Suspects
@@ -43,7 +43,7 @@ class Evidence(NamedTuple):
     is_summary: bool  # short, and laid out by a person
     shows_nesting: bool
 
-    def without(self, rows: np.ndarray) -> "Evidence":
+    def without(self, rows: np.ndarray) -> "TotalsEvidence":
         is_record = self.is_record.copy()
         is_record[rows] = False
         return self._replace(suspects=self.suspects.only(is_record[self.suspects.rows]), is_record=is_record)
@@ -53,7 +53,7 @@ class Evidence(NamedTuple):
         return self.is_summary or self.shows_nesting or int((self.suspects.labels >= totals.BARE).sum()) > 2
 
 
-def judge(table: Evidence) -> totals.Verdict:
+def judge(table: TotalsEvidence) -> totals.Verdict:
     """Of a table that is all here."""
     if not table.may_nest:
         return _labelled_totals(table)
@@ -70,13 +70,13 @@ def judge(table: Evidence) -> totals.Verdict:
     return verdict
 
 
-def _labelled_totals(table: Evidence) -> totals.Verdict:
+def _labelled_totals(table: TotalsEvidence) -> totals.Verdict:
     if not len(table.suspects.rows):
         return totals.Verdict(NO_ROWS, NO_ROWS, NO_ROWS)
     return totals.judge(table.suspects, [*table.figures.values()], table.is_record)
 
 
-def _settle(table: Evidence) -> totals.Verdict:
+def _settle(table: TotalsEvidence) -> totals.Verdict:
     """With the totals that only nesting shows, and the rows that are part of another."""
     labelled, figures, parts = [*table.labels.values()], [*table.figures.values()], _parts(table)
     verdict = _labelled_totals(table.without(parts))._replace(parts=parts)
@@ -172,7 +172,7 @@ def _ends_in_groups(values: np.ndarray) -> bool:
     return 2 * sum(len(node.parts) for node in sums) > len(values)
 
 
-def _parts(table: Evidence) -> np.ndarray:
+def _parts(table: TotalsEvidence) -> np.ndarray:
     """The "of which" rows, if none is larger than the whole above it or has another date."""
     records = np.flatnonzero(table.is_record)
     for at, cells in enumerate(list(table.labels.values())[:_COLUMNS_TRIED]):

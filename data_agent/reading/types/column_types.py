@@ -18,7 +18,7 @@ from data_agent.reading.layout.cell_kinds import cell_kind
 from data_agent.reading.options import ReadOptions
 from data_agent.reading.types import codes, durations, numbers, times
 from data_agent.reading.types.cells import Cells, mask, matches, spread
-from data_agent.reading.types.conventions import Habits, choose_decimal, choose_order, find_habits
+from data_agent.reading.types.conventions import Conventions, choose_decimal, choose_order, find_conventions
 from data_agent.reading.types.date_orders import holds_weekdays
 from data_agent.reading.types.values import is_one_of, truth_values
 from data_agent.reading.words import is_id_name, is_named, listed
@@ -41,10 +41,11 @@ def decide_columns(
         ]
 
     weekdays = list(filter(holds_weekdays, of_family("text")))
-    habits = find_habits(names, separator, of_family("number"), of_family("datetime"), weekdays)
+    conventions = find_conventions(names, separator, of_family("number"), of_family("datetime"), weekdays)
     decided = list(
         pool.map(
-            lambda at: _decide(names[at], at, columns[at], families[at], habits, options), range(len(names))
+            lambda at: _decide(names[at], at, columns[at], families[at], conventions, options),
+            range(len(names)),
         )
     )
     readings = [reading for reading, _ in decided]
@@ -167,7 +168,7 @@ def _holds_times(cells: Cells, present: np.ndarray) -> bool:
 
 
 def _decide(
-    name: str, position: int, cells: Cells, family: Family, habits: Habits, options: ReadOptions
+    name: str, position: int, cells: Cells, family: Family, conventions: Conventions, options: ReadOptions
 ) -> tuple[ColumnReading, Doubt | None]:
     reading = ColumnReading(name=name, position=position, type="text", exact=family == "code")
     if family in ("text", "code"):
@@ -180,14 +181,16 @@ def _decide(
         length, doubt = durations.duration_format(name, cells)
         return reading.model_copy(update={"type": "number", "number": length}), doubt
     if family == "datetime" and cells.plain is None:
-        order, doubt = (options.date_order, None) if options.date_order else choose_order(name, cells, habits)
+        order, doubt = (
+            (options.date_order, None) if options.date_order else choose_order(name, cells, conventions)
+        )
         is_birth = read_header(name).date == "birth"
         zone, is_one_zone = times.find_zone(cells, order)
         style = TimeFormat(
             order=order, zone=zone and (options.time_zone or zone), mixed_zones=not is_one_zone, past=is_birth
         )
         return reading.model_copy(update={"type": "datetime", "time": style}), doubt
-    decimal, doubt = (options.decimal, None) if options.decimal else choose_decimal(name, cells, habits)
+    decimal, doubt = (options.decimal, None) if options.decimal else choose_decimal(name, cells, conventions)
     number = numbers.number_format(cells, decimal)
     values = numbers.parse_numbers(cells, number)
     if not number.units and (family == "datetime" or name not in options.types):

@@ -19,7 +19,7 @@ _LONG_AGO = 5  # years
 
 
 @dataclass(frozen=True)
-class Habits:
+class Conventions:
     separator: str | None = None
     decimal: DecimalMark | None = None
     order: DateOrder | None = None
@@ -28,13 +28,13 @@ class Habits:
     has_dotted_dates: bool = False
 
 
-def find_habits(
+def find_conventions(
     names: list[str],
     separator: str | None,
     number_columns: list[Cells],
     time_columns: list[Cells],
     weekdays: list[Cells],
-) -> Habits:
+) -> Conventions:
     marks = Counter(filter(None, map(column_decimal, number_columns)))
     # 13-Jan-24 is written so in America too, and says nothing of 01/02/24.
     orders = Counter(
@@ -44,7 +44,7 @@ def find_habits(
     )
     written = [numbers.take_apart(cells) for cells in number_columns if cells.plain is None]
     units = {affix.unit for column in written for affix in column.affixes if affix}
-    return Habits(
+    return Conventions(
         separator,
         next(iter(marks)) if len(marks) == 1 else None,
         next(iter(orders)) if len(orders) == 1 else None,
@@ -58,29 +58,29 @@ def column_decimal(cells: Cells) -> DecimalMark | None:
     return cells.memo("decimal", lambda: numbers.decimal_evidence(cells)) if cells.is_text else None
 
 
-def choose_decimal(name: str, cells: Cells, habits: Habits) -> tuple[DecimalMark, Doubt | None]:
+def choose_decimal(name: str, cells: Cells, conventions: Conventions) -> tuple[DecimalMark, Doubt | None]:
     if proved := column_decimal(cells):
         return proved, None
     ambiguous = numbers.ambiguous_numbers(cells) if cells.is_text else np.zeros(0, bool)
     if not ambiguous.any():
         return ".", None
-    if habits.decimal:
-        return habits.decimal, None
+    if conventions.decimal:
+        return conventions.decimal, None
     written = numbers.take_apart(cells)
     example = cells.values[int(ambiguous.argmax())].as_py()
     has_comma = "," in example
-    if habits.is_chinese or habits.currencies & {"$", "£", "¥", "₹"}:
+    if conventions.is_chinese or conventions.currencies & {"$", "£", "¥", "₹"}:
         return ".", None
-    if habits.separator == "," and not has_comma and not habits.has_dotted_dates:
+    if conventions.separator == "," and not has_comma and not conventions.has_dotted_dates:
         return ".", None
     # Decimals with their zeros dropped would show 1,5 or 1,25 somewhere. Thousands show 850 beside 1,250.
     small = written.is_number & ~ambiguous & matches(written.digits, r"^[1-9]\d\d$")
     large = written.is_number & matches(written.digits, r"^\d{4}")
     is_grouped = small.any() and not large.any()
-    if is_grouped and (ambiguous.sum() >= 10 or habits.separator == ("," if has_comma else ";")):
+    if is_grouped and (ambiguous.sum() >= 10 or conventions.separator == ("," if has_comma else ";")):
         return "." if has_comma else ",", None
-    is_continental = habits.separator == ";" and (
-        has_comma or habits.has_dotted_dates or "€" in habits.currencies
+    is_continental = conventions.separator == ";" and (
+        has_comma or conventions.has_dotted_dates or "€" in conventions.currencies
     )
     mark: DecimalMark = "," if is_continental and not (is_grouped and has_comma) else "."
     key = "reading.doubt_decimal" if mark in example else "reading.doubt_thousands"
@@ -90,7 +90,7 @@ def choose_decimal(name: str, cells: Cells, habits: Habits) -> tuple[DecimalMark
     )
 
 
-def choose_order(name: str, cells: Cells, habits: Habits) -> tuple[DateOrder | None, Doubt | None]:
+def choose_order(name: str, cells: Cells, conventions: Conventions) -> tuple[DateOrder | None, Doubt | None]:
     days, orders = open_dates(cells), possible_orders(cells)
     if not orders:
         return None, None
@@ -99,16 +99,16 @@ def choose_order(name: str, cells: Cells, habits: Habits) -> tuple[DateOrder | N
         order, doubt = _named_order(name, days, read)
         return None if order == "dmy" else order, doubt  # the usual way needs no mention
     if "ymd" in orders and len(orders) > 1:
-        if habits.is_chinese:
+        if conventions.is_chinese:
             return "ymd", None
         if 4 * _span(read["ymd"]) < _span(read[orders[0]]):
             return "ymd", _date_doubt(name, days, "ymd", orders[0])
         orders.remove("ymd")
     if len(orders) == 1:
         return orders[0], _mixed_doubt(name, days, orders[0])
-    if shown := _shown_order(days, orders, read, habits):
+    if shown := _shown_order(days, orders, read, conventions):
         return shown, None
-    if _seems_american(days, orders, read, habits):
+    if _seems_american(days, orders, read, conventions):
         return "mdy", _date_doubt(name, days, "mdy", "dmy")
     return "dmy", _date_doubt(name, days, "dmy", "mdy")
 
@@ -140,14 +140,14 @@ def _mixed_doubt(name: str, days: list[str], order: DateOrder) -> Doubt | None:
 
 
 def _shown_order(
-    days: list[str], orders: list[DateOrder], read: dict[DateOrder, list[date]], habits: Habits
+    days: list[str], orders: list[DateOrder], read: dict[DateOrder, list[date]], conventions: Conventions
 ) -> DateOrder | None:
     """What the rest of the file, or the run of the days, leaves no doubt about."""
     if read["dmy"] == read["mdy"]:
         return "dmy"
-    if habits.order in orders:
-        return habits.order
-    if "." in days[0] or habits.decimal == "," or "£" in habits.currencies:
+    if conventions.order in orders:
+        return conventions.order
+    if "." in days[0] or conventions.decimal == "," or "£" in conventions.currencies:
         return "dmy"
     for test in (_is_monthly, _is_in_sequence):
         if len(passing := [order for order in orders if test(read[order])]) == 1:
@@ -156,14 +156,14 @@ def _shown_order(
 
 
 def _seems_american(
-    days: list[str], orders: list[DateOrder], read: dict[DateOrder, list[date]], habits: Habits
+    days: list[str], orders: list[DateOrder], read: dict[DateOrder, list[date]], conventions: Conventions
 ) -> bool:
-    is_american = "$" in habits.currencies or not any(day.startswith("0") for day in days)
+    is_american = "$" in conventions.currencies or not any(day.startswith("0") for day in days)
     if len(days) > 2 and 4 * min(map(_span, read.values())) < max(map(_span, read.values())):
         # Twelve firsts of the month are a year; any other close run is a run of days.
         yearly = [order for order in orders if len(days) == 12 and all(day.day == 1 for day in read[order])]
         is_american = (yearly[0] if yearly else min(orders, key=lambda order: _span(read[order]))) == "mdy"
-    return is_american and habits.separator != ";"
+    return is_american and conventions.separator != ";"
 
 
 def _span(days: list[date]) -> int:

@@ -15,14 +15,14 @@ COLUMN_GAP = 22
 
 
 @dataclass(frozen=True)
-class Slab:
+class PagePiece:
     """Never split between pages. It is a fixed drawing, or a row of charts whose height can give."""
 
     content: Drawing | Sequence[ChartLayout]
     space: float = 0  # above it, except at the top of a page
     keep_with_next: bool = False
     bookmark: tuple[int, str] | None = None  # a level and a title
-    header: "Slab | None" = None  # goes first if this slab starts a page
+    header: "PagePiece | None" = None  # goes first if this piece starts a page
 
     def height(self, stretch: float) -> float:
         if isinstance(self.content, Drawing):

@@ -8,7 +8,7 @@ from data_agent.charts.drawing.text import NOTE
 from data_agent.charts.theme import LIGHT
 from data_agent.language import Language, say
 from data_agent.report.document import Block, Document, Figures, Items, TableBlock
-from data_agent.report.pdf.page_parts import BOTTOM, MARGIN, PAGE_WIDTH, TOP, WIDTH, Slab
+from data_agent.report.pdf.page_parts import BOTTOM, MARGIN, PAGE_WIDTH, TOP, WIDTH, PagePiece
 from data_agent.report.pdf.typeset import set_blocks, set_section_title, set_title
 
 _ROOM = BOTTOM - TOP
@@ -37,12 +37,12 @@ def lay_out(document: Document) -> list[Page]:
             flowing += [title, *set_blocks(section.blocks, document.language)]
     pages = _fill(first, flowing)
     if len(pages) > 1 and _height(pages[-1], 1) < _ROOM * _TOO_LITTLE:
-        tighter = _fill(first, [replace(slab, space=slab.space * 0.7) for slab in flowing])
+        tighter = _fill(first, [replace(piece, space=piece.space * 0.7) for piece in flowing])
         pages = tighter if len(tighter) < len(pages) else _evened(pages)
-    return [_place(slabs, number, len(pages), document) for number, slabs in enumerate(pages, 1)]
+    return [_place(pieces, number, len(pages), document) for number, pieces in enumerate(pages, 1)]
 
 
-def _fill(first: list[Slab], flowing: list[Slab]) -> list[list[Slab]]:
+def _fill(first: list[PagePiece], flowing: list[PagePiece]) -> list[list[PagePiece]]:
     """A summary keeps the first page to itself, unless it is too short to fill it."""
     pages = [list(first)]
     if flowing and _height(first, _STRETCHES[0]) > _ROOM * _FULL_ENOUGH:
@@ -54,42 +54,42 @@ def _fill(first: list[Slab], flowing: list[Slab]) -> list[list[Slab]]:
     return pages
 
 
-def _evened(pages: list[list[Slab]]) -> list[list[Slab]]:
+def _evened(pages: list[list[PagePiece]]) -> list[list[PagePiece]]:
     """A few lines do not get a page to themselves: the section or heading that they belong to joins them."""
     *earlier, before, last = pages
     starts = [
-        at for at, slab in enumerate(before) if at and slab.bookmark and not before[at - 1].keep_with_next
+        at for at, piece in enumerate(before) if at and piece.bookmark and not before[at - 1].keep_with_next
     ]
     for at in sorted(starts, key=lambda at: (before[at].bookmark or (1,))[0]):  # whole sections first
-        moving = before[at:] + [slab for slab in last if slab is not before[-1].header]
+        moving = before[at:] + [piece for piece in last if piece is not before[-1].header]
         if _height(before[:at], 1) > _ROOM * _LEAST_LEFT and _height(moving, 1) < _ROOM:
             return [*earlier, before[:at], moving]
     return pages
 
 
-def _height(slabs: list[Slab], stretch: float) -> float:
-    return sum(slab.space + slab.height(stretch) for slab in slabs) - (slabs[0].space if slabs else 0)
+def _height(pieces: list[PagePiece], stretch: float) -> float:
+    return sum(piece.space + piece.height(stretch) for piece in pieces) - (pieces[0].space if pieces else 0)
 
 
-def _groups(slabs: list[Slab]) -> Iterator[list[Slab]]:
-    """Runs of slabs that stay together, as far as most of a page can hold them."""
-    group: list[Slab] = []
-    for slab in slabs:
-        if group and _height([*group, slab], _LEAST_STRETCH) > _ROOM * 0.85:
+def _groups(pieces: list[PagePiece]) -> Iterator[list[PagePiece]]:
+    """Runs of pieces that stay together, as far as most of a page can hold them."""
+    group: list[PagePiece] = []
+    for piece in pieces:
+        if group and _height([*group, piece], _LEAST_STRETCH) > _ROOM * 0.85:
             yield group
             group = []
-        group.append(slab)
-        if not slab.keep_with_next:
+        group.append(piece)
+        if not piece.keep_with_next:
             yield group
             group = []
     if group:
         yield group
 
 
-def _cut_to_fit(blocks: list[Block], above: list[Slab], language: Language) -> list[Slab]:
+def _cut_to_fit(blocks: list[Block], above: list[PagePiece], language: Language) -> list[PagePiece]:
     """The longest list or table loses its last entries first; only then do whole blocks go."""
     blocks = list(blocks)
-    while _height(above + (slabs := set_blocks(blocks, language)), _LEAST_STRETCH) > _ROOM:
+    while _height(above + (pieces := set_blocks(blocks, language)), _LEAST_STRETCH) > _ROOM:
         at, longest = max(enumerate(blocks), key=lambda pair: _entries(pair[1]))
         if isinstance(longest, Items) and len(longest.items) > 2:
             blocks[at] = replace(longest, items=longest.items[:-1])
@@ -99,7 +99,7 @@ def _cut_to_fit(blocks: list[Block], above: list[Slab], language: Language) -> l
         else:
             figures = [at for at, block in enumerate(blocks) if isinstance(block, Figures)]
             del blocks[figures[-1] if figures else -1]
-    return slabs
+    return pieces
 
 
 def _entries(block: Block) -> int:
@@ -112,18 +112,18 @@ def _entries(block: Block) -> int:
     )
 
 
-def _place(slabs: list[Slab], number: int, count: int, document: Document) -> Page:
+def _place(pieces: list[PagePiece], number: int, count: int, document: Document) -> Page:
     most = _LAST_PAGE_STRETCH if number == count > 1 else _STRETCHES[0]
-    fitting = (stretch for stretch in _STRETCHES if stretch <= most and _height(slabs, stretch) <= _ROOM)
+    fitting = (stretch for stretch in _STRETCHES if stretch <= most and _height(pieces, stretch) <= _ROOM)
     stretch = next(fitting, _LEAST_STRETCH)
     page = Page([Rect(0, 0, PAGE_WIDTH, 9, LIGHT.accent)] if number == 1 else [])
-    top = TOP - slabs[0].space
-    for slab in slabs:
-        top += slab.space
-        page.shapes += moved(slab.shapes(stretch), MARGIN, top)
-        if slab.bookmark:
-            page.bookmarks.append((*slab.bookmark, top))
-        top += slab.height(stretch)
+    top = TOP - pieces[0].space
+    for piece in pieces:
+        top += piece.space
+        page.shapes += moved(piece.shapes(stretch), MARGIN, top)
+        if piece.bookmark:
+            page.bookmarks.append((*piece.bookmark, top))
+        top += piece.height(stretch)
     page.shapes += [
         Line([(MARGIN, BOTTOM + 18), (MARGIN + WIDTH, BOTTOM + 18)], LIGHT.grid),
         NOTE.at(MARGIN, BOTTOM + 28, document.title, room=WIDTH - 100),

@@ -7,7 +7,7 @@ from data_agent.charts.drawing.shapes import Drawing, Line, Rect, Shape, moved
 from data_agent.charts.drawing.text import NOTE, TITLE, Type
 from data_agent.charts.theme import LIGHT
 from data_agent.report.document import TableBlock
-from data_agent.report.pdf.page_parts import WIDTH, Slab
+from data_agent.report.pdf.page_parts import WIDTH, PagePiece
 
 _SIZES = (8.4, 7.6, 6.8)  # tried in turn, until no word or number has to be broken
 _PADDING = 5
@@ -25,23 +25,25 @@ def fit_columns(grid: TableBlock) -> tuple[Type, list[float]]:
     return style, _share_out(least, most, grid.numeric)
 
 
-def set_grid(grid: TableBlock) -> list[Slab]:
+def set_grid(grid: TableBlock) -> list[PagePiece]:
     style, widths = fit_columns(grid)
-    slabs = []
+    pieces = []
     if grid.title:
-        slabs.append(Slab(TITLE.block(grid.title, WIDTH, 2), 13, keep_with_next=True))
+        pieces.append(PagePiece(TITLE.block(grid.title, WIDTH, 2), 13, keep_with_next=True))
     header = None
     if grid.header:
         cells = _row(grid.header, grid.numeric, widths, replace(style, bold=True), LIGHT.rule)
-        header = Slab(Drawing(cells.height, [Rect(0, 0, WIDTH, cells.height, LIGHT.panel), *cells.shapes]))
-        slabs.append(replace(header, space=4 if grid.title else 8, keep_with_next=True))
+        header = PagePiece(
+            Drawing(cells.height, [Rect(0, 0, WIDTH, cells.height, LIGHT.panel), *cells.shapes])
+        )
+        pieces.append(replace(header, space=4 if grid.title else 8, keep_with_next=True))
     last = len(grid.rows) - 1
     for at, row in enumerate(grid.rows):
         # A short table stays whole, and a long one never leaves one or two rows alone on a page.
         held = at < last and (last < 6 or at < 2 or at >= last - 2)
         drawing = _row(row, grid.numeric, widths, style, LIGHT.grid)
-        slabs.append(Slab(drawing, 0, held or (at == last and bool(grid.note)), header=header))
-    return slabs + [Slab(NOTE.block(grid.note, WIDTH), 3)] * bool(grid.note)
+        pieces.append(PagePiece(drawing, 0, held or (at == last and bool(grid.note)), header=header))
+    return pieces + [PagePiece(NOTE.block(grid.note, WIDTH), 3)] * bool(grid.note)
 
 
 def _needs(grid: TableBlock, style: Type) -> tuple[list[float], list[float]]:

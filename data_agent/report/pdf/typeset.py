@@ -1,4 +1,4 @@
-"""Each block of a document as slabs."""
+"""Each block of a document as pieces."""
 
 from dataclasses import replace
 
@@ -19,7 +19,7 @@ from data_agent.report.document import (
     Paragraph,
     TableBlock,
 )
-from data_agent.report.pdf.page_parts import COLUMN_GAP, WIDTH, Slab
+from data_agent.report.pdf.page_parts import COLUMN_GAP, WIDTH, PagePiece
 from data_agent.report.pdf.tables import set_grid
 
 _TITLE = Type(24, bold=True, leading=1.2)
@@ -31,51 +31,55 @@ _TONES = {"lead": Type(12.5, leading=1.42), "body": _BODY, "note": replace(_SMAL
 _PADDING = 9
 _CARD_GAP = 8
 _INDENT = 17
-_MOST_LINES = 36  # of one piece of text, so that any slab fits on a page
+_MOST_LINES = 36  # of one text, so that any piece fits on a page
 
 
-def set_title(document: Document) -> Slab:
+def set_title(document: Document) -> PagePiece:
     style = _TITLE if _TITLE.width(document.title) <= WIDTH else replace(_TITLE, size=18)
     parts = [style.block(document.title, WIDTH, 4), Type(9.2, LIGHT.muted).block(document.subtitle, WIDTH, 2)]
-    return Slab(stacked(parts, 4), keep_with_next=True)
+    return PagePiece(stacked(parts, 4), keep_with_next=True)
 
 
-def set_section_title(title: str) -> Slab:
+def set_section_title(title: str) -> PagePiece:
     text = _SECTION.block(title, WIDTH, 3)
     rule = Line([(0, text.height + 3), (WIDTH, text.height + 3)], LIGHT.rule, 0.6)
-    return Slab(Drawing(text.height + 4, [*text.shapes, rule]), 20, keep_with_next=True, bookmark=(0, title))
+    return PagePiece(
+        Drawing(text.height + 4, [*text.shapes, rule]), 20, keep_with_next=True, bookmark=(0, title)
+    )
 
 
-def set_blocks(blocks: list[Block], language: Language) -> list[Slab]:
-    slabs: list[Slab] = []
+def set_blocks(blocks: list[Block], language: Language) -> list[PagePiece]:
+    pieces: list[PagePiece] = []
     for block in blocks:
-        follows_heading = slabs[-2].bookmark if len(slabs) > 1 else slabs and isinstance(blocks[0], Paragraph)
+        follows_heading = (
+            pieces[-2].bookmark if len(pieces) > 1 else pieces and isinstance(blocks[0], Paragraph)
+        )
         if isinstance(block, Figures | TableBlock) and follows_heading:
-            slabs[-1] = replace(slabs[-1], keep_with_next=True)  # an opening line stays with its evidence
-        slabs += _set_block(block, language)
-    return slabs
+            pieces[-1] = replace(pieces[-1], keep_with_next=True)  # an opening line stays with its evidence
+        pieces += _set_block(block, language)
+    return pieces
 
 
-def _set_block(block: Block, language: Language) -> list[Slab]:
+def _set_block(block: Block, language: Language) -> list[PagePiece]:
     match block:
         case Heading(text):
-            return [Slab(_HEADING.block(text, WIDTH, 3), 14, keep_with_next=True, bookmark=(1, text))]
+            return [PagePiece(_HEADING.block(text, WIDTH, 3), 14, keep_with_next=True, bookmark=(1, text))]
         case Paragraph(text, tone):
-            return [Slab(_TONES[tone].block(text, WIDTH, _MOST_LINES), 9 if tone == "lead" else 5)]
+            return [PagePiece(_TONES[tone].block(text, WIDTH, _MOST_LINES), 9 if tone == "lead" else 5)]
         case Callout():
             return _callout(block)
         case Items():
             return _items(block)
         case KeyFigures(cards):
-            return [Slab(_cards(cards), 11)]
+            return [PagePiece(_cards(cards), 11)]
         case Figures(charts):
             width = (WIDTH - COLUMN_GAP * (len(charts) - 1)) / len(charts)
-            return [Slab([ChartLayout(chart, language, width) for chart in charts], 12)]
+            return [PagePiece([ChartLayout(chart, language, width) for chart in charts], 12)]
         case _:
             return set_grid(block)
 
 
-def _callout(callout: Callout) -> list[Slab]:
+def _callout(callout: Callout) -> list[PagePiece]:
     """Set line by line, so that a long comment can run on to the next page."""
     width = WIDTH - 2 * _PADDING - 3
     lines = [line for text in callout.text.splitlines() for line in _BODY.wrap(text, width, 400)]
@@ -84,7 +88,7 @@ def _callout(callout: Callout) -> list[Slab]:
         replace(_SMALL, color=LIGHT.accent, bold=True).block(callout.label, width, 1),
     ]
     parts += [*(_BODY.block(line, width) for line in lines), Drawing(_PADDING - 2, [])]
-    slabs = []
+    pieces = []
     for at, part in enumerate(parts):
         panel = [
             Rect(0, 0, WIDTH, part.height + 0.4, LIGHT.panel),
@@ -92,15 +96,15 @@ def _callout(callout: Callout) -> list[Slab]:
         ]
         drawing = Drawing(part.height, [*panel, *moved(part.shapes, _PADDING + 3, 0)])
         may_break_after = at == len(parts) - 1 or 4 <= at < len(parts) - 3
-        slabs.append(Slab(drawing, 0 if at else 12, keep_with_next=not may_break_after))
-    return slabs
+        pieces.append(PagePiece(drawing, 0 if at else 12, keep_with_next=not may_break_after))
+    return pieces
 
 
-def _items(items: Items) -> list[Slab]:
+def _items(items: Items) -> list[PagePiece]:
     style = _SMALL if items.small else _BODY
     indent = _INDENT if items.numbered else 11
     middle, width = style.line_height / 2, WIDTH - indent
-    slabs = []
+    pieces = []
     for number, item in enumerate(items.items, 1):
         title = replace(style, bold=True).block(item.title, width, 2)
         text = stacked(
@@ -111,8 +115,8 @@ def _items(items: Items) -> list[Slab]:
             marker = replace(style, color=LIGHT.accent, bold=True).at(0, middle, f"{number}.")
         space = 6 if items.numbered else 3.5 if number > 1 and not items.small else 5 if number == 1 else 2
         held = number < len(items.items) and number in (1, len(items.items) - 1)  # no item alone on a page
-        slabs.append(Slab(Drawing(text.height, [marker, *moved(text.shapes, indent, 0)]), space, held))
-    return slabs
+        pieces.append(PagePiece(Drawing(text.height, [marker, *moved(text.shapes, indent, 0)]), space, held))
+    return pieces
 
 
 def _cards(cards: list[KeyFigure]) -> Drawing:
