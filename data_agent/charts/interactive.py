@@ -242,7 +242,7 @@ def _number_axis(plot: Plot, values: list[float | None], style: str | None) -> d
     # plotly knows no 万 or 亿, so those ticks are fixed, and reach as high as any stack can.
     if plot.chart.kind == "waterfall":
         numbers = [plot.floor, *(end for _, end in waterfall_spans(values))]
-    elif plot.chart.kind not in ("line", "scatter", "box"):
+    elif plot.shows_lengths:
         numbers.append(0)
     if not plot.chart.separate_scales and style == plot.chart.y_style and len(plot.panels) > 1:
         numbers += [y for series in plot.data for y in series.y if is_number(y)]

@@ -134,9 +134,14 @@ class Plot:
     def dot_opacity(self) -> float:
         return 0.5 if self.crowded else 0.85
 
+    @property
+    def shows_lengths(self) -> bool:
+        """Bars and areas show a value by its distance from zero; lines, points and boxes by its place."""
+        return self.chart.kind not in ("line", "scatter", "box")
+
     def reaches_zero(self, low: float, high: float) -> bool:
         """Whether the axis of values takes in zero. Lines, points and boxes leave it out when far from it."""
-        return not self.floor and (self.chart.kind not in ("line", "scatter", "box") or 0 < low < high * 0.5)
+        return not self.floor and (self.shows_lengths or 0 < low < high * 0.5)
 
     def line_weight(self, series: Series) -> float:
         """Against the usual one. A line of many points is thinner, or it would be a blot."""
