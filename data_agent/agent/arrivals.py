@@ -9,8 +9,8 @@ from typing import Any
 import pandas as pd
 
 from data_agent.agent.contents import Contents
+from data_agent.agent.index import Arrival, Combining
 from data_agent.agent.lessons import carry_over, kind_of
-from data_agent.agent.store import Arrival, Combining
 from data_agent.agent.stored_workspace import original
 from data_agent.core.errors import DataAgentError
 from data_agent.meaning.corrections import corrections_of

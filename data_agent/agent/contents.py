@@ -5,7 +5,8 @@ from datetime import UTC, datetime
 from typing import Any
 
 from data_agent.agent.analysis import Analysis
-from data_agent.agent.store import INDEX, Index, Store
+from data_agent.agent.index import INDEX, Index
+from data_agent.agent.store import Store
 from data_agent.agent.stored_workspace import StoredWorkspace
 from data_agent.agent.turn import Turn
 from data_agent.core.errors import DataAgentError

@@ -5,7 +5,8 @@ import json
 from contextlib import suppress
 
 from data_agent.agent.contents import Contents
-from data_agent.agent.store import INDEX, FolderStore, Index, Lesson, list_conversations
+from data_agent.agent.index import INDEX, Index, Lesson
+from data_agent.agent.store import FolderStore, list_conversations
 from data_agent.agent.stored_workspace import StoredWorkspace
 from data_agent.core.errors import DataAgentError
 from data_agent.core.settings import Settings

@@ -5,8 +5,8 @@ from typing import Any, get_args
 from data_agent.agent import lessons
 from data_agent.agent.arrivals import open_arrivals, place, place_again
 from data_agent.agent.contents import Contents
+from data_agent.agent.index import Arrival, Combining, Lesson
 from data_agent.agent.sheets import read_sheet, with_other_sheets
-from data_agent.agent.store import Arrival, Combining, Lesson
 from data_agent.core.errors import DataAgentError
 from data_agent.core.settings import Settings
 from data_agent.meaning.corrections import Corrections, corrections_of

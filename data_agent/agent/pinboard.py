@@ -2,7 +2,7 @@
 
 from data_agent.agent.analysis import check_report_format
 from data_agent.agent.contents import Contents
-from data_agent.agent.store import Pin, PinnedReport
+from data_agent.agent.index import Pin, PinnedReport
 from data_agent.core.errors import DataAgentError
 
 

@@ -13,7 +13,8 @@ from pydantic import Field, ValidationError
 
 from data_agent.agent.analysis import Analysis
 from data_agent.agent.conversation import Conversation
-from data_agent.agent.store import Lesson, Pin, PinnedReport, check_version
+from data_agent.agent.index import Lesson, Pin, PinnedReport
+from data_agent.agent.store import check_version
 from data_agent.agent.turn_context import Listener
 from data_agent.core.errors import DataAgentError
 from data_agent.core.plan import Plan, Step

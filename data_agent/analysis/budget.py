@@ -7,7 +7,8 @@ import narwhals as nw
 import numpy as np
 import pandas as pd
 
-from data_agent.analysis.layouts.ledgers import Budget, CashBook, find_budget, find_cash_book
+from data_agent.analysis.layouts.cash_books import CashBook, find_cash_book
+from data_agent.analysis.layouts.ledgers import Budget, find_budget
 from data_agent.analysis.layouts.names import with_word
 from data_agent.analysis.parts.cash_flow import cash_findings
 from data_agent.analysis.request import AnalysisRequest

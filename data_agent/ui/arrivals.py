@@ -6,7 +6,7 @@ from typing import get_args
 import streamlit as st
 
 from data_agent.agent.conversation import Conversation
-from data_agent.agent.store import Arrival, Combining
+from data_agent.agent.index import Arrival, Combining
 from data_agent.core.errors import DataAgentError
 from data_agent.language.formats import format_number
 from data_agent.ui import session

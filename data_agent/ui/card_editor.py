@@ -8,7 +8,7 @@ import streamlit as st
 from pydantic import ValidationError
 
 from data_agent.agent.conversation import Conversation
-from data_agent.agent.store import Lesson
+from data_agent.agent.index import Lesson
 from data_agent.core.errors import DataAgentError
 from data_agent.language.text import capitalised
 from data_agent.meaning.card import ColumnCard

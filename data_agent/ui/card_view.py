@@ -5,7 +5,7 @@ import math
 import streamlit as st
 
 from data_agent.agent.conversation import Conversation
-from data_agent.agent.store import Lesson
+from data_agent.agent.index import Lesson
 from data_agent.core.errors import DataAgentError
 from data_agent.core.results import Kpi
 from data_agent.language import Language, join_sentences, join_words

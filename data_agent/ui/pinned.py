@@ -6,9 +6,9 @@ import streamlit as st
 
 from data_agent.agent.analysis import REPORT_FORMATS
 from data_agent.agent.conversation import Conversation
+from data_agent.agent.index import Pin
 from data_agent.agent.notebook import export_notebook
 from data_agent.agent.recipes import make_recipe
-from data_agent.agent.store import Pin
 from data_agent.language.text import shorten
 from data_agent.ui import grids, session
 from data_agent.ui.text import literal, t, write

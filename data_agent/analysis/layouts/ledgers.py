@@ -1,7 +1,7 @@
-"""Where a table keeps its budget and its actuals, or its money in and its money out."""
+"""A ledger's amounts, and which of them are its budget and its actuals."""
 
 from dataclasses import dataclass, field
-from itertools import combinations, permutations
+from itertools import permutations
 from typing import Any, Literal
 
 import narwhals as nw
@@ -11,7 +11,7 @@ import pandas as pd
 from data_agent.analysis.layouts.names import ends_with_word, has_word, is_named, names_concept
 from data_agent.analysis.request import AnalysisRequest
 from data_agent.analysis.study.cases import floats, in_memory, local_rows
-from data_agent.glossary import concepts_named, is_a
+from data_agent.glossary import concepts_named
 from data_agent.glossary.concepts import Concept
 from data_agent.language.text import distinct
 from data_agent.tables.dataset import Dataset
@@ -21,7 +21,6 @@ from data_agent.tables.query.spec import Condition, Filter
 from data_agent.tables.sides import side_of, sides_of
 
 Section = Literal["income", "costs", "outside", "unknown"]
-_JOURNAL = ("account_type", "ledger_account", "journal_entry")
 _MOST_TYPES = 15
 _MOST_ITEMS = 2000
 
@@ -60,17 +59,6 @@ class Budget:
         return distinct([*self.actual.columns, *self.planned.columns])
 
 
-@dataclass(frozen=True)
-class CashBook:
-    money_in: LedgerAmount
-    money_out: LedgerAmount
-    items: str | None
-
-    @property
-    def columns(self) -> list[str]:
-        return distinct([*self.money_out.columns, *self.money_in.columns])
-
-
 def section_of(label: Any) -> Section | None:
     # "Fixed assets" and "Gross profit" are outside the result. "Asset upkeep" is a cost.
     if has_word(label, "totals") or ends_with_word(label, "outside_result"):
@@ -84,12 +72,12 @@ def section_of(label: Any) -> Section | None:
 def find_budget(dataset: Dataset, request: AnalysisRequest | None = None) -> Budget | None:
     """With a `request`, two columns that nothing names will do if they look like a plan and its outturn."""
     named = [name for name in (request.columns if request else []) if dataset.column(name).is_numeric]
-    pair = _named_pair(dataset, named) or _scenarios(dataset, named or _main_amounts(dataset))
+    pair = _named_pair(dataset, named) or _scenarios(dataset, named or main_amounts(dataset))
     pair = pair or (_alike_pair(dataset) if request else None)
     if pair is None:
         return None
     used = [*pair[0].columns, *pair[1].columns]
-    groups, headers = _label_columns(dataset, used), " ".join(used)
+    groups, headers = label_columns(dataset, used), " ".join(used)
     items = max(groups, key=lambda name: _item_rank(dataset, name), default=None)
     # A department called Sales is not revenue.
     accounts = [name for name in groups if not names_concept(name, "department", "cost_center", "team")]
@@ -141,7 +129,7 @@ def _holds_types(dataset: Dataset, name: str) -> bool:
     return has_revenue or sum(map(bool, sides)) > 0.6 * len(sides)
 
 
-def _flows(dataset: Dataset) -> list[str]:
+def flow_columns(dataset: Dataset) -> list[str]:
     return [c.name for c in dataset.with_role("measure") if c.is_numeric and c.unit != "%"]
 
 
@@ -151,7 +139,7 @@ def _named_pair(dataset: Dataset, named: list[str]) -> tuple[LedgerAmount, Ledge
             named[:2], key=lambda name: has_word(name, "actual") - has_word(name, "plan")
         )
         return LedgerAmount(planned), LedgerAmount(actual)
-    names = [name for name in _flows(dataset) if not has_word(name, "derived")]
+    names = [name for name in flow_columns(dataset) if not has_word(name, "derived")]
     plans = [name for name in names if has_word(name, "plan") and not has_word(name, "actual")]
     others = sorted(
         (n for n in names if not has_word(n, "plan")),
@@ -175,7 +163,7 @@ def _is_near(dataset: Dataset, first: str, second: str, times: float) -> bool:
 def _alike_pair(dataset: Dataset) -> tuple[LedgerAmount, LedgerAmount] | None:
     """Two amounts that move together, of which only the plan is in round numbers."""
     rows = local_rows(in_memory(dataset))
-    amounts = {name: pd.Series(floats(rows[name])) for name in _flows(dataset)[:8]}
+    amounts = {name: pd.Series(floats(rows[name])) for name in flow_columns(dataset)[:8]}
     is_round = {name: (values[values.abs() > 0] % 10 == 0).mean() > 0.8 for name, values in amounts.items()}
     for planned, actual in permutations(amounts, 2):
         alike = is_round[planned] and not is_round[actual] and _is_near(dataset, planned, actual, 1.25)
@@ -197,12 +185,12 @@ def _scenarios(dataset: Dataset, amounts: list[str]) -> tuple[LedgerAmount, Ledg
     return None
 
 
-def _main_amounts(dataset: Dataset) -> list[str]:
-    flows = [name for name in _flows(dataset) if not names_concept(name, "balance")]
+def main_amounts(dataset: Dataset) -> list[str]:
+    flows = [name for name in flow_columns(dataset) if not names_concept(name, "balance")]
     return sorted(flows, key=lambda name: not names_concept(name, "amount"))
 
 
-def _label_columns(dataset: Dataset, used: list[str]) -> list[str]:
+def label_columns(dataset: Dataset, used: list[str]) -> list[str]:
     counts = profile(dataset)
     return [
         column.name
@@ -225,91 +213,3 @@ def _item_rank(dataset: Dataset, name: str) -> tuple[bool, bool, int]:
         names_concept(name, "ledger_account") and not names_concept(name, "type"),
         profile(dataset)[name].distinct,
     )
-
-
-def find_cash_book(dataset: Dataset, *, asked: bool = False) -> CashBook | None:
-    sides = (
-        _from_card(dataset, "money_in", "money_out")
-        or _two_columns(dataset, asked)
-        or _by_sign(dataset, asked)
-    )
-    if asked or not _is_journal(dataset):
-        sides = sides or _from_card(dataset, "credit", "debit")
-    if sides is None:
-        return None
-    groups = _label_columns(dataset, [*sides[0].columns, *sides[1].columns])
-    recurring = [name for name in groups if profile(dataset)[name].distinct <= dataset.rows / 2]
-    items = max(
-        recurring,
-        key=lambda name: (names_concept(name, "category"), names_concept(name, "payee", "description")),
-        default=None,
-    )
-    return CashBook(*sides, items)
-
-
-def _two_columns(dataset: Dataset, asked: bool) -> tuple[LedgerAmount, LedgerAmount] | None:
-    """Each row fills one of them. In a journal they balance, and then neither is money in."""
-    rows, names = local_rows(in_memory(dataset)), _flows(dataset)
-    for pair in combinations(names[:6], 2):
-        a, b = (np.nan_to_num(floats(rows[name])) for name in pair)
-        totals = [abs(profile(dataset)[name].total or 0) for name in pair]
-        if np.mean((a != 0) != (b != 0)) < 0.95 or not all(totals) or np.isclose(totals[0], totals[1]):
-            continue
-        for inward, outward, sign in ((*pair, 1), (*pair[::-1], -1)):
-            named = names_concept(inward, "money_in", "credit") and names_concept(
-                outward, "money_out", "debit", "spend"
-            )
-            if named or _has_running_balance(dataset, sign * (np.abs(a) - np.abs(b))):
-                return (
-                    (LedgerAmount(inward), LedgerAmount(outward))
-                    if asked or not _is_journal(dataset)
-                    else None
-                )
-    return None
-
-
-def _is_journal(dataset: Dataset) -> bool:
-    return any(is_a(column.concept, *_JOURNAL) for column in dataset.card.columns.values())
-
-
-def _has_running_balance(dataset: Dataset, moves: np.ndarray) -> bool:
-    """Whether a column changes by these amounts from row to row, oldest first or newest first."""
-    local = in_memory(dataset)
-    if not 5 < local.rows == dataset.rows:
-        return False
-    steps = (
-        np.diff(floats(local_rows(local)[name]))
-        for name in _flows(dataset)
-        if not names_concept(name, "price")
-    )
-    return any(
-        np.mean(np.abs(gap) < 0.011) > 0.9 for step in steps for gap in (step - moves[1:], step + moves[:-1])
-    )
-
-
-def _from_card(dataset: Dataset, *keys: str) -> tuple[LedgerAmount, LedgerAmount] | None:
-    """Two of the card's totals, each over the rows that a label or a sign picks out."""
-    totals = {
-        metric.key: metric.measures[0]
-        for metric in reversed(dataset.card.metrics)
-        if len(metric.measures) == 1
-    }
-    found = [
-        LedgerAmount(total.column, total.where)
-        for key in keys
-        if (total := totals.get(key)) and total.column and total.where
-    ]
-    return (found[0], found[1]) if len(found) == 2 else None
-
-
-def _by_sign(dataset: Dataset, asked: bool) -> tuple[LedgerAmount, LedgerAmount] | None:
-    for name in _main_amounts(dataset)[:2]:
-        values = floats(local_rows(in_memory(dataset))[name])
-        if not ((values < 0).any() and (values > 0).any()):
-            continue
-        is_amount = names_concept(name, "amount") and np.mean(values < 0) > 0.15
-        if (asked and is_amount) or _has_running_balance(dataset, values):
-            return LedgerAmount(name, [Condition(column=name, op=">", value=0)]), LedgerAmount(
-                name, [Condition(column=name, op="<", value=0)]
-            )
-    return None

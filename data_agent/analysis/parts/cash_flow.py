@@ -3,7 +3,7 @@
 import narwhals as nw
 import pandas as pd
 
-from data_agent.analysis.layouts.ledgers import CashBook
+from data_agent.analysis.layouts.cash_books import CashBook
 from data_agent.analysis.study.cases import sums, with_numbers
 from data_agent.analysis.timeseries.series import count_periods, time_series
 from data_agent.analysis.wording.narrator import Narrator
