@@ -159,7 +159,8 @@ def _inflation(
 ) -> tuple[float, float, float]:
     """One slope's design effect, its degrees of freedom, and those it would have with independent rows."""
     term, errors = term / np.linalg.norm(term), errors / np.linalg.norm(errors)
-    scores, shares = term * errors, np.bincount(code, term**2)
+    scores, squares = term * errors, term**2
+    shares = np.bincount(code, squares)
     # A fit leans towards its heaviest members and hides their errors, as Bell and McCaffrey allow for.
     leverage = np.minimum(shares + (sizes / len(code) if np.ptp(term) else 0), _MOST_LEVERAGE)
     robust = (np.bincount(code, scores) ** 2 / (1 - leverage)).sum() / (scores @ scores)
@@ -167,7 +168,7 @@ def _inflation(
     likeness = ((np.bincount(code, errors) ** 2).sum() - 1) * len(code) / (sizes @ (sizes - 1))
     moulton = 1 + np.clip(likeness, 0, 1) * ((np.bincount(code, term) ** 2).sum() - 1)
     concentration = shares @ shares
-    in_pairs = max(concentration - (term**4).sum(), 1e-12)
+    in_pairs = max(concentration - (squares**2).sum(), 1e-12)
     degrees = max(1 / float(concentration) - 1, 1)
     return max(robust, moulton if moulton > 1 else 0), degrees, 1 / in_pairs
 

@@ -77,7 +77,7 @@ def _possible_labels(columns: list[Cells]) -> list[np.ndarray]:
     short = [_short_texts(cells) for cells in columns]
     texts = [cells.values.take(at) for cells, at in zip(columns, short, strict=True) if len(at)]
     loose = "|".join(f"({one})" for one in _patterns().values()).replace(_QUALIFIER, ".*")
-    fits = matches(pa.chunked_array(texts, pa.string()), loose)
+    fits = matches(pa.chunked_array(texts, pa.string()).combine_chunks(), loose)
     ends = np.cumsum([len(at) for at in short], dtype=int)
     return [at[fits[end - len(at) : end]] for at, end in zip(short, ends, strict=True)]
 
@@ -257,6 +257,7 @@ def _prove(
     spans = _spans(np.diff(before))
     agreeing, striking, digits = np.zeros((3, len(spans), len(rows)), np.int16)
     stated = np.zeros(len(rows), np.int16)
+    may_be_sum = ~np.isin(labels, (STATISTIC, MEAN))
     for values in figures:
         claimed = values[rows]
         is_stated = np.isfinite(claimed) & (claimed != 0)
@@ -271,9 +272,7 @@ def _prove(
             agreeing[0] += is_stated & (labels == STATISTIC) & np.isin(claimed, ends)
         for span, (low, high) in enumerate(spans):
             total, count = sums[high] - sums[low], counts[high] - counts[low]
-            is_sum = (
-                is_stated & ~np.isin(labels, (STATISTIC, MEAN)) & is_rounded_sum(claimed, total, count, step)
-            )
+            is_sum = is_stated & may_be_sum & is_rounded_sum(claimed, total, count, step)
             is_mean = (labels == MEAN) & (count > 2) & (np.abs(total - claimed * count) <= step * count / 2)
             agreeing[span] += is_sum | (is_mean & is_stated & ((span == 0) | suspects.sparse))
             striking[span] += is_sum & (size >= 100 * step) & (count > 1)  # too many digits to be chance

@@ -18,7 +18,7 @@ def mask(flags: pa.Array) -> np.ndarray:
 
 
 def matches(texts: pa.Array, pattern: str) -> np.ndarray:
-    """Arrow compiles the pattern on each call, even for no texts."""
+    """Arrow compiles the pattern for each call and each chunk, even for no texts."""
     return mask(pc.match_substring_regex(texts, pattern)) if len(texts) else np.zeros(0, bool)
 
 

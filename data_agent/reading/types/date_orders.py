@@ -9,6 +9,8 @@ from data_agent.reading.types.days import AROUND_MONTH, IN_FIGURES, read_day, wi
 
 _MOST_WEEKDAYS = 16  # spellings, and a gap
 _ROWS_CHECKED = 200
+# Only a sieve. A class of all letters in place of \D would take milliseconds to compile.
+_MAY_BE_OPEN = r"^(\D{3,11} +)?\pN\pN?([-/. ／]|\D{3})"
 
 
 def open_dates(cells: Cells) -> list[str]:
@@ -18,7 +20,7 @@ def open_dates(cells: Cells) -> list[str]:
         if times.iso_times(cells) is not None:
             return []
         days = times.take_apart(cells).days.unique()
-        written = days.filter(matches(days, r"^(\pL{3,9}\.?,? +)?\pN\pN?([-/. ／]|\pL{3})")).to_pylist()
+        written = days.filter(matches(days, _MAY_BE_OPEN)).to_pylist()
         bare = dict.fromkeys(without_weekday(day)[0] for day in written)
         return list(filter(IN_FIGURES.fullmatch, bare)) or list(filter(AROUND_MONTH.fullmatch, bare))
 
