@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from data_agent.cleaning.clean import Cleaned
 from data_agent.cleaning.outliers import continuous_measures, count_outliers
 from data_agent.cleaning.spellings import near_identical, text_categories
-from data_agent.tables.profile import column_statistics, labels, profile
+from data_agent.tables.profile import labels, profile
 from data_agent.tables.roles import ranked_measures
 
 # The checks that only prompt a suggestion look at the leading columns, so that wide tables stay quick.
@@ -42,11 +42,7 @@ def assess(cleaned: Cleaned) -> Quality:
 def _assess(cleaned: Cleaned) -> Quality:
     original, dataset = cleaned.original, cleaned.dataset
     facts = profile(dataset)
-    if original is dataset:
-        present = sum(found.present for found in facts.values())
-    else:
-        present = sum(column_statistics(original.frame, {"count": original.names}).values())
-    present -= cleaned.count("missing_code")
+    present = sum(found.present for found in profile(original).values()) - cleaned.count("missing_code")
     missing = {name: found.missing for name, found in facts.items() if found.missing}
     continuous = {column.name for column in continuous_measures(dataset)}
     measures = [column for column in ranked_measures(dataset) if column.name in continuous]

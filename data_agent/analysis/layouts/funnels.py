@@ -29,6 +29,7 @@ from data_agent.glossary.families import listed
 from data_agent.glossary.words import tokens, whole_words
 from data_agent.language.text import list_choices
 from data_agent.meaning.usage import concept_of
+from data_agent.tables.backends.rows import rows_among
 from data_agent.tables.dataset import ROW, Dataset, collect
 from data_agent.tables.output import plain
 from data_agent.tables.profile import labels, profile
@@ -271,7 +272,7 @@ def event_funnel(dataset: Dataset, column: str | None = None, key: str | None = 
     for case in keys[:2] if names else []:
         followed = plain(local_rows(in_memory(dataset))[case].dropna().unique()[:_FOLLOWED_KEYS].tolist())
         frame = dataset.frame.select(map(nw.col, dict.fromkeys([case, ROW, clock or ROW, *names])))
-        rows = collect(frame.filter(nw.col(case).is_in(followed))).sort_values([clock or ROW, ROW])
+        rows = collect(rows_among(frame, case, followed)).sort_values([clock or ROW, ROW])
         cases, places = pd.factorize(rows[case])[0], np.arange(len(rows))
         if clock:  # events at the same instant are in no order
             places = pd.factorize(rows[clock])[0]

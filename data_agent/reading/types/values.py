@@ -91,8 +91,12 @@ def _text(cells: Cells, reading: ColumnReading) -> pd.Series:
     if cells.codes is None or 2 * len(texts) > len(cells):
         is_in_order = cells.codes is None or np.array_equal(cells.codes, np.arange(len(texts)))
         return pd.Series(pd.array(texts if is_in_order else texts.take(cells.codes), dtype="str"))
-    labels = texts.unique().drop_null().sort()
-    codes = pc.index_in(texts, labels).fill_null(-1).to_numpy()
+    # One sort numbers the labels and finds those that trimming made equal. Gaps rank last.
+    is_label = mask(texts.is_valid())
+    codes = np.where(is_label, pc.rank(texts, tiebreaker="dense").to_numpy().astype(np.int64) - 1, -1)
+    places = np.empty(codes.max(initial=-1) + 1, np.int64)
+    places[codes[is_label]] = np.flatnonzero(is_label)
+    labels = texts.take(places)
     kind = pd.CategoricalDtype(pd.Index(pd.array(labels, dtype="str")))
     smallest = np.min_scalar_type(-len(labels) - 1)
     return pd.Series(

@@ -27,6 +27,14 @@ def only_rows(frame: Frame, rows: Any) -> Frame:
     return frame.join(rows.select(ROW), on=ROW, how="semi")
 
 
+def rows_among(frame: Frame, name: str, values: Sequence[Any]) -> Frame:
+    """pandas would make a Python string of each of a categorical's labels to look these up."""
+    if isinstance(frame, nw.DataFrame) and (column := frame.to_native()[name]).dtype == "category":
+        is_wanted = np.append(column.cat.categories.isin(values), False)  # a gap's code is -1
+        return nw.from_native(frame.to_native()[is_wanted.take(column.array.codes)])
+    return frame.filter(nw.col(name).is_in(values))
+
+
 def leading_rows(frame: Frame, count: int) -> pd.DataFrame:
     """The first rows of a table as read, in order."""
     leading = frame.head(count) if isinstance(frame, nw.DataFrame) else frame.filter(nw.col(ROW) <= count)

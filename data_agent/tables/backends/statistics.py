@@ -15,6 +15,7 @@ from data_agent.tables.dataset import MAX_LOCAL_ROWS, Frame, collect
 
 Key = TypeVar("Key", bound=Hashable)
 
+_FEW_CATEGORIES = 16  # up to this many, a pass for each is quicker than widening the codes to count them
 QUARTILES = {"q1": 0.25, "median": 0.5, "q3": 0.75}
 
 
@@ -81,7 +82,10 @@ def count_labels(frame: Frame, column: str) -> dict[Any, int]:
 
 def _category_counts(column: pd.Series) -> np.ndarray:
     """Several times faster than grouping by the column."""
-    return np.bincount(column.array.codes + 1, minlength=len(column.dtype.categories) + 1)[1:]
+    codes, size = column.array.codes, len(column.dtype.categories)
+    if size <= _FEW_CATEGORIES:
+        return np.array([np.count_nonzero(codes == code) for code in range(size)], np.intp)
+    return np.bincount(codes + 1, minlength=size + 1)[1:]
 
 
 def commonest_first(counts: pd.Series) -> dict[Any, int]:

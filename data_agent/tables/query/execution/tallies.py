@@ -148,7 +148,9 @@ class _Rows:
     def _added(self, values: np.ndarray) -> np.ndarray:
         if self.group_of is None:
             return values.sum(keepdims=True)
-        return np.bincount(self.group_of, values, self.size).astype(float, copy=False)
+        totals = np.zeros(self.size)
+        np.add.at(totals, self.group_of, values)  # bincount would first scan the groups for their range
+        return totals
 
     def _less(self, by_group: np.ndarray) -> np.ndarray:
         if self.group_of is None:
