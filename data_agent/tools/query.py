@@ -4,6 +4,7 @@ from typing import Any
 
 from pydantic import Field
 
+from data_agent.analysis.timeseries.unfinished import unfinished_in
 from data_agent.charts.choose import chart_for
 from data_agent.core.chart import ChartStyle
 from data_agent.core.results import Outcome
@@ -42,6 +43,9 @@ def run(args: Arguments, context: ToolContext) -> Outcome:
         understood_as=describe_query(result.dataset, result.query, language),
         table=table,
         charts=[chart] if chart else [],
-        notes=list(dict.fromkeys(note.render(language) for note in result.notes)),
+        notes=[
+            *dict.fromkeys(note.render(language) for note in result.notes),
+            *unfinished_in(dataset, args.query, language),
+        ],
         facts=facts,
     )

@@ -7,7 +7,8 @@ import pandas as pd
 from data_agent.analysis.request import AnalysisRequest
 from data_agent.analysis.study.groups import name_date_groups
 from data_agent.analysis.study.metric import within
-from data_agent.analysis.study.subjects import by_its_rows, period_filters, without_infinities
+from data_agent.analysis.study.subjects import by_its_rows, date_column, period_filters, without_infinities
+from data_agent.analysis.timeseries.unfinished import unfinished_notes
 from data_agent.cleaning.export import MEDIA_TYPES, to_csv
 from data_agent.core.errors import DataAgentError, TransientError, UnanswerableError
 from data_agent.core.results import Finding, Outcome, Table
@@ -17,6 +18,7 @@ from data_agent.tables.backends.threads import plain_algebra
 from data_agent.tables.query.conditions import passes, tested_columns
 from data_agent.tables.query.spec import Query
 from data_agent.tables.query.subset import subset
+from data_agent.tables.roles import main_date
 from data_agent.tables.wording.describe import describe_filters
 from data_agent.tools.context import ToolContext
 
@@ -25,6 +27,7 @@ _OF_VALUES = ("basic", "distribution", "outliers", "correlation", "regression", 
 _TIMELESS = (
     *_OF_VALUES, "drivers", "experiment", "funnel", "survey", "themes", "segments", "prices", "indicators",
 )  # fmt: skip
+_OVER_TIME = ("findings", "performance", "change", "trend", "seasonality", "anomalies", "forecast")
 _LISTED = 100
 
 
@@ -71,6 +74,8 @@ def run(args: AnalysisRequest, context: ToolContext) -> Outcome:
         raise
     except DataAgentError as error:
         raise UnanswerableError(error.message.key, **error.message.values) from error
+    if args.analysis in _OVER_TIME and (args.date or main_date(dataset)):
+        notes += unfinished_notes(dataset, date_column(dataset, request), language)
     parts = [outcome.understood_as or outcome.summary, scope]
     parts += [f"{formula.name} = {formula.expression}" for formula in args.derive]
     understood_as = say("common.semicolon", language).join(filter(None, parts))

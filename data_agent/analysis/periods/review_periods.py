@@ -4,6 +4,7 @@ import pandas as pd
 
 from data_agent.analysis.request import AnalysisRequest
 from data_agent.analysis.study.metric import StudiedMetric
+from data_agent.analysis.timeseries.unfinished import studied_timeline
 from data_agent.analysis.wording.phrases import span_name
 from data_agent.core.errors import DataAgentError
 from data_agent.language import say
@@ -18,6 +19,14 @@ _UNITS: tuple[Grain, ...] = ("year", "quarter", "month", "week", "day", "hour")
 
 def _covered(line: Timeline, span: TimeSpan) -> bool:
     return line.reach.start <= span.start and line.overlaps(span)
+
+
+def _line(metric: StudiedMetric, request: AnalysisRequest) -> Timeline:
+    """A period that only looks unfinished is compared as it stands when it is asked for."""
+    as_dated, line = timeline(metric.dataset, metric.date), studied_timeline(metric.dataset, metric.date)
+    if request.period and line.unfinished and as_dated.resolve(request.period).start >= line.unfinished:
+        return as_dated
+    return line
 
 
 def _latest(line: Timeline, units: tuple[Grain, ...]) -> tuple[TimeSpan, TimeSpan] | None:
@@ -38,7 +47,7 @@ def _latest(line: Timeline, units: tuple[Grain, ...]) -> tuple[TimeSpan, TimeSpa
 
 def review_spans(metric: StudiedMetric, request: AnalysisRequest) -> tuple[TimeSpan | None, TimeSpan | None]:
     """For "how did it go": the year so far against the year before, or the longest pair there is."""
-    line = timeline(metric.dataset, metric.date)
+    line = _line(metric, request)
     if request.period or request.baseline:
         period = request.period or Period(
             unit=request.grain or max("month", line.grain, key=SECONDS.__getitem__)
@@ -64,10 +73,12 @@ def review_spans(metric: StudiedMetric, request: AnalysisRequest) -> tuple[TimeS
 
 def change_spans(metric: StudiedMetric, request: AnalysisRequest) -> tuple[TimeSpan | None, TimeSpan | None]:
     """For "why did it change": the last complete month, or like unit, against the one before."""
-    line = timeline(metric.dataset, metric.date)
+    line = _line(metric, request)
     unit = request.grain or max("month", line.grain, key=SECONDS.__getitem__)
     if request.period or request.baseline:
         return _asked(line, request.period or Period(unit=unit), request.baseline)
+    if line.grain == "week":  # a month holds four weekly totals or five
+        unit = request.grain or "week"
     return _latest(line, _UNITS[_UNITS.index(unit) :] if unit in _UNITS else ()) or (None, None)
 
 
@@ -85,7 +96,7 @@ def _asked(
 def like_span_notes(metric: StudiedMetric, now: TimeSpan, then: TimeSpan | None) -> list[str]:
     if not now.partial:
         return []
-    if then is None:
+    if then is None or not then.partial:
         return [say("performance.partial", metric.language, now=span_name(now, metric.language))]
     names = {"now": span_name(now, metric.language), "then": span_name(then, metric.language)}
     return [say("performance.like_spans", metric.language, **names)]

@@ -20,6 +20,7 @@ from data_agent.tables.query.conditions import segment_filters
 from data_agent.tables.query.spec import Group, Measure
 from data_agent.tables.time.dates import SECONDS, shift
 from data_agent.tables.time.spans import TimeSpan
+from data_agent.tables.time.timeline import timeline
 
 # What a reader expects to be told, so it ranks with a finding that moves a few per cent of the total.
 EXPECTED = 0.04
@@ -284,6 +285,8 @@ def peak_finding(metric: StudiedMetric) -> Finding | None:
     if not metric.additive or SECONDS[metric.grain] < SECONDS["day"]:
         return None
     grains = ["month", metric.grain] if SECONDS[metric.grain] < SECONDS["month"] else [metric.grain]
+    if timeline(metric.dataset, metric.date).grain == "week":
+        grains = ["week"]  # or the peak would be a month that holds five of them
     series = next((s for s in map(metric.series, grains) if s.complete.count() >= _FEWEST_PERIODS), None)
     if series is None or (values := series.complete[series.rows > 0].dropna()).nunique() < 2:
         return None

@@ -7,13 +7,14 @@ import pandas as pd
 
 from data_agent.analysis.request import AnalysisRequest
 from data_agent.analysis.timeseries.series import choose_grain, count_periods, is_additive
+from data_agent.analysis.timeseries.unfinished import studied_timeline
 from data_agent.core.errors import DataAgentError
 from data_agent.tables.dataset import Dataset
 from data_agent.tables.query.spec import Measure
 from data_agent.tables.time.dates import SECONDS, floor, shift
 from data_agent.tables.time.periods import Grain, Period
 from data_agent.tables.time.spans import TimeSpan
-from data_agent.tables.time.timeline import Timeline, timeline
+from data_agent.tables.time.timeline import Timeline
 
 _USUAL: dict[Grain, int] = {"year": 3, "quarter": 4, "month": 6, "week": 8, "day": 14}
 _USUAL_WITHIN_DAY = 24
@@ -29,7 +30,7 @@ class Horizon:
 
 
 def find_horizon(dataset: Dataset, date: str, measure: Measure, request: AnalysisRequest) -> Horizon:
-    line = timeline(dataset, date)
+    line = studied_timeline(dataset, date)
     rolls_up = is_additive(measure) or measure.function in ("mean", "last")
     span = _future_span(line, request.period) if request.period and not request.horizon else None
     shown = request.grain or (request.period.unit if request.period and request.horizon else None)

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from data_agent.analysis.study.measures import MetricMeasure, measured
+from data_agent.analysis.timeseries.unfinished import studied_timeline
 from data_agent.core.errors import DataAgentError
 from data_agent.tables.dataset import Dataset
 from data_agent.tables.query.spec import Group, Measure
@@ -76,7 +77,7 @@ def _time_series(dataset: Dataset, date: str, measure: Measure, grain: Grain) ->
     if not dated.any():
         raise DataAgentError("statistics.no_values", column=date)
 
-    span, times = timeline(dataset, date), cells[_TIME].array[dated]
+    span, times = studied_timeline(dataset, date), cells[_TIME].array[dated]
     if dataset.column(date).type == "integer":  # years
         times = (np.asarray(times, int) - 1970).astype("datetime64[Y]").astype("datetime64[us]")
     first, last = floor(span.first, grain), floor(span.last, grain)

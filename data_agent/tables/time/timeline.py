@@ -14,6 +14,7 @@ from data_agent.tables.time.periods import Grain, Period
 from data_agent.tables.time.spans import TimeSpan, written_span
 
 DAY = pd.Timedelta(days=1)
+WEEK = 7 * DAY
 STRAY_SHARE = 0.01  # of the rows, at most, at either end
 STRAY_GAP = 8  # times the usual gap between days, and at least two weeks
 
@@ -27,6 +28,12 @@ class Timeline:
     # `covered`, widened by the time that usually passes with no record: nights, weekends, quiet days.
     reach: TimeSpan
     extent: TimeSpan  # every date, strays too
+    # In a table of period totals, where the last period begins if it holds only the days so far.
+    unfinished: pd.Timestamp | None = None
+
+    def cut_short(self) -> "Timeline":
+        start = floor(self.last, self.grain)
+        return replace(self, unfinished=start, reach=TimeSpan(self.reach.start, start + DAY))
 
     def is_complete(self, period_start: pd.Timestamp, grain: Grain) -> bool:
         return not self._marked(TimeSpan(period_start, shift(period_start, grain, 1))).partial
@@ -65,9 +72,12 @@ class Timeline:
         for cut, twin in ((0, 1), (1, 0)):
             a, b = pair[cut], pair[twin]
             start = self.covered.start if a.start < self.reach.start else a.start
-            end = self.covered.end if a.end > self.reach.end else a.end
+            end = (self.unfinished or self.covered.end) if a.end > self.reach.end else a.end
             if (start, end) != (a.start, a.end):
                 twin_end = b.end if end == a.end else min(b.end, _as_far_into(b.start, a.start, end))
+                if self.grain == "week" and start == a.start:  # equal days may hold unequal numbers of weeks
+                    weeks = (self.first.normalize() - start) // WEEK - (self.first.normalize() - end) // WEEK
+                    twin_end = min(b.end, b.start + weeks * WEEK)
                 pair[cut] = TimeSpan(start, end, partial=True)
                 pair[twin] = TimeSpan(_as_far_into(b.start, a.start, start), twin_end, partial=True)
         if any(span.end <= span.start for span in pair):  # the end of one month, and the start of the next
@@ -153,7 +163,8 @@ def _days(dataset: Dataset, column: str) -> pd.DataFrame:
 
 def _measure(every_day: pd.DataFrame) -> Timeline:
     days = _without_strays(every_day)
-    grain = _grain(days)
+    cut_grain = _grain_cut_short(days)
+    grain = cut_grain or _grain(days)
     first, last = days["first"].iloc[0], days["last"].iloc[-1]
     covered = _cover(first, last, grain)
     reach = covered
@@ -168,7 +179,18 @@ def _measure(every_day: pd.DataFrame) -> Timeline:
     extent = _cover(
         every_day["first"].iloc[0], every_day["last"].iloc[-1], max(grain, "day", key=GRAINS.index)
     )
-    return Timeline(first, last, grain, covered, reach, extent)
+    line = Timeline(first, last, grain, covered, reach, extent)
+    return line.cut_short() if cut_grain else line
+
+
+def _grain_cut_short(days: pd.DataFrame) -> Grain | None:
+    """Of totals that are dated by each period's last day, where the latest comes before it was due."""
+    if len(days) < 5 or (grain := _grain(days.iloc[:-1])) not in ("week", "month", "quarter", "year"):
+        return None
+    before, last = days["day"].iloc[-2:]
+    is_next = floor(last, grain) == shift(floor(before, grain), grain, 1)
+    is_early = last - before < WEEK if grain == "week" else before.day >= 26 and _grain(days) != grain
+    return grain if is_next and is_early else None
 
 
 def _cover(first: pd.Timestamp, last: pd.Timestamp, grain: Grain) -> TimeSpan:

@@ -68,7 +68,7 @@ def partial_periods(dataset: Dataset, query: Query, result: pd.DataFrame) -> lis
     if not group or not group.grain or group.label not in result or result[group.label].isna().all():
         return []
     grain, line = group.grain, timeline(dataset, group.column)
-    if GRAINS.index(grain) <= GRAINS.index(line.grain) and group.first_month == 1:
+    if GRAINS.index(grain) <= GRAINS.index(line.grain) and group.first_month == 1 and not line.unfinished:
         return []
     tests = [
         t for t in query.filters if isinstance(t, Condition) and t.column == group.column and not t.negate

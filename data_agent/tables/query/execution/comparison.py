@@ -66,6 +66,8 @@ def _periods(dataset: Dataset, query: Query, comparison: Comparison) -> Compared
     )
     query = query.model_copy(update={"filters": [*query.filters, AnyOf(any_of=[[is_now], [is_before]])]})
     cut = Message.of("query.like_spans", now=in_both(now.dates), before=in_both(before.dates))
+    if not before.partial:  # they could not be cut alike
+        cut = Message.of("query.partial_groups", periods=in_both(now.describe), count=1)
     return Compared(_side_by_side(query, [is_now], [is_before]), (before, now), [cut] if now.partial else [])
 
 

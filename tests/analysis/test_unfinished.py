@@ -1,0 +1,57 @@
+"""In a table of monthly or weekly totals, the days so far of the last period are no fall."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import data_agent
+
+
+def totals(start, end, period, dated_by_end=False):
+    """Each of two regions takes about 100 a day."""
+    days = pd.date_range(start, end).repeat(2)
+    periods = days.to_period(period)
+    ends = pd.Series(periods.end_time.normalize()).clip(upper=days[-1])
+    rows = pd.DataFrame(
+        {
+            "date": ends if dated_by_end else periods.start_time,
+            "region": ["North", "South"] * (len(days) // 2),
+            "revenue": np.random.default_rng(0).normal(100, 3, len(days)).round(2),
+        }
+    )
+    return rows.groupby(["date", "region"], as_index=False).sum()
+
+
+@pytest.mark.parametrize("dated_by_end", [False, True])
+@pytest.mark.parametrize("period", ["M", "W"])
+def test_the_days_so_far_are_not_reported_as_a_fall(period, dated_by_end):
+    table = totals("2022-12-05", "2024-08-06", period, dated_by_end)
+    analysis = data_agent.analyze(table, "Analyze this data")
+    assert not {"anomaly", "trend", "change"} & {finding.kind for finding in analysis.findings}
+    assert "Aug 2024 the low" not in " ".join(finding.text for finding in analysis.findings)
+    assert analysis.findings[0].text.startswith(("Revenue rose 0.", "Revenue fell 0.", "Revenue was flat"))
+    assert any("unfinished" in note for note in analysis.notes) is not dated_by_end
+
+
+def test_a_period_that_is_asked_for_is_compared_and_the_doubt_is_said():
+    chat = data_agent.Conversation(totals("2023-01-01", "2024-08-06", "M"))
+    asked = chat.ask("why did revenue fall in August 2024?").answer
+    assert asked.startswith("Revenue fell 80.") and "unfinished" in asked
+    assert "may be unfinished" in chat.ask("total revenue by month").answer
+
+
+def test_a_collapse_of_one_group_is_still_a_fall():
+    table = totals("2023-01-01", "2024-08-31", "M")
+    table.loc[table.index[-1], "revenue"] = 10
+    assert data_agent.analyze(table, "why did revenue change?").answer.startswith("Revenue fell 50.1% in Aug")
+
+
+def test_a_dip_that_comes_every_year_is_a_whole_period():
+    table = totals("2022-01-01", "2024-08-31", "M")
+    table.loc[table["date"].dt.month == 8, "revenue"] *= 0.4
+    assert "in Aug 2024" in data_agent.analyze(table, "why did revenue change?").answer.split(",")[0]
+
+
+def test_five_weekly_totals_are_not_set_against_four():
+    table = totals("2024-01-01", "2024-08-11", "W")
+    assert "5–11 Aug 2024" in data_agent.analyze(table, "why did revenue change?").answer
