@@ -207,6 +207,12 @@ def test_infinite_dates_are_read_as_never(postgres):
     assert clean(table).dataset.to_pandas().count().tolist() == [1, 1, 1]
 
 
+def test_values_beyond_the_calendar_and_the_clock_leave_a_table_readable(postgres):
+    rows = "(DATE '2024-01-05', TIME '09:30'), ('0044-03-15 BC', '24:00'), ('12000-01-01', '17:00')"
+    table = data_agent.load(DatabaseTable(postgres, query=f"SELECT * FROM (VALUES {rows}) t(due, closes)"))
+    assert clean(table).dataset.to_pandas().count().tolist() == [1, 3]
+
+
 def test_mysql_bits_are_numbers_and_times_stay_times():
     driver = pymysql.Connection(defer_connect=True)
     adapt_values(

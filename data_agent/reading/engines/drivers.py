@@ -1,14 +1,17 @@
 """The values that a database driver would refuse, or give in a form that misleads."""
 
-from datetime import UTC, date, datetime
+import re
+from datetime import UTC, date, datetime, time
 from typing import Any
+
+_TOO_LATE = re.compile(rb"infinity|24:00|\d{5}")
 
 
 def adapt_values(connection: Any) -> None:
     """For one SQLAlchemy connection."""
     driver = connection.connection.driver_connection
     if connection.dialect.driver == "psycopg":
-        _allow_infinity(driver.adapters)
+        _allow_extremes(driver.adapters)
     elif connection.dialect.driver == "pymysql":
         from pymysql.constants import FIELD_TYPE
 
@@ -20,29 +23,33 @@ def _bits(value: bytes | str) -> int:
     return int.from_bytes(value if isinstance(value, bytes) else value.encode("latin-1"))
 
 
-def _allow_infinity(adapters: Any) -> None:
-    """PostgreSQL's infinite dates become the ends of the calendar, which cleaning reads as "never"."""
+def _allow_extremes(adapters: Any) -> None:
+    """Dates beyond Python's calendar, such as infinity, become its ends, which are read as "never"."""
     from psycopg.pq import Format
 
     ends = {
         "date": (date.min, date.max),
         "timestamp": (datetime.min, datetime(9999, 12, 31)),
         "timestamptz": (datetime.min.replace(tzinfo=UTC), datetime(9999, 12, 31, tzinfo=UTC)),
+        "time": (time.min, time.max),  # a day may end at 24:00
     }
     for name, (first, last) in ends.items():
         usual = adapters.get_loader(adapters.types[name].oid, Format.TEXT)
-        adapters.register_loader(name, _loader(usual, {b"-infinity": first, b"infinity": last}))
+        adapters.register_loader(name, _loader(usual, first, last))
 
 
-def _loader(usual: Any, special: dict[bytes, date]) -> Any:
+def _loader(usual: Any, first: object, last: object) -> Any:
     from psycopg.adapt import Loader
 
-    class InfinityLoader(Loader):
+    class BoundedLoader(Loader):
         def __init__(self, oid: int, context: Any = None) -> None:
             super().__init__(oid, context)
             self._usual = usual(oid, context)  # compiled, and so not to be subclassed
 
         def load(self, data: Any) -> Any:
-            return special.get(bytes(data)) or self._usual.load(data)
+            text = bytes(data)
+            if text == b"-infinity" or text.endswith(b" BC"):
+                return first
+            return last if _TOO_LATE.match(text) else self._usual.load(data)
 
-    return InfinityLoader
+    return BoundedLoader
