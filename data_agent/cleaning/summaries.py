@@ -85,8 +85,8 @@ def gaps_table(cleaned: Cleaned, quality: Quality, language: Language) -> Table:
     return _table("gaps", ["column", "missing", "share"], rows, language)
 
 
-def log_table(cleaned: Cleaned, language: Language) -> Table:
-    log, length = change_log(cleaned, language, _LOG_LINES), log_length(cleaned)
+def log_table(cleaned: Cleaned, language: Language, limit: int | None = _LOG_LINES) -> Table:
+    log, length = change_log(cleaned, language, limit), log_length(cleaned)
     return make_table(
         log,
         title=say("cleaning.title_log", language),

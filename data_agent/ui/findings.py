@@ -1,8 +1,12 @@
 """Findings as cards, each of which opens the step and the rows behind it."""
 
+from dataclasses import replace
+
 import streamlit as st
 
 from data_agent.agent.analysis import Analysis
+from data_agent.cleaning.clean import cleaning_of
+from data_agent.cleaning.summaries import log_table
 from data_agent.core.chart import Chart
 from data_agent.core.results import Finding
 from data_agent.language.text import capitalised
@@ -81,3 +85,14 @@ def show_behind(analysis: Analysis, finding: Finding, key: str) -> None:
         grids.show_table(finding.evidence, f"{key}_evidence")
     if finding.rows is not None and (dataset := analysis.dataset(finding.step)):
         grids.show_rows(dataset, Query.model_validate(finding.rows), analysis.turn.language, f"{key}_rows")
+    elif finding.kind == "quality" and "change" in finding.facts:
+        _show_changes(analysis, finding, f"{key}_log")
+
+
+def _show_changes(analysis: Analysis, finding: Finding, key: str) -> None:
+    """What cleaning removed or rewrote is no longer in the table, so the log stands for its rows."""
+    dataset, language = analysis.dataset(finding.step), analysis.turn.language
+    if cleaned := cleaning_of(dataset) if dataset else None:
+        changes = tuple(change for change in cleaned.changes if change.action == finding.facts["change"])
+        part = replace(cleaned, changes=changes)
+        grids.show_table(log_table(part, language), key, whole=lambda: log_table(part, language, None))

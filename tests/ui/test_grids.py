@@ -1,12 +1,12 @@
 import pandas as pd
 import pytest
 
-from data_agent import load
+from data_agent import analyze, load
 from data_agent.cleaning.export import to_xlsx
 from data_agent.reading.formats.files import Upload
 from data_agent.tables.query.spec import Query
 from data_agent.tables.roles import make_dataset
-from data_agent.ui import grids
+from data_agent.ui import findings, grids
 from data_agent.ui.grids import _number_format
 
 
@@ -29,6 +29,21 @@ def test_a_download_holds_every_row_behind_a_figure(monkeypatch):
     monkeypatch.setattr(grids, "t", lambda key, **_: key)
     grids.show_rows(make_dataset(pd.DataFrame({"units": range(1500)}), "sales"), Query(), "en", "rows")
     assert offered["CSV"]().count(b"\n") == 1501
+
+
+def test_a_finding_about_cleaning_opens_its_own_lines_of_the_log(monkeypatch):
+    offered = {}
+    monkeypatch.setattr(grids, "download", lambda label, content, *_, **__: offered.update({label: content}))
+    monkeypatch.setattr(findings, "show_steps", lambda _: None)
+    cities = ["Oslo"] * 1300 + ["oslo"] * 1200
+    orders = pd.DataFrame({"order_id": [*range(2499), 2498], "city": cities, "revenue": 5})
+    analysis = analyze(orders, "Analyze this data")
+    lines = {}
+    for finding in analysis.findings:
+        if finding.kind == "quality":
+            findings.show_behind(analysis, finding, "key")
+            lines[finding.facts["change"]] = offered["CSV"]().count(b"\n") - 1
+    assert lines == {"merge_spellings": 1200, "drop_repeat": 1}
 
 
 @pytest.mark.parametrize(
