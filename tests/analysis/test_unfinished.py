@@ -55,3 +55,10 @@ def test_a_dip_that_comes_every_year_is_a_whole_period():
 def test_five_weekly_totals_are_not_set_against_four():
     table = totals("2024-01-01", "2024-08-11", "W")
     assert "5–11 Aug 2024" in data_agent.analyze(table, "why did revenue change?").answer
+
+
+def test_a_small_shortfall_in_the_month_now_running_is_no_fall():
+    months = pd.period_range(end=pd.Timestamp.now(), periods=12, freq="M").start_time
+    table = pd.DataFrame({"date": months, "revenue": [*range(1000, 1110, 10), 880]})
+    answer = data_agent.analyze(table, "why did revenue change?").answer
+    assert answer.startswith("Revenue rose 0.9%") and "80.0% of the period before" in answer

@@ -8,7 +8,7 @@ from data_agent.tables.dataset import Dataset
 from data_agent.tables.query.evaluate import aggregate
 from data_agent.tables.query.spec import Group, Measure, Query
 from data_agent.tables.roles import ranked_measures, segments
-from data_agent.tables.time.dates import floor
+from data_agent.tables.time.dates import floor, shift
 from data_agent.tables.time.timeline import Timeline, days_with_rows, timeline
 
 _OF_TOTALS = ("week", "month", "quarter")
@@ -71,11 +71,14 @@ def _short_everywhere(dataset: Dataset, date: str, line: Timeline) -> float | No
     if len(whole) < _FEWEST_PERIODS or (whole <= 0).any() or whole.index[-1] != floor(line.last, line.grain):
         return None
     dips = whole / whole.rolling(_RECENT, min_periods=1).min().shift()
+    share, start = float(whole.iloc[-1] / whole.iloc[-2]), whole.index[-1]
+    if start <= pd.Timestamp.now() < shift(start, line.grain, 1) and dips.iloc[-1] < 1:
+        return share  # the period is still running, so a small shortfall is enough
     if dips.iloc[-1] >= min(_SHORT, _BEYOND_ANY_DIP * dips.iloc[:-1].min()):
         return None
     for column in segments(dataset)[:3]:
         cells = totals(Group(column=column.name)).set_index(column.name)
-        before, now = (cells.loc[cells[_TIME] == start, _TOTAL] for start in whole.index[-2:])
+        before, now = (cells.loc[cells[_TIME] == at, _TOTAL] for at in whole.index[-2:])
         if (now / before[before >= _SIZEABLE * before.sum()] > _BEYOND_ANY_DIP).any():
             return None
-    return float(whole.iloc[-1] / whole.iloc[-2])
+    return share
