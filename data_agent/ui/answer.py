@@ -125,7 +125,8 @@ def _evidence(analysis: Analysis, has_findings: bool) -> None:
     overview = analysis.material.overview_charts if has_findings else []
     told = [*drawn, *(chart for chart in overview if any(repeats(chart, one, True) for one in drawn))]
     charts = [(number, chart) for number, chart in enumerate(analysis.charts) if chart not in told]
-    leading = 0 if drawn else _OPEN_CHARTS
+    is_early = analysis.state == "running" and not analysis.answering
+    leading = 0 if drawn else 1 if is_early else _OPEN_CHARTS  # one leaves the steps and Stop in view
     for number, chart in charts[:leading]:
         show_chart(chart, analysis, f"chart_{turn_id}_{number}")
     table = analysis.table

@@ -75,13 +75,13 @@ def _folded(analysis: Analysis) -> None:
             answer.show(analysis.id)
 
 
-def _progress(analysis: Analysis) -> tuple[str, bool, int]:
+def _progress(analysis: Analysis) -> tuple[str, bool, int, bool]:
     """When this changes, there is more of the answer to draw."""
-    return analysis.state, analysis.queued, len(analysis.answering)
+    return analysis.state, analysis.queued, len(analysis.answering), bool(analysis.charts)
 
 
 @st.fragment(run_every=_POLL_SECONDS)
-def _follow(turn_id: str, drawn: tuple[str, bool, int]) -> None:
+def _follow(turn_id: str, drawn: tuple[str, bool, int, bool]) -> None:
     """Redraw the steps until the run has more to show, ends or needs the user."""
     analysis = session.current().turn(turn_id)
     if _progress(analysis) != drawn:

@@ -184,6 +184,21 @@ def test_a_question_typed_during_a_run_shows_as_queued(own_server, visit):
     expect(page.get_by_text("Queued")).to_be_visible()
 
 
+def test_a_first_chart_shows_while_findings_are_still_sought(own_server, visit):
+    prelude = """
+import threading, time, data_agent.tools.generate_visualization as charts
+import data_agent.analysis.findings as findings
+findings.choose_scope = lambda *_: threading.Event().wait()
+overview = charts.overview
+charts.overview = lambda *arguments: time.sleep(2) or overview(*arguments)  # after the page's first drawing
+"""
+    page = visit(own_server.start(prelude).url)
+    upload(page, orders(5))
+    ask(page, REPORT)
+    expect(page.locator(".main-svg .js-line")).to_have_count(1)
+    expect(page.locator("button", has_text="stop_circle")).to_be_in_viewport()
+
+
 def test_a_choice_of_no_model_holds_over_a_reload(own_server, visit):
     # The server's own address stands in for a provider's, since nothing is asked.
     settings = {"DATA_AGENT_MODEL": "theirs", "OPENAI_BASE_URL": f"{own_server.url}/v1"}
