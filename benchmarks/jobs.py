@@ -36,6 +36,7 @@ def time_tools(path: Path, names: Mapping[str, str]) -> Results:
         "regression": {"target": revenue},
         "difference": {"columns": [revenue], "by": [region]},
         "concentration": {"columns": [revenue], "by": [product]},
+        "gap": {"columns": [revenue], "arm": region, "sides": _labels(chat, region)[:2]},
     }
     for kind in get_args(AnalysisKind):
         results[kind] = _time_tool(chat, "statistical_analysis", analysis=kind, **needed.get(kind, {}))
@@ -56,9 +57,13 @@ def time_formats(files: Mapping[str, Path]) -> Results:
     }
 
 
+def _labels(chat: data_agent.Conversation, column: str) -> list[Any]:
+    table = next(iter(chat.sources.values()))
+    return table.frame.to_native()[column].dropna().unique().tolist()
+
+
 def _time_join(chat: data_agent.Conversation, key: str) -> Timing | str:
-    (name, table), *_ = chat.sources.items()
-    labels = table.frame.to_native()[key].dropna().unique().tolist()
+    name, labels = next(iter(chat.sources)), _labels(chat, key)
     (other,) = chat.add(pd.DataFrame({key: labels, "manager": [f"M{at}" for at in range(len(labels))]}))
     chat.use(name)
     timing = _time_plan(

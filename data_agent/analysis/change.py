@@ -5,22 +5,12 @@ from functools import partial
 
 import pandas as pd
 
-from data_agent.analysis.periods.breakdown import (
-    contribution_table,
-    parts_chart,
-    parts_sentence,
-    parts_table,
-    period_words,
-    segment_chart,
-    totals_table,
-    waterfall,
-)
+from data_agent.analysis.periods.breakdown import evidence, parts_sentence, stands_out, where_sentence
 from data_agent.analysis.periods.contributions import (
     Driver,
     PeriodComparison,
     cube_columns,
     price_volume_mix,
-    segment_of,
 )
 from data_agent.analysis.periods.review_periods import (
     change_spans,
@@ -36,13 +26,10 @@ from data_agent.analysis.wording.phrases import span_name
 from data_agent.core.errors import DataAgentError
 from data_agent.core.results import Finding, Outcome
 from data_agent.language import Language, join_sentences, say
-from data_agent.language.formats import format_share
 from data_agent.tables.dataset import Dataset
 from data_agent.tables.query.conditions import segment_filters
 from data_agent.tables.time.spans import TimeSpan
 from data_agent.tables.time.timeline import timeline
-
-_SWAMPED = 4  # a part this many times the net change shows only that larger moves cancel out
 
 
 def run(dataset: Dataset, request: AnalysisRequest, language: Language) -> Outcome:
@@ -65,33 +52,23 @@ def _study(metric: StudiedMetric, request: AnalysisRequest) -> Outcome:
         empty = now if math.isnan(comparison.after) else then
         raise DataAgentError("change.no_values", name=metric.name, span=span_name(empty, language))
 
-    way, words = direction(comparison.change), period_words(comparison)
+    way, words = direction(comparison.change), comparison.words
     headline = metric.say("change.moved", **words)
     if request.expected and request.expected != way:
         headline = metric.say(f"change.not_{request.expected}", **words)
     # Where the question's premise is false, the segment that did move that way is what the asker saw.
     driver = comparison.outlier({"up": 1, "down": -1}[request.expected or ("up" if way == "up" else "down")])
-    where = _where(comparison, driver)
+    where = where_sentence(comparison, driver)
     parts = price_volume_mix(comparison)
     made_of = parts_sentence(comparison, parts)
     story = [made_of, where] if by_parts else [where, made_of]
     answer = join_sentences([headline, *story, _same_last_year(comparison), _one_day(comparison)], language)
 
-    stands_out = driver is not None and _stands_out(comparison, driver)
-    lead = tuple(asked[:2]) or (tuple(driver.segment) if driver and stands_out else comparison.columns[:1])
-    groupings = list(dict.fromkeys(filter(None, [lead, *((name,) for name in comparison.columns)])))
-    tables = [contribution_table(comparison, columns) for columns in groupings]
-    charts = [segment_chart(comparison, lead)] if lead else []
-    if parts:
-        at = 0 if by_parts else len(tables)
-        tables.insert(at, parts_table(comparison, parts))
-        charts.insert(at, parts_chart(comparison, parts))
-    tables.append(totals_table(comparison))
-    charts = charts or [
-        waterfall(comparison, headline, {say("change.change", language): comparison.change}, [])
-    ]
+    is_marked = driver is not None and stands_out(comparison, driver)
+    lead = tuple(asked[:2]) or (tuple(driver.segment) if driver and is_marked else comparison.columns[:1])
+    tables, charts = evidence(comparison, lead, parts, headline, by_parts)
 
-    segment = dict(driver.segment) if driver and stands_out else {}
+    segment = dict(driver.segment) if driver and is_marked else {}
     facts = {"direction": way, "before": comparison.before, "after": comparison.after}
     facts |= {
         "change": comparison.change,
@@ -109,7 +86,7 @@ def _study(metric: StudiedMetric, request: AnalysisRequest) -> Outcome:
         chart=charts[0],
         evidence=tables[0],
         method=method,
-        recommendation=_advice(comparison, driver) if driver and stands_out else "",
+        recommendation=_advice(comparison, driver) if driver and is_marked else "",
         rows=rows_query([*segment_filters(segment), metric.during(now)]),
     )
     notes = like_span_notes(metric, now, then)
@@ -140,39 +117,6 @@ def _days(span: TimeSpan) -> float:
     return (span.end - span.start) / pd.Timedelta(days=1)
 
 
-def _stands_out(comparison: PeriodComparison, driver: Driver) -> bool:
-    return driver.contribution * driver.excess > 0 and abs(driver.excess) >= 0.25 * abs(comparison.change)
-
-
-def _where(comparison: PeriodComparison, driver: Driver | None) -> str:
-    if driver is None:
-        return ""
-    metric, language = comparison.metric, comparison.metric.language
-    if _stands_out(comparison, driver):
-        share = driver.contribution / comparison.change if comparison.change else -1
-        key = "against" if share < 0 else "more_than_all" if share > 1 + 1e-9 else "driver"
-        if abs(share) > _SWAMPED or not comparison.change:
-            key = "offsetting"
-        return metric.say(
-            f"change.{key}",
-            segment=metric.segment_name(driver.segment),
-            contribution=metric.signed(driver.contribution),
-            share=format_share(share),
-            **metric.pair(driver.before, driver.after),
-        )
-    column = comparison.columns[0]
-    table = comparison.by([column])
-    largest = metric.say(
-        "change.largest",
-        segment=metric.segment_name(segment_of([column], table.index[0])),
-        contribution=metric.signed(table["contribution"].iloc[0]),
-    )
-    *others, last = map(metric.called, comparison.columns[:3])
-    listed = say("common.list_comma", language).join(others)
-    columns = say("change.either", language, first=listed, last=last) if others else last
-    return metric.say("change.spread", columns=columns, largest=largest) if comparison.change else ""
-
-
 def _advice(comparison: PeriodComparison, driver: Driver) -> str:
     metric = comparison.metric
     segment = metric.segment_name(driver.segment)
@@ -189,7 +133,7 @@ def _same_last_year(comparison: PeriodComparison) -> str:
     earlier = PeriodComparison(metric, then, now)
     if (growth(earlier.before, earlier.after) or 0) / rate < 0.6:
         return ""
-    return metric.say("change.seasonal", **period_words(earlier))
+    return metric.say("change.seasonal", **earlier.words)
 
 
 def _one_day(comparison: PeriodComparison) -> str:

@@ -190,7 +190,7 @@ def _by_name(ranking: Ranking, finding: Finding) -> Finding:
 
 
 def _entity(ranking: Ranking) -> Entity | None:
-    return next((e for e in ranking.metric.dataset.card.entities if ranking.by in (e.key, e.label)), None)
+    return ranking.metric.dataset.card.entity_of(ranking.by)
 
 
 def _names(ranking: Ranking, count: int) -> list[str]:

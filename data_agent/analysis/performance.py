@@ -7,7 +7,6 @@ from functools import partial
 from data_agent.analysis.periods.breakdown import (
     contribution_table,
     parts_sentence,
-    period_words,
 )
 from data_agent.analysis.periods.contributions import (
     PeriodComparison,
@@ -66,7 +65,7 @@ def _study(metric: StudiedMetric, request: AnalysisRequest) -> Outcome:
     moved = movers(comparison)
     parts = parts_sentence(comparison, price_volume_mix(comparison))
     story = [summary.text, _against_whole(metric, now, then), parts, *(finding.text for finding in moved)]
-    what = metric.say("performance.what", **period_words(comparison))
+    what = metric.say("performance.what", **comparison.words)
     return Outcome(
         summary=what,
         understood_as=what,
@@ -84,7 +83,7 @@ def _study(metric: StudiedMetric, request: AnalysisRequest) -> Outcome:
 
 
 def period_summary(comparison: PeriodComparison, kpis: Sequence[Kpi]) -> Finding:
-    metric, words = comparison.metric, period_words(comparison)
+    metric, words = comparison.metric, comparison.words
     return Finding(
         kind="summary",
         title=metric.say("change.title", **words),
@@ -119,7 +118,7 @@ def _periods_chart(comparison: PeriodComparison) -> Chart:
         values = complete[span.holds(complete.index)]
         names = [describe_part("month", start.month, metric.language) for start in values.index]
         lines.append(plotted(values.set_axis(names), span_name(span, metric.language)))
-    title = metric.say("change.title", **period_words(comparison))
+    title = metric.say("change.title", **comparison.words)
     return metric.chart("line", title, lines, [metric.date], x_style="ordered")
 
 

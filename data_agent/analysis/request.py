@@ -14,7 +14,7 @@ AnalysisKind = Literal[
     "findings", "performance", "basic", "distribution", "outliers", "correlation", "regression",
     "difference", "trend", "seasonality", "anomalies", "forecast", "change", "concentration", "retention",
     "drivers", "experiment", "funnel", "budget", "durations", "survey", "themes", "segments", "prices",
-    "indicators",
+    "indicators", "gap",
 ]  # fmt: skip
 
 
@@ -60,7 +60,8 @@ class AnalysisRequest(Spec):
     intercept: bool = Field(True, description="False fits a regression through the origin.")
     test_share: float | None = Field(None, gt=0, lt=1, description="Rows held out to test a regression.")
     key: str | None = Field(None, description="The column naming each visitor, customer, symbol or place.")
-    arm: str | None = Field(None, description="The column that holds an experiment's arms.")
+    arm: str | None = Field(None, description="The column that holds an experiment's arms, or a gap's sides.")
+    sides: list[Value] = Field([], max_length=2, description="The label asked about, then any other.")
     control: Value | None = Field(None, description="The arm that the others are compared with.")
     steps: list[Value] = Field([], description="A funnel's stages in order, as labels of the one column.")
     unit: TimeUnit | None = Field(None, description="What durations are given in.")

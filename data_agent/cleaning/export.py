@@ -30,7 +30,7 @@ _ARROW_USES_EXPONENTS = 10**10
 # With no letter, a cell can call no function and reach no other cell or program: +44 20 7946 0000.
 # Nor can it with the word that puts an extension after a phone number.
 _FORMULA = r"^\s*[=@]|^[\t\r]|^\s*[+-]"
-_HARMLESS = r"^ *[+-][\d.,%() /-]*(\d ?(?i:ext\.? ?|x)\d+)?$"
+_HARMLESS = r"^ *[+-][\d.,%() /-]*(?:\d ?(?i:ext\.? ?|x)\d+)?$"
 
 
 def check_size(rows: int, file_format: str) -> None:

@@ -115,6 +115,9 @@ class Card(Spec):
     derived: dict[str, Formula] = {}  # by concept, row amounts that the file leaves out: quantity * price
     metrics: list[Metric] = []  # most important first
 
+    def entity_of(self, column: str) -> Entity | None:
+        return next((entity for entity in self.entities if column in (entity.key, entity.label)), None)
+
     def to_dict(self, language: Language = "en") -> dict[str, Any]:
         whole = self.model_dump(mode="json")
         metrics = [

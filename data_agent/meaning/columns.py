@@ -121,9 +121,7 @@ def time_unit(header: str) -> TimeUnit | None:
 
 
 def _labels(evidence: TableEvidence, column: Column) -> list[str]:
-    is_few = (column.role, column.type) == ("category", "text") and evidence.facts[
-        column.name
-    ].distinct <= _MOST_LABELS
+    is_few = column.is_text_category and evidence.facts[column.name].distinct <= _MOST_LABELS
     return evidence.labels(column.name) if is_few else []
 
 

@@ -15,11 +15,11 @@ from data_agent.meaning.names import many, same_in_both, worded
 from data_agent.meaning.queries import metric_query
 from data_agent.meaning.written import written_metric
 from data_agent.tables.backends.frames import compact
-from data_agent.tables.dataset import Column, Dataset, Nature, Role
+from data_agent.tables.column_roles import NATURES
+from data_agent.tables.dataset import Column, Dataset, Role
 from data_agent.tables.query.evaluate import run_query
 from data_agent.tables.roles import infer_columns
 
-_NATURES: dict[str, Nature] = {"sum": "flow", "mean": "level", "last": "balance", "increase": "counter"}
 _LONGEST_NAME = 60
 
 
@@ -102,7 +102,7 @@ def _columns(dataset: Dataset, corrections: Corrections, earlier: Corrections) -
         dataset.column(name)
         if fix.aggregate and fix.role not in (None, "measure"):
             raise DataAgentError("card.aggregate_needs_measure", name=name)
-        if role := _NATURES.get(fix.aggregate or "") or fix.role:
+        if role := NATURES.get(fix.aggregate) or fix.role:
             roles[name] = role
     redone = {*roles, *(name for name, fix in earlier.columns.items() if fix.role or fix.aggregate)}
     if not redone:
@@ -155,7 +155,7 @@ def _correct_metric(metric: Metric, card: Card, corrections: Corrections) -> Met
     if metric.key == ROW_COUNT and corrections.row and not card.counts:
         changes["name"] = worded("count_of", many=card.rows)
     fix = corrections.columns.get(metric.columns[0]) if len(metric.columns) == 1 else None
-    if fix and fix.good and metric.measures[0].function not in ("count", "distinct"):
+    if fix and fix.good and not metric.measures[0].is_count:
         changes["good"] = fix.good
     return metric.model_copy(update=changes) if changes else metric
 

@@ -29,7 +29,7 @@ def find_events(evidence: TableEvidence, columns: Columns) -> list[Happening]:
             found += _of_flag(evidence, card, *answers)
         elif column.role == "measure":
             found += _of_number(evidence, card, columns)
-        elif column.role == "category" and column.type == "text":
+        elif column.is_text_category:
             found += of_statuses(evidence, card)
     found = _without_outvoted(evidence, found)
     found.sort(key=lambda happening: (not happening.event.when, -happening.strength))

@@ -21,7 +21,7 @@ _NOT_PLURAL = ("ss", "us", "is", "os", "as", "ics")
 _NOT_TALLIED = ("eed", "ized", "ised", "scaled", "adjusted", "weighted", "predicted", "expected", "observed")
 _HTTP_STATUSES = [status.value for status in HTTPStatus]
 _Verdict = tuple[str | None, Nature]  # a measure's meaning and nature
-_NATURES: dict[str | None, Nature] = {"sum": "flow", "mean": "level", "last": "balance"}
+NATURES: dict[str | None, Nature] = {"sum": "flow", "mean": "level", "last": "balance", "increase": "counter"}
 
 
 def infer_column(
@@ -64,7 +64,7 @@ def is_money(column: Column) -> bool:
 
 
 def nature_of(concept: Concept) -> Nature:
-    return _NATURES.get(concept.aggregate, "level")
+    return NATURES.get(concept.aggregate, "level")
 
 
 def _is_currency(unit: str | None) -> bool:

@@ -26,18 +26,19 @@ _OF_VALUES = ("basic", "distribution", "outliers", "correlation", "regression", 
 # To these a period is one more filter. The others need the history around it.
 _TIMELESS = (
     *_OF_VALUES, "drivers", "experiment", "funnel", "survey", "themes", "segments", "prices", "indicators",
+    "gap",
 )  # fmt: skip
 _OVER_TIME = ("findings", "performance", "change", "trend", "seasonality", "anomalies", "forecast")
 _LISTED = 100
 
 
 class Arguments(AnalysisRequest):
-    """Analyse a table. `findings` searches for whatever stands out; `performance` reviews a period;
-    `basic` summarises columns; `difference` tests whether groups in `by` really differ; `change`
-    explains a rise or fall; `anomalies` finds unusual times and `outliers` unusual values; `drivers` ranks
-    what goes with an outcome; `experiment` judges an A/B test; `budget` gives variance against plan, or
-    money in and out; `durations` covers waiting times, targets and backlog; `survey` NPS, scales and multiple
-    choice; `themes` free text; `prices` return and risk by symbol; `indicators` ranks places by year.
+    """Analyse a table. `findings` seeks whatever stands out; `performance` reviews a period; `basic`
+    summarises columns; `difference` tests groups in `by`; `change` explains a rise or fall, and `gap` why
+    one group trails; `anomalies` finds unusual times, `outliers` unusual values; `drivers` ranks what goes
+    with an outcome; `experiment` judges an A/B test; `budget` gives variance against plan, or money in and
+    out; `durations` waiting times, targets and backlog; `survey` NPS, scales and multiple choice; `themes`
+    free text; `prices` return and risk by symbol; `indicators` ranks places by year.
     For `retention`, `columns` names the customer. Leave out what was not asked for."""
 
 
@@ -80,8 +81,17 @@ def run(args: AnalysisRequest, context: ToolContext) -> Outcome:
     parts += [f"{formula.name} = {formula.expression}" for formula in args.derive]
     understood_as = say("common.semicolon", language).join(filter(None, parts))
     findings = [within(_if_listable(finding, own), filters, args.derive) for finding in outcome.findings]
+    # The answer is read and forwarded on its own, so it says which rows it is about.
+    answer = outcome.answer
+    if scope and answer:
+        answer = say("statistics.scoped", language, scope=scope, answer=answer)
     return _with_lists_as_files(outcome, context).model_copy(
-        update={"understood_as": understood_as, "notes": notes + outcome.notes, "findings": findings}
+        update={
+            "answer": answer,
+            "understood_as": understood_as,
+            "notes": notes + outcome.notes,
+            "findings": findings,
+        }
     )
 
 

@@ -1,10 +1,12 @@
-"""Split the change between two periods into parts that add up to it exactly."""
+"""Split the difference between two periods or two groups into parts that add up to it exactly."""
 
 import math
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
+from typing import Any, ClassVar, Generic, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -16,7 +18,7 @@ from data_agent.tables.dataset import Dataset
 from data_agent.tables.output import plain
 from data_agent.tables.profile import profile, sample
 from data_agent.tables.query.conditions import Segment
-from data_agent.tables.query.spec import Group, Measure
+from data_agent.tables.query.spec import Condition, Group, Measure
 from data_agent.tables.roles import main_date, segments
 from data_agent.tables.time.spans import TimeSpan
 
@@ -27,6 +29,7 @@ _FEW_ROWS = 50_000  # so few that no combination of labels can be too many
 ORDERS = ("order", "invoice")
 _FEWEST_CERTAIN = 10
 SIDES = ("before", "after")
+Side = TypeVar("Side")
 
 
 def timeless_segments(dataset: Dataset) -> list[str]:
@@ -86,13 +89,28 @@ class Driver:
 
 
 @dataclass(frozen=True)
-class PeriodComparison:
-    """A metric in two periods, by the `columns` that might explain the change."""
+class TwoSides(ABC, Generic[Side]):
+    """A metric on two sets of rows, by the `columns` that might explain the difference."""
 
     metric: StudiedMetric
-    then: TimeSpan
-    now: TimeSpan
+    then: Side
+    now: Side
     columns: tuple[str, ...] = ()
+    area: ClassVar[str]  # its file under messages/
+
+    @abstractmethod
+    def test(self, side: Side) -> Condition: ...
+
+    @abstractmethod
+    def value(self, side: Side) -> float: ...
+
+    @property
+    @abstractmethod
+    def words(self) -> dict[str, str]:
+        """The sides' names as `then` and `now`, and their values as `before` and `after`."""
+
+    def say(self, key: str, /, **values: Any) -> str:
+        return self.metric.say(f"{self.area}.{key}", **values)
 
     def __post_init__(self) -> None:
         # A rate is never explained by a column that defines it: errors are all errors, before and after.
@@ -119,11 +137,11 @@ class PeriodComparison:
 
     @cached_property
     def before(self) -> float:
-        return self.metric.value(self.then)
+        return self.value(self.then)
 
     @cached_property
     def after(self) -> float:
-        return self.metric.value(self.now)
+        return self.value(self.now)
 
     @property
     def change(self) -> float:
@@ -138,8 +156,8 @@ class PeriodComparison:
         """A row per combination of labels, and a column such as "before rows" per side and measure."""
         named = [measure.model_copy(update={"name": f"__{name}"}) for name, measure in measures.items()]
         groups, parts = [Group(column=name) for name in columns], []
-        for side, span in zip(SIDES, (self.then, self.now), strict=True):
-            cells = measured(self.metric.dataset, groups, named, [self.metric.during(span)])
+        for side, rows in zip(SIDES, (self.then, self.now), strict=True):
+            cells = measured(self.metric.dataset, groups, named, [self.test(rows)])
             part = pd.DataFrame(
                 {at: cells[name].astype(object) for at, name in enumerate(columns)}, cells.index
             )
@@ -212,7 +230,21 @@ class PeriodComparison:
         return best.get(1)
 
 
-def price_volume_mix(comparison: PeriodComparison) -> dict[str, float]:
+class PeriodComparison(TwoSides[TimeSpan]):
+    area = "change"
+
+    def test(self, side: TimeSpan) -> Condition:
+        return self.metric.during(side)
+
+    def value(self, side: TimeSpan) -> float:
+        return self.metric.value(side)
+
+    @property
+    def words(self) -> dict[str, str]:
+        return self.metric.between(self.then, self.before, self.now, self.after)
+
+
+def price_volume_mix(comparison: TwoSides[Any]) -> dict[str, float]:
     """A total's change from the number of orders, units per order, the mix of items, and their prices.
 
     Each is taken in that order, with those before it already at their new values. With no quantity

@@ -4,7 +4,6 @@ import math
 
 from data_agent.analysis.periods.breakdown import (
     contribution_table,
-    period_words,
     segment_labels,
 )
 from data_agent.analysis.periods.contributions import (
@@ -74,7 +73,7 @@ def _mover_finding(comparison: PeriodComparison, driver: Driver, side: str) -> F
         weight=min(abs(driver.excess / (comparison.after or driver.excess)), 1),
         chart=metric.chart(
             "bar",
-            metric.say("change.chart", columns=by, **period_words(comparison)),
+            metric.say("change.chart", columns=by, **comparison.words),
             [Series(x=[*names], y=changes.tolist())],
             columns,
             y_label=say("change.change", language),

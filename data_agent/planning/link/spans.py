@@ -1,9 +1,9 @@
 """A Span is a stretch of the request with a meaning. `rewrite` joins spans into larger ones."""
 
-from collections.abc import Callable, Container, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import Any
+from typing import Any, Protocol
 
 # Patterns pass over these unless they ask for them.
 SOFT = frozenset({"filler", "aside", "of", "in", "is", "has", "all", "altogether"})
@@ -62,8 +62,7 @@ class Span:
         return [o.column for o in self.options if o.score >= self.options[0].score - CLOSE]
 
     def is_a(self, *names: str) -> bool:
-        """Names are "kind" or "kind.tag". "kind." is the kind with no tag."""
-        return self.kind in names or f"{self.kind}.{self.tag}" in names
+        return is_named(self.kind, self.tag, names)
 
 
 class Match(dict[str, Span]):
@@ -177,3 +176,20 @@ def rewrite(spans: list[Span], pattern: str, build: Build) -> None:
                 step = 0 if len(made) < size else 1
                 break
         at += step
+
+
+class Stretch(Protocol):
+    @property
+    def start(self) -> int: ...
+
+    @property
+    def end(self) -> int: ...
+
+
+def is_named(kind: str, tag: str, names: Container[str]) -> bool:
+    """Names are "kind" or "kind.tag". "kind." is the kind with no tag."""
+    return kind in names or f"{kind}.{tag}" in names
+
+
+def overlaps(stretch: Stretch, others: Iterable[Stretch]) -> bool:
+    return any(other.start < stretch.end and stretch.start < other.end for other in others)

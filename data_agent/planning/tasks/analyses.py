@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from data_agent.analysis.request import AnalysisRequest
+from data_agent.analysis.study.subjects import studied_metrics
 from data_agent.language import say
 from data_agent.planning.grammar.chart import Edge
 from data_agent.planning.grammar.selection import Amount
@@ -78,6 +80,8 @@ def read_analyses(
         if analysis.kind != "forecast" and base.get("period") and said.get("period"):
             said["period"] = in_the_same_year(Period(**said["period"]), Period(**base["period"]))
         fields = _settled(analysis, _overlaid(base, said), words)
+        if fields.get("expected") and _is_judged_low(fields, words):
+            fields["expected"] = "up" if fields["expected"] == "down" else "down"
         if source:  # what "dragged down" the slowest grower need not have made it fall
             fields.pop("expected", None)
         for_each = fields.pop("by")[0] if analysis.is_whole and fields["by"] else None
@@ -86,6 +90,15 @@ def read_analyses(
         args = {"analysis": analysis.kind, **as_json(fields)}
         calls.append(Call("statistical_analysis", args, for_each, source=source, says=says))
     return calls
+
+
+def _is_judged_low(fields: Fields, words: Words) -> bool:
+    """A waiting time that is "worse" or "slow" is higher."""
+    if words.dataset is no_table() or not any(is_word(span.text, "judging") for span in words.linked):
+        return False
+    request = AnalysisRequest(**as_json({key: fields.get(key) for key in ("columns", "metric", "rate_of")}))
+    is_known = set(request.columns) <= set(words.dataset.names)
+    return is_known and studied_metrics(words.dataset, request)[0].good == "low"
 
 
 def _commands(words: Words, analyses: list[KindRule]) -> list[Command]:
@@ -207,7 +220,9 @@ def _as_column(part: Edge, words: Words) -> Amount:
 def _counted(scope: Scope, labels: list[str], analysis: KindRule, words: Words) -> Fields:
     """With no figure named, "orders", "customers" and "cancellations" are how many there are."""
     table = facts_of(words.dataset)
-    things = [name for name in labels if table.entity_of(name) and words.dataset.column(name).role == "id"]
+    things = [
+        name for name in labels if table.card.entity_of(name) and words.dataset.column(name).role == "id"
+    ]
     if things and analysis.is_timed:
         return {"aggregate": "distinct", "columns": things[:1]} if len(labels) == 1 else {}
     if not (scope.events or (scope.names_rows and analysis.is_timed)):
@@ -265,6 +280,8 @@ def _settled(analysis: KindRule, fields: Fields, words: Words) -> Fields:
         labels = [name for name in labels if name != columns[0]]
     if kind == "difference":
         return _with_groups_to_compare(fields, bool(labels), words)
+    if kind == "gap":
+        return _with_sides(_grouped_by(fields, labels), words)
     if kind in ("regression", "drivers") and not fields.get("rate_of"):
         # Where no order is implied, the more important measure is the one explained.
         ranked = (column.name for column in ranked_measures(dataset) if column.name in columns)
@@ -290,6 +307,21 @@ def _is_flag(name: str, words: Words) -> bool:
 def _grouped_by(fields: Fields, names: list[str]) -> Fields:
     columns = [name for name in fields["columns"] if name not in names]
     return {**fields, "columns": columns, "by": list(dict.fromkeys([*fields["by"], *names]))}
+
+
+def _with_sides(fields: Fields, words: Words) -> Fields:
+    """Two labels of one column are the sides, or else the first label named. Others narrow the rows."""
+    labels = {span.column: None for span in words.linked if span.kind == "value"}
+    tests = [t for t in fields["filters"] if t.get("op", "in") == "in" and not t.get("negate")]
+    named = {name: t.get("values") or [t["value"]] for name in labels for t in tests if t["column"] == name}
+    column = fields.get("arm") or max(named, key=lambda name: len(named[name]), default="")
+    said = named.get(column, [])
+    sides = [*said, *fields.get("sides", [])[len(said) :]]
+    if not 0 < len(set(sides)) == len(sides) <= 2:
+        raise words.unclear("which_groups")
+    filters = [test for test in fields["filters"] if test.get("column") != column]
+    by = [name for name in fields["by"] if name != column]
+    return {**fields, "arm": column, "sides": sides, "filters": filters, "by": by}
 
 
 def _with_groups_to_compare(fields: Fields, names_a_category: bool, words: Words) -> Fields:

@@ -156,8 +156,7 @@ def difference(words: Words) -> Fields:
     if days and date and {span.tag for span in days} <= _WEEK_PARTS:
         words.drop(*days)
         fields |= {"by": [date.name], "part": "weekend"}
-    # "Online vs Store" and "Online than Store" name the two groups, as "Online and Store" does.
-    words.spans = [replace(s, kind="and", other=None) if s.is_a("versus", "than") else s for s in words.spans]
+    _list_the_compared(words)
     if not words.has("number"):
         words.take("between")
     return fields
@@ -239,6 +238,19 @@ def change(words: Words) -> Fields:
         main = main_measure(words.dataset)
         words.drop(*(span for span in words.find("column", "table") if not main or span.column != main.name))
     return {"expected": expected, "method": "price_volume_mix" if by_parts else None}
+
+
+def gap(words: Words) -> Fields:
+    expected = take_directions(words)
+    ranks = {{"high": "up", "low": "down"}.get(span.tag) for span in words.take("most", "adjective")}
+    words.take("difference", "between", "contrast")
+    _list_the_compared(words)
+    return {"expected": expected or next(iter(ranks), None)}
+
+
+def _list_the_compared(words: Words) -> None:
+    """ "Online vs Store" and "Online than Store" name the two groups, as "Online and Store" does."""
+    words.spans = [replace(s, kind="and", other=None) if s.is_a("versus", "than") else s for s in words.spans]
 
 
 def concentration(words: Words) -> Fields:

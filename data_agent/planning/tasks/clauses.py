@@ -7,9 +7,9 @@ from functools import cached_property
 from data_agent.language import Language
 from data_agent.language.text import HAN
 from data_agent.planning.link import Span
-from data_agent.planning.link.spans import SOFT
+from data_agent.planning.link.spans import SOFT, overlaps
 from data_agent.planning.tasks.phrases import holds, is_word, keywords, section
-from data_agent.planning.tasks.words import DATA, Words, is_one_of, link_words, names_data, overlaps
+from data_agent.planning.tasks.words import DATA, Words, is_one_of, link_words, names_data
 from data_agent.tables.dataset import Dataset
 
 _LINKING_CUES = ("do", "then", "if", "afterwards")
@@ -66,7 +66,7 @@ class Clause:
 
     @property
     def refers_back(self) -> bool:
-        return self.words(()).has("it")
+        return self.words(()).has("it", "again.that")
 
     @property
     def goes_on(self) -> bool:

@@ -4,12 +4,13 @@ from pathlib import PurePath
 from typing import Any
 
 from data_agent.language import join_words, say
+from data_agent.planning.link.spans import overlaps
 from data_agent.planning.link.text import fold
 from data_agent.planning.tasks.calls import Call, call
 from data_agent.planning.tasks.clauses import Clause
 from data_agent.planning.tasks.draft import PlanDraft
 from data_agent.planning.tasks.phrases import keywords
-from data_agent.planning.tasks.words import Words, is_one_of, is_soft, overlaps
+from data_agent.planning.tasks.words import Words, is_one_of, is_soft
 from data_agent.reading.reshape.unpivot import period_columns
 from data_agent.tables.dataset import Dataset
 

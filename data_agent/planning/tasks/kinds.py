@@ -55,9 +55,10 @@ _DECLARED = (
         splits_by_labels=True,
         continues=True,
     ),
+    KindRule("gap", ("why", "drives"), options.gap, "figure", splits_by_labels=True, continues=True),
     _over_time("trend", ("trend", "rising", "how", "difference"), options.trend, continues=True),
     _over_time("seasonality", ("seasonality",), options.seasonality, periods=0, continues=True),
-    _over_time("anomalies", ("anomalies", "outliers", "weird"), options.anomalies),
+    _over_time("anomalies", ("anomalies", "outliers", "weird"), options.anomalies, continues=True),
     _over_time("forecast", ("forecast", "predict"), options.forecast, continues=True),
     KindRule("concentration", ("concentration",), options.concentration, "figure", splits_by_labels=True),
     KindRule(

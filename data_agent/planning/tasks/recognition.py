@@ -1,5 +1,6 @@
 """Which analyses a clause could be asking for, by name or in everyday words."""
 
+from collections import Counter
 from collections.abc import Callable
 
 from data_agent.analysis.layouts.experiments import find_arm
@@ -8,7 +9,7 @@ from data_agent.analysis.study.subjects import usual_date
 from data_agent.planning.grammar.table import facts_of
 from data_agent.planning.scope import outcome_columns
 from data_agent.planning.tasks.clauses import Clause
-from data_agent.planning.tasks.phrases import holds
+from data_agent.planning.tasks.phrases import holds, is_word
 from data_agent.planning.tasks.words import is_soft, no_table
 
 # Those that can be asked for together: "the trend and seasonality of revenue".
@@ -44,6 +45,7 @@ def analysis_choices(clause: Clause, implied: bool = True) -> list[list[str]]:
         "prices": _is_about_prices(clause),
         "indicators": "indicators" in cues and _is_by_year(clause),
         **{kind: kind in cues for kind in _OF_A_FIELD},
+        "gap": cues & {"why", "drives"} and _is_about_a_gap(clause),
         "change": cues & {"why", "price_volume", "drives"} and _is_about_a_move(clause),
         "drivers": (cues & {"why", "drives", "risk"} and not clause.has("why.bridge"))
         or ("predict" in cues and clause.has("ask.who")),
@@ -51,7 +53,9 @@ def analysis_choices(clause: Clause, implied: bool = True) -> list[list[str]]:
         "forecast": cues & {"forecast", "predict"} or _looks_ahead(clause),
     }
     choices = [*([kind] for kind, holds in named.items() if holds), *filter(None, [_listed(clause)])]
-    if named["change"]:  # what goes with a level is no answer to why it moved
+    if named["gap"]:  # no change over time says why one group trails another
+        choices = [kinds for kinds in choices if kinds not in (["change"], ["drivers"])]
+    elif named["change"]:  # what goes with a level is no answer to why it moved
         choices = [kinds for kinds in choices if kinds != ["drivers"]]
     return choices or ([[kind] for kind in _implied(clause)[:1]] if implied else [])
 
@@ -97,6 +101,23 @@ def _is_about_prices(clause: Clause) -> bool:
 def _is_by_year(clause: Clause) -> bool:
     date = usual_date(clause.dataset) if _has_table(clause) else None
     return date is not None and date.type != "datetime"
+
+
+def _is_about_a_gap(clause: Clause) -> bool:
+    """ "Why is North lower than East" is, and "why is North so low". "Why did North fall" is not."""
+    if not _has_table(clause):
+        return False
+    words = clause.words(("why", "drives"), "change")
+    labels = Counter(span.column for span in words.find("value") if not span.weak)
+    ways = words.find("up", "down", "compare", "degree", "most", "adjective")
+    if words.has("growth", "prior") or any(
+        s.kind == "keyword" and not is_word(s.text, "standing") for s in ways
+    ):
+        return False
+    if 2 in labels.values():
+        return bool(ways) or words.has("difference", "than", "versus") or holds(clause.text, "standing")
+    is_an_outcome = labels.keys() <= outcome_columns(clause.dataset)
+    return bool(labels and ways) and not (is_an_outcome or words.has("period", "number", "than"))
 
 
 def _is_about_a_move(clause: Clause) -> bool:

@@ -21,7 +21,7 @@ from data_agent.planning.tasks.offers import offers
 from data_agent.planning.tasks.phrases import holds
 from data_agent.planning.tasks.recognition import named_analyses
 from data_agent.planning.tasks.verbs import Verb, verbs_for
-from data_agent.planning.tasks.words import Unclear, is_one_of, no_table
+from data_agent.planning.tasks.words import Unclear, is_one_of, link_words, no_table
 
 MOST_CLAUSES = 12
 _FRAMING = frozenset({"correlation", "overview", "analyze", "how", "basic"})
@@ -106,7 +106,8 @@ def _candidates(clause: Clause, draft: PlanDraft) -> list[tuple[Verb, Clause]]:
     may_be_data = clause.cue_may_be_data and (len(clause.cues) == 1 or least > 0)
     if may_be_data or not any(verb.insists for verb in verbs):
         names_a_figure = len(clause.cues) == 1 and all(verb.gives_way for verb in verbs)
-        if (names_a_figure and clause.unexplained() <= least) or may_be_data or _asks_for_a_figure(clause):
+        is_a_question = _asks_for_a_figure(clause) or _compares_the_last_figure(clause, draft)
+        if (names_a_figure and clause.unexplained() <= least) or may_be_data or is_a_question:
             ranked = [_QUESTION, *verbs]
         else:
             ranked = [*verbs, _QUESTION]
@@ -134,6 +135,14 @@ def _asks_for_a_figure(clause: Clause) -> bool:
         not clause.cues and clause.has("period") and clause.has("versus")
     )
     return clause.cues <= _FRAMING and (is_drawn or is_computed)
+
+
+def _compares_the_last_figure(clause: Clause, draft: PlanDraft) -> bool:
+    """After a figure, "how does that compare with 2023" is no review of the whole of 2023."""
+    if not (any("query" in made.args for made in draft.earlier[-1:]) and clause.cues <= _FRAMING):
+        return False
+    plain = link_words(clause.text, clause.dataset, clause.terms, {}).words
+    return any(word.is_a("versus", "contrast", "than") for word in plain)
 
 
 def _with_offers(unclear: Unclear, verb: Verb, clause: Clause, draft: PlanDraft) -> Clarification:

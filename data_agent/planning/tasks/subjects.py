@@ -154,6 +154,9 @@ def _selection_of(request: AnalysisRequest, dataset: Dataset, language: Language
     when = request.date or (date and date.name)
     where = [Where((item,), tuple(request.derive)) for item in request.filters]
     groups = [Group(column=name, part=request.part if name == when else None) for name in request.by]
+    if request.arm and request.sides:
+        where.append(Where.one_of(request.arm, request.sides))
+        groups.insert(0, Group(column=request.arm))
     if when and request.period and request.analysis != "forecast":
         where.append(Where.of(when, "during", period=request.period))
     if date and date.type == "datetime" and when and request.analysis == "trend":

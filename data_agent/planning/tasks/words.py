@@ -16,7 +16,7 @@ from data_agent.planning.grammar.table import facts_of
 from data_agent.planning.link import Lattice, Span, link
 from data_agent.planning.link.calendars import only_for_questions
 from data_agent.planning.link.lexicon import is_small
-from data_agent.planning.link.spans import SOFT
+from data_agent.planning.link.spans import SOFT, overlaps
 from data_agent.planning.link.text import fold
 from data_agent.planning.parse import MOST_CHOICES, explain
 from data_agent.planning.scope import Scope, read_scope
@@ -80,10 +80,6 @@ def is_one_of(span: Span, *names: str) -> bool:
     if span.kind == "keyword":
         return span.tag in names or span.tag.partition(".")[0] in names
     return span.is_a(*names)
-
-
-def overlaps(span: Span, others: Iterable[Span]) -> bool:
-    return any(other.start < span.end and span.start < other.end for other in others)
 
 
 def is_soft(span: Span) -> bool:
