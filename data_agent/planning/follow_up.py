@@ -1,4 +1,4 @@
-"""A follow-up patches the last Selection. Each way of doing so competes with reading it as a new question."""
+"""A request that does not stand alone patches the last Selection, in ways that compete with a new reading."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -11,7 +11,8 @@ from data_agent.planning.grammar.traits import said_after
 from data_agent.planning.link.labels import label_index
 from data_agent.planning.lower import among
 from data_agent.tables.query.conditions import tested_columns
-from data_agent.tables.query.spec import Condition
+from data_agent.tables.query.spec import Condition, Group
+from data_agent.tables.time.periods import Period
 from data_agent.tables.time.timeline import timeline
 
 _MARKS = ("again", "only", "not.exclude")
@@ -22,16 +23,16 @@ def beginnings(draft: Draft, previous: Selection | None) -> Iterator[Draft]:
     if previous is None:
         yield draft
         return
-    traits, stands_alone = _traits(draft)
+    traits, may_be_new = _traits(draft)
     afresh = draft.but(
         *(f"new:{trait}" for trait in traits),
-        prior=0 if stands_alone else -3 - 3 * ("again.instead" in traits),
+        prior=0 if may_be_new else -3 - 3 * ("again.instead" in traits),
     )
     # "Of those" is never about the whole table.
     those = (word for word in draft.chart.context.asking[:1] if word.is_a("again.those") and previous.where)
     yield replace(afresh, evidence=afresh.evidence + Evidence(doubts=tuple((word, "") for word in those)))
-    following = replace(draft, follows=previous).but(
-        *(f"follow:{trait}" for trait in traits), prior=-2.5 if stands_alone else 0
+    following = replace(_compared_with_the_last(draft, previous), follows=previous).but(
+        *(f"follow:{trait}" for trait in traits), prior=-1.0 * may_be_new
     )
     yield from _with_test_changed(following, previous)
     yield from _with_column_changed(following, previous)
@@ -40,6 +41,28 @@ def beginnings(draft: Draft, previous: Selection | None) -> Iterator[Draft]:
     for with_rows in _with_earlier_rows(following, previous):
         for with_amounts in _with_earlier_amounts(with_rows, previous, traits):
             yield from _with_earlier_shape(with_amounts, with_amounts.follows or previous, traits)
+
+
+def _compared_with_the_last(draft: Draft, previous: Selection) -> Draft:
+    """After "March 2024", the "last month" of "compare with last month" is February 2024."""
+    table = draft.chart.table
+    dated = next((w for w in previous.where if w.periods and table.is_date(w.column or "")), None)
+    if dated is None or not draft.chart.context.has("versus", "contrast", "than"):
+        return draft
+    span = timeline(table.dataset, str(dated.column)).resolve(dated.periods[0])
+
+    def counted_from_it(where: Any) -> Any:
+        period = where.periods[0] if isinstance(where, Where) and len(where.periods) == 1 else None
+        if period is None or not period.unit or period != Period(unit=period.unit, anchor="last"):
+            return where
+        return Where.of(UNDATED, "during", period=span.moved(period.unit, -1).as_period())
+
+    moved = {id(part): replace(part, value=counted_from_it(part.value)) for part in draft.parts}
+    return replace(
+        draft.but(where=tuple(map(counted_from_it, draft.selection.where))),
+        parts=[*moved.values()],
+        unused=tuple(moved[id(part)] for part in draft.unused),
+    )
 
 
 def _with_test_changed(draft: Draft, previous: Selection) -> Iterator[Draft]:
@@ -77,6 +100,7 @@ def _with_column_changed(draft: Draft, previous: Selection) -> Iterator[Draft]:
 
 
 def _traits(draft: Draft) -> tuple[list[str], bool]:
+    """What the ranker weighs, and whether the request could as well be a new one."""
     context, said = draft.chart.context, draft.selection
     opens = context.asking[0] if context.asking else None
     marks = [f"{word.kind}.{word.tag}" for word in context.asking if word.is_a(*_MARKS)]
@@ -84,22 +108,10 @@ def _traits(draft: Draft) -> tuple[list[str], bool]:
     marks += ["it"] * any(edge.is_a("again.it") for edge in draft.chart.edges)
     asks = "terse" not in draft.signs
     has_subject = bool(said.amounts or said.shown or draft.said("mention.rows", "key"))
-    subjects = draft.said("amount", "count", "shown", "mention.rows", "key")
-    # "How much did we take?" leaves out what it is about, as a follow-up does.
-    is_named = not subjects or any(part.head.how not in ("verb", "broader") for part in subjects)
-    is_whole = (
-        has_subject
-        and (is_named or bool(said.where or said.groups))
-        and (asks or bool(said.groups or draft.cues("most", "top")))
-    ) or (asks and bool(said.groups and draft.cues("most")))
     slots = f"{int(has_subject)}{int(bool(said.groups))}{int(bool(said.where))}{int(asks)}"
-    strong = [
-        mark
-        for mark in marks
-        if mark not in ("it", "not.exclude") and not (mark == "again.particle" and asks)
-    ]
-    traits = ["any", f"slots:{slots}", f"slots:{slots}:{bool(strong)}", *dict.fromkeys(marks)]
-    return traits, (is_whole or (has_subject and bool(said.where) and not marks)) and not strong
+    is_marked = bool(set(marks) - {"it", "not.exclude", *["again.particle"] * asks})
+    traits = ["any", f"slots:{slots}", f"slots:{slots}:{is_marked}", *dict.fromkeys(marks)]
+    return traits, has_subject and bool(said.where or said.groups) and not is_marked
 
 
 def _with_earlier_rows(draft: Draft, previous: Selection) -> Iterator[Draft]:
@@ -119,6 +131,8 @@ def _with_earlier_rows(draft: Draft, previous: Selection) -> Iterator[Draft]:
     narrows = draft.chart.context.has("again.those") or bool(draft.pending("part"))
 
     def is_replaced(old: Where) -> bool:
+        if _is_one_group(draft, old):
+            return True
         if old.column in of_amounts or (old.column in regrouped and len(old.labels) == 1):
             return True
         return any(
@@ -147,6 +161,14 @@ def _with_earlier_rows(draft: Draft, previous: Selection) -> Iterator[Draft]:
                 prior=-2.5 + 4 * (sort_of(old.column) == sort_of(said.where[0].column) == "flag"),
                 where=(*others, *said.where),
             )
+
+
+def _is_one_group(draft: Draft, old: Where) -> bool:
+    """After "in 2024", "by year" is of all the years."""
+    table, grains = draft.chart.table, [group.grain for group in draft.selection.groups if group.grain]
+    if not (grains and len(old.periods) == 1 and table.is_date(old.column or "")):
+        return False
+    return timeline(table.dataset, str(old.column)).resolve(old.periods[0]).is_one(grains[0])
 
 
 def _tests_another_column(draft: Draft, kept: list[Where], narrows: bool) -> bool:
@@ -197,7 +219,10 @@ def _with_earlier_amounts(draft: Draft, previous: Selection, traits: list[str]) 
             shown=(*previous.shown, *said.shown) if "again.also" in traits else said.shown or previous.shown,
         )
     elif said.amounts:
-        adds, order = "again.also" in traits, previous.order
+        adds = "again.also" in traits or (
+            draft.chart.context.has("versus", "contrast") and not draft.said("where", "side")
+        )
+        order = previous.order
         if previous.lists_rows and order and (key := said.amounts[0].column) and said.amounts[0].is_bare:
             reranked = replace(
                 previous, order=replace(order, column=key), shown=(), derive=said.amounts[0].derive
@@ -238,8 +263,21 @@ def _with_earlier_amounts(draft: Draft, previous: Selection, traits: list[str]) 
         yield from _with_same_amounts(draft, previous)
         tallies = "count" in draft.signs or bool(draft.pending("part"))
         sums_up = draft.cues("function") and all(amount.is_count for amount in previous.amounts)
-        if tallies or sums_up or (previous.lists_rows and said.groups) or draft.cues("most"):
+        if _asks_for_rows(draft):
+            yield draft.but("follow:rows", prior=4)
+        elif tallies or sums_up or (previous.lists_rows and said.groups) or draft.cues("most"):
             yield draft.but(f"follow:amounts afresh:{tallies}", prior=-1.0)
+
+
+def _asks_for_rows(draft: Draft) -> bool:
+    is_shown = "list" in draft.signs or draft.chart.context.has("filler.show")
+    names_them = draft.said("mention.rows") or " them" in draft.chart.context.text.lower()
+    return (
+        is_shown
+        and bool(names_them)
+        and not draft.selection.groups
+        and not {"count", "rank", "chart"} & set(draft.signs)
+    )
 
 
 def _with_same_amounts(draft: Draft, previous: Selection) -> Iterator[Draft]:
@@ -288,7 +326,9 @@ def _with_earlier_shape(draft: Draft, previous: Selection, traits: list[str]) ->
     splits = draft.chart.context.has("by.split")
     cut = previous.order is not None and bool(previous.order.limit or previous.order.share)
     adds_up = not own_amounts and (bool(draft.cues("function.sum")) or draft.chart.context.has("altogether"))
-    if not said.groups:
+    if not (said.groups or own_amounts or previous.lists_rows) and draft.has_free("by.split"):
+        yield from _with_any_split(draft, previous)
+    elif not said.groups:
         is_tally = "count" in draft.signs and not draft.chart.context.has("only")
         if not (said.shown and previous.groups):
             yield _kept(draft, previous).but(
@@ -339,6 +379,14 @@ def _with_earlier_shape(draft: Draft, previous: Selection, traits: list[str]) ->
             prior=0.5 if refers else -2.5,
             where=kept,
         )
+
+
+def _with_any_split(draft: Draft, previous: Selection) -> Iterator[Draft]:
+    """ "Break it down" does not say by what, so the likeliest splits tie and are offered."""
+    taken = {where.column for where in draft.selection.where} | {group.column for group in previous.groups}
+    table = draft.chart.table
+    for name in [name for name in table.splits if name not in taken and table.sort_of(name) == "label"][:3]:
+        yield _kept(draft, previous).but("follow:any split", prior=3, groups=(Group(column=name),))
 
 
 def _kept(draft: Draft, previous: Selection) -> Draft:

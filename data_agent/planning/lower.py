@@ -1,6 +1,6 @@
 """A Selection as the Query that computes it, and a Query as the Selection that a follow-up can change."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -198,9 +198,9 @@ def _shown(
     )
 
 
-def lift(query: Query, chart: ChartStyle) -> Selection:
+def lift(query: Query, chart: ChartStyle, recalled: Callable[[Amount], Amount] = lambda a: a) -> Selection:
     """What a Query has that a Selection cannot hold, such as a second sort, is left behind."""
-    amounts = {label: _amount(query, label) for label in figures_of(query)}
+    amounts = {label: recalled(_amount(query, label)) for label in figures_of(query)}
     tested = set(tested_columns(query.having)) - {sort.column for sort in query.sort}
     contrast = query.contrast
 

@@ -9,6 +9,7 @@ from data_agent.core.errors import DataAgentError
 from data_agent.core.plan import Clarification
 from data_agent.language import Language, Message, detect_language, join_words, say
 from data_agent.language.text import list_choices
+from data_agent.planning.grammar.amounts import Amounts
 from data_agent.planning.grammar.readings import Reading, chart_of, read
 from data_agent.planning.grammar.table import facts_of
 from data_agent.planning.link import Span, link
@@ -71,7 +72,8 @@ class Parse:
     def decided(self) -> Question | None:
         if self.model.confidence(self.readings) >= self.model.threshold:
             return question_of(self.readings[0])
-        return self.spelt_out(self.request)
+        spelt = self.spelt_out(self.request)
+        return None if spelt is None or spelt.terms else spelt  # a guess may only echo the request
 
     def spelt_out(self, text: str) -> Question | None:
         """The reading that this is the very sentence of, as a choice is."""
@@ -142,7 +144,8 @@ def parse(
     model: Ranker | None = None,
     answers: Answers | None = None,
 ) -> Parse:
-    earlier = lift(previous.query, previous.chart) if previous else None
+    recalled = Amounts(facts_of(dataset), "en").recalled
+    earlier = lift(previous.query, previous.chart, recalled) if previous else None
     lattice = link(request, dataset, terms, year_start=earlier.year_start if earlier else 1)
     model = model or ranker()
     names = [word.text for word in lattice.words if word.is_a("column", "value")]

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from data_agent.core.chart import ChartStyle
 from data_agent.language import Language
-from data_agent.planning.grammar.chart import Chart, Edge
+from data_agent.planning.grammar.chart import Edge, ParseChart
 from data_agent.planning.grammar.dating import choose_date
 from data_agent.planning.grammar.draft import Draft
 from data_agent.planning.grammar.readings import chart_of
@@ -193,7 +193,7 @@ def _is_inside(sense: Span, word: Span) -> bool:
     return sense.text != word.text or sense.is_a("time", "table")
 
 
-def _suits(chart: Chart, edge: Edge) -> bool:
+def _suits(chart: ParseChart, edge: Edge) -> bool:
     """Beside a verb, a column is only a group or a count where a word says so."""
     context = chart.context
     before, after = context.before(edge.start), context.after(edge.end)

@@ -11,6 +11,7 @@ from data_agent.planning.grammar.traits import (
     Clash,
     limit_of,
     said_after,
+    scales_of,
     sorts_rows_for_groups,
 )
 from data_agent.tables.dataset import ROW
@@ -217,7 +218,7 @@ def _ranks_sales_for_regions(draft: Draft) -> object:
 @_absurd
 def _takes_the_largest_for_the_latest(draft: Draft) -> object:
     order, table = draft.selection.order, draft.chart.table
-    scales = {getattr(cue.value, "scale", None) for cue in draft.said("cue") if cue.tag.startswith("most")}
+    scales = scales_of(draft)
     is_by_size = order and order.column and table.sort_of(order.column) in ("flow", "level")
     return scales == {"recency"} and is_by_size and not draft.said("key")
 
@@ -328,3 +329,10 @@ def _ranks_groups_of_one(draft: Draft) -> object:
         g.grain and timeline(table.dataset, g.column).grain != "day" for g in selection.groups
     )
     return is_each and selection.order and selection.order.amount and selection.order.amount.is_count
+
+
+@_absurd
+def _grows_a_whole_range(draft: Draft) -> object:
+    """The change from 2023 to 2024 is not that of both years on the two before."""
+    ranges = {(edge.start, edge.end) for edge in draft.chart.of("ends")}
+    return draft.selection.periods and any((part.start, part.end) in ranges for part in draft.said("where"))

@@ -56,6 +56,19 @@ class Amounts:
             return _relabelled(replace(traits, measures=tuple(metric.measures), formula=formula), labels)
         return replace(traits, measures=(first.model_copy(update={"name": name if first.where else None}),))
 
+    def recalled(self, amount: Amount) -> Amount:
+        """A Query does not say whether more of a figure is better, so the card is asked again."""
+        card, tests = self.table.card, amount.measures[0].where
+        own = [self.of_column(amount.column)] if amount.column in card.columns and not amount.is_count else []
+        alike = (
+            known
+            for known in map(self.of_metric, card.metrics)
+            if known.key == amount.key or (amount.derive and known.derive == amount.derive)
+        )
+        if known := next(alike, None) or next(iter(own), None):
+            return replace(amount, good=known.good, is_money=known.is_money)
+        return replace(amount, good=next((e.good for e in card.events if tests and e.when == tests), None))
+
     def of_column(self, name: str) -> Amount:
         """As the card would aggregate it."""
         table, described = self.table, self.table.card.columns.get(name)
@@ -72,7 +85,7 @@ class Amounts:
 
     def count_of(self, name: str) -> Amount:
         """Of the things that a column names."""
-        entity = self.table.entity_of(name)
+        entity = self.table.card.entity_of(name)
         key = entity.key if entity else name
         return self.rows if self.table.is_unique(key) else Amount((Measure(function="distinct", column=key),))
 

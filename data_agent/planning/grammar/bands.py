@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Iterator
 
-from data_agent.planning.grammar.chart import Chart, Made, Phrases, Rules, noted
+from data_agent.planning.grammar.chart import Made, ParseChart, Phrases, Rules, noted
 from data_agent.planning.grammar.checks import Check
 from data_agent.planning.grammar.selection import Where
 from data_agent.planning.grammar.table import TableFacts
@@ -51,7 +51,7 @@ def _within(ranges: dict[str, _Range], check: Check) -> list[str]:
 
 
 @BANDS("y:column? x:check", "x:check y:column")
-def _in_bands(chart: Chart, m: Phrases) -> Iterator[Made]:
+def _in_bands(chart: ParseChart, m: Phrases) -> Iterator[Made]:
     check, table = m["x"].value, chart.table
     if len(check.numbers) != 1 or check.op not in ("<", "<=", ">", ">=") or check.counts:
         return
@@ -62,7 +62,7 @@ def _in_bands(chart: Chart, m: Phrases) -> Iterator[Made]:
 
 
 @BANDS("b:top_boxes share|rate? x:column", "x:column b:top_boxes share|rate?")
-def _top_boxes(chart: Chart, m: Phrases) -> Iterator[Made]:
+def _top_boxes(chart: ParseChart, m: Phrases) -> Iterator[Made]:
     """The share of those who answered that gave one of the best answers."""
     name, table, count = m["x"].value.column, chart.table, int(m["b"].tag)
     if name not in table.card.columns:

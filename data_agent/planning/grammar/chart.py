@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from data_agent.planning.grammar.amounts import Amounts
 from data_agent.planning.grammar.context import Context
 from data_agent.planning.link import Span
-from data_agent.planning.link.spans import Slot, may_match, slots_of
+from data_agent.planning.link.spans import Slot, is_named, may_match, slots_of
 
 T = TypeVar("T")
 _MOST_PER_PLACE = 8  # phrases of one kind over the same words
@@ -47,7 +47,7 @@ class Edge:
     tag: str = ""
 
     def is_a(self, *names: str) -> bool:
-        return self.kind in names or f"{self.kind}.{self.tag}" in names
+        return is_named(self.kind, self.tag, names)
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,7 +69,7 @@ class Phrases(dict[str, Edge]):
         return any(word.is_a(*names) for word in self.gaps)
 
 
-Rule = Callable[["Chart", Phrases], Iterable[Made]]
+Rule = Callable[["ParseChart", Phrases], Iterable[Made]]
 
 
 class Rules(list[tuple[str, Rule]]):
@@ -84,7 +84,7 @@ class Rules(list[tuple[str, Rule]]):
 
 
 @dataclass
-class Chart:
+class ParseChart:
     context: Context
     amounts: Amounts
     weights: Mapping[str, float]
@@ -96,7 +96,7 @@ class Chart:
         self._kinds: set[str] = set()
         self._memos: dict[object, Any] = {}
 
-    def memo(self, make: "Callable[[Chart], T]") -> T:
+    def memo(self, make: "Callable[[ParseChart], T]") -> T:
         """What is worked out once for all the readings of a request."""
         if make not in self._memos:
             self._memos[make] = make(self)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
-from data_agent.planning.grammar.chart import Chart, Edge, Made, Phrases, Rules, noted
+from data_agent.planning.grammar.chart import Edge, Made, ParseChart, Phrases, Rules, noted
 from data_agent.planning.grammar.selection import Amount
 from data_agent.planning.link import Span
 from data_agent.tables.query.spec import Benchmark, Operator, Test
@@ -29,7 +29,7 @@ class Check:
 
 
 @CHECKS("m:money? x:number m2:money|size|times?")
-def _quantity(chart: Chart, m: Phrases) -> Iterator[Made]:
+def _quantity(chart: ParseChart, m: Phrases) -> Iterator[Made]:
     number, suffix = m["x"].head, m.get("m2")
     if m.between("in", "is", "has") or number.tag in ("ordinal", "percentile", "am", "pm", "clock"):
         return
@@ -40,7 +40,7 @@ def _quantity(chart: Chart, m: Phrases) -> Iterator[Made]:
 
 
 @CHECKS("one x:size")
-def _one_unit(chart: Chart, m: Phrases) -> Iterator[Made]:
+def _one_unit(chart: ParseChart, m: Phrases) -> Iterator[Made]:
     """As in "longer than a week"."""
     yield Made("quantity", Check("==", (Span("number", value=1),), m["x"].value))
 
@@ -54,7 +54,7 @@ def _implied(edge: Edge) -> Amount | None:
 
 
 @CHECKS("c:compare|degree than? x:quantity", "x:quantity c:bound", "than x:quantity c:degree")
-def _compared(chart: Chart, m: Phrases) -> Iterator[Made]:
+def _compared(chart: ParseChart, m: Phrases) -> Iterator[Made]:
     word = m["c"]
     if not word.is_a("bound.better", "bound.worse") and (
         word.kind != "degree" or word.value.amount or word.head.kind == "degree"
@@ -65,14 +65,14 @@ def _compared(chart: Chart, m: Phrases) -> Iterator[Made]:
 
 
 @CHECKS("x:number c:bound s:size")
-def _bounded_in_units(chart: Chart, m: Phrases) -> Iterator[Made]:
+def _bounded_in_units(chart: ParseChart, m: Phrases) -> Iterator[Made]:
     """As in "5+ years"."""
     if m["c"].tag in OPPOSITE:
         yield Made("check", Check(operator_of(m["c"]), (m["x"].head,), m["s"].value), noted(prior=1))
 
 
 @CHECKS("w:between? a:quantity joint:and|to|dash x:quantity between?")
-def _range(chart: Chart, m: Phrases) -> Iterator[Made]:
+def _range(chart: ParseChart, m: Phrases) -> Iterator[Made]:
     low, high = m["a"].value, m["x"].value
     if m["joint"].kind != "and" or "w" in m:
         money = low.is_money or high.is_money
@@ -80,19 +80,19 @@ def _range(chart: Chart, m: Phrases) -> Iterator[Made]:
 
 
 @CHECKS("n:not x:check")
-def _check_denied(chart: Chart, m: Phrases) -> Iterator[Made]:
+def _check_denied(chart: ParseChart, m: Phrases) -> Iterator[Made]:
     check = m["x"].value
     if check.op in OPPOSITE and not m["n"].is_a("not.exclude"):
         yield Made("check", replace(check, op=OPPOSITE[check.op]), noted(prior=1))
 
 
 @CHECKS("x:sign")
-def _signed(chart: Chart, m: Phrases) -> Iterator[Made]:
+def _signed(chart: ParseChart, m: Phrases) -> Iterator[Made]:
     yield Made("check", Check(operator_of(m["x"]), (Span("number", value=0),)))
 
 
 @CHECKS("x:adjective")
-def _in_profit(chart: Chart, m: Phrases) -> Iterator[Made]:
+def _in_profit(chart: ParseChart, m: Phrases) -> Iterator[Made]:
     """Of all adjectives, only "profitable" and "loss making" have a line that everyone agrees on."""
     adjective = m["x"].value
     if adjective.amount and m["x"].head.value == "profit":
@@ -108,7 +108,7 @@ def _in_profit(chart: Chart, m: Phrases) -> Iterator[Made]:
     "x:function.mean|function.median|function.max|function.min|average",
     "x:function.mean|function.median table|size",
 )
-def _usual(chart: Chart, m: Phrases) -> Iterator[Made]:
+def _usual(chart: ParseChart, m: Phrases) -> Iterator[Made]:
     if m["x"].head.text.lower() != "on average":
         yield Made(
             "standard",
@@ -117,7 +117,7 @@ def _usual(chart: Chart, m: Phrases) -> Iterator[Made]:
 
 
 @CHECKS("x:figure")
-def _aggregate_as_standard(chart: Chart, m: Phrases) -> Iterator[Made]:
+def _aggregate_as_standard(chart: ParseChart, m: Phrases) -> Iterator[Made]:
     amount = m["x"].value
     if amount.function in ("mean", "median", "min", "max", "percentile") and chart.context.has(
         "compare", "degree"
@@ -128,14 +128,14 @@ def _aggregate_as_standard(chart: Chart, m: Phrases) -> Iterator[Made]:
 
 
 @CHECKS("y:column|table|dimension.every x:standard", "x:standard y:column", "each y:column x:standard")
-def _standard_of_its_kind(chart: Chart, m: Phrases) -> Iterator[Made]:
+def _standard_of_its_kind(chart: ParseChart, m: Phrases) -> Iterator[Made]:
     """As in "above the store average"."""
     if m["y"].kind != "column" or chart.table.sort_of(m["y"].value.column) in ("label", "entity", "name"):
         yield Made("standard", m["x"].value, noted(prior=-0.5))
 
 
 @CHECKS("x:standard y:cond.value|cond.event table?")
-def _standard_of_some(chart: Chart, m: Phrases) -> Iterator[Made]:
+def _standard_of_some(chart: ParseChart, m: Phrases) -> Iterator[Made]:
     """As in "more than the average manager"."""
     if (test := m["y"].value.test) and not m.between("is", "has"):
         among = [Test(**test.model_dump(exclude={"against", "among"}))]
@@ -143,7 +143,7 @@ def _standard_of_some(chart: Chart, m: Phrases) -> Iterator[Made]:
 
 
 @CHECKS("c:compare|degree than? x:standard", "than x:standard c:degree", "x:standard c:bound")
-def _against_standard(chart: Chart, m: Phrases) -> Iterator[Made]:
+def _against_standard(chart: ParseChart, m: Phrases) -> Iterator[Made]:
     if not m["c"].is_a("bound.better", "bound.worse"):
         yield Made(
             "check",
@@ -158,7 +158,7 @@ def _against_standard(chart: Chart, m: Phrases) -> Iterator[Made]:
 
 
 @CHECKS("c:compare|degree than? x:column|figure", "than x:column|figure c:degree")
-def _against_amount(chart: Chart, m: Phrases) -> Iterator[Made]:
+def _against_amount(chart: ParseChart, m: Phrases) -> Iterator[Made]:
     other = m["x"].value
     if m.between("in", "is", "has"):  # "lower when we call"
         return
@@ -177,7 +177,7 @@ def _against_amount(chart: Chart, m: Phrases) -> Iterator[Made]:
     "than x:cond.value c:degree",
     "c:degree than any:all table? x:cond.value",
 )
-def _against_record(chart: Chart, m: Phrases) -> Iterator[Made]:
+def _against_record(chart: ParseChart, m: Phrases) -> Iterator[Made]:
     """As in "taller than Fuji"."""
     test, high = m["x"].value.test, m["c"].value.high
     if test and "whether" not in chart.context.signs:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from data_agent.planning.grammar.chart import Chart, Edge, Made, Phrases, Rules, noted
+from data_agent.planning.grammar.chart import Edge, Made, ParseChart, Phrases, Rules, noted
 from data_agent.planning.grammar.selection import UNDATED, Having, Where
 from data_agent.planning.link.labels import label_index
 from data_agent.tables.query.spec import Condition
@@ -14,13 +14,13 @@ CONDITIONS = Rules()
 @CONDITIONS(
     "c:edge|compare x:number.am|number.pm|number.clock", "x:number.am|number.pm|number.clock c:since|bound"
 )
-def _time_of_day(chart: Chart, m: Phrases) -> Iterator[Made]:
+def _time_of_day(chart: ParseChart, m: Phrases) -> Iterator[Made]:
     op: Any = "<" if m["c"].tag in ("before", "until", "<", "<=") else ">="
     yield Made("cond", Where.of(UNDATED, op, value=_hour(m["x"]), part="hour"), tag="test")
 
 
 @CONDITIONS("x:number.am|number.pm dimension.unit")
-def _that_hour(chart: Chart, m: Phrases) -> Iterator[Made]:
+def _that_hour(chart: ParseChart, m: Phrases) -> Iterator[Made]:
     """As in "the 9 AM hour"."""
     if chart.context.after(m["x"].end).is_a("unit.hour"):
         yield Made("cond", Where.of(UNDATED, value=_hour(m["x"]), part="hour"), noted(prior=1), "test")
@@ -31,7 +31,7 @@ def _hour(time: Edge) -> int:
 
 
 @CONDITIONS("a:cond.days to|dash x:cond.days")
-def _run_of_days(chart: Chart, m: Phrases) -> Iterator[Made]:
+def _run_of_days(chart: ParseChart, m: Phrases) -> Iterator[Made]:
     """As in "Monday to Friday"."""
     first, last = m["a"].value.labels[0], m["x"].value.labels[-1]
     days = [(first - 1 + step) % 7 + 1 for step in range((last - first) % 7 + 1)]
@@ -39,7 +39,7 @@ def _run_of_days(chart: Chart, m: Phrases) -> Iterator[Made]:
 
 
 @CONDITIONS("x:column c:edge y:column", "x:dated|cond.event c:edge y:dated|column")
-def _earlier_or_later(chart: Chart, m: Phrases) -> Iterator[Made]:
+def _earlier_or_later(chart: ParseChart, m: Phrases) -> Iterator[Made]:
     first, second = (date_of(chart, m[name]) for name in "xy")
     if first and second and first != second and m["c"].tag in ("before", "after"):
         yield Made(
@@ -47,7 +47,7 @@ def _earlier_or_later(chart: Chart, m: Phrases) -> Iterator[Made]:
         )
 
 
-def date_of(chart: Chart, edge: Edge) -> str | None:
+def date_of(chart: ParseChart, edge: Edge) -> str | None:
     """The date column that a phrase names or implies."""
     if edge.kind == "column":
         return edge.value.column if chart.table.is_date(edge.value.column or "") else None
@@ -55,9 +55,9 @@ def date_of(chart: Chart, edge: Edge) -> str | None:
 
 
 @CONDITIONS("y:column compare.==|compare.!=|not? x:cond.value|cond.event", "x:cond.value|cond.event y:column")
-def _label_beside_its_column(chart: Chart, m: Phrases) -> Iterator[Made]:
+def _label_beside_its_column(chart: ParseChart, m: Phrases) -> Iterator[Made]:
     where, name = m["x"].value, m["y"].value.column
-    entity = chart.table.entity_of(name or "")
+    entity = chart.table.card.entity_of(name or "")
     if where.column == name or (entity and where.column in (entity.key, entity.label)):
         text = chart.context.text[m["y"].end : m["x"].start]
         denies = (
@@ -75,7 +75,7 @@ def _label_beside_its_column(chart: Chart, m: Phrases) -> Iterator[Made]:
 
 
 @CONDITIONS("y:column x:cond.period")
-def _period_of_a_date(chart: Chart, m: Phrases) -> Iterator[Made]:
+def _period_of_a_date(chart: ParseChart, m: Phrases) -> Iterator[Made]:
     """As in "ship date is in 2024"."""
     name, period = m["y"].value.column, m["x"].value.periods[0]
     if m.between("is") and chart.table.is_date(name) and m["y"].head.how == "written" and period.start:
@@ -83,7 +83,7 @@ def _period_of_a_date(chart: Chart, m: Phrases) -> Iterator[Made]:
 
 
 @CONDITIONS("x:cond.value")
-def _with_its_stronger_form(chart: Chart, m: Phrases) -> Iterator[Made]:
+def _with_its_stronger_form(chart: ParseChart, m: Phrases) -> Iterator[Made]:
     """Those who strongly agree also agree."""
     where, column = m["x"].value, chart.table.card.columns.get(m["x"].value.column)
     if len(where.labels) != 1 or not column or where.labels[0] not in column.order[1:-1]:
@@ -95,7 +95,7 @@ def _with_its_stronger_form(chart: Chart, m: Phrases) -> Iterator[Made]:
 
 
 @CONDITIONS("x:cond.value b:bound")
-def _up_the_scale(chart: Chart, m: Phrases) -> Iterator[Made]:
+def _up_the_scale(chart: ParseChart, m: Phrases) -> Iterator[Made]:
     """As in "grade D or worse"."""
     where, table, end = m["x"].value, chart.table, m["b"].tag
     if len(where.labels) != 1 or not isinstance(where.labels[0], str):
@@ -121,7 +121,7 @@ def _up_the_scale(chart: Chart, m: Phrases) -> Iterator[Made]:
 
 
 @CONDITIONS("y:column? t:text x:quoted|word", "y:column? x:quoted|word t:text")
-def _text(chart: Chart, m: Phrases) -> Iterator[Made]:
+def _text(chart: ParseChart, m: Phrases) -> Iterator[Made]:
     index, sought = label_index(chart.table.dataset), m["x"].value
     op: Any = m["t"].tag
     names = [m["y"].value.column] if "y" in m else list(index.sizes)[:40]
@@ -137,14 +137,14 @@ def _text(chart: Chart, m: Phrases) -> Iterator[Made]:
 
 
 @CONDITIONS("y:column compare.==? x:quoted")
-def _quoted_label(chart: Chart, m: Phrases) -> Iterator[Made]:
+def _quoted_label(chart: ParseChart, m: Phrases) -> Iterator[Made]:
     name, index = m["y"].value.column, label_index(chart.table.dataset)
     if name in index.sizes and index.count_holding(name, m["x"].value):
         yield Made("cond", Where.of(name, "contains", value=m["x"].value), noted(prior=-1), "test")
 
 
 @CONDITIONS("x:column n:not? w:missing", "n:not? w:missing x:column", "w:not x:column")
-def _gap(chart: Chart, m: Phrases) -> Iterator[Made]:
+def _gap(chart: ParseChart, m: Phrases) -> Iterator[Made]:
     name, table = m["x"].value.column, chart.table
     if name not in table.sorts or m["w"].is_a("not.exclude"):
         return
@@ -158,7 +158,7 @@ def _gap(chart: Chart, m: Phrases) -> Iterator[Made]:
 
 
 @CONDITIONS("x:column")
-def _present(chart: Chart, m: Phrases) -> Iterator[Made]:
+def _present(chart: ParseChart, m: Phrases) -> Iterator[Made]:
     """As in "orders with a discount"."""
     name, table = m["x"].value.column, chart.table
     facts, has = table.facts.get(name), chart.context.before(m["x"].start).kind == "has"
@@ -189,7 +189,7 @@ def _present(chart: Chart, m: Phrases) -> Iterator[Made]:
 
 
 @CONDITIONS("x:column")
-def _flagged(chart: Chart, m: Phrases) -> Iterator[Made]:
+def _flagged(chart: ParseChart, m: Phrases) -> Iterator[Made]:
     name = m["x"].value.column
     if chart.table.sort_of(name) == "flag" or (
         name in chart.table.facts and chart.table.facts[name].distinct == 2
@@ -208,7 +208,7 @@ _YES = ("1", "1.0", "true", "t", "yes", "y", "是", "有")
 
 
 @CONDITIONS(*["a:cond joint:and|or|comma? x:cond"] * 3)
-def _either(chart: Chart, m: Phrases) -> Iterator[Made]:
+def _either(chart: ParseChart, m: Phrases) -> Iterator[Made]:
     first, second, joint = m["a"], m["x"], m.get("joint")
     alike = first.value.column == second.value.column and first.value.column is not None
     listed = alike and (
@@ -235,7 +235,7 @@ def _either(chart: Chart, m: Phrases) -> Iterator[Made]:
 
 
 @CONDITIONS("x:cond.values y:column")
-def _labels_beside_their_column(chart: Chart, m: Phrases) -> Iterator[Made]:
+def _labels_beside_their_column(chart: ParseChart, m: Phrases) -> Iterator[Made]:
     if m["x"].value.column == m["y"].value.column:
         yield Made("cond", m["x"].value, noted(prior=1.2), "values")
 
@@ -247,7 +247,7 @@ def _labels_beside_their_column(chart: Chart, m: Phrases) -> Iterator[Made]:
     "n:not.exclude x:cond besides",
     "x:cond n:besides|not.exclude",
 )
-def _denied(chart: Chart, m: Phrases) -> Iterator[Made]:
+def _denied(chart: ParseChart, m: Phrases) -> Iterator[Made]:
     where, word = m["x"].value, m["n"]
     follows = word.start > m["x"].start and word.kind == "not"
     verb = m.get("v")
@@ -266,7 +266,7 @@ def _denied(chart: Chart, m: Phrases) -> Iterator[Made]:
 
 
 @CONDITIONS("w:including x:cond", "x:cond table? again.also? w:including")
-def _included(chart: Chart, m: Phrases) -> Iterator[Made]:
+def _included(chart: ParseChart, m: Phrases) -> Iterator[Made]:
     """ "Including returns" takes nothing away."""
     word = m["w"].head
     is_last = chart.context.after(word.end).is_a("stop", "comma") and chart.context.clause_of(word.start) > 0
@@ -276,7 +276,7 @@ def _included(chart: Chart, m: Phrases) -> Iterator[Made]:
 
 
 @CONDITIONS("n:not x:column|figure|money|table", "n:not.exclude x:column|figure|dimension")
-def _corrected(chart: Chart, m: Phrases) -> Iterator[Made]:
+def _corrected(chart: ParseChart, m: Phrases) -> Iterator[Made]:
     """In "I meant orders, not revenue", what is denied was in the last request."""
     if m["n"].value == "instead" or (
         chart.context.has("again.instead") and chart.context.clause_of(m["n"].start)

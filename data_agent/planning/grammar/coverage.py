@@ -7,7 +7,7 @@ import numpy as np
 
 from data_agent.glossary import header_words, tokens
 from data_agent.glossary.likeness import vector
-from data_agent.planning.grammar.chart import Chart, Evidence, noted
+from data_agent.planning.grammar.chart import Evidence, ParseChart, noted
 from data_agent.planning.grammar.draft import Draft
 from data_agent.planning.grammar.table import TableFacts
 from data_agent.planning.link import Span
@@ -23,19 +23,23 @@ def coverage_of(draft: Draft) -> Evidence:
     if draft.is_nested:
         return Evidence()
     places, likeness = draft.chart.memo(_likeness)
-    used = [places[name] for name in draft.selection.columns if name in places]
+    # A rate that is computed from its parts stands for the column that states it.
+    named = {
+        part.head.column for part in draft.said("amount") if part.head.kind == "column" and part.value.formula
+    }
+    used = [places[name] for name in {*draft.selection.columns, *named} if name in places]
     explained = likeness[:, [*used, places[_ROWS]]].max(axis=1, initial=_UNLIKE)
     missed = likeness.max(axis=1, initial=_UNLIKE) - explained
     earlier = draft.follows.columns if draft.follows else ()
     figures = {m.column for amount in draft.selection.amounts for m in amount.measures} - {*earlier}
-    support = [likeness[:, places[name]].max(initial=0) for name in figures if name in places]
+    support = [likeness[:, places[name]].max(initial=0) for name in named or figures if name in places]
     notes = [f"missed:{min(int(gap / 0.15), 3)}" for gap in missed if gap > 0.05]
     notes += ["unexplained"] * int((explained <= _UNLIKE).sum())
     notes += [f"support:{int(min(support) / 0.2)}"] if support and min(support) < 0.8 else []
     return noted(*notes, prior=-2 * float(missed.sum()))
 
 
-def _likeness(chart: Chart) -> tuple[dict[str, int], np.ndarray]:
+def _likeness(chart: ParseChart) -> tuple[dict[str, int], np.ndarray]:
     """A row for each content word, and a column for each of the table's."""
     context, table = chart.context, chart.table
     places, owners, vectors = table.dataset.memo("vectors of columns", lambda: _vectors(table))

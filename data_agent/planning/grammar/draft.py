@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from data_agent.planning.grammar.chart import Chart, Edge, Evidence
+from data_agent.planning.grammar.chart import Edge, Evidence, ParseChart
 from data_agent.planning.grammar.selection import Amount, Selection, Where, group_key
 from data_agent.tables.query.spec import Group
 
@@ -15,7 +15,7 @@ _LOOSE = ("cue", "limit", "unit", "date", *MUST_BE_USED)
 
 @dataclass(frozen=True, slots=True)
 class Draft:
-    chart: Chart
+    chart: ParseChart
     parts: Sequence[Edge]  # in the order of the request
     selection: Selection
     unused: tuple[Edge, ...]
@@ -26,7 +26,7 @@ class Draft:
     is_nested: bool = False
 
     @classmethod
-    def of(cls, chart: Chart, parts: Sequence[Edge]) -> "Draft":
+    def of(cls, chart: ParseChart, parts: Sequence[Edge]) -> "Draft":
         is_tally = bool({"count", "多少", "share"} & set(chart.context.signs))
         parts = [_as_counted(part, parts, is_tally) for part in parts]
 

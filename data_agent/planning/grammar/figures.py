@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from data_agent.planning.grammar.amounts import quoted
-from data_agent.planning.grammar.chart import Chart, Edge, Evidence, Made, Phrases, Rules, noted
+from data_agent.planning.grammar.chart import Edge, Evidence, Made, ParseChart, Phrases, Rules, noted
 from data_agent.planning.grammar.conditions import date_of
 from data_agent.planning.grammar.selection import UNDATED, Amount, Where
 from data_agent.tables.query.spec import Group
@@ -20,7 +20,7 @@ _USUAL_BINS = 10
     "s:size|elapsed between|in.from? a:column|dated|cond.event to|and x:column|dated|cond.event",
     "a:column|dated|cond.event to x:column|dated|cond.event s:size|elapsed?",
 )
-def _duration(chart: Chart, m: Phrases) -> Iterator[Made]:
+def _duration(chart: ParseChart, m: Phrases) -> Iterator[Made]:
     start, end = date_of(chart, m["a"]), date_of(chart, m["x"])
     unit = m["s"].value if "s" in m and m["s"].kind == "size" else None
     if not start or not end or start == end or (unit and unit[0] != "time"):
@@ -44,7 +44,7 @@ def _duration(chart: Chart, m: Phrases) -> Iterator[Made]:
     yield Made("column", replace(amount, good="low"), noted(prior=2), "metric")
 
 
-def _operand(chart: Chart, edge: Edge) -> Amount | float | None:
+def _operand(chart: ParseChart, edge: Edge) -> Amount | float | None:
     if edge.kind == "number":
         return edge.value
     if edge.kind == "table":
@@ -56,7 +56,7 @@ def _operand(chart: Chart, edge: Edge) -> Amount | float | None:
 
 
 @FIGURES("w:most|degree x:adjective")
-def _graded(chart: Chart, m: Phrases) -> Iterator[Made]:
+def _graded(chart: ParseChart, m: Phrases) -> Iterator[Made]:
     """最便宜 and "more spacious", in two words."""
     word, adjective = m["w"], m["x"].value
     if adjective.amount and word.value.amount is None and not m.gaps:
@@ -66,7 +66,7 @@ def _graded(chart: Chart, m: Phrases) -> Iterator[Made]:
 
 
 @FIGURES("x:adjective")
-def _how_much_so(chart: Chart, m: Phrases) -> Iterator[Made]:
+def _how_much_so(chart: ParseChart, m: Phrases) -> Iterator[Made]:
     """ "How old" asks for an age."""
     amount = m["x"].value.amount
     if amount and amount.column and chart.context.text[: m["x"].start].lower().endswith(("how ", "多")):
@@ -74,12 +74,12 @@ def _how_much_so(chart: Chart, m: Phrases) -> Iterator[Made]:
 
 
 @FIGURES("open x:column|figure close")
-def _bracketed(chart: Chart, m: Phrases) -> Iterator[Made]:
+def _bracketed(chart: ParseChart, m: Phrases) -> Iterator[Made]:
     if m["x"].tag == "formula":
         yield Made(m["x"].kind, m["x"].value, noted(prior=1), "bracketed")
 
 
-def _arithmetic(chart: Chart, m: Phrases) -> Iterator[Made]:
+def _arithmetic(chart: ParseChart, m: Phrases) -> Iterator[Made]:
     left, right = _operand(chart, m["a"]), _operand(chart, m["x"])
     sign: Any = "-" if m["o"].kind == "dash" else m["o"].tag
     spaced = m["o"].kind != "dash" or chart.context.text[m["o"].start - 1] == " "
@@ -132,7 +132,7 @@ for _ in range(2):
 
 
 @FIGURES("f:function x:column", "x:column f:function", "f:function open x:column close", "f:most x:column")
-def _aggregated(chart: Chart, m: Phrases) -> Iterator[Made]:
+def _aggregated(chart: ParseChart, m: Phrases) -> Iterator[Made]:
     word, amount = m["f"], m["x"].value
     if word.is_a("function.count", "function.percentile") or (word.kind == "most" and word.value.amount):
         return
@@ -165,14 +165,14 @@ def _aggregated(chart: Chart, m: Phrases) -> Iterator[Made]:
     "n:number.percentile x:column",
     "f:function.percentile n:number x:column",
 )
-def _percentile(chart: Chart, m: Phrases) -> Iterator[Made]:
+def _percentile(chart: ParseChart, m: Phrases) -> Iterator[Made]:
     rank = m["n"].value * (100 if m["n"].tag == "percent" else 1)
     if 0 <= rank <= 100 and (made := chart.amounts.by_function(m["x"].value, "percentile", rank)):
         yield Made("figure", made, noted(prior=1.5), "said")
 
 
 @FIGURES("w:most|now x:column")
-def _latest(chart: Chart, m: Phrases) -> Iterator[Made]:
+def _latest(chart: ParseChart, m: Phrases) -> Iterator[Made]:
     """A balance is its latest value anyway."""
     word = m["w"]
     if m["x"].value.function == "last" and (
@@ -182,13 +182,13 @@ def _latest(chart: Chart, m: Phrases) -> Iterator[Made]:
 
 
 @FIGURES("x:column ending", "ending x:column")
-def _at_the_end(chart: Chart, m: Phrases) -> Iterator[Made]:
+def _at_the_end(chart: ParseChart, m: Phrases) -> Iterator[Made]:
     if m["x"].value.function == "last":
         yield Made("figure", replace(m["x"].value, is_bare=False), noted(prior=2), "said")
 
 
 @FIGURES("window.running_total x:column")
-def _accumulated(chart: Chart, m: Phrases) -> Iterator[Made]:
+def _accumulated(chart: ParseChart, m: Phrases) -> Iterator[Made]:
     """In a test or a ranking, a cumulative amount is only its total."""
     total = chart.amounts.by_function(m["x"].value, "sum")
     if total and {"test", "rank"} & set(chart.context.signs):
@@ -196,7 +196,7 @@ def _accumulated(chart: Chart, m: Phrases) -> Iterator[Made]:
 
 
 @FIGURES("s:spread x:column", "x:column s:spread")
-def _spread(chart: Chart, m: Phrases) -> Iterator[Made]:
+def _spread(chart: ParseChart, m: Phrases) -> Iterator[Made]:
     amounts, amount = chart.amounts, m["x"].value
     ends: Any = (("percentile", 75), ("percentile", 25)) if m["s"].tag else (("max", None), ("min", None))
     high, low = (amounts.by_function(amount, *end) for end in ends)
@@ -206,7 +206,7 @@ def _spread(chart: Chart, m: Phrases) -> Iterator[Made]:
 
 
 @FIGURES("a:column|figure|table each.per n:number? x:column|table", "a:column|figure to x:column ratio")
-def _per(chart: Chart, m: Phrases) -> Iterator[Made]:
+def _per(chart: ParseChart, m: Phrases) -> Iterator[Made]:
     """As in "revenue per unit" and "minutes per 1,000 parts"."""
     amounts, table = chart.amounts, chart.table
     above, below = _operand(chart, m["a"]), _operand(chart, m["x"])
@@ -262,7 +262,7 @@ def _per(chart: Chart, m: Phrases) -> Iterator[Made]:
 
 
 @RATES("x:cond rate", "rate x:cond.event")
-def _rate(chart: Chart, m: Phrases) -> Iterator[Made]:
+def _rate(chart: ParseChart, m: Phrases) -> Iterator[Made]:
     where, amounts = m["x"].value, chart.amounts
     start, end = min(e.start for e in m.values()), m["x"].end
     is_named = any(
@@ -277,7 +277,9 @@ def _rate(chart: Chart, m: Phrases) -> Iterator[Made]:
         among = Where(where.among)
         rate = amounts.share(amounts.restricted(amounts.rows, among), Where(where.filters, where.derive))
         name = amounts.say("rate", event=chart.context.text[m["x"].start : m["x"].end])
-        formula = rate.formula and rate.formula.model_copy(update={"name": name})
+        # A guess is offered as what it computes, and not under the word that it guesses at.
+        is_sure = not m["x"].evidence.doubts
+        formula = rate.formula.model_copy(update={"name": name}) if rate.formula and is_sure else rate.formula
         yield Made(
             "figure",
             replace(rate, formula=formula, good=_good(chart, where)),
@@ -287,7 +289,7 @@ def _rate(chart: Chart, m: Phrases) -> Iterator[Made]:
 
 
 @RATES("x:cond.event rate", "rate x:cond.event")
-def _rate_in_money(chart: Chart, m: Phrases) -> Iterator[Made]:
+def _rate_in_money(chart: ParseChart, m: Phrases) -> Iterator[Made]:
     """As in "return rate by value"."""
     worth = next((a for a in chart.amounts.leading if a.is_money and a.function == "sum"), None)
     if worth and chart.context.has("money"):
@@ -297,7 +299,7 @@ def _rate_in_money(chart: Chart, m: Phrases) -> Iterator[Made]:
 
 
 @RATES("x:column rate|ratio")
-def _rate_of_an_amount(chart: Chart, m: Phrases) -> Iterator[Made]:
+def _rate_of_an_amount(chart: ParseChart, m: Phrases) -> Iterator[Made]:
     """A save rate is saves over something greater. Where several columns could be that, the user must say."""
     table, amounts, part = chart.table, chart.amounts, m["x"].value
     if part.function != "sum" or part.column not in table.facts:
@@ -311,12 +313,12 @@ def _rate_of_an_amount(chart: Chart, m: Phrases) -> Iterator[Made]:
         yield Made("figure", amounts.combined(part, "/", whole, name, share=True), guess, "metric")
 
 
-def _good(chart: Chart, where: Where) -> Any:
+def _good(chart: ParseChart, where: Where) -> Any:
     return next((event.good for event in chart.table.card.events if tuple(event.when) == where.filters), None)
 
 
 @FIGURES("d:dimension x:column", "x:column d:dimension", "x:column open d:dimension close")
-def _grain_of_a_date(chart: Chart, m: Phrases) -> Iterator[Made]:
+def _grain_of_a_date(chart: ParseChart, m: Phrases) -> Iterator[Made]:
     group, name = m["d"].value, m["x"].value.column
     if group.column == UNDATED and chart.table.is_date(name) and not m.between("in", "is"):
         yield Made("dimension", group.model_copy(update={"column": name}), noted(prior=0.5), m["d"].tag)
@@ -328,7 +330,7 @@ def _grain_of_a_date(chart: Chart, m: Phrases) -> Iterator[Made]:
     "x:column by? n:number b:bins",
     "n:number size? x:column b:bins",
 )
-def _ranges(chart: Chart, m: Phrases) -> Iterator[Made]:
+def _ranges(chart: ParseChart, m: Phrases) -> Iterator[Made]:
     name, size = m["x"].value.column, m["n"].value if "n" in m else 0
     if name in chart.table.sorts and chart.table.is_number(name) and size >= 0:
         is_width = size and (

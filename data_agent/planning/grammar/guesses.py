@@ -8,7 +8,7 @@ import numpy as np
 from data_agent.glossary import Concept, concepts, header_words, lineage, mentions, tokens
 from data_agent.glossary.families import family_of
 from data_agent.glossary.likeness import vector
-from data_agent.planning.grammar.chart import Chart, Evidence, Made
+from data_agent.planning.grammar.chart import Evidence, Made, ParseChart
 from data_agent.planning.grammar.passing import is_a_stray_noun, part_of_speech
 from data_agent.planning.grammar.selection import Where
 from data_agent.planning.grammar.table import TableFacts
@@ -48,7 +48,7 @@ class _Guess:
         return self.fit + _LIKENESS_WEIGHT * max(self.likeness - _UNLIKE, 0)
 
 
-def add_guesses(chart: Chart) -> None:
+def add_guesses(chart: ParseChart) -> None:
     for word in _unknown_runs(chart)[:_MOST_WORDS]:
         words, speech = tokens(word.text), part_of_speech(chart, word)
         meant = _Word(
@@ -65,7 +65,7 @@ def add_guesses(chart: Chart) -> None:
                 chart.add(word.start, word.end, replace(each.made, evidence=evidence), word)
 
 
-def _unknown_runs(chart: Chart) -> list[Span]:
+def _unknown_runs(chart: ParseChart) -> list[Span]:
     """Neighbouring words with no meaning may together name one thing: "part of town"."""
     runs: list[Span] = []
     text = chart.context.text
@@ -93,11 +93,11 @@ def _kinship(table: TableFacts, name: str | None, meant: list[Concept]) -> float
     return 1.2 if is_kin else 0.4 if is_like else -0.8 * bool(alike)
 
 
-def _named(chart: Chart) -> set[str | None]:
+def _named(chart: ParseChart) -> set[str | None]:
     return {edge.value.column for edge in chart.of("column") if edge.head.score > 0.85}
 
 
-def _splits(chart: Chart, word: _Word) -> Iterator[_Guess]:
+def _splits(chart: ParseChart, word: _Word) -> Iterator[_Guess]:
     table, named, meant = chart.table, _named(chart), word.concepts
     is_a_party = any(concept.kind == "entity" for concept in meant)
     for name in (name for name in dict.fromkeys([*table.splits, *table.labels]) if name not in named):
@@ -108,7 +108,7 @@ def _splits(chart: Chart, word: _Word) -> Iterator[_Guess]:
         )
 
 
-def _amounts(chart: Chart, word: _Word) -> Iterator[_Guess]:
+def _amounts(chart: ParseChart, word: _Word) -> Iterator[_Guess]:
     table, amounts, named = chart.table, chart.amounts, _named(chart)
     leading = {amount.key: 0.8 / (1 + at) for at, amount in enumerate(amounts.leading)}
     columns = (amounts.of_column(name) for name in table.sorts if table.is_measure(name))
@@ -121,7 +121,7 @@ def _amounts(chart: Chart, word: _Word) -> Iterator[_Guess]:
             yield _Guess(made, name, likeness, fit + leading.get(key, 0) - 0.5)
 
 
-def _events(chart: Chart, word: _Word) -> Iterator[_Guess]:
+def _events(chart: ParseChart, word: _Word) -> Iterator[_Guess]:
     for event in (event for event in chart.table.card.events if event.when):
         where = Where(tuple(event.when), date=event.date, among=tuple(event.among))
         is_alike = any(concept.kind == "event" and concept.good == event.good for concept in word.concepts)
@@ -130,7 +130,7 @@ def _events(chart: Chart, word: _Word) -> Iterator[_Guess]:
         yield _Guess(Made("cond", where, tag="event"), meaning, word.likeness(event.name.en), fit)
 
 
-def _labels(chart: Chart, word: _Word) -> Iterator[_Guess]:
+def _labels(chart: ParseChart, word: _Word) -> Iterator[_Guess]:
     pairs, vectors = label_index(chart.table.dataset).vectors
     alike = vectors @ word.vector
     for at in (at for at in np.argsort(-alike)[:_MOST_GUESSES] if alike[at] > _ALIKE):
@@ -140,7 +140,7 @@ def _labels(chart: Chart, word: _Word) -> Iterator[_Guess]:
         )
 
 
-def _rows(chart: Chart, word: _Word) -> Iterator[_Guess]:
+def _rows(chart: ParseChart, word: _Word) -> Iterator[_Guess]:
     card = chart.table.card
     names = [card.row.en, *chart.table.dataset.source.titles(chart.table.dataset.name)[:1]]
     if not card.is_summary:

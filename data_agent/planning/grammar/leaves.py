@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from data_agent.glossary import concepts, header_words, lineage
 from data_agent.meaning.card import Event
-from data_agent.planning.grammar.chart import Chart, Evidence, Made, noted
+from data_agent.planning.grammar.chart import Evidence, Made, ParseChart, noted
 from data_agent.planning.grammar.guesses import add_guesses
 from data_agent.planning.grammar.passing import CUES, GLUE, add_skip
 from data_agent.planning.grammar.selection import UNDATED, Amount, Where
@@ -31,7 +31,7 @@ class Adjective:
     amount: Amount | None = None
 
 
-def add_leaves(chart: Chart, lattice: Lattice) -> None:
+def add_leaves(chart: ParseChart, lattice: Lattice) -> None:
     chosen = {(word.start, word.end): word for word in lattice.words}
     for span in sorted(lattice.senses, key=lambda span: span.kind != "table"):
         around = next((w for w in lattice.words if w.start <= span.start and span.end <= w.end), None)
@@ -105,7 +105,7 @@ def _linked(kind: str, span: Span, score: float, how: str) -> Evidence:
     return noted(*notes, prior=prior)
 
 
-def _meanings(chart: Chart, span: Span) -> Iterator[Made]:
+def _meanings(chart: ParseChart, span: Span) -> Iterator[Made]:
     table, evidence = chart.table, _linked(span.kind, span, span.score, span.how)
     in_talk = noted(f"talk:{span.kind}", prior=-1.5) if chart.context.is_talk(span.start) else Evidence()
     is_exact = any(option.how == "written" for option in span.options) and not span.weak
@@ -182,7 +182,7 @@ def _meanings(chart: Chart, span: Span) -> Iterator[Made]:
             )
 
 
-def _of_option(chart: Chart, span: Span, option: Option, evidence: Evidence) -> Iterator[Made]:
+def _of_option(chart: ParseChart, span: Span, option: Option, evidence: Evidence) -> Iterator[Made]:
     table, name = chart.table, option.column
     if span.kind == "column":
         names_rows = any(e.kind == "table" and e.head.score > 0.8 and e.end == span.end for e in chart.edges)
@@ -221,7 +221,7 @@ def _of_option(chart: Chart, span: Span, option: Option, evidence: Evidence) -> 
     )
 
 
-def _among_columns(chart: Chart, span: Span, name: str) -> Evidence:
+def _among_columns(chart: ParseChart, span: Span, name: str) -> Evidence:
     """Of columns with the same label, "team" is meant before "away team", and "to" means the destination."""
     table, words = chart.table, set(header_words(name))
     rivals = [other for other in span.rivals if other != name]
@@ -249,7 +249,7 @@ def _of_event(event: Event, is_negated: bool, evidence: Evidence) -> Iterator[Ma
         yield Made("dated", event.date, evidence + noted(prior=0.3))
 
 
-def _of_adjective(chart: Chart, span: Span, evidence: Evidence) -> Iterator[Made]:
+def _of_adjective(chart: ParseChart, span: Span, evidence: Evidence) -> Iterator[Made]:
     high, table, context = span.tag in ("high", ">"), chart.table, chart.context
     high = high != (span.value == "length" and context.has("growth"))  # the fastest growth is the highest
     joint, after = context.before(span.start), context.after(span.end)
@@ -289,7 +289,7 @@ def _of_adjective(chart: Chart, span: Span, evidence: Evidence) -> Iterator[Made
         )
 
 
-def _of_operation(chart: Chart, span: Span, evidence: Evidence) -> Iterator[Made]:
+def _of_operation(chart: ParseChart, span: Span, evidence: Evidence) -> Iterator[Made]:
     table = chart.table
     if span.is_a("unit", "every", "part", "time") and (table.dates or table.years):
         fields: dict[str, object] = {"part": span.tag} if span.kind == "part" else {"grain": span.tag or None}

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from data_agent.planning.grammar.chart import Chart, Edge
+from data_agent.planning.grammar.chart import Edge, ParseChart
 
 _CLOSING = ("filler", "is", "has", "stop", "ask.which", "ask.who", "ask.list", "again")
 _AMOUNTS = ("amount", "count")
@@ -17,7 +17,7 @@ class Nesting:
     prior: float
 
 
-def nestings(chart: Chart, parts: Sequence[Edge], thing: Edge) -> Iterator[Nesting]:
+def nestings(chart: ParseChart, parts: Sequence[Edge], thing: Edge) -> Iterator[Nesting]:
     """Ways to part the request between what picks out `thing` and what is asked about it."""
     clause = chart.context.clause_of(thing.start)
     near = [
@@ -59,7 +59,7 @@ def _belongs(part: Edge) -> bool:
 
 
 def _shared(
-    chart: Chart, parts: Sequence[Edge], inner: list[Edge], thing: Edge, is_whole_clause: bool
+    chart: ParseChart, parts: Sequence[Edge], inner: list[Edge], thing: Edge, is_whole_clause: bool
 ) -> Iterator[Nesting]:
     """Either half may lean on the other for its amount and its conditions."""
     outer = [part for part in parts if part not in inner]
@@ -139,7 +139,7 @@ def _shared(
                 yield Nesting([*inside, *lent_in], [*outside, *lent_out], notes, prior)
 
 
-def _counts_rows(chart: Chart, cue: Edge) -> bool:
+def _counts_rows(chart: ParseChart, cue: Edge) -> bool:
     """As "the most approvals" and 订单最多 do."""
     context = chart.context
     noun = context.before(cue.start) if context.is_chinese else context.after(cue.end)

@@ -9,6 +9,7 @@ from data_agent.planning.grammar.draft import Draft
 from data_agent.planning.grammar.selection import Selection
 from data_agent.planning.grammar.surroundings import governor, names_rows_too
 from data_agent.planning.link import Span
+from data_agent.planning.link.spans import overlaps
 
 # What it costs to leave a cue unused. Any other is one that could well change the answer.
 _UNUSED_CUE = 4.5
@@ -90,6 +91,10 @@ def _only_mentioned(draft: Draft) -> Iterator[Evidence]:
             and not names_rows_too(draft.chart, part)
         ):
             yield _doubt(part.head, 2)  # "overdue tasks" are not all tasks
+        is_replaced = not draft.said("amount", "count", "shown") and selection.amounts and not draft.follows
+        if part.tag == "figure" and part.head.how == "written" and is_replaced:
+            is_kept = any(amount.key == part.value.key for amount in selection.amounts)
+            yield from [_doubt(part.head, 3)] * (not is_kept)  # the usual metric stands in for no other
         if not is_used and part.head.how == "narrower" and context.before(part.start).kind == "column":
             yield _doubt(part.head, 2)  # the gross amount is no gross margin
         yield noted(f"mention:used:{is_used}:{part.tag}:{part.head.how}", prior=1.2 * is_used)
@@ -109,7 +114,7 @@ def _unranked(draft: Draft) -> Iterator[Evidence]:
         kinds = [
             s.concept for s in senses(tokens(word.text)) if s.concept.kind == "entity" and s.part == "noun"
         ]
-        is_free = not any(part.start < word.end and word.start < part.end for part in used)
+        is_free = not overlaps(word, used)
         if is_free and kinds and not any(map(is_record, kinds)) and word.is_a("column", "unknown", "value"):
             yield _doubt(word, 4)
 
@@ -132,7 +137,7 @@ def _unnarrowed(draft: Draft) -> Iterator[Evidence]:
         return
     rows = draft.said("count.rows", "mention.rows", "date")
     for word in context.asking:
-        is_free = not any(part.start < word.end and word.start < part.end for part in rows)
+        is_free = not overlaps(word, rows)
         picks = word.is_a("value", "metric") or (word.kind == "event" and word.value.when)
         is_said_of_them = word.is_a("column", "unknown") and context.before(word.start).is_a("is", "in", "to")
         if is_free and not word.weak and (picks or is_said_of_them):

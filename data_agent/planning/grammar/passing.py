@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from data_agent.glossary import senses, tokens
-from data_agent.planning.grammar.chart import Chart, Evidence, Made, noted
+from data_agent.planning.grammar.chart import Evidence, Made, ParseChart, noted
 from data_agent.planning.grammar.context import opens_with_auxiliary
 from data_agent.planning.link import Span
 from data_agent.planning.link.lexicon import operations, spelling_of, word_class
@@ -30,7 +30,7 @@ _TURNING = ("down", "off", "back")
 _NAMING = ("days", "value", "number", "period", "not", "quoted", "term", "column", "metric", "event")
 
 
-def add_skip(chart: Chart, word: Span, harmless: Span | None) -> None:
+def add_skip(chart: ParseChart, word: Span, harmless: Span | None) -> None:
     """`harmless` is a meaning of the same words that selects nothing."""
     context = chart.context
     if is_a_stray_noun(chart, word):
@@ -51,7 +51,7 @@ def add_skip(chart: Chart, word: Span, harmless: Span | None) -> None:
         chart.add(word.start, word.end, Made("gap", None, evidence), harmless or word)
 
 
-def is_a_stray_noun(chart: Chart, word: Span) -> bool:
+def is_a_stray_noun(chart: ParseChart, word: Span) -> bool:
     """Elsewhere it says nothing, but in "the top 5 shows" and "how many plays" it names something."""
     context = chart.context
     before, after = context.before(word.start), context.after(word.end)
@@ -68,12 +68,14 @@ def is_a_stray_noun(chart: Chart, word: Span) -> bool:
     )
 
 
-def _price_of_glue(chart: Chart, word: Span) -> Evidence:
+def _price_of_glue(chart: ParseChart, word: Span) -> Evidence:
     context = chart.context
     if word.is_a("by") and context.before(word.start).is_a("by", "each"):  # the "group" of "by group"
         return Evidence((), -4, ((word, ""),))
     verbs = (w for w in context.words if w.is_a("unknown", "filler.neutral") or w.how == "verb")
-    if word.text.lower() in _TURNING and any(verb.end + 1 == word.start for verb in verbs):
+    after = context.after(word.end)
+    is_a_prefix = after.kind == "column" and after.start == word.end + 1  # "down payment"
+    if word.text.lower() in _TURNING and (is_a_prefix or any(verb.end + 1 == word.start for verb in verbs)):
         return Evidence(("skip:particle",), -2, ((word, ""),))
     if word.kind == "named" and not context.after(word.end).is_a("value", "quoted", "unknown", "column"):
         return Evidence((), -2, ((word, ""),))  # "people who called"
@@ -86,7 +88,7 @@ def _price_of_glue(chart: Chart, word: Span) -> Evidence:
     return noted("skip:second meaning", prior=-1)
 
 
-def _price(chart: Chart, word: Span, harmless: Span | None) -> Evidence:
+def _price(chart: ParseChart, word: Span, harmless: Span | None) -> Evidence:
     context = chart.context
     before, after = context.before(word.start), context.after(word.end)
     if word.is_a("filler", "unknown"):
@@ -163,7 +165,7 @@ def names_a_period(word: Span) -> str | None:
     return next((op.tag for op in operations().get(spelling_of(word.text), ()) if op.kind == "unit"), None)
 
 
-def counts_pieces(chart: Chart, word: Span) -> bool:
+def counts_pieces(chart: ParseChart, word: Span) -> bool:
     """The "cups" of "how many cups", where a column holds how many were sold."""
     is_asked = chart.context.before(word.start).is_a("function.count") and word.kind != "column"
     return is_asked and phrase_key(word.text) in word_class("pieces") and bool(chart.table.quantities)
@@ -185,7 +187,7 @@ def _classifies(word: Span, before: Span, after: Span, is_after_a_mean: bool) ->
     )
 
 
-def _is_what_is_done(chart: Chart, word: Span) -> bool:
+def _is_what_is_done(chart: ParseChart, word: Span) -> bool:
     """The "pay" of "how much tax did we pay" says no more than the amount before it."""
     words, meant = chart.context.asking, senses(tokens(word.text))
     subject = chart.context.text[: word.start].lower().split()[-1:]
@@ -230,7 +232,7 @@ def _ends_a_subject(word: Span, text: str) -> bool:
     return text[word.end + 1 :].rstrip("？?。 ")[:2] in ("", "有多", "有几", "多少")
 
 
-def _may_pick_rows(chart: Chart, word: Span) -> bool:
+def _may_pick_rows(chart: ParseChart, word: Span) -> bool:
     """A label, an event or an adjective, unless the word has a common use that selects nothing."""
     context, is_light = chart.context, phrase_key(word.text) in word_class("light") | word_class("rows")
     if word.kind == "event":
@@ -261,7 +263,7 @@ def _is_a_mishap(verb: Span) -> bool:
     )
 
 
-def part_of_speech(chart: Chart, word: Span) -> str:
+def part_of_speech(chart: ParseChart, word: Span) -> str:
     if word.tag or not word.text.isascii():
         return word.tag[:1] if word.tag not in ("noun", "verb") else word.tag
     if word.start and word.text[0].isupper() and not chart.context.before(word.start).is_a("stop"):

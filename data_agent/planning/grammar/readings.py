@@ -10,7 +10,7 @@ from data_agent.planning.grammar import comparisons, dating, display, shapes, sh
 from data_agent.planning.grammar.absurdities import is_absurd
 from data_agent.planning.grammar.amounts import Amounts
 from data_agent.planning.grammar.bands import BANDS
-from data_agent.planning.grammar.chart import Chart, Edge, Evidence, Made, noted
+from data_agent.planning.grammar.chart import Edge, Evidence, Made, ParseChart, noted
 from data_agent.planning.grammar.checks import CHECKS
 from data_agent.planning.grammar.conditions import CONDITIONS
 from data_agent.planning.grammar.context import Context
@@ -21,6 +21,7 @@ from data_agent.planning.grammar.nesting import nestings
 from data_agent.planning.grammar.roles import role_edges
 from data_agent.planning.grammar.search import best_rows
 from data_agent.planning.grammar.selection import Selection
+from data_agent.planning.grammar.standing import stands_alone
 from data_agent.planning.grammar.table import TableFacts
 from data_agent.planning.grammar.thresholds import THRESHOLDS
 from data_agent.planning.grammar.wholes import weighed
@@ -63,14 +64,17 @@ class Reading:
     follows: bool = False
     facets: tuple[int, ...] = ()  # of its selection, to tell in what two readings differ
     answer: str | None = None  # a digest of each column, if it was tried
+    stands_alone: bool = False
 
     def agrees_with(self, other: "Reading") -> bool:
         """Whether the other's answer shows all of its own: the dearest house has the highest price."""
         return bool(self.answer and other.answer and {*self.answer.split()} <= {*other.answer.split()})
 
 
-def chart_of(lattice: Lattice, table: TableFacts, language: Language, weights: Mapping[str, float]) -> Chart:
-    chart = Chart(Context(lattice), Amounts(table, language), weights)
+def chart_of(
+    lattice: Lattice, table: TableFacts, language: Language, weights: Mapping[str, float]
+) -> ParseChart:
+    chart = ParseChart(Context(lattice), Amounts(table, language), weights)
     add_leaves(chart, lattice)
     for term in chart.of("term"):
         for made in _meanings_of_term(chart, term):
@@ -80,7 +84,7 @@ def chart_of(lattice: Lattice, table: TableFacts, language: Language, weights: M
     return chart
 
 
-def whole_phrases(chart: Chart) -> list[Edge]:
+def whole_phrases(chart: ParseChart) -> list[Edge]:
     """The phrases that account for all of the text, the likeliest first."""
     passable = [*(edge for edge in chart.edges if edge.kind == "skip"), *chart.of("table")]
     skips = [replace(edge, kind="skip") for edge in passable if not edge.evidence.doubts]
@@ -89,7 +93,7 @@ def whole_phrases(chart: Chart) -> list[Edge]:
     return [row[0] for row in solid if len(row) == 1 and not row[0].evidence.doubts]
 
 
-def _meanings_of_term(chart: Chart, term: Edge) -> Iterator[Made]:
+def _meanings_of_term(chart: ParseChart, term: Edge) -> Iterator[Made]:
     meant = whole_phrases(chart_of(term.value, chart.table, chart.amounts.language, chart.weights))
     for edge in [
         next((e for e in meant if e.kind == kind), None) for kind in ("figure", "column", "cond", "having")
@@ -101,10 +105,20 @@ def _meanings_of_term(chart: Chart, term: Edge) -> Iterator[Made]:
             yield Made(edge.kind, value, noted("taught", prior=edge.score - meant[0].score), edge.tag)
 
 
-def read(chart: Chart, previous: Selection | None) -> list[Reading]:
+def read(chart: ParseChart, previous: Selection | None) -> list[Reading]:
+    rows = best_rows(chart, role_edges(chart), _MOST_ROWS)
+    afresh = _readings(chart, rows, None)
+    if previous is None or (afresh and afresh[0].stands_alone):
+        return afresh
+    return _readings(chart, rows, previous)
+
+
+def _readings(
+    chart: ParseChart, rows: Sequence[tuple[float, Sequence[Edge]]], previous: Selection | None
+) -> list[Reading]:
     found: dict[object, Reading] = {}
     best = -1e9
-    for score, row in best_rows(chart, role_edges(chart), _MOST_ROWS):
+    for score, row in rows:
         if len(found) >= _ENOUGH and score < best - _FAR_BEHIND:
             break
         parts, said = (
@@ -126,12 +140,13 @@ def read(chart: Chart, previous: Selection | None) -> list[Reading]:
                     said + draft.evidence,
                     draft.follows is not None,
                     draft.selection.facets,
+                    stands_alone=stands_alone(draft),
                 )
                 best = max(best, total)
     return sorted(found.values(), key=lambda reading: -reading.score)
 
 
-def _evaded(chart: Chart, row: Sequence[Edge]) -> Evidence:
+def _evaded(chart: ParseChart, row: Sequence[Edge]) -> Evidence:
     """A word that matters is not accounted for by passing over its characters one by one."""
     evidence = Evidence()
     for skip in (edge for edge in chart.edges if edge.kind == "skip" and edge.evidence.doubts):
@@ -141,7 +156,7 @@ def _evaded(chart: Chart, row: Sequence[Edge]) -> Evidence:
     return evidence
 
 
-def _completed(chart: Chart, parts: Sequence[Edge], previous: Selection | None) -> Iterator[Draft]:
+def _completed(chart: ParseChart, parts: Sequence[Edge], previous: Selection | None) -> Iterator[Draft]:
     things = [part for part in parts if part.kind == "nested"]
     starts = (
         _with_nested(chart, parts, things[0]) if len(things) == 1 else [Draft.of(chart, parts)] * (not things)
@@ -167,7 +182,7 @@ def _through(stage: Stage, draft: Draft) -> list[Draft]:
         return []
 
 
-def _with_nested(chart: Chart, parts: Sequence[Edge], thing: Edge) -> Iterator[Draft]:
+def _with_nested(chart: ParseChart, parts: Sequence[Edge], thing: Edge) -> Iterator[Draft]:
     for nesting in nestings(chart, parts, thing):
         inners = [
             d

@@ -9,7 +9,7 @@ from data_agent.glossary import senses, tokens
 from data_agent.glossary.families import is_record, listed
 from data_agent.glossary.headers import read_header
 from data_agent.language import vocabulary
-from data_agent.planning.grammar.chart import Chart, Edge, Evidence, Made, noted
+from data_agent.planning.grammar.chart import Edge, Evidence, Made, ParseChart, noted
 from data_agent.planning.grammar.passing import CUES, counts_pieces, names_a_period
 from data_agent.planning.grammar.selection import Where
 from data_agent.planning.grammar.surroundings import names_rows_too, surroundings
@@ -30,7 +30,7 @@ _PLAIN_ROLES = ("where", "amount", "having", "date")
 _GUESSED = 0.7  # the most that a noun scores as the rows, unless the table calls them so
 
 
-def role_edges(chart: Chart) -> list[Edge]:
+def role_edges(chart: ParseChart) -> list[Edge]:
     """The edges that a whole reading may be made of."""
     edges = [edge for edge in chart.edges if edge.kind == "skip"]
     for edge in chart.of(*CUES):
@@ -61,7 +61,7 @@ def role_edges(chart: Chart) -> list[Edge]:
     return edges
 
 
-def _as_group(chart: Chart, group: Group, sort: str) -> Iterator[Made]:
+def _as_group(chart: ParseChart, group: Group, sort: str) -> Iterator[Made]:
     signs, context = chart.context.signs, chart.context
     yield Made("group", group, tag=sort)
     if sort in ("flow", "derived", "name") or (sort == "level" and group.bins):
@@ -76,7 +76,7 @@ def _as_group(chart: Chart, group: Group, sort: str) -> Iterator[Made]:
         yield Made("counted", group, tag=sort)
 
 
-def _of_column(chart: Chart, edge: Edge) -> Iterator[Made]:
+def _of_column(chart: ParseChart, edge: Edge) -> Iterator[Made]:
     amount, table = edge.value, chart.table
     name, signs = amount.column, chart.context.signs
     sort = "implied" if edge.tag == "implied" else table.sort_of(name)
@@ -133,7 +133,7 @@ def _of_column(chart: Chart, edge: Edge) -> Iterator[Made]:
         )
     is_a_state = table.sort_of(name) == "flag" or (table.is_date(name) and edge.head.how != "written")
     is_loose = edge.head.how != "written" or (edge.head.plural and "distinct" not in signs)
-    is_counted_by_rows = is_loose and names_rows_too(chart, edge) and not table.entity_of(name)
+    is_counted_by_rows = is_loose and names_rows_too(chart, edge) and not table.card.entity_of(name)
     is_a_noun = (
         edge.tag != "aside"
         and not is_counted_by_rows
@@ -158,7 +158,7 @@ def _of_column(chart: Chart, edge: Edge) -> Iterator[Made]:
             filled = chart.amounts.restricted(chart.amounts.rows, Where.of(name, "missing", negate=True))
             yield Made("count", filled, noted("count of filled", prior=-1.5), sort)
     if name in table.sorts:
-        entity = table.entity_of(name)
+        entity = table.card.entity_of(name)
         # Customers are known by their names, if each has one of its own.
         label = entity.label if entity and (edge.tag == "things" or edge.head.how != "written") else None
         is_named = label and table.facts[label].distinct >= table.facts[name].distinct
@@ -181,13 +181,13 @@ def _of_column(chart: Chart, edge: Edge) -> Iterator[Made]:
             )
 
 
-def _is_commonest(chart: Chart, edge: Edge) -> bool:
+def _is_commonest(chart: ParseChart, edge: Edge) -> bool:
     """ "The most common term" is one value, and no range of them."""
     word = chart.context.before(edge.start)
     return word.kind == "common" or (word.kind == "most" and word.value == "common")
 
 
-def _of_figure(chart: Chart, edge: Edge) -> Iterator[Made]:
+def _of_figure(chart: ParseChart, edge: Edge) -> Iterator[Made]:
     yield Made("amount", edge.value, tag=edge.tag)
     own = edge.value.measures[0].where if edge.value.is_count else None
     if own and edge.tag == "metric":  # "active employees" are counted, or say whose salaries are meant
@@ -196,7 +196,7 @@ def _of_figure(chart: Chart, edge: Edge) -> Iterator[Made]:
         yield Made("mention", edge.value, tag="figure")
 
 
-def _of_table(chart: Chart, edge: Edge) -> Iterator[Made]:
+def _of_table(chart: ParseChart, edge: Edge) -> Iterator[Made]:
     before = chart.context.before(edge.start)
     if edge.head.score <= _GUESSED and _is_not_the_rows(chart, edge, before):
         return
@@ -221,7 +221,7 @@ def _of_table(chart: Chart, edge: Edge) -> Iterator[Made]:
         yield Made("nested", Group(column=naming or ROW), noted(prior=-0.5), "rows")
 
 
-def _is_not_the_rows(chart: Chart, noun: Edge, before: Span) -> bool:
+def _is_not_the_rows(chart: ParseChart, noun: Edge, before: Span) -> bool:
     """A noun that the table does not know may be its rows, but not what they are split or ranked by."""
     table = chart.table
     kinds = [sense.concept for sense in senses(tokens(noun.head.text)) if sense.concept.kind == "entity"]
@@ -238,7 +238,7 @@ def _is_not_the_rows(chart: Chart, noun: Edge, before: Span) -> bool:
     return (splits and not table.is_register) or before.text.lower() == "with" or (takes_part and is_ranked)
 
 
-def _tally_of(chart: Chart, noun: Span) -> str | None:
+def _tally_of(chart: ParseChart, noun: Span) -> str | None:
     """The column that counts these things, as "store count" does stores."""
     if {"count", "多少"}.isdisjoint(chart.context.signs):
         return None
@@ -257,12 +257,12 @@ def _tally_of(chart: Chart, noun: Span) -> str | None:
     return None
 
 
-def _of_dimension(chart: Chart, edge: Edge) -> Iterator[Made]:
+def _of_dimension(chart: ParseChart, edge: Edge) -> Iterator[Made]:
     yield from _as_group(chart, edge.value, edge.tag)
     yield Made("mention", None, tag=edge.tag)
 
 
-def _of_condition(chart: Chart, edge: Edge) -> Iterator[Made]:
+def _of_condition(chart: ParseChart, edge: Edge) -> Iterator[Made]:
     where, signs = edge.value, chart.context.signs
     yield Made("where", where, tag=edge.tag)
     if "share" in signs:
@@ -283,7 +283,7 @@ def _of_condition(chart: Chart, edge: Edge) -> Iterator[Made]:
             yield Made("date", where.date, tag="event")
 
 
-def _of_number(chart: Chart, edge: Edge) -> Iterator[Made]:
+def _of_number(chart: ParseChart, edge: Edge) -> Iterator[Made]:
     number, context = edge.head, chart.context
     is_compared = context.before(edge.start).is_a("compare", "than", "or") or context.after(edge.end).is_a(
         "bound"
@@ -313,13 +313,13 @@ def _of_number(chart: Chart, edge: Edge) -> Iterator[Made]:
         )
 
 
-def _of_ends(chart: Chart, edge: Edge) -> Iterator[Made]:
+def _of_ends(chart: ParseChart, edge: Edge) -> Iterator[Made]:
     if "sides" in chart.context.signs:
         yield Made("ends", edge.value, noted(prior=1.5 * chart.context.has("growth", "difference")), edge.tag)
 
 
-def _as_itself(role: str) -> Callable[[Chart, Edge], Iterator[Made]]:
-    def made(chart: Chart, edge: Edge) -> Iterator[Made]:
+def _as_itself(role: str) -> Callable[[ParseChart, Edge], Iterator[Made]]:
+    def made(chart: ParseChart, edge: Edge) -> Iterator[Made]:
         yield Made(role, edge.value, Evidence(), edge.tag)
 
     return made

@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterable
 from operator import itemgetter
 from typing import Any
 
-from data_agent.planning.grammar.chart import Chart, Edge
+from data_agent.planning.grammar.chart import Edge, ParseChart
 from data_agent.planning.grammar.selection import group_key
 from data_agent.tables.query.spec import Group
 
@@ -27,7 +27,7 @@ _FAR_BEHIND = 9.0
 _Way = tuple[float, tuple[int, ...], int, Any]
 
 
-def best_rows(chart: Chart, edges: Iterable[Edge], count: int) -> list[tuple[float, list[Edge]]]:
+def best_rows(chart: ParseChart, edges: Iterable[Edge], count: int) -> list[tuple[float, list[Edge]]]:
     """Each with its score. Of ways that say the same, only the best is kept."""
     context = chart.context
     meanings: dict[Hashable, int] = {}

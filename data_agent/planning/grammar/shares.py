@@ -142,8 +142,9 @@ def _share_with_no_part(draft: Draft, cues: list[Edge]) -> Iterator[Draft]:
         and selection.amounts[0].adds_up
         and not selection.groups
     ):
-        share = amounts.share(selection.amounts[0], selection.where[-1])
-        yield draft.but(
-            "share:of the earlier", prior=-0.5, using=cues, amounts=(share,), where=selection.where[:-1]
-        )
+        # After "the West in 2024", it is the West's share of 2024.
+        asked_of = max(reversed(selection.where), key=lambda where: not where.periods)
+        others = tuple(where for where in selection.where if where is not asked_of)
+        share = amounts.share(selection.amounts[0], asked_of)
+        yield draft.but("share:of the earlier", prior=-0.5, using=cues, amounts=(share,), where=others)
     yield draft

@@ -1,6 +1,6 @@
 """The words around a phrase, as evidence for its role. `priors.toml` explains the marks."""
 
-from data_agent.planning.grammar.chart import Chart, Edge
+from data_agent.planning.grammar.chart import Edge, ParseChart
 from data_agent.planning.grammar.passing import GLUE
 from data_agent.planning.link import Span
 
@@ -11,7 +11,7 @@ _PROMPTS = (
 )  # fmt: skip
 
 
-def surroundings(chart: Chart, edge: Edge) -> list[str]:
+def surroundings(chart: ParseChart, edge: Edge) -> list[str]:
     context = chart.context
     before, after = governor(chart, edge), context.after(edge.end)
     if after.text == "有" and context.after(after.end).is_a("function.count"):  # 科室有几个
@@ -39,7 +39,7 @@ def surroundings(chart: Chart, edge: Edge) -> list[str]:
     return words + [f"&{trait}" for trait, holds in traits.items() if holds]
 
 
-def governor(chart: Chart, edge: Edge) -> Span:
+def governor(chart: ParseChart, edge: Edge) -> Span:
     """The word before, or the one that speaks for it: the "by" of "by region and channel"."""
     first, second, third = (chart.context.before(edge.start, back) for back in (1, 2, 3))
     if first.is_a("and", "comma") and second.is_a("column", "unit") and third.is_a("by", "each"):
@@ -55,11 +55,11 @@ def governor(chart: Chart, edge: Edge) -> Span:
     return second if is_graded and first.is_a("function.count") and second.is_a("by", "each") else first
 
 
-def _has_few_values(chart: Chart, name: str) -> bool:
+def _has_few_values(chart: ParseChart, name: str) -> bool:
     return chart.table.is_measure(name) and not chart.table.is_continuous(name)
 
 
-def _in_english(chart: Chart, edge: Edge, before: Span, after: Span) -> dict[str, bool]:
+def _in_english(chart: ParseChart, edge: Edge, before: Span, after: Span) -> dict[str, bool]:
     context = chart.context
     earlier = (word for word in context.words if word.end <= edge.start)
     is_governed = any(
@@ -76,14 +76,14 @@ def _in_english(chart: Chart, edge: Edge, before: Span, after: Span) -> dict[str
     }
 
 
-def _names_an_amount_too(chart: Chart, edge: Edge) -> bool:
+def _names_an_amount_too(chart: ParseChart, edge: Edge) -> bool:
     others = (
         e for e in chart.edges if e.is_a("column", "figure") and e.end == edge.end and e.head.score > 0.8
     )
     return any(chart.table.is_measure(other.value.column or "") for other in others)
 
 
-def names_rows_too(chart: Chart, edge: Edge) -> bool:
+def names_rows_too(chart: ParseChart, edge: Edge) -> bool:
     return any(
         other.kind == "table" and other.end == edge.end and other.head.score > 0.6 for other in chart.edges
     )

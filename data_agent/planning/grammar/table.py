@@ -9,7 +9,7 @@ import narwhals as nw
 
 from data_agent.glossary import concepts, lineage, tokens
 from data_agent.glossary.families import listed
-from data_agent.meaning.card import Entity, Metric
+from data_agent.meaning.card import Metric
 from data_agent.planning.grammar.selection import Where
 from data_agent.planning.link.dates import month_named, months_of
 from data_agent.planning.link.lexicon import unit_sizes
@@ -44,7 +44,7 @@ class TableFacts:
         if column.role == "measure":
             is_graded = column.type == "integer" and facts.distinct <= min(12, self.dataset.rows / 5)
             return "flow" if column.nature == "flow" else "grade" if is_graded else "level"
-        entity = self.entity_of(name)
+        entity = self.card.entity_of(name)
         recurs = entity and not entity.is_row and facts.distinct < facts.present and name == entity.key
         if facts.distinct > 0.9 * facts.present and not recurs:
             return "name"
@@ -124,9 +124,6 @@ class TableFacts:
 
     def is_money(self, name: str | None) -> bool:
         return self.card.columns[name].money if name in self.card.columns else False
-
-    def entity_of(self, name: str) -> Entity | None:
-        return next((entity for entity in self.card.entities if name in (entity.key, entity.label)), None)
 
     @cached_property
     def column_metrics(self) -> dict[str, Metric]:

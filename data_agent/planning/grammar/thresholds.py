@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from data_agent.glossary import header_words
-from data_agent.planning.grammar.chart import Chart, Evidence, Made, Phrases, Rules, noted
+from data_agent.planning.grammar.chart import Evidence, Made, ParseChart, Phrases, Rules, noted
 from data_agent.planning.grammar.checks import OPPOSITE, Check, operator_of
 from data_agent.planning.grammar.selection import Amount, Having, Where
 from data_agent.planning.link import Span
@@ -16,7 +16,7 @@ _MOST_GUESSED = 3
 
 
 def _in_own_units(
-    chart: Chart, name: str | None, check: Check, number: Span, is_share: bool, is_said: bool
+    chart: ParseChart, name: str | None, check: Check, number: Span, is_share: bool, is_said: bool
 ) -> float | None:
     """20% is 0.2 or 20, 3 hours is 180 minutes, and 20k is 20 or 20,000, as the column has it."""
     table, value = chart.table, number.value
@@ -49,7 +49,9 @@ def _in_own_units(
     )
 
 
-def _test(chart: Chart, amount: Amount, check: Check, is_said: bool = True) -> tuple[Condition, Evidence]:
+def _test(
+    chart: ParseChart, amount: Amount, check: Check, is_said: bool = True
+) -> tuple[Condition, Evidence]:
     name, table = amount.column if not amount.is_count or amount.is_bare else None, chart.table
     values = sorted(
         _in_own_units(chart, name, check, number, amount.is_share, is_said) for number in check.numbers
@@ -78,7 +80,7 @@ def _test(chart: Chart, amount: Amount, check: Check, is_said: bool = True) -> t
     return test, evidence
 
 
-def _reach(chart: Chart, figure: Amount, test: Condition) -> Evidence:
+def _reach(chart: ParseChart, figure: Amount, test: Condition) -> Evidence:
     """No group has more rows than the table, nor an average beyond its column's values."""
     most = chart.table.dataset.rows if figure.is_count else None
     if figure.function == "mean" and figure.column in chart.table.facts:
@@ -87,7 +89,7 @@ def _reach(chart: Chart, figure: Amount, test: Condition) -> Evidence:
     return noted(prior=-7) if is_beyond else Evidence()
 
 
-def _names_the_code(chart: Chart, name: str) -> bool:
+def _names_the_code(chart: ParseChart, name: str) -> bool:
     """ "Patient id over 65" tests the id, and "patients over 65" does not."""
     return any(
         edge.value.column == name and edge.tag != "things" and edge.head.score > 0.96
@@ -95,13 +97,13 @@ def _names_the_code(chart: Chart, name: str) -> bool:
     )
 
 
-def _is_plural(chart: Chart, name: str | None) -> bool:
+def _is_plural(chart: ParseChart, name: str | None) -> bool:
     """Labels are counted in "at least 3 products", where the word is their own name and in the plural."""
     words = (edge.head for edge in chart.of("column") if edge.value.column == name)
     return any((word.plural or not word.text.isascii()) and word.score > 0.8 for word in words)
 
 
-def _checked(chart: Chart, amount: Amount, check: Check, how: str) -> Iterator[Made]:
+def _checked(chart: ParseChart, amount: Amount, check: Check, how: str) -> Iterator[Made]:
     """As a condition on each row, and as one on each group's figure."""
     if check.is_quality and amount.good == "low":
         check = replace(check, op="<" if check.op == ">" else ">")
@@ -118,7 +120,7 @@ def _checked(chart: Chart, amount: Amount, check: Check, how: str) -> Iterator[M
     is_code = (
         name in table.sorts
         and table.sorts[name] in ("entity", "name")
-        and (table.entity_of(name) is not None or table.dataset.column(name).role == "id")
+        and (table.card.entity_of(name) is not None or table.dataset.column(name).role == "id")
     )
     if (
         name
@@ -166,20 +168,20 @@ def _checked(chart: Chart, amount: Amount, check: Check, how: str) -> Iterator[M
 
 
 @THRESHOLDS("x:column|figure k:check", "k:check x:column|figure")
-def _amount_checked(chart: Chart, m: Phrases) -> Iterator[Made]:
+def _amount_checked(chart: ParseChart, m: Phrases) -> Iterator[Made]:
     if m["k"].value.numbers or m["x"].start < m["k"].start or m["k"].value.against:
         yield from _checked(chart, m["x"].value, m["k"].value, "said")
 
 
 @THRESHOLDS("f:function.mean k:check x:column")
-def _averaging(chart: Chart, m: Phrases) -> Iterator[Made]:
+def _averaging(chart: ParseChart, m: Phrases) -> Iterator[Made]:
     """As in "teams that average below 3 goals"."""
     if m["k"].value.numbers and (mean := chart.amounts.by_function(m["x"].value, "mean")):
         yield from (made for made in _checked(chart, mean, m["k"].value, "said") if made.kind == "having")
 
 
 @THRESHOLDS("c:degree x:column|table than s:standard")
-def _more_than_usual(chart: Chart, m: Phrases) -> Iterator[Made]:
+def _more_than_usual(chart: ParseChart, m: Phrases) -> Iterator[Made]:
     """As in "more bookings than the average hotel"."""
     amount = m["x"].value if m["x"].kind == "column" else replace(chart.amounts.rows, is_bare=False)
     for made in _checked(chart, amount, Check(operator_of(m["c"]), against=m["s"].value), "said"):
@@ -187,21 +189,21 @@ def _more_than_usual(chart: Chart, m: Phrases) -> Iterator[Made]:
 
 
 @THRESHOLDS("n:not.ever x:cond.test")
-def _not_since(chart: Chart, m: Phrases) -> Iterator[Made]:
+def _not_since(chart: ParseChart, m: Phrases) -> Iterator[Made]:
     """To have had no promotion in 5 years is to have 5 years since the last."""
     if "since" in header_words(m["x"].value.column or "") and m["x"].head.participle:
         yield Made("cond", m["x"].value, noted(prior=5), "denied")
 
 
 @THRESHOLDS("x:column k:quantity", "k:quantity x:column")
-def _amount_equal(chart: Chart, m: Phrases) -> Iterator[Made]:
+def _amount_equal(chart: ParseChart, m: Phrases) -> Iterator[Made]:
     name, check = m["x"].value.column, m["k"].value
     number = check.numbers[0].value
     if m.between("in") and chart.table.is_continuous(name):  # "revenue for 18 months"
         return
     if check.numbers[0].tag == "percent" and chart.table.sort_of(name) == "flow":  # "80% of the quantity"
         return
-    if m["k"].start < m["x"].start and chart.table.entity_of(name) and "号" not in chart.context.text:
+    if m["k"].start < m["x"].start and chart.table.card.entity_of(name) and "号" not in chart.context.text:
         return  # "three customers" are not customer 3
     if chart.table.is_number(name):
         held = name in chart.table.sorts and chart.table.holds(name, number)
@@ -224,7 +226,7 @@ def _amount_equal(chart: Chart, m: Phrases) -> Iterator[Made]:
 
 
 @THRESHOLDS("c:compare x:column")
-def _above_its_own_average(chart: Chart, m: Phrases) -> Iterator[Made]:
+def _above_its_own_average(chart: ParseChart, m: Phrases) -> Iterator[Made]:
     """As in "an above-average score", where the column is itself called "average score"."""
     if m["x"].head.text.lower().startswith("average ") and m["c"].tag in OPPOSITE:
         check = Check(operator_of(m["c"]), against=Benchmark(function="mean"))
@@ -232,20 +234,20 @@ def _above_its_own_average(chart: Chart, m: Phrases) -> Iterator[Made]:
 
 
 @THRESHOLDS("n:number x:column k:bound")
-def _amount_bounded(chart: Chart, m: Phrases) -> Iterator[Made]:
+def _amount_bounded(chart: ParseChart, m: Phrases) -> Iterator[Made]:
     if m["k"].tag in OPPOSITE:
         yield from _checked(chart, m["x"].value, Check(operator_of(m["k"]), (m["n"].head,)), "said")
 
 
 @THRESHOLDS("x:column k:quantity b:bound.better|bound.worse")
-def _amount_bettered(chart: Chart, m: Phrases) -> Iterator[Made]:
+def _amount_bettered(chart: ParseChart, m: Phrases) -> Iterator[Made]:
     """As in "rated 4 or better"."""
     is_upward = (m["b"].tag == "better") != (m["x"].value.good == "low")
     yield from _checked(chart, m["x"].value, replace(m["k"].value, op=">=" if is_upward else "<="), "said")
 
 
 @THRESHOLDS("k:check x:table|cond.event|dated", "x:table|cond.event|dated k:check")
-def _count_checked(chart: Chart, m: Phrases) -> Iterator[Made]:
+def _count_checked(chart: ParseChart, m: Phrases) -> Iterator[Made]:
     """As in "at least 20 hires"."""
     check, thing = m["k"].value, m["x"]
     if not (check.unit or check.is_money or check.other or check.implied):
@@ -264,7 +266,7 @@ def _count_checked(chart: Chart, m: Phrases) -> Iterator[Made]:
 
 
 @THRESHOLDS("k:check x:column")
-def _marks_counted(chart: Chart, m: Phrases) -> Iterator[Made]:
+def _marks_counted(chart: ParseChart, m: Phrases) -> Iterator[Made]:
     """As in "at least 30 ratings", where no rating is as high as that."""
     check, name, table = m["k"].value, m["x"].value.column, chart.table
     is_plain = len(check.numbers) == 1 and not (check.unit or check.is_money or check.numbers[0].tag)
@@ -276,7 +278,7 @@ def _marks_counted(chart: Chart, m: Phrases) -> Iterator[Made]:
 
 
 @THRESHOLDS("x:check")
-def _check_alone(chart: Chart, m: Phrases) -> Iterator[Made]:
+def _check_alone(chart: ParseChart, m: Phrases) -> Iterator[Made]:
     """As in "employees under 30", where the table must say what is meant."""
     check, amounts = m["x"].value, chart.amounts
     if check.implied or check.counts:
@@ -298,7 +300,7 @@ def _check_alone(chart: Chart, m: Phrases) -> Iterator[Made]:
 
 
 @THRESHOLDS("x:quantity")
-def _quantity_alone(chart: Chart, m: Phrases) -> Iterator[Made]:
+def _quantity_alone(chart: ParseChart, m: Phrases) -> Iterator[Made]:
     """As in "60 month loans" and "how many 10s"."""
     check, table = m["x"].value, chart.table
     for amount, evidence in _likely_subjects(chart, check):
@@ -312,7 +314,7 @@ def _quantity_alone(chart: Chart, m: Phrases) -> Iterator[Made]:
                 yield replace(made, evidence=made.evidence + evidence + noted(prior=-1.5 * (not check.unit)))
 
 
-def _likely_subjects(chart: Chart, check: Check) -> Iterator[tuple[Amount, Evidence]]:
+def _likely_subjects(chart: ParseChart, check: Check) -> Iterator[tuple[Amount, Evidence]]:
     table, amounts = chart.table, chart.amounts
     mentioned = {
         edge.value.column: edge.value
@@ -341,7 +343,7 @@ def _likely_subjects(chart: Chart, check: Check) -> Iterator[tuple[Amount, Evide
 
 
 @THRESHOLDS("x:figure.said")
-def _at_the_extreme(chart: Chart, m: Phrases) -> Iterator[Made]:
+def _at_the_extreme(chart: ParseChart, m: Phrases) -> Iterator[Made]:
     """As in "how many orders have the highest rating"."""
     amount, context = m["x"].value, chart.context
     if (
@@ -358,7 +360,7 @@ def _at_the_extreme(chart: Chart, m: Phrases) -> Iterator[Made]:
 
 
 @THRESHOLDS("not.exclude table? x:having")
-def _groups_left_out(chart: Chart, m: Phrases) -> Iterator[Made]:
+def _groups_left_out(chart: ParseChart, m: Phrases) -> Iterator[Made]:
     """As in "ignore any with fewer than 30 ratings"."""
     test = m["x"].value.test
     if test.op in OPPOSITE:
@@ -367,7 +369,7 @@ def _groups_left_out(chart: Chart, m: Phrases) -> Iterator[Made]:
 
 
 @THRESHOLDS("c:compare|degree x:column than? k:quantity")
-def _checked_around(chart: Chart, m: Phrases) -> Iterator[Made]:
+def _checked_around(chart: ParseChart, m: Phrases) -> Iterator[Made]:
     """As in "above age 20" and "a greater weight than 10"."""
     if not m.between("in", "is", "has"):
         yield from _checked(chart, m["x"].value, replace(m["k"].value, op=operator_of(m["c"])), "said")

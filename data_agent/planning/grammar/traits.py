@@ -40,3 +40,8 @@ def sorts_rows_for_groups(draft: Draft) -> str | None:
     return (
         None if all(map(table.is_unique, names)) or draft.said("shown.name") else table.sort_of(order.column)
     )
+
+
+def scales_of(draft: Draft) -> set[str | None]:
+    """What its superlatives are of: a count, a size, recency."""
+    return {getattr(cue.value, "scale", None) for cue in draft.said("cue") if cue.tag.startswith("most")}

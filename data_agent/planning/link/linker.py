@@ -15,7 +15,7 @@ from data_agent.planning.link.meanings import meaning_index
 from data_agent.planning.link.numerals import find_numbers
 from data_agent.planning.link.placing import is_misplaced, is_strained
 from data_agent.planning.link.sentence import Sentence
-from data_agent.planning.link.spans import SOFT, Found, Span
+from data_agent.planning.link.spans import SOFT, Found, Span, overlaps
 from data_agent.planning.link.text import fold, key_of, phrase_key
 from data_agent.planning.link.typos import mend
 from data_agent.planning.link.values import value_mentions
@@ -316,7 +316,7 @@ def _with_second(ranked: list[Span]) -> Span:
 def _beside(spans: list[Span], periods: list[Span]) -> Iterator[Span]:
     """The words that make up a period could still be read apart: "between 2000 and 2100"."""
     for span in spans:
-        if not any(period.start < span.end and span.start < period.end for period in periods):
+        if not overlaps(span, periods):
             yield span
         elif span.kind != "period" and not (span.kind == "value" and span.how != "written"):
             yield replace(span, how="apart")

@@ -62,7 +62,11 @@ def _lists_a_balance(draft: Draft) -> object:
 
 @costs(4)
 def _lists_a_total(draft: Draft) -> object:
-    return draft.selection.lists_rows and (draft.cues("function.sum") or draft.has_free("function.mean"))
+    is_overall = any(word.text.lower() == "overall" for word in draft.chart.context.asking)
+    is_of_all = is_overall and not draft.selection.order
+    return draft.selection.lists_rows and (
+        draft.cues("function.sum") or draft.has_free("function.mean") or is_of_all
+    )
 
 
 @costs(3)

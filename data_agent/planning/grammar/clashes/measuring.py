@@ -106,7 +106,7 @@ def _counts_what_is_asked_in_money(draft: Draft) -> object:
     counted = shares or (
         [] if draft.selection.having or draft.said("where.test") else draft.selection.amounts[:1]
     )
-    return draft.has_free("money") and any(a.measures[0].function in ("count", "distinct") for a in counted)
+    return draft.has_free("money") and any(a.measures[0].is_count for a in counted)
 
 
 @costs(6)
@@ -153,7 +153,7 @@ def _counts_labels_unasked(draft: Draft) -> object:
 @costs(4)
 def _averages_a_label(draft: Draft) -> object:
     table, amounts = draft.chart.table, draft.selection.amounts
-    return any(a.function in ("mean", "median") and table.entity_of(a.column or "") for a in amounts)
+    return any(a.function in ("mean", "median") and table.card.entity_of(a.column or "") for a in amounts)
 
 
 @costs(3)

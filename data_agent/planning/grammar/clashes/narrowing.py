@@ -37,13 +37,6 @@ def _tests_rows_for_groups(draft: Draft) -> object:
     return is_of_groups and any(table.sort_of(part.value.column) == "flow" for part in tests)
 
 
-@costs(4)
-def _grows_a_whole_range(draft: Draft) -> object:
-    """The change from 2023 to 2024 is not that of both years on the two before."""
-    ranges = {(edge.start, edge.end) for edge in draft.chart.of("ends")}
-    return draft.selection.periods and any((part.start, part.end) in ranges for part in draft.said("where"))
-
-
 @costs(2.5)
 def _tests_a_count_for_a_trait(draft: Draft) -> object:
     """ "Those 65 and over" are so old, where the table has ages."""

@@ -6,6 +6,7 @@ from data_agent.planning.grammar.traits import (
     ASKING_WHICH,
     limit_of,
     said_after,
+    scales_of,
     sorts_rows_for_groups,
 )
 
@@ -100,7 +101,7 @@ def _sums_up_a_ranking_unasked(draft: Draft) -> object:
 @costs(4)
 def _ranks_a_count_by_length(draft: Draft) -> object:
     """The slowest is not the one with the fewest rows."""
-    scales = {getattr(cue.value, "scale", None) for cue in draft.said("cue") if cue.tag.startswith("most")}
+    scales = scales_of(draft)
     order = draft.selection.order
     is_counted = order and order.amount and order.amount.is_count and not order.suffix
     return "length" in scales and is_counted and not draft.said("count", "amount")
@@ -109,7 +110,7 @@ def _ranks_a_count_by_length(draft: Draft) -> object:
 @costs(3)
 def _names_a_row_for_the_most(draft: Draft) -> object:
     """The county with the most teachers is not that of the largest school."""
-    scales = {getattr(cue.value, "scale", None) for cue in draft.said("cue") if cue.tag.startswith("most")}
+    scales = scales_of(draft)
     return "count" in scales and sorts_rows_for_groups(draft) == "flow"
 
 
@@ -117,7 +118,7 @@ def _names_a_row_for_the_most(draft: Draft) -> object:
 def _ranks_by_a_date(draft: Draft) -> object:
     """ "Paid most often" is not the latest date of payment."""
     order, table = draft.selection.order, draft.chart.table
-    scales = {getattr(cue.value, "scale", "") for cue in draft.said("cue") if cue.tag.startswith("most")}
+    scales = scales_of(draft)
     is_loose = any(part.head.how != "written" for part in draft.said("key"))
     return order and table.is_date(order.column or "") and is_loose and scales & {None, "count", "size"}
 

@@ -63,3 +63,12 @@ def _takes_an_amount_by_a_count(draft: Draft) -> object:
     return any(
         draft.chart.table.is_money(part.column) and whole.function == "count" for part, whole in shares
     )
+
+
+@costs(3)
+def _takes_one_share_for_each(draft: Draft) -> object:
+    """ "The top 3, as a share" is three figures."""
+    words = draft.chart.context.words
+    return draft.said("part.nested") and any(
+        w.is_a("share") and w.text.lower().startswith("as ") for w in words
+    )

@@ -8,6 +8,7 @@ from data_agent.planning.grammar.traits import (
     fixed_columns,
     said_after,
 )
+from data_agent.tables.time.timeline import timeline
 
 
 @costs(5)
@@ -91,8 +92,10 @@ def _splits_a_level_by_its_adjective(draft: Draft) -> object:
 def _passes_over_a_grain(draft: Draft) -> object:
     """ "Average daily revenue" is not the average order, where a day has many."""
     table = draft.chart.table
-    is_of_many = table.date and not table.is_unique(table.date)
-    return is_of_many and draft.said("mention.every") and draft.said("amount.flow", "mention.flow")
+    passed = [part.head.tag for part in draft.said("mention.every")]
+    if not (passed and table.date and draft.said("amount.flow", "mention.flow")):
+        return False
+    return not table.is_unique(table.date) or timeline(table.dataset, table.date).grain not in passed
 
 
 @costs(3)
@@ -133,3 +136,13 @@ def _compares_what_is_split(draft: Draft) -> object:
     return {side.column for side in selection.sides} & {
         group.column for group in selection.groups if not group.grain
     }
+
+
+@costs(3)
+def _splits_what_is_added_together(draft: Draft) -> object:
+    """各省加起来 is one figure."""
+    groups = draft.said("group")
+    return groups and any(
+        word.is_a("function.sum") and word.text.endswith("起来") and word.start >= groups[-1].end
+        for word in draft.chart.context.asking
+    )
