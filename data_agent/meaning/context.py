@@ -183,7 +183,8 @@ class CardContext:
         column = max(bare, key=lambda c: (c.aggregate == "sum", self.evidence.facts[c.name].total or 0))
         own = (c for noun in ("amount", "value") for c in concepts_named(f"{self.row.name.en} {noun}"))
         key = next((concept.key for concept in own if concept.kind == "measure"), "amount")
-        if key == "amount" and self.sells:
+        has_a_margin = any(is_a(other.concept, "cogs", "gross_profit") for other in self.columns.values())
+        if (key == "amount" and self.sells) or (key == "invoice_amount" and has_a_margin):
             key = "revenue"
         family = "revenue" if is_a(key, "revenue") else key
         is_taken = any(is_a(other.concept, family) for other in self.columns.values() if other not in bare)

@@ -39,6 +39,8 @@ def beginnings(draft: Draft, previous: Selection | None) -> Iterator[Draft]:
     if previous.order and previous.order.limit and draft.pending("limit"):
         following = following.but("follow:another limit", prior=2.5)
     for with_rows in _with_earlier_rows(following, previous):
+        if _asks_for_rows(with_rows) and not (with_rows.selection.amounts or previous.lists_rows):
+            yield with_rows.but("follow:rows", prior=6)
         for with_amounts in _with_earlier_amounts(with_rows, previous, traits):
             yield from _with_earlier_shape(with_amounts, with_amounts.follows or previous, traits)
 
@@ -263,21 +265,16 @@ def _with_earlier_amounts(draft: Draft, previous: Selection, traits: list[str]) 
         yield from _with_same_amounts(draft, previous)
         tallies = "count" in draft.signs or bool(draft.pending("part"))
         sums_up = draft.cues("function") and all(amount.is_count for amount in previous.amounts)
-        if _asks_for_rows(draft):
-            yield draft.but("follow:rows", prior=4)
-        elif tallies or sums_up or (previous.lists_rows and said.groups) or draft.cues("most"):
+        if tallies or sums_up or (previous.lists_rows and said.groups) or draft.cues("most"):
             yield draft.but(f"follow:amounts afresh:{tallies}", prior=-1.0)
 
 
 def _asks_for_rows(draft: Draft) -> bool:
-    is_shown = "list" in draft.signs or draft.chart.context.has("filler.show")
-    names_them = draft.said("mention.rows") or " them" in draft.chart.context.text.lower()
-    return (
-        is_shown
-        and bool(names_them)
-        and not draft.selection.groups
-        and not {"count", "rank", "chart"} & set(draft.signs)
-    )
+    context = draft.chart.context
+    said = set(context.text.lower().replace("?", " ").split())
+    names_them = draft.said("mention.rows") or said & {"them", "ones"}
+    is_shown = "list" in draft.signs or (names_them and context.has("filler.show"))
+    return bool(is_shown) and not (draft.selection.groups or {"count", "rank", "chart"} & set(draft.signs))
 
 
 def _with_same_amounts(draft: Draft, previous: Selection) -> Iterator[Draft]:
@@ -330,6 +327,12 @@ def _with_earlier_shape(draft: Draft, previous: Selection, traits: list[str]) ->
         yield from _with_any_split(draft, previous)
     elif not said.groups:
         is_tally = "count" in draft.signs and not draft.chart.context.has("only")
+        if cut and own_amounts and mark == "again.those" and draft.cues("most", "top"):
+            # "Which of those is the worst" ranks only those that were shown.
+            yield draft.but(
+                "follow:ranked among them", prior=3, groups=previous.groups, where=_within(draft, previous)
+            )
+            return
         if not (said.shown and previous.groups):
             yield _kept(draft, previous).but(
                 f"follow:groups kept:{own_amounts}:{is_tally}",
@@ -373,12 +376,16 @@ def _with_earlier_shape(draft: Draft, previous: Selection, traits: list[str]) ->
         )
     ):
         refers = "it" in traits or mark == "again.those" or splits or adds_up
-        kept = (*said.where, among(replace(previous, summary=None, running=(), verdict=None, exists=False)))
         yield draft.but(
             f"follow:within the earlier:{refers}:{bool(said.groups)}",
             prior=0.5 if refers else -2.5,
-            where=kept,
+            where=_within(draft, previous),
         )
+
+
+def _within(draft: Draft, previous: Selection) -> tuple[Where, ...]:
+    shown = replace(previous, summary=None, running=(), verdict=None, exists=False)
+    return (*draft.selection.where, among(shown))
 
 
 def _with_any_split(draft: Draft, previous: Selection) -> Iterator[Draft]:

@@ -166,7 +166,7 @@ def parse_question(
     """What follows an `unanswered` request is about that one, and so is no surer than it was."""
     if unanswered and (waiting := parse(unanswered, dataset, previous, terms).readings):
         parsed = parse(request, dataset, question_of(waiting[0]), terms, language)
-        if parsed.readings and parsed.readings[0].follows:
+        if any(reading.follows for reading in parsed.readings[:MOST_CHOICES]):
             return parsed.clarification()
     parsed = parse(request, dataset, None if unanswered else previous, terms, language)
     return parsed.decided() or parsed.clarification()

@@ -81,3 +81,15 @@ def test_a_slow_team_is_taken_to_have_the_higher_time():
     chat = data_agent.Conversation("sample_data/support.csv")
     chat.ask("average resolution time by team")
     assert chat.ask("why is Technical so slow").text.startswith("It is not higher.")
+
+
+@pytest.mark.parametrize(
+    ("requests", "expected"),
+    [
+        (["top 2 categories by number of orders", "which of those has the lowest revenue?"], ["Toys"]),
+        (["number of orders with revenue over 45", "no, I meant under 20"], [2]),
+        (["revenue by year", "how much more in 2024 than in 2023"], [100]),
+    ],
+)
+def test_a_follow_up_changes_what_it_speaks_of(requests, expected):
+    assert cells(answer(ORDERS, *requests), 0) == expected

@@ -336,3 +336,26 @@ def _grows_a_whole_range(draft: Draft) -> object:
     """The change from 2023 to 2024 is not that of both years on the two before."""
     ranges = {(edge.start, edge.end) for edge in draft.chart.of("ends")}
     return draft.selection.periods and any((part.start, part.end) in ranges for part in draft.said("where"))
+
+
+@_absurd
+def _sums_up_what_it_ranks_by(draft: Draft) -> object:
+    """In "top 5 stores by number of orders", the number is what they are ranked by."""
+    things, context = draft.said("where.nested"), draft.chart.context
+    if not things or "share" in draft.signs or not context.after(things[0].end).is_a("by"):
+        return False
+    figures = draft.said("amount", "count")
+    is_the_only_one = sum(word.is_a("function.count", "column", "metric") for word in context.asking) <= 2
+    return is_the_only_one and len(figures) == 1 and figures[0].start > things[0].end
+
+
+@_absurd
+def _splits_the_periods_it_compares(draft: Draft) -> object:
+    """October against September has nothing to compare within either month."""
+    periods, grains = (
+        draft.selection.periods,
+        [group.grain for group in draft.selection.groups if group.grain],
+    )
+    if not (periods and grains and draft.chart.table.is_date(periods.column)):
+        return False
+    return timeline(draft.chart.table.dataset, periods.column).resolve(periods.current).is_one(grains[0])

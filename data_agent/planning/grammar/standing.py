@@ -24,7 +24,11 @@ def stands_alone(draft: Draft) -> bool:
         is_counted = (context.after(w.end).is_a(*_NOUNS) for w in words if w.is_a("function.count"))
         return bool(figures or rows or any(is_counted))
     if words[0].is_a(*_JOINING):  # "by profit" is a fragment, and "in 2024, profit" is not
-        return any(part.end <= figure.start for part in draft.said("group", "where") for figure in figures)
+        return any(
+            part.end <= figure.start
+            for part in draft.said("group", "where", "side", "listed")
+            for figure in figures
+        )
     return bool(figures and len(words) > 1) or bool(rows and (draft.said("group") or context.has("function")))
 
 
@@ -59,9 +63,10 @@ def _points_back(draft: Draft, words: list[Span]) -> bool:
         or words[-1].is_a("only", "again.same")
     ):
         return True
+    has_question_word = context.has("ask") or any(word in context.text for word in ("多少", "几"))
     return any(
         word.is_a(*_POINTING)
-        or (word.is_a("again.particle") and "terse" in draft.signs)
+        or (word.is_a("again.particle") and not has_question_word)
         or (word.is_a("again.it") and _is_a_pronoun(context, word))
         for word in words
     )

@@ -74,7 +74,10 @@ def verbs_for(clause: Clause, draft: PlanDraft) -> list[Verb]:
 def _analyses(clause: Clause) -> Iterator[Verb]:
     for kinds in analysis_choices(clause):
         cues = ("analyze", *(cue for kind in kinds for cue in ANALYSES[kind].cues))
-        gives_way = all(ANALYSES[kind].gives_way for kind in kinds) or _states_reasons(clause)
+        # "Are we on budget?" wants a verdict, which no plain total gives.
+        wants_a_verdict = kinds == ["budget"] and clause.asks_whether and not clause.has("number", "than")
+        gives_way = all(ANALYSES[kind].gives_way for kind in kinds) and not wants_a_verdict
+        gives_way = gives_way or _states_reasons(clause)
         # The question parser knows "relationship", but would test none.
         insists = kinds == ["correlation"] and clause.has("ask.whether") and not clause.has("chart")
         yield Verb(kinds[0], partial(read_analysis, kinds), cues, tuple(kinds), insists, gives_way)

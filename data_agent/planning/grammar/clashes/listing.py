@@ -76,7 +76,7 @@ def _counts_what_is_to_be_shown(draft: Draft) -> object:
     return (
         is_one_count
         and context.has("filler.show", "ask.list")
-        and context.has("all")
+        and (context.has("all", "table.row") or draft.follows)
         and "count" not in draft.signs
     )
 

@@ -160,3 +160,11 @@ def _averages_a_label(draft: Draft) -> object:
 def _counts_an_empty_column(draft: Draft) -> object:
     facts = draft.chart.table.facts
     return any(not facts[name].present for name in draft.selection.columns if name in facts)
+
+
+@costs(4)
+def _averages_a_ratio_unasked(draft: Draft) -> object:
+    """Where a rate's parts are in the table, the rate of many rows is made of their totals."""
+    metrics, is_asked = draft.chart.table.column_metrics, "mean" in draft.signs
+    stated = [metrics.get(a.column or "") for a in draft.selection.amounts if a.function == "mean"]
+    return not is_asked and any(metric and metric.formula for metric in stated)

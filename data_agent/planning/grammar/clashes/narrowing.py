@@ -109,3 +109,23 @@ def _tests_what_it_measures(draft: Draft) -> object:
     guessed = (p for p in draft.said("where.test", "side.test") if "check_alone(check)" in p.evidence.notes)
     measured = {amount.column for amount in draft.selection.amounts}
     return draft.selection.sides and any(part.value.column in measured for part in guessed)
+
+
+@costs(6)
+def _moves_a_test_to_the_groups(draft: Draft) -> object:
+    """After "over 60", "no, under 18" is of the same column."""
+    earlier = draft.follows
+    if earlier is None or earlier.having or not draft.said("having") or draft.said("amount", "count"):
+        return False
+    is_bare = all(part.value.amount is None for part in draft.said("having"))
+    return is_bare and any(
+        w.test and w.test.op in ("<", "<=", ">", ">=") and not w.periods for w in earlier.where
+    )
+
+
+@costs(2.5)
+def _sizes_a_sale_by_its_profit(draft: Draft) -> object:
+    """An order over 1,000 is one that brought in so much."""
+    table, guessed = draft.chart.table, draft.said("where.test")
+    tested = [part.value.column for part in guessed if "row test:guessed:True" in part.evidence.notes]
+    return table.columns_of("revenue") and any("profit" in table.concept_of(name) for name in tested)

@@ -93,7 +93,7 @@ def _passes_over_a_grain(draft: Draft) -> object:
     """ "Average daily revenue" is not the average order, where a day has many."""
     table = draft.chart.table
     passed = [part.head.tag for part in draft.said("mention.every")]
-    if not (passed and table.date and draft.said("amount.flow", "mention.flow")):
+    if not (passed and table.date and draft.said("amount.flow", "mention.flow", "group.flow", "shown.flow")):
         return False
     return not table.is_unique(table.date) or timeline(table.dataset, table.date).grain not in passed
 
