@@ -76,3 +76,19 @@ def test_groups(dataset, requests, expected):
 )
 def test_what_the_table_cannot_say_is_not_answered(dataset, request_text):
     assert parse(request_text, dataset).decided() is None
+
+
+LEAVERS = table(
+    "employees",
+    "employee_id,salary,join_date,quit_date",
+    *((f"E{n}", 10 * n, "2020-01-01", "2023-05-01" if n % 2 else None) for n in range(1, 9)),
+    dates=["join_date", "quit_date"],
+)
+
+
+@pytest.mark.parametrize(
+    "request_text", ["total salary for current employees", "average salary with a degree"]
+)
+def test_a_word_that_picks_rows_is_never_dropped(request_text):
+    best = parse(request_text, LEAVERS).readings[0]
+    assert best.selection.where or best.evidence.doubts

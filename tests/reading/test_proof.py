@@ -10,6 +10,7 @@ import pytest
 import xlsxwriter
 from pyarrow import parquet
 
+import data_agent
 from data_agent.core.errors import DataAgentError
 from data_agent.reading import limits
 from data_agent.reading.formats import files
@@ -304,3 +305,10 @@ def test_one_later_line_that_repeats_its_orders_number_gets_its_details(read, ce
 def test_none_answers_how_many(read, cells):
     text = "guest,How many children?\na,None\nb,1\nc,2\nd,3\ne,1\n"
     assert cells(read(text))["How many children?"] == ["None", "1", "2", "3", "1"]
+
+
+def test_a_volume_of_000_leaves_its_column_a_number(tmp_path):
+    path = tmp_path / "quotes.csv"
+    path.write_text("Day,Volume,Account\n1,000,000\n2,38700,100\n3,1884400,200\n4,9500,100\n")
+    quotes = data_agent.load(path)
+    assert (quotes.column("Volume").type, quotes.column("Account").type) == ("integer", "text")

@@ -218,3 +218,8 @@ def test_a_period_is_named_once_with_its_dates(sales):
     year = {"column": "day", "op": "during", "period": {"start": "2024", "end": "2024"}}
     said = describe_query(sales, Query(measures=[TOTAL], filters=[year]), "en")
     assert said == "Total revenue, where day is in 2024 (1 Jan 2024 to 31 Dec 2024)"
+
+
+def test_a_currency_with_none_of_the_amount_does_not_split_its_total(table):
+    pay = table(salary=[10.0, 20.0, None, None], currency=["USD", "USD", "JPY", "JPY"])
+    assert rows(pay, measures=[{"function": "mean", "column": "salary"}]) == [[15]]

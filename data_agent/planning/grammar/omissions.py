@@ -8,6 +8,7 @@ from data_agent.planning.grammar.chart import Evidence, noted
 from data_agent.planning.grammar.draft import Draft
 from data_agent.planning.grammar.selection import Selection
 from data_agent.planning.grammar.surroundings import governor, names_rows_too
+from data_agent.planning.grammar.traits import said_after
 from data_agent.planning.link import Span
 from data_agent.planning.link.spans import overlaps
 
@@ -35,6 +36,7 @@ def omissions_of(draft: Draft) -> Evidence:
         *_unqualified(draft),
         *_unheeded(draft),
         *_unnarrowed(draft),
+        *_unrestricted(draft),
         *_unmeasured(draft),
         *_false_totals(draft),
         *_empty(draft),
@@ -142,6 +144,23 @@ def _unnarrowed(draft: Draft) -> Iterator[Evidence]:
         is_said_of_them = word.is_a("column", "unknown") and context.before(word.start).is_a("is", "in", "to")
         if is_free and not word.weak and (picks or is_said_of_them):
             yield _doubt(word, 0)
+
+
+def _unrestricted(draft: Draft) -> Iterator[Evidence]:
+    """ "Current employees" and "buyers only" are some of the rows."""
+    context, selection = draft.chart.context, draft.selection
+    tests_rows = draft.said("where", "listed", "having", "part", "side") or draft.is_nested
+    if tests_rows or any(m.where for amount in selection.amounts for m in amount.measures):
+        return
+    if "unit unknown" in draft.evidence.notes:  # "with a degree" is no unit to answer in
+        yield from (_doubt(part.head, 0) for part in said_after(draft, "unit", "has"))
+    may_end = any(event.is_outcome or event.good == "low" for event in draft.chart.table.card.events)
+    for rows in draft.said("mention.rows", "count.rows"):
+        before, after = context.before(rows.start), context.after(rows.end)
+        if before.kind == "now" and may_end and not selection.where:
+            yield _doubt(before, 0)
+        if after.is_a("only") and rows.head.how == "synonym":
+            yield _doubt(rows.head, 0)
 
 
 def _unmeasured(draft: Draft) -> Iterator[Evidence]:

@@ -216,6 +216,8 @@ def _is_called_for(word: Span, before: Span, after: Span, text: str) -> bool:
     if before.is_a("ask.which") and before.value == "pick" and word.is_a("filler", "table") and word.weak:
         is_a_kind = any(s.concept.kind == "label" and s.part == "noun" for s in senses(tokens(word.text)))
         return is_a_kind and not after.is_a("column", "of")  # "which department"
+    if word.kind == "size" and word.value[0] != "time" and before.is_a("has", "function.count"):
+        return True  # "with a degree", "how many points"
     if word.kind == "bound" or (word.kind == "table" and before.is_a("number", "top", "ask.which")):
         return word.how != "any" and not before.is_a("start", "stop", "comma")
     if before.kind == "most" and word.kind == "column":  # "the worst rated"

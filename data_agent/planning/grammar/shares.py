@@ -83,7 +83,8 @@ def _may_be_a_share(draft: Draft, amount: Amount) -> bool:
     table = draft.chart.table
     is_a_time = "duration" in table.concept_of(amount.column)
     is_named = bool(draft.said("amount") or draft.follows)
-    is_a_level = not (amount.adds_up or is_a_time or (amount.is_money and draft.cues("share")))
+    is_loose = draft.cues("share") or any(part.head.how == "verb" for part in draft.said("amount"))
+    is_a_level = not (amount.adds_up or is_a_time or (amount.is_money and is_loose))
     return amount.is_share or (is_a_level and (is_named or not draft.cues("rate")))
 
 

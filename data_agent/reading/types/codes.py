@@ -22,7 +22,7 @@ def is_code(name: str, cells: Cells) -> bool:
         # Zeros that pad amounts to one width, as in 00012.50, carry nothing.
         has_decimals = matches(cells.sample().values, r"\.\d*[1-9]").mean() > 0.3
         as_numbers = cells.plain.to_numpy(zero_copy_only=False) if cells.plain is not None else np.zeros(0)
-        if _are_huge_amounts(name, suspects):
+        if _are_huge_amounts(name, suspects) or _only_pads_nothing(values, suspects):
             return False
         return not has_decimals and times.find_serial(name, as_numbers) is None
     if _are_lettered_codes(name, cells):
@@ -43,6 +43,12 @@ def _are_huge_amounts(name: str, values: pa.Array) -> bool:
     header = read_header(name)
     is_amount = header.measure is not None and header.measure.end == len(header.words)
     return is_amount and not is_id_name(name) and not matches(values, r"^(0\d|\+)").any()
+
+
+def _only_pads_nothing(values: pa.Array, suspects: pa.Array) -> bool:
+    """Quotes give a day with no trades a volume of "000". Codes that are padded are all of one width."""
+    widths = pc.count_distinct(pc.binary_length(values)).as_py()
+    return widths > 2 and bool((matches(suspects, r"^0+$") | ~matches(suspects, _EXACT)).all())
 
 
 def _are_lettered_codes(name: str, cells: Cells) -> bool:

@@ -168,3 +168,13 @@ def _averages_a_ratio_unasked(draft: Draft) -> object:
     metrics, is_asked = draft.chart.table.column_metrics, "mean" in draft.signs
     stated = [metrics.get(a.column or "") for a in draft.selection.amounts if a.function == "mean"]
     return not is_asked and any(metric and metric.formula for metric in stated)
+
+
+@costs(4)
+def _adds_up_for_a_number_of_deals(draft: Draft) -> object:
+    """多少笔 counts the rows, unless a column holds such counts."""
+    words = (word for word in draft.chart.context.asking if word.is_a("function.count"))
+    totals = [amount.column or "" for amount in draft.selection.amounts if amount.function == "sum"]
+    return any(word.text.endswith("笔") for word in words) and any(
+        "笔" not in name and name in draft.chart.table.quantities for name in totals
+    )

@@ -6,7 +6,7 @@ from typing import TypeVar
 from data_agent.core.errors import DataAgentError
 from data_agent.language import Message
 from data_agent.tables.dataset import Dataset
-from data_agent.tables.profile import labels
+from data_agent.tables.profile import labels, profile
 from data_agent.tables.query.conditions import with_tests_changed
 from data_agent.tables.query.lists import listed_items
 from data_agent.tables.query.spec import Condition, Filter, Group, Query, Test, Value
@@ -65,9 +65,12 @@ def split_by_unit(dataset: Dataset, query: Query) -> tuple[Query, list[Message]]
 def _each_in_one_unit(dataset: Dataset, query: Query, column: str, unit: str) -> bool:
     """Measures that each pick their own rows, as the two sides of a ratio do, may mix no units at all."""
     picks = [measure.where for measure in query.measures if measure.column == column]
-    return all(picks) and all(
-        len(labels(subset(dataset, [*query.filters, *pick]), unit)) < 2 for pick in picks
-    )
+    if all(picks):
+        return all(len(labels(subset(dataset, [*query.filters, *pick]), unit)) < 2 for pick in picks)
+    # A unit whose rows have no such amount adds nothing to it.
+    filled = Condition(column=column, op="missing", negate=True)
+    has_gaps = column in dataset.names and profile(dataset)[column].missing > 0
+    return has_gaps and len(labels(subset(dataset, [filled]), unit)) < 2
 
 
 def _picks_one_unit(dataset: Dataset, filters: Sequence[Filter], amount: str) -> bool:
