@@ -317,6 +317,14 @@ def test_more_totals_than_spark_can_prove_are_not_added_in(on_spark):
         data_agent.load("spark:nested")
 
 
+def test_rows_that_are_part_of_others_are_not_added_in_on_spark(on_spark):
+    rows = "IF(id % 2 = 1, 'of which online', 'North') region, IF(id % 2 = 1, 1, 3) units"
+    on_spark.sql(f"CREATE TEMP VIEW parts AS SELECT {rows} FROM range(0, 3300, 1, 1)")
+    with pytest.raises(data_agent.DataAgentError, match="count them twice"):
+        data_agent.load("spark:parts")
+    assert data_agent.load("spark:parts", keep_totals=True).rows == 3300
+
+
 def test_a_job_that_nobody_waits_for_leaves_the_cluster(on_spark):
     endless = engine_frame(on_spark.sql("SELECT sum(hash(id)) FROM range(0, 1000000000000000, 1, 2)"))
     jobs = on_spark.sparkContext.statusTracker().getActiveJobsIds

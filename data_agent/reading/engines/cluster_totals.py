@@ -19,8 +19,7 @@ _SHOWN_ROWS = 20
 
 def without_totals(frame: Any, reading: TableReading, seen: Glance) -> tuple[Frame, TableReading]:
     if seen.shows_nesting:
-        doubt = Doubt(message=Message.of("engines.doubt_nested"))
-        reading = reading.model_copy(update={"doubts": [*reading.doubts, doubt]})
+        raise DataAgentError("engines.nested")
     rows = seen.suspects.rows
     if not len(rows):
         return frame, reading
