@@ -92,3 +92,15 @@ LEAVERS = table(
 def test_a_word_that_picks_rows_is_never_dropped(request_text):
     best = parse(request_text, LEAVERS).readings[0]
     assert best.selection.where or best.evidence.doubts
+
+
+def test_the_name_of_the_rows_picks_none_of_their_dates():
+    orders = table(
+        "订单",
+        "订单编号,订单创建时间,订单付款时间",
+        ("A", "2024-01-01", "2024-01-03"),
+        ("B", "2024-01-01", None),
+        ("C", "2024-01-02", "2024-01-03"),
+        dates=["订单创建时间", "订单付款时间"],
+    )
+    assert cells(answer(orders, "每天的订单量"), 1) == [2, 1]

@@ -224,7 +224,7 @@ def test_a_mark_of_a_queue_stands_for_the_cases_then_open(request_):
 
 
 def test_a_point_of_a_rate_of_late_cases_stands_for_those_that_ended_then():
-    answer = Conversation(repairs()).ask("how long does it take")
+    answer = Conversation(repairs()).ask("turnaround analysis")
     found = list(clicks(answer, next(chart for chart in answer.charts if chart.y_style == "share")))
     assert len(found) > 2
     for height, rows in found:

@@ -359,3 +359,13 @@ def _splits_the_periods_it_compares(draft: Draft) -> object:
     if not (periods and grains and draft.chart.table.is_date(periods.column)):
         return False
     return timeline(draft.chart.table.dataset, periods.column).resolve(periods.current).is_one(grains[0])
+
+
+@_absurd
+def _compares_what_it_has_left_out(draft: Draft) -> object:
+    """Among the rows of the West, none is of the East."""
+    kept = {where.column: set(where.labels) for where in draft.selection.where if where.labels}
+    return any(
+        side.labels and side.column in kept and kept[side.column].isdisjoint(side.labels)
+        for side in draft.selection.sides
+    )

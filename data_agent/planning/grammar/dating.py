@@ -109,10 +109,15 @@ def _dates(draft: Draft) -> dict[str, tuple[str, float]]:
 def _named_in_passing(draft: Draft) -> list[str]:
     """The "Close Date" of "closed won deals", whatever else those words do."""
     table, edges = draft.chart.table, sorted(draft.chart.of("column", "dated"), key=lambda edge: -edge.score)
-    dates = (
-        edge.value if edge.kind == "dated" else edge.value.column for edge in edges if edge.tag != "implied"
-    )
+    rows = [edge for edge in draft.chart.of("table") if edge.head.how == "written"]
+    named = (edge for edge in edges if edge.tag != "implied" and not _lies_within(edge, rows))
+    dates = (edge.value if edge.kind == "dated" else edge.value.column for edge in named)
     return [date for date in dates if table.is_date(date or "")][:1] if len(table.dates) > 1 else []
+
+
+def _lies_within(edge: Edge, others: list[Edge]) -> bool:
+    """The rows' own name is in many headers, and picks none of them."""
+    return any(other.start <= edge.start and edge.end <= other.end for other in others)
 
 
 class _NoSuchTime(Exception):

@@ -196,8 +196,15 @@ def _unheeded(draft: Draft) -> Iterator[Evidence]:
             yield _doubt(word, 6)
         elif word.is_a("filler.respectively") and not is_split and len(selection.amounts) < 2:
             yield _doubt(word, 3)
+        elif word.text.lower() == "both" and _is_of_one_label(draft, word):
+            yield _doubt(word, 4)
         elif word.is_a("or.") and len(selection.where) > 1 and not is_apart:
             yield _doubt(word, 3, "or unheeded")
+
+
+def _is_of_one_label(draft: Draft, both: Span) -> bool:
+    later = [part for part in draft.said("where") if part.start >= both.end]
+    return len(later) == 1 and len(later[0].value.labels) == 1
 
 
 def _compares(selection: Selection) -> bool:

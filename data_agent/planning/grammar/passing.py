@@ -118,6 +118,8 @@ def _price(chart: ParseChart, word: Span, harmless: Span | None) -> Evidence:
         is_everything and word.is_a("unknown", "filler") and after.is_a("stop", "comma", "in")
     ):
         return Evidence()
+    if harmless and word.how == "verb" and _follows_its_object(chart, word):
+        return noted(prior=-0.2)
     if _classifies(word, before, after, context.before(word.start, 2).is_a("function")):
         return Evidence((*notes, "skip:classifier"), -1)
     if word.kind == "unknown" and _is_what_is_done(chart, word):
@@ -185,6 +187,13 @@ def _classifies(word: Span, before: Span, after: Span, is_after_a_mean: bool) ->
     return follows and (
         (before.kind == "value" and is_a_kind) or (before.is_a("value", "column", "table") and is_general)
     )
+
+
+def _follows_its_object(chart: ParseChart, verb: Span) -> bool:
+    """The "make" of "how much revenue did they make" names no other amount."""
+    earlier = (word for word in chart.context.asking if word.end <= verb.start and word.kind == "column")
+    is_active = verb.text.isascii() and not verb.participle and " did " in chart.context.text[: verb.start]
+    return is_active and any(word.how == "written" and chart.table.is_flow(word.column) for word in earlier)
 
 
 def _is_what_is_done(chart: ParseChart, word: Span) -> bool:
