@@ -111,7 +111,7 @@ def _open(options: Namespace, overrides: dict[str, Any]) -> Conversation:
 def _needed_later(command: str, options: Namespace) -> list[str]:
     if command == "conversations":
         return []
-    return ["data_agent.agent.graph", *["fpdf"] * (format_of(options.report or "") == "pdf")]
+    return ["data_agent.agent.graph"]
 
 
 def _listener(options: Namespace) -> Listener | None:

@@ -11,10 +11,7 @@ from typing import Any
 from pydantic import BaseModel
 
 # Our libraries import these for one small module inside, or for a feature that a report never reaches.
-_SELDOM_USED = (
-    "langsmith.types", "langgraph_sdk", "langgraph.prebuilt", "numpy.f2py", "numpy.testing",
-    "fontTools.varLib", "fontTools.varLib.instancer",
-)  # fmt: skip
+_SELDOM_USED = ("langsmith.types", "langgraph_sdk", "langgraph.prebuilt", "numpy.f2py", "numpy.testing")
 
 
 @contextmanager

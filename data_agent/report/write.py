@@ -13,7 +13,7 @@ MEDIA_TYPES: dict[Format, str] = {
     "docx": "application/vnd.openxmlformats-officedocument.wordprocessingml.document",
 }
 # Imported when first used: each brings a large library that the others do not need.
-_WRITERS = {"pdf": "pdf.paint", "html": "web", "docx": "word"}
+_WRITERS = {"pdf": "pdf.assemble", "html": "web", "docx": "word"}
 
 
 def render(document: Document, format: Format) -> bytes:

@@ -1,95 +1,87 @@
-"""Paint pages of shapes with fpdf2. Text stays text and charts stay vectors."""
+"""Shapes as PDF's drawing operators. Text stays text and charts stay vectors."""
 
-from collections import defaultdict
-from contextlib import nullcontext
-from io import BytesIO
-from pathlib import Path
-from typing import cast
+from collections.abc import Iterator
+from functools import lru_cache
 
-from fpdf import FPDF
-from fpdf.fonts import TTFFont
-
-from data_agent.charts.drawing.fonts import font_for, runs, width_of
-from data_agent.charts.drawing.shapes import DASH, Dots, Line, Rect, Shape, Text
+from data_agent.charts.drawing.fonts import runs, width_of
+from data_agent.charts.drawing.shapes import DASH, XY, Dots, Line, Polygon, Rect, Shape, Text
 from data_agent.charts.theme import channels
-from data_agent.language.text import printable
-from data_agent.report.document import Document
-from data_agent.report.pdf.page_parts import PAGE_HEIGHT, PAGE_WIDTH
-from data_agent.report.pdf.pages import Page, lay_out
+from data_agent.report.pdf.embedded_font import EmbeddedFont
+from data_agent.report.pdf.file import PdfFile
+from data_agent.report.pdf.page_parts import PAGE_HEIGHT
+
+_ROUND_JOINS, _ROUND_ENDS, _SQUARE_ENDS = "1 j", "1 J", "2 J"
 
 
-def write(document: Document) -> bytes:
-    pages = lay_out(document)
-    pdf = FPDF(unit="pt", format=(PAGE_WIDTH, PAGE_HEIGHT))
-    pdf.set_auto_page_break(False)
-    pdf.set_title(printable(document.title))
-    pdf.set_creator("Data Agent")
-    pdf.set_lang(document.language)
-    _add_fonts(pdf, pages)
-    for page in pages:
-        pdf.add_page()
-        for level, title, top in page.bookmarks:
-            pdf.set_y(top - 8)
-            pdf.start_section(printable(title), level, strict=False)
-        with pdf.local_context(stroke_join_style="round"):
-            for shape in page.shapes:
-                _paint(pdf, shape)
-    return bytes(pdf.output())
+class Painter:
+    """Paints a document's pages, and keeps the fonts and opacities that they name."""
 
+    def __init__(self) -> None:
+        self._fonts: dict[str, EmbeddedFont] = {}
+        self._opacities: dict[float, str] = {}
 
-def _add_fonts(pdf: FPDF, pages: list[Page]) -> None:
-    """Only the faces and characters in use: a whole Chinese font takes longer to read than the report."""
-    used: dict[tuple[str, bool], set[str]] = defaultdict(set)
-    for shape in (shape for page in pages for shape in page.shapes if isinstance(shape, Text)):
-        for face, text in runs(shape.text):
-            used[face, _has_own_bold(face, shape)].update(text + " ")
-    for (face, bold), characters in used.items():
-        # `add_font` takes only a path, and a report should not need a disk to write to.
-        key, font = face + "B" * bold, BytesIO(font_for(characters, face, bold))
-        pdf.fonts[key] = added = TTFFont(pdf, cast(Path, font), key, "B" * bold)
-        added.ttfont.recalcBBoxes = False  # or saving would measure every glyph again
+    def page(self, shapes: list[Shape]) -> bytes:
+        painted = (f"q {self._operators(shape)} Q" for shape in shapes if _is_visible(shape))
+        return "\n".join([_ROUND_JOINS, _SQUARE_ENDS, *painted]).encode("ascii")
 
+    def add_resources(self, file: PdfFile, reserved: str) -> None:
+        fonts = " ".join(f"{name} {font.add_to(file)}" for name, font in self._fonts.items())
+        states = " ".join(f"{name} <</ca {one:.3f} /CA {one:.3f}>>" for one, name in self._opacities.items())
+        file.add(f"/Font <<{fonts}>> /ExtGState <<{states}>>", reserved)
 
-def _has_own_bold(face: str, text: Text) -> bool:
-    """Chinese is made bold by an outline, which spares the report a second large face."""
-    return text.bold and face != "chinese"
+    def _operators(self, shape: Shape) -> str:
+        color = _color(shape.color)
+        match shape:
+            case Text():
+                return f"{color} rg {' '.join(self._text(shape))}"
+            case Rect(x, y, width, height):
+                return f"{color} rg {_point(x, y)} {width:.2f} {-height:.2f} re f"
+            case Line(points, _, width, dashed):
+                dashes = f"[{DASH[0]} {DASH[1]}] 0 d " if dashed else ""
+                return f"{color} RG {width:.2f} w {dashes}{_path(points)} S"
+            case Polygon(points, _, opacity):
+                return f"{color} rg {self._opacity(opacity)} {_path(points)} h f"
+            case Dots(points, radius, _, opacity):
+                # Each is a stub of a line with round ends, which takes a fifth of the space of a circle.
+                # Some viewers skip a line of no length.
+                stubs = "\n".join(f"{_point(x - 0.01, y)} m {_point(x + 0.01, y)} l S" for x, y in points)
+                return f"{color} RG {self._opacity(opacity)} {2 * radius:.2f} w {_ROUND_ENDS} {stubs}"
 
-
-def _paint(pdf: FPDF, shape: Shape) -> None:
-    color = channels(shape.color)
-    if isinstance(shape, Text):
-        pdf.set_text_color(*color)
+    def _text(self, shape: Text) -> Iterator[str]:
         x = shape.x
         for face, text in runs(shape.text):
-            pdf.set_font(face, "B" * _has_own_bold(face, shape), shape.size)
-            if shape.bold and not _has_own_bold(face, shape):
-                with pdf.local_context(text_mode="FILL_STROKE", draw_color=color, line_width=shape.size / 34):
-                    pdf.text(x, shape.y, text)
-            else:
-                pdf.text(x, shape.y, text)
+            # Chinese is made bold by an outline, which spares the report a second large face.
+            is_outlined = shape.bold and face == "chinese"
+            bold = shape.bold and not is_outlined
+            if (name := f"/{face}{'-bold' * bold}") not in self._fonts:
+                self._fonts[name] = EmbeddedFont(face, bold)
+            encoded = self._fonts[name].encode(text)
+            shown = f"BT {name} {shape.size:.2f} Tf {_point(x, shape.y)} Td {encoded} Tj ET"
+            yield (
+                f"q {_color(shape.color)} RG {shape.size / 34:.2f} w 2 Tr {shown} Q" if is_outlined else shown
+            )
             x += width_of(text, shape.size, shape.bold)
-    elif isinstance(shape, Rect):
-        pdf.set_fill_color(*color)
-        pdf.rect(shape.x, shape.y, shape.width, shape.height, "F")
-    elif isinstance(shape, Line):
-        if len(shape.points) > 1:
-            pdf.set_draw_color(*color)
-            pdf.set_line_width(shape.width)
-            if shape.dashed:
-                pdf.set_dash_pattern(*DASH)
-            pdf.polyline(shape.points)
-            pdf.set_dash_pattern()
-    elif isinstance(shape, Dots):
-        _paint_dots(pdf, shape)
-    elif shape.points:
-        pdf.set_fill_color(*color)
-        with pdf.local_context(fill_opacity=shape.opacity) if shape.opacity < 1 else nullcontext():
-            pdf.polygon(shape.points, style="F")
+
+    def _opacity(self, opacity: float) -> str:
+        name = self._opacities.setdefault(opacity, f"/opacity{len(self._opacities)}")
+        return f"{name} gs"
 
 
-def _paint_dots(pdf: FPDF, dots: Dots) -> None:
-    """Each is a stub of a line with round ends, which takes a fifth of the time and space of a circle."""
-    pen = {"draw_color": channels(dots.color), "line_width": 2 * dots.radius, "stroke_opacity": dots.opacity}
-    with pdf.local_context(stroke_cap_style="round", **pen):
-        for x, y in dots.points:
-            pdf.line(x - 0.01, y, x + 0.01, y)  # some viewers skip a line of no length
+def _is_visible(shape: Shape) -> bool:
+    if isinstance(shape, Text):
+        return bool(shape.text)
+    return isinstance(shape, Rect) or len(shape.points) > isinstance(shape, Line)
+
+
+@lru_cache(256)
+def _color(color: str) -> str:
+    return " ".join(f"{channel / 255:.4f}" for channel in channels(color))
+
+
+def _point(x: float, y: float) -> str:
+    """PDF measures up from the foot of the page."""
+    return f"{x:.2f} {PAGE_HEIGHT - y:.2f}"
+
+
+def _path(points: list[XY]) -> str:
+    return "\n".join(f"{_point(x, y)} {'l' if at else 'm'}" for at, (x, y) in enumerate(points))

@@ -1,0 +1,57 @@
+import re
+import string
+from io import BytesIO
+
+import uharfbuzz as hb
+from pypdf import PdfReader
+
+from data_agent.charts.drawing.fonts import width_of
+from data_agent.charts.drawing.shapes import Dots, Line, Polygon, Text
+from data_agent.report.document import Chapter, Document, Heading, Paragraph
+from data_agent.report.pdf.paint import Painter
+from data_agent.report.write import render
+
+
+def pdf_of(*blocks, title="Title"):
+    return render(Document(title, "", "en", [Chapter("First", list(blocks)), Chapter("Second", [])]), "pdf")
+
+
+def read(content):
+    return PdfReader(BytesIO(content), strict=True)
+
+
+def test_the_table_of_objects_points_at_each_one():
+    content = pdf_of(Heading("华东"), Paragraph("x"))
+    table = content[int(content.split()[-2]) :]
+    starts = [int(start) for start in re.findall(rb"(\d{10}) 00000 n \n", table)]
+    assert len(starts) == read(content).trailer["/Size"] - 1
+    assert all(content.startswith(b"%d 0 obj" % number, start) for number, start in enumerate(starts, 1))
+
+
+def test_a_title_may_hold_the_formats_own_punctuation():
+    title = r"(a)) \ >> /Root 华东"
+    assert read(pdf_of(Paragraph("x"), title=title)).metadata.title == title
+
+
+def test_hundreds_of_characters_in_several_scripts_can_be_copied():
+    text = "".join(map(chr, range(0x4E00, 0x4E00 + 400))) + "한국어Ελλάδαé"
+    assert text in "".join(read(pdf_of(Paragraph(text))).pages[0].extract_text().split())
+
+
+def test_each_code_draws_its_own_glyph_at_the_width_that_was_laid_out():
+    font = read(pdf_of(Paragraph(string.ascii_letters))).pages[0]["/Resources"]["/Font"]["/latin"]
+    outlines = font["/DescendantFonts"][0].get_object()
+    program = hb.Font(hb.Face(outlines["/FontDescriptor"]["/FontFile2"].get_data()))
+    glyphs, widths = outlines["/CIDToGIDMap"].get_data(), outlines["/W"][1]
+    pairs = re.findall(r"^<(\w{4})> <(\w{4})>$", font["/ToUnicode"].get_data().decode(), re.MULTILINE)
+    codes = {chr(int(point, 16)): int(code, 16) for code, point in pairs}
+    assert set(codes) >= set(string.ascii_letters)
+    for character, code in codes.items():
+        assert int.from_bytes(glyphs[2 * code : 2 * code + 2]) == program.get_nominal_glyph(ord(character))
+        assert widths[code] == round(width_of(character, 1000))
+
+
+def test_shapes_with_nothing_to_draw_leave_no_operator():
+    ink = "#000000"
+    empty = [Line([(1, 1)], ink), Polygon([], ink), Dots([], 1, ink), Text(0, 0, "", 9, ink)]
+    assert Painter().page(empty) == Painter().page([])
