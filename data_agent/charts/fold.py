@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from data_agent.charts.values import Values
@@ -55,14 +56,16 @@ class Marks:
     def rank(self, by_number: bool) -> bool:
         """Largest first. Bands such as "18-29" or "09:00" may go by their own numbers instead; says if so."""
         named = self.rows["x"][self.rows["raw_x"].notna()]
-        if by_number and 2 < named.nunique() <= _MOST_BANDS and all(re.match(_BAND, str(x)) for x in named):
+        if by_number and all(re.match(_BAND, str(x)) for x in named) and 2 < named.nunique() <= _MOST_BANDS:
             bands = named.astype(str).str.extract(_BAND)[0]
             numbers = bands.str.replace(",", "").astype(float) - named.astype(str).str.startswith("<") / 1000
             self.rows = self.rows.loc[numbers.reindex(self.rows.index).sort_values(kind="stable").index]
             return True
-        totals = self.rows.groupby("x", sort=False)[self._ranked_by].transform(self._combine)
-        totals = totals.mask(self.rows["raw_x"].isna())  # "(missing)" goes last
-        self.rows = self.rows.loc[totals.sort_values(ascending=False, kind="stable").index]
+        totals = self.rows[self._ranked_by]
+        if not self.rows["x"].is_unique or totals.hasnans:
+            totals = totals.groupby(self.rows["x"], sort=False).transform(self._combine)
+        keys = np.where(self.rows["raw_x"].isna(), np.nan, -totals)  # "(missing)" goes last
+        self.rows = self.rows.take(np.argsort(keys, kind="stable"))
         return False
 
     def place_in_order(self, group: Group, numeric: bool) -> None:
@@ -76,7 +79,7 @@ class Marks:
 
     def fold(self, role: str, group: Group | None, limit: int, largest: bool = True) -> None:
         """Keep `limit` values, the largest or the first. The rest become "Other" if that can be computed."""
-        if self.rows[role].nunique() <= limit:
+        if len(self.rows) <= limit or self.rows[role].nunique() <= limit:
             return
         sizes = self.rows.groupby(role, sort=False)[self._ranked_by].agg(self._combine).abs()
         kept = (sizes.sort_values(ascending=False, kind="stable") if largest else sizes).index[: limit - 1]

@@ -144,7 +144,7 @@ def _tidy(result: QueryResult, roles: Arrangement, values: Values, language: Lan
         rows[at] = pd.to_numeric(result.frame[column], errors="coerce").to_numpy(float, na_value=float("nan"))
     for role, group in (("x", roles.x[0]), ("color", roles.color), ("facet", roles.facet)):
         rows[f"raw_{role}"] = result.frame[group.label].astype(object).to_numpy() if group else None
-    return pd.DataFrame(rows)
+    return pd.DataFrame(rows, copy=False)
 
 
 def _name(value: Any, style: str | None, language: Language) -> str:

@@ -4,7 +4,7 @@
 """
 
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from importlib.resources import files
 from typing import Any, Literal
 
@@ -60,7 +60,12 @@ def lineage(key: str | None) -> list[str]:
 
 
 def is_a(key: str | None, *broader: str) -> bool:
-    return not set(broader).isdisjoint(lineage(key))
+    return not _kinds(key).isdisjoint(broader)
+
+
+@lru_cache(maxsize=8192)
+def _kinds(key: str | None) -> frozenset[str]:
+    return frozenset(lineage(key))
 
 
 def _concept(key: str, kind: Any, field: str, entry: dict[str, Any]) -> Concept:

@@ -170,6 +170,7 @@ class Dataset:
         """Every row, in the file's order, with the time zones that the file gave."""
         ordered = self.frame if self.in_memory else self.frame.sort(ROW)
         frame = collect(ordered).drop(columns=ROW).reset_index(drop=True)
+        frame.columns = frame.columns.astype("str")
         for name, zone in self.source.decisions.get("zones", {}).items():
             if name in frame and pd.api.types.is_datetime64_dtype(frame[name]):
                 # When clocks go back, an hour comes twice: first in summer time.

@@ -73,8 +73,13 @@ def _are_line_items(labels: list[str]) -> bool:
     """The lines of an income statement, which must not be added to each other."""
     if len(labels) < 2 or len(labels) >= 50:
         return False
-    named = [found.meaning for label in labels if (found := read_header(label[:60]).measure)]
-    return {"revenue", "profit"} <= set(named) and 3 * len(named) >= len(labels)
+    named = []
+    for read, label in enumerate(labels, 1):
+        if found := read_header(label[:60]).measure:
+            named.append(found.meaning)
+        if 3 * (len(named) + len(labels) - read) < len(labels):  # a third can no longer be reached
+            return False
+    return {"revenue", "profit"} <= set(named)
 
 
 def _unit_kind(column: Column, values: pd.Series) -> str | None:

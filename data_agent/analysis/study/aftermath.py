@@ -1,5 +1,7 @@
 """Columns that are filled in once an outcome has happened, and so cannot have led to it."""
 
+import re
+
 import numpy as np
 import pandas as pd
 
@@ -15,7 +17,8 @@ def follows_outcome(values: pd.Series, outcome: np.ndarray) -> bool:
     is blank, zero or "no" until the outcome; a group that is merely at high risk has a label like any other.
     """
     is_known = ~np.isnan(outcome)
-    values, outcome = values[is_known], outcome[is_known]
+    if not is_known.all():
+        values, outcome = values[is_known], outcome[is_known]
     is_given = values.notna().to_numpy()
     if _has_both_sides(is_given):
         given, blank = outcome[is_given].mean(), outcome[~is_given].mean()
@@ -25,7 +28,8 @@ def follows_outcome(values: pd.Series, outcome: np.ndarray) -> bool:
     if not len(labels):
         return False
     nothing = vocabulary("reading")["nothing"]
-    is_nothing = labels == 0 if values.dtype.kind in "fiub" else labels.astype(str).str.fullmatch(nothing)
+    is_number = values.dtype.kind in "fiub"
+    is_nothing = labels == 0 if is_number else [bool(re.fullmatch(nothing, str(x))) for x in labels.tolist()]
     is_set = is_given & ~np.asarray(is_nothing, bool)[codes]
     return _has_both_sides(is_set) and bool(outcome[is_set].mean() >= _NEARLY_ALL > outcome.mean() + 0.2)
 

@@ -71,21 +71,20 @@ def cycle_of(
     limit = _REACH * np.quantile(moved, 0.8) if len(moved) > len(values) / 10 else 0
     values = np.clip(values, typical - limit, typical + limit)
     counts, totals = np.bincount(codes), np.bincount(codes, values)
-    effects = pd.Series(totals / counts, places)
-    held_out = effects.reindex(positions).fillna(effects.mean()).to_numpy(copy=True)
+    means = totals / counts
+    effects, nearest = pd.Series(means, places), np.searchsorted(places[:-1], positions)
+    held_out = np.where(places[nearest] == positions, means[nearest], means.mean())
     others = counts[codes] - 1
-    held_out[usable] = np.where(others, (totals[codes] - values) / np.maximum(others, 1), effects.mean())
-    if np.ptp(effects.to_numpy()) <= EXACT * size:
+    held_out[usable] = np.where(others, (totals[codes] - values) / np.maximum(others, 1), means.mean())
+    if np.ptp(means) <= EXACT * size:
         return Cycle(effects * 0 + effects.mean(), relative, 1.0, 0.0, held_out)
 
-    noise = (
-        ((values - effects.to_numpy()[codes]) ** 2).sum() / (len(values) - len(places)) * (1 / counts).mean()
-    )
+    noise = ((values - means[codes]) ** 2).sum() / (len(values) - len(places)) * (1 / counts).mean()
     p_value = _p_between(swings, positions)
     # A series that merely wanders also differs by position, but its moves from one to the next do not.
     moves_p_value = _p_between(np.diff(swings), positions[1:])
     p_value = max(p_value, moves_p_value) if moves_p_value > ALPHA and len(places) <= _SHORT else p_value
-    return Cycle(effects, relative, p_value, max(1 - noise / effects.var(), 0), held_out)
+    return Cycle(effects, relative, p_value, max(1 - noise / means.var(ddof=1), 0), held_out)
 
 
 def _without_extremes(values: np.ndarray, count: int) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, lru_cache
 from importlib.resources import files
 from itertools import groupby, repeat
 from pathlib import Path
@@ -63,6 +63,7 @@ def _face_of(character: str) -> str | None:
     return next((face for face in _FACES if ord(character) in _characters(face)), None)
 
 
+@lru_cache(maxsize=4096)
 def drawable(text: str) -> str:
     """`text` with what no font has, such as an emoji, written as its name: "[rocket]"."""
     text = printable(text)
@@ -95,4 +96,9 @@ def _advance(character: str, bold: bool) -> float:
 
 
 def width_of(text: str, size: float, bold: bool = False) -> float:
-    return size * sum(map(_advance, text, repeat(bold)))
+    return size * _ems(text, bold)
+
+
+@lru_cache(maxsize=4096)
+def _ems(text: str, bold: bool) -> float:
+    return sum(map(_advance, text, repeat(bold)))

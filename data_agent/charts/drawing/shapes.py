@@ -54,10 +54,11 @@ class Drawing(NamedTuple):
 
 
 def moved(shapes: list[Shape], across: float, down: float) -> list[Shape]:
+    """A shape's place comes first among its fields. `_replace` takes three times as long."""
     return [
-        shape._replace(x=shape.x + across, y=shape.y + down)
-        if isinstance(shape, Rect | Text)
-        else shape._replace(points=[(x + across, y + down) for x, y in shape.points])
+        shape._make((shape.x + across, shape.y + down, *shape[2:]))
+        if isinstance(shape, (Rect, Text))
+        else shape._make(([(x + across, y + down) for x, y in shape.points], *shape[1:]))
         for shape in shapes
     ]
 

@@ -11,6 +11,12 @@ from data_agent.reading.words import is_placeholder
 
 Kind = Literal["empty", "placeholder", "number", "date", "text"]
 
+# Nearly every cell with a digit in it has one of these forms, which need none of the general rules.
+_PLAIN = re.compile(
+    r"(?P<number>-?[0-9]+(\.[0-9]+)?)"
+    r"|(?P<date>[12][0-9]{3}-(0[1-9]|1[0-2])-(0[1-9]|1[0-9]|2[0-8])( ([01][0-9]|2[0-3])(:[0-5][0-9]){1,2})?)"
+)
+
 
 def cell_kind(cell: str) -> Kind:
     return "text" if len(cell) > 60 else _short_kind(cell)
@@ -22,6 +28,8 @@ def _short_kind(cell: str) -> Kind:
         return "empty"
     if is_placeholder(cell):
         return "placeholder"
+    if len(cell) < 60 and (plain := _PLAIN.fullmatch(cell)):
+        return "number" if plain["number"] else "date"
     if not re.search(r"\d", cell):
         return "text"
     return "number" if looks_like_number(cell) else "date" if looks_like_time(cell) else "text"

@@ -179,8 +179,7 @@ def _parts(table: TotalsEvidence) -> np.ndarray:
         entries = ["of_which", "included"] if table.is_outline and not at else ["of_which"]
         opening = "|".join(vocabulary("reading")[entry] for entry in entries)
         parts = _of_which(cells, table.is_record, opening)
-        others = np.setdiff1d(records, parts)
-        if not (len(parts) and len(others) and others[0] < parts[0]):
+        if not len(parts) or not len(others := np.setdiff1d(records, parts)) or others[0] > parts[0]:
             continue
         wholes = others[np.searchsorted(others, parts) - 1]
         # "3 boxes, of which one damaged" is a remark on a record of its own.
@@ -203,12 +202,14 @@ def _parts(table: TotalsEvidence) -> np.ndarray:
 
 def _of_which(labels: Cells, is_record: np.ndarray, opening: str) -> np.ndarray:
     """Rows that say so, and the rows after each that are indented further than the whole."""
-    rows = np.flatnonzero(is_record)
-    written = labels.written.take(labels.by_row(None)[rows]).fill_null("")
-    is_part = matches(written, opening).copy()
+    rows, says_so = np.flatnonzero(is_record), matches(labels.written, opening)
+    if not says_so.any():
+        return NO_ROWS
+    places = labels.by_row(None)[rows]
+    written, is_part = labels.written.take(places).fill_null(""), says_so[places]
     indents = pc.subtract(pc.utf8_length(written), pc.utf8_length(pc.utf8_ltrim_whitespace(written)))
     whole = 0
-    for at, indent in enumerate(indents.to_pylist() if is_part.any() else ()):
+    for at, indent in enumerate(indents.to_pylist()):
         is_part[at] |= at > 0 and is_part[at - 1] and indent > whole
         whole = whole if is_part[at] else indent
     return rows[is_part]

@@ -1,5 +1,6 @@
 """Lengths of time written like a clock or in parts: 26:30:00, 45:00, "1 day, 2:00:00", "1h 30m", PT45M."""
 
+import re
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from data_agent.reading.decisions import Doubt, NumberFormat
 from data_agent.reading.types.cells import Cells, mask, matches, number_or_zero
 from data_agent.reading.words import is_named
 
+_LONGEST = 100  # characters
 _LENGTH = (
     r"^(?P<sign>-?)(?:(?P<days>\d+) days?,? )?(?P<first>\d+):(?P<second>[0-5]\d(?:\.\d+)?)"
     r"(?::(?P<third>[0-5]\d(?:\.\d+)?))?$"
@@ -48,13 +50,13 @@ def _take_apart(cells: Cells) -> _Written:
 
 def holds_durations(name: str, cells: Cells, present: np.ndarray) -> bool:
     """The header says so, or many of the values cannot be a time of day."""
-    first = cells.values[int(present.argmax()) :][:1]
-    if not (matches(first, _LENGTH) | matches(first, _PARTS)).all():
+    first = cells.values[int(present.argmax())].as_py() or ""
+    if len(first) > _LONGEST or not (re.match(_LENGTH, first) or re.match(_PARTS, first)):
         return False
     written = _take_apart(cells)
     if np.isnan(written.amounts[present]).any():
         return False
-    if not matches(first, _LENGTH).all():
+    if not re.match(_LENGTH, first):
         return bool(matches(cells.values, _SURELY_PARTS).any())
     if is_named(name, "duration_names") or written.has_days.any():
         return True

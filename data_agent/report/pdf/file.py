@@ -24,7 +24,7 @@ class PdfFile:
         return reference
 
     def add_stream(self, content: bytes, entries: str = "") -> str:
-        packed = zlib.compress(content, 3)
+        packed = zlib.compress(content, 2)
         reference = self.add(f"/Length {len(packed)} /Filter /FlateDecode {entries}")
         self._objects[reference] += b"\nstream\n%b\nendstream" % packed
         return reference

@@ -1,7 +1,9 @@
 """How a frame holds its rows: their order, their types, and whether they are here or on an engine."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 import narwhals as nw
 import numpy as np
@@ -31,7 +33,21 @@ def with_row_numbers(frame: pd.DataFrame | Frame) -> Frame:
         native[name] = typed if typed.dtype.kind in "biufM" else native[name].astype("str")
     if ROW not in native:
         native = pd.concat([native, pd.Series(np.arange(1, len(native) + 1), name=ROW)], axis=1)
+    native.columns = _headings(*native.columns).view()
     return nw.from_native(native, eager_only=True)
+
+
+def frame_of(names: Sequence[str], columns: Sequence[Any]) -> pd.DataFrame:
+    """Of arrays, which are not copied."""
+    frame = pd.DataFrame(dict(enumerate(columns)), copy=False)
+    frame.columns = _headings(*names).view()
+    return frame
+
+
+@lru_cache(maxsize=256)
+def _headings(*names: str) -> pd.Index:
+    """pandas would hold them in Arrow, and convert them back for each new frame that it looks one up in."""
+    return pd.Index(names, dtype=object)
 
 
 def with_added(frame: Frame, values: Sequence[nw.Expr]) -> Frame:
@@ -42,7 +58,9 @@ def with_added(frame: Frame, values: Sequence[nw.Expr]) -> Frame:
     is_spread = added.index.equals(native.index)  # single values alone make one row
     if not is_spread or any(name in native for name in added):
         return frame.with_columns(values)
-    return nw.from_native(pd.concat([native, added], axis=1), eager_only=True)
+    wider = pd.concat([native, added], axis=1, ignore_index=True)
+    wider.columns = _headings(*native.columns, *added.columns).view()
+    return nw.from_native(wider, eager_only=True)
 
 
 def evaluated(frame: Frame, expression: nw.Expr) -> pd.Series:

@@ -8,6 +8,7 @@ import narwhals as nw
 import numpy as np
 import pandas as pd
 
+from data_agent.tables.backends.frames import frame_of
 from data_agent.tables.backends.lazy import concat, stored
 from data_agent.tables.backends.threads import threads
 from data_agent.tables.dataset import ROW, Frame, collect
@@ -19,7 +20,7 @@ def without_rows(frame: Frame, rows: Any) -> Frame:
         native, kept = frame.to_native(), np.isin(frame[ROW], rows[ROW], invert=True, kind="table")
         with threads(len(native)) as pool:
             columns = list(pool.map(lambda values: values[kept], [native[name].array for name in native]))
-        return nw.from_native(pd.DataFrame(dict(zip(native.columns, columns, strict=True)), copy=False))
+        return nw.from_native(frame_of(native.columns, columns))
     return frame.join(rows.select(ROW), on=ROW, how="anti")
 
 
@@ -52,7 +53,10 @@ def sharing_values(frame: Frame, names: Sequence[str]) -> Frame:
     """The rows whose values in these columns, gaps included, also occur in another row."""
     if isinstance(frame, nw.DataFrame):
         native = frame.to_native()
-        if numeric := [name for name in names if native[name].dtype.kind in "iufM"]:
+        numeric = [name for name in names if native[name].dtype.kind in "iufM"]
+        if len(names) == len(numeric) == 1 and _only_rises(native[numeric[0]]):
+            return frame.head(0)
+        if numeric:
             # Sorting hashes rules most rows out far sooner than a hash table of them all could.
             hashes = pd.util.hash_pandas_object(native[numeric], index=False)
             ordered = np.sort(hashes.to_numpy())
@@ -65,6 +69,11 @@ def sharing_values(frame: Frame, names: Sequence[str]) -> Frame:
     # A join never matches gaps, so rows with one are all kept as possible repeats.
     gaps = frame.filter(nw.any_horizontal(nw.col(*names).is_null(), ignore_nulls=True))
     return concat([sharing, gaps])
+
+
+def _only_rises(column: pd.Series) -> bool:
+    """As most ids do. A gap compares as false."""
+    return isinstance(column.dtype, np.dtype) and bool((column.values[1:] > column.values[:-1]).all())
 
 
 def first_rows(frame: Frame, names: Sequence[str]) -> Frame:

@@ -104,7 +104,8 @@ def run_query(dataset: Dataset, query: Query, max_rows: int | None = MAX_ROWS) -
     else:
         notes.append(Message.of("query.cut", shown=format_number(len(table)), total=format_number(total)))
     verdict = _verdict(query, table)
-    table = table[list(dict.fromkeys(shown or names))]
+    if (wanted := list(dict.fromkeys(shown or names))) != table.columns.tolist():
+        table = table[wanted]
     return QueryResult(dataset, asked, table, notes, matched, total, 0, partial, comparison.spans, verdict)
 
 

@@ -141,9 +141,13 @@ def timeline(dataset: Dataset, column: str) -> Timeline:
     """Of a date column, or of a column of years."""
     if dataset.calendar and column in dataset.calendar.names:
         return timeline(dataset.calendar, column)
-    if days_with_rows(dataset, column).empty:
-        raise DataAgentError("query.no_dates", column=column)
-    return dataset.memo(("timeline", column), lambda: _measure(days_with_rows(dataset, column)))
+
+    def measure() -> Timeline:
+        if (days := days_with_rows(dataset, column)).empty:
+            raise DataAgentError("query.no_dates", column=column)
+        return _measure(days)
+
+    return dataset.holder(column).memo(("timeline", column), measure)
 
 
 def days_with_rows(dataset: Dataset, column: str) -> pd.DataFrame:
@@ -216,10 +220,10 @@ def _without_strays(days: pd.DataFrame) -> pd.DataFrame:
 
 
 def _grain(days: pd.DataFrame) -> Grain:
-    busy = days[days["last"] > days["first"]]
-    if len(busy):
-        seconds = ((busy["last"] - busy["first"]).dt.total_seconds() / (busy["rows"] - 1)).median()
-        ends = pd.DatetimeIndex(pd.concat([busy["first"], busy["last"]]))
+    first, last, rows = (days[name].array for name in ("first", "last", "rows"))
+    if (busy := last > first).any():
+        seconds = np.median((last - first)[busy].total_seconds() / (np.asarray(rows)[busy] - 1))
+        ends = pd.DatetimeIndex(first[busy]).append(pd.DatetimeIndex(last[busy]))
         if seconds >= 3000 or not (ends.minute.to_numpy() + ends.second.to_numpy()).any():
             return "hour"
         return "minute" if seconds >= 50 or not ends.second.to_numpy().any() else "second"

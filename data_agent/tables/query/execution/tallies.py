@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from data_agent.tables.backends.frames import frame_of
 from data_agent.tables.dataset import Dataset
 from data_agent.tables.query.execution.aggregation import counted_once_per, result_columns
 from data_agent.tables.query.execution.arrays import both, coded, filled, numbers, passing
@@ -53,7 +54,7 @@ def tallied(
         inside, known = shared[key]
         figures.append(_figure(measure, inside, known))
         gaps.append(0 if measure.function == "count" else inside.length - known.length)
-    cells = pd.DataFrame(dict(zip(names, [*labels, *figures], strict=True)), copy=False)
+    cells = frame_of(names, [*labels, *figures])
     return Tallies(cells, whole.length, gaps)
 
 
