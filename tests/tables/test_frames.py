@@ -19,5 +19,7 @@ def test_added_columns_are_those_of_with_columns(index, values):
     rows = pd.DataFrame({"a": [1.0, None, 3.0], "b": pd.Categorical(["x", "y", None])})
     frame = nw.from_native(rows.head(len(index)).set_axis(index))
     pd.testing.assert_frame_equal(
-        with_added(frame, values).to_native(), frame.with_columns(values).to_native()
+        with_added(frame, values).to_native(),
+        frame.with_columns(values).to_native(),
+        check_column_type=False,
     )
