@@ -33,7 +33,7 @@ _ITEMS = (("customer",), ("product",), ("supplier", "payee", "seller"))
 _MOST_ITEMS = 2_000_000  # searched unasked
 _BULK = 0.8
 _LISTED = 20
-_MOST_WATCHED = 50
+_DEPENDED_ON = 0.1  # a customer's share of the takings
 _NOTABLE = 0.04  # the largest one's share
 _DRAWN = 8
 
@@ -186,7 +186,11 @@ def _by_name(ranking: Ranking, finding: Finding) -> Finding:
     )  # fmt: skip
     text = metric.say("concentration.named", count=finding.facts["top"], **words)
     weight = max(finding.weight, _NOTABLE + finding.weight / 2)
-    return finding.model_copy(update={"title": title, "text": text, "chart": chart, "weight": weight})
+    entity = _entity(ranking)
+    is_at_risk = entity and is_a(entity.concept, "customer") and ranking.shares[0] >= _DEPENDED_ON
+    advice = metric.say("concentration.advice", **words) if is_at_risk and metric.is_takings else ""
+    told = {"title": title, "text": text, "chart": chart, "weight": weight, "recommendation": advice}
+    return finding.model_copy(update=told)
 
 
 def _entity(ranking: Ranking) -> Entity | None:
@@ -221,7 +225,6 @@ def _words(ranking: Ranking, fraction: float) -> dict[str, str]:
         "largest": _names(ranking, _DRAWN)[0],
         "largest_share": format_share(shares[0]),
         "largest_value": metric.show(ranking.totals.iloc[0]),
-        "tenth": metric.show(ranking.totals.iloc[:top].sum() / 10),
     }
 
 
@@ -264,7 +267,6 @@ def _finding(ranking: Ranking, fraction: float) -> Finding:
             [(cut, cut / count, ranking.totals.iloc[:cut].sum(), shares[cut - 1]) for cut in cuts],
         ),
         method=say("concentration.method", language),
-        recommendation=metric.say("concentration.advice", **words) if top <= _MOST_WATCHED else "",
         rows=rows_query(
             [Condition(column=by, op="in", values=plain(ranking.totals.index[: min(top, 50)].tolist()))]
         ),

@@ -9,6 +9,7 @@ import pandas as pd
 
 from data_agent.analysis.layouts.names import has_word
 from data_agent.analysis.layouts.timings import closes_a_case
+from data_agent.analysis.parts.reasons import reason_findings
 from data_agent.analysis.request import AnalysisRequest
 from data_agent.analysis.stats.significance import ALPHA
 from data_agent.analysis.study.cases import UNASKED_ALPHA, cases_of, floats, in_memory, local_rows, passing
@@ -42,6 +43,7 @@ _ASKED_ROWS = 100_000
 _MOST_COLUMNS = 120
 _MOST_LABELS = 100
 _TOLD = 3
+_BEYOND_EITHER = 1.15
 _NOTICEABLE = 0.12  # a driver's effect, as a share of the outcome
 
 
@@ -102,10 +104,14 @@ def unasked(dataset: Dataset, language: Language) -> list[Finding]:
     if target is None or splits(dataset, [], [target.column]):
         return []
     study = _study(narrator, target, [], SAMPLE_ROWS, UNASKED_ALPHA)
+    reasons = reason_findings(narrator, target)
     if not (study and any(one.is_plain for one in study.influences)):
-        return []
+        return reasons
     ranking, *others = _findings(study)
-    return [_as_observed(study, ranking), *others] if ranking.weight >= _NOTICEABLE else []
+    # Two traits together are news only where they go well beyond either alone.
+    highest = study.each_observed[["level", "rest"]].max(axis=None)
+    others = [pair for pair in others if target.is_rate and pair.facts["level"] > _BEYOND_EITHER * highest]
+    return reasons + ([_as_observed(study, ranking), *others] if ranking.weight >= _NOTICEABLE else [])
 
 
 def _as_observed(study: DriverStudy, ranking: Finding) -> Finding:
@@ -238,18 +244,20 @@ def _answer(
     restating = study.explanation.restating
     notes = narrator.sampled(study.local, study.dataset)
     notes += [narrator.say("restating", columns=join_words(restating, language))] if restating else []
+    reasons = [] if named else reason_findings(narrator, target)
+    texts = [finding.text for finding in (*reasons, *findings)]
     if not findings:
-        answer = narrator.say("none", name=target.name, count=len(study.explanation.codes))
-        return narrator.outcome(what, [], answer=answer, notes=notes, facts={"drivers": []})
+        texts.append(narrator.say("none", name=target.name, count=len(study.explanation.codes)))
+        return narrator.outcome(what, reasons, answer="\n".join(texts), notes=notes, facts={"drivers": []})
 
-    texts, facts = [finding.text for finding in findings], dict(findings[0].facts)
+    facts = dict(findings[0].facts)
     if tested := study.explanation.held_back_accuracy(ALPHA):
         facts["auc" if target.is_rate else "r_squared"] = tested[0]
         words = {"score": format_share(max(tested[0], 0)), "size": f"{tested[1]:,}"}
         texts.append(narrator.say("auc" if target.is_rate else "r_squared", **words))
     outcome = narrator.outcome(
         what,
-        findings,
+        [*findings, *reasons],
         answer="\n".join(texts),
         notes=notes,
         facts=facts,

@@ -1,11 +1,20 @@
 """How long cases take, how many miss their target, and where they slowed down."""
 
+from dataclasses import replace
 from functools import partial
+from itertools import islice
 
 import numpy as np
 import pandas as pd
 
-from data_agent.analysis.layouts.timings import UNIT_SECONDS, Timing, closes_a_case, find_timing, unit_of
+from data_agent.analysis.layouts.timings import (
+    PUNCTUALITY,
+    UNIT_SECONDS,
+    Timing,
+    closes_a_case,
+    find_timing,
+    unit_of,
+)
 from data_agent.analysis.parts.backlog import ageing_finding, backlog_finding
 from data_agent.analysis.parts.queues import (
     Queue,
@@ -33,6 +42,7 @@ from data_agent.core.results import Finding, Outcome
 from data_agent.language import Language, join_sentences
 from data_agent.language.formats import format_share
 from data_agent.language.text import capitalised, list_choices
+from data_agent.meaning.usage import concept_of
 from data_agent.tables.dataset import Dataset
 from data_agent.tables.query.spec import Condition, Filter, Formula
 from data_agent.tables.time.timeline import timeline
@@ -59,7 +69,15 @@ def run(dataset: Dataset, request: AnalysisRequest, language: Language) -> Outco
 def unasked(dataset: Dataset, language: Language) -> list[Finding]:
     request = AnalysisRequest()
     timing = find_timing(dataset, request)
-    if timing is None or not (timing.due or timing.allowance or closes_a_case(dataset, timing.end)):
+    if timing is None:
+        return []
+    if _states_punctuality(dataset, timing):  # a second rate, from its dates, would only contradict that
+        timing = replace(timing, due=None, allowance=None)
+    # From a start to an end is the term of a contract or a trip, and nobody's wait.
+    is_wait = (
+        timing.start and closes_a_case(dataset, timing.end) and concept_of(dataset, timing.end) != "ended"
+    )
+    if not (timing.due or timing.allowance or is_wait):
         return []
     queue = _queue(Narrator(dataset, language, "durations"), timing, request, _UNASKED_ROWS)
     if queue.waits.finished.sum() < max(20, queue.waits.local.rows / 3):
@@ -84,6 +102,11 @@ def unasked(dataset: Dataset, language: Language) -> list[Finding]:
         for one in found
         if one
     ]
+
+
+def _states_punctuality(dataset: Dataset, timing: Timing) -> bool:
+    rates = (m for m in dataset.card.metrics if m.key in PUNCTUALITY)
+    return any(not {timing.due, timing.allowance} & set(rate.columns) for rate in islice(rates, 1))
 
 
 def _queue(narrator: Narrator, timing: Timing, request: AnalysisRequest, limit: int) -> Queue:

@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from data_agent.analysis.layouts.funnels import Funnel, Shortfall, asked_funnel, find_funnel, find_shortfall
-from data_agent.analysis.layouts.names import names_concept
 from data_agent.analysis.request import AnalysisRequest
 from data_agent.analysis.study.cases import (
     UNASKED_ALPHA,
@@ -90,20 +89,11 @@ def _findings(narrator: Narrator, funnel: Funnel, by: list[str] | None) -> list[
     if by is None:
         local = in_memory(tallied)
         first, last = (floats(local_rows(local)[funnel.tallies[at]]) for at in (0, -1))
-        columns = split_columns(narrator.dataset, [*funnel.columns, *_restating(narrator, funnel)])
+        columns = split_columns(narrator.dataset, funnel.columns)
         rates = np.clip(last / np.where(first > 0, first, np.nan), 0, 1)
         split = telling_split(local, rates, columns, UNASKED_ALPHA)
         return list(filter(None, [overall, _by_segment(narrator, funnel, tallied, split) if split else None]))
     return [*filter(None, (_by_segment(narrator, funnel, tallied, name) for name in by)), overall]
-
-
-def _restating(narrator: Narrator, funnel: Funnel) -> list[str]:
-    """A status says how far a case got, so it is no segment."""
-    return (
-        []
-        if funnel.layout == "counts"
-        else [c.name for c in narrator.dataset.columns if names_concept(c.name, "status")]
-    )
 
 
 def _overall(narrator: Narrator, funnel: Funnel, totals: pd.Series) -> Finding:
@@ -263,8 +253,6 @@ def _shortfall(narrator: Narrator, found: Shortfall) -> Finding:
         evidence=narrator.table(
             title, {narrator.heading("step"): bridge.index, narrator.heading("amount"): bridge}
         ),
-        recommendation=narrator.say(
-            "chase", gain=narrator.show(total["__unpaid__"] / 10, found.asked), **words
-        ),
+        recommendation=narrator.say("chase", **words),
         method=narrator.say("method_amounts"),
     )

@@ -10,6 +10,7 @@ from data_agent.analysis.request import AnalysisRequest
 from data_agent.analysis.study.cases import floats, in_memory, local_rows, unfiltered
 from data_agent.analysis.study.groups import for_each_group, splits
 from data_agent.analysis.study.subjects import chosen_method
+from data_agent.analysis.timeseries.unfinished import studied_timeline
 from data_agent.analysis.wording.narrator import Narrator, asked_first
 from data_agent.core.chart import Series
 from data_agent.core.errors import DataAgentError
@@ -196,8 +197,8 @@ def _standings(narrator: Narrator, panel: Panel) -> Standings:
     values = cells.astype({panel.place: object, _YEAR: int}).pivot(
         index=panel.place, columns=_YEAR, values="__value__"
     )
-    if is_dated and panel.metric.additive:  # part of a year's total is no match for a whole year's
-        line = timeline(dataset, panel.year)
+    if panel.metric.additive:  # part of a year's total is no match for a whole year's
+        line = studied_timeline(dataset, panel.year)
         whole = [year for year in values if line.is_complete(pd.Timestamp(year, 1, 1), "year")]
         covered = values[whole or values.columns].count()
     else:
@@ -266,14 +267,12 @@ def _movers(standings: Standings) -> Finding | None:
 
     def words(place: object) -> dict[str, object]:
         figures = {"before": standings.show(both[first][place]), "after": standings.show(both[last][place])}
-        places = {"was": f"{ranks[first][place]:.0f}", "now": f"{ranks[last][place]:.0f}"}
         size = narrator.say("by_share", share=format_share(growth[place], signed=True)) if relative else ""
-        return standings.words | figures | places | {"place": narrator.label(place), "size": size}
+        return standings.words | figures | {"place": narrator.label(place), "size": size}
 
     up, down = moves.index[0], moves.index[-1]
     text = [narrator.say("rose_most" if moves[up] > 0 else "fell_least", **words(up))]
     text += [narrator.say("fell_most" if moves[down] < 0 else "rose_least", **words(down))] * (len(moves) > 1)
-    text += [narrator.say("climbed", **words(climbs.idxmax()))] * bool(climbs.max() > 1)
     lead = up if abs(moves[up]) >= abs(moves[down]) else down
     drawn = list(dict.fromkeys([*moves.index[:2], *moves.index[-2:]]))
     lines = [

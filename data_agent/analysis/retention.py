@@ -67,7 +67,8 @@ def repeat_findings(metric: StudiedMetric) -> list[Finding]:
     customer = customer_column(metric.table)
     # With no order to group them by, the lines of one basket would pass for repeat purchases.
     are_lines = is_a(metric.dataset.card.row_concept, "order_line") and not order_measure(metric.table).column
-    if customer is None or are_lines or not metric.is_takings:
+    are_sales = metric.is_a("revenue") or is_a(metric.dataset.card.row_concept, "order", "order_line")
+    if customer is None or are_lines or not (metric.is_takings and are_sales):
         return []
     found = profile(metric.table)[customer]
     return (
@@ -89,8 +90,7 @@ def _repeat_finding(metric: StudiedMetric, customer: str) -> Finding:
     back, total = each["rows"] > 1, each["total"].sum()
     rate, share = float(back.mean()), float(each.loc[back, "total"].sum() / total) if total > 0 else math.nan
     words = {"rate": format_share(rate), "back": f"{back.sum():,}", "all": f"{len(each):,}"}
-    words |= {"share": format_share(share), "once": f"{(~back).sum():,}"}
-    words["gain"] = summed.show((~back).sum() / 10 * total / max(each["rows"].sum(), 1))
+    words |= {"share": format_share(share)}
     kind = "bought" if metric.is_takings else "seen"
     bands = each.groupby(each["rows"].clip(1, 5).astype(int))["total"].agg(["size", "sum"])
     bands = bands.rename(lambda orders: "5+" if orders == 5 else str(orders))
@@ -111,7 +111,6 @@ def _repeat_finding(metric: StudiedMetric, customer: str) -> Finding:
             [(label, None), (customers, None), (summed.heading, None)], list(bands.itertuples())
         ),
         method=say("retention.method", language),
-        recommendation=summed.say("retention.advice", **words) if kind == "bought" and rate < 0.95 else "",
         rows=rows_query(
             [Condition(column=customer, op="missing", negate=True)],
             groups=[Group(column=customer)],

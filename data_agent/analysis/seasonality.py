@@ -182,10 +182,10 @@ def _finding(rhythm: Rhythm) -> Finding:
         shape = "share" if part in _YEARLY else "average"
         text = metric.say(f"seasonality.{side}_{shape}", share=format_share(size), **words)
     title = metric.say(f"seasonality.title_{side}", **words)
-    # Quiet nights and weekends call for nothing, and nor does a fraction of a row.
-    is_idle = (not peaks and part in ("weekday", "hour")) or (metric.counts_rows and level < 5)
+    # Staff are planned by the day and the hour for work that arrives, and budgets by the month for sales.
+    is_work = peaks and metric.counts_rows and level >= 5 and metric.dataset.card.row_concept is not None
     advice = ""
-    if metric.additive and not is_idle:
+    if is_work or (part in _YEARLY and metric.additive and metric.good == "high"):
         advice = metric.say(f"seasonality.plan_{side}", gap=metric.show_gap(level - others), **words)
     excess = size * len(chosen) / len(effects) * (usual / effects.mean() if cycle.relative else 1)
     return Finding(

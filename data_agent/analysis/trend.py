@@ -177,9 +177,7 @@ def _trend_finding(
         "size": size,
     }
     text, title = metric.say(f"trend.moved_{way}", **words), metric.say(f"trend.title_{way}")
-    advice = metric.say(
-        f"trend.{'carry' if metric.additive else 'watch'}_{way}", gap=metric.show_gap(change), **words
-    )
+    advice = ""
     months = months_between(first.span.start, last.span.start)
     yearly = 0.0
     if series.grain in _PER_YEAR and months > 12 and series.complete.min() > 0 and not metric.is_rate:
@@ -189,16 +187,14 @@ def _trend_finding(
         pace = {"rate": format_share(abs(yearly)), "gap": metric.show_gap(last.value * yearly)}
         text = metric.say(f"trend.yearly_{way}", **words, **pace)
         title = metric.say(f"trend.title_yearly_{way}", **pace)
-        if series.additive and last.span.moved("year", 1).start == last.span.end:
+        if series.additive and metric.good == "high" and last.span.moved("year", 1).start == last.span.end:
             advice = metric.say(f"trend.plan_{way}", **pace)
-        elif not series.additive:
-            advice = metric.say(f"trend.expect_{way}", **pace)
         if turn := _turn(metric, series, last, yearly):
             text, title = (
                 join_sentences([text, turn], language),
                 metric.say(f"trend.title_long_{way}", **words),
             )
-            advice = metric.say("trend.turned", **pace)
+            advice = advice and metric.say("trend.turned", **pace)
     fitted = pd.Series(line.fitted, series.complete.index)
     guide = [plotted(fitted, say("trend.line", language), role="estimate")] if charted else []
     return Finding(

@@ -79,7 +79,7 @@ def _describe(dataset: Dataset) -> Card:
         *duration_metrics(context, durations),
         *count_metrics(context),
     ]
-    metrics = ranked(candidate for candidate in candidates if not _pools_sides(context, candidate.metric))
+    metrics = ranked(evidence, (c for c in candidates if not _pools_sides(context, c.metric)))
     card = Card(
         row=row.name,
         rows=many(row.name),

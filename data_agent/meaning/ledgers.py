@@ -3,6 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
+import numpy as np
+
 from data_agent.glossary import concepts_named, is_a
 from data_agent.meaning.card import ColumnCard, Metric, Name
 from data_agent.meaning.context import SUMS, Candidate, CardContext
@@ -44,10 +46,7 @@ def ledger_metrics(context: CardContext) -> Iterator[Candidate]:
         parts = [Measure(function="sum", column=column.name) for column in (credit, debit)]
         yield Candidate(_difference(worded("net"), "net_flow", parts, [credit.name, debit.name], credit), 2.2)
     elif amount := next((column for column in amounts if _is_signed(context, column)), None):
-        sides = [
-            ("money_in", Condition(column=amount.name, op=">", value=0)),
-            ("money_out", Condition(column=amount.name, op="<", value=0)),
-        ]
+        sides = zip(("money_in", "money_out"), by_sign(amount.name), strict=True)
         gained, spent = (_part(amount, key, [test], [amount.name]) for key, test in sides)
         # Spending is reported as a positive amount.
         spent = spent.model_copy(update={"formula": f"-`{spent.measures[0].label}`"})
@@ -78,13 +77,21 @@ def _movements(context: CardContext) -> Iterator[Candidate]:
                 )
 
 
+def by_sign(column: str) -> tuple[Condition, Condition]:
+    """The rows of money in, and of money out."""
+    return Condition(column=column, op=">", value=0), Condition(column=column, op="<", value=0)
+
+
+def has_two_sides(values: np.ndarray, *, is_ledger: bool) -> bool:
+    """Refunds make a few sales negative. A ledger has many of each sign, or something else to say so."""
+    return bool((values > 0).any() and (values < 0).mean() > (0.15 if is_ledger else 0.5))
+
+
 def _is_signed(context: CardContext, column: ColumnCard) -> bool:
-    """Refunds make a few sales negative. A ledger has many of each sign, or an account to say so."""
-    values = context.evidence.numbers(column.name)
-    if context.meaning(column) != "amount" or not ((values < 0).any() and (values > 0).any()):
-        return False
     named = [context.row.concept, *(other.concept for other in context.columns.values())]
-    return (values < 0).mean() > (0.15 if any(is_a(key, *_LEDGER_SIGNS) for key in named) else 0.5)
+    return context.meaning(column) == "amount" and has_two_sides(
+        context.evidence.numbers(column.name), is_ledger=any(is_a(key, *_LEDGER_SIGNS) for key in named)
+    )
 
 
 def _by_label(context: CardContext, amount: ColumnCard, plan: ColumnCard | None) -> Iterator[Candidate]:

@@ -61,12 +61,12 @@ def measure_metrics(context: CardContext, ratios: dict[str, Ratio]) -> Iterator[
             metric = metric.model_copy(update={"name": name, "words": [*concept.nouns]})
         if ratio := ratios.get(column.name):
             metric = _as_ratio(metric, column, ratio, context)
+        claim = _claim(context, column, concept)
         # A count for each place mostly ranks them by size, so its rate per head comes first.
-        is_per_head = ratio is not None and is_a(context.columns[ratio.below].concept, "population")
-        is_per_head = is_per_head and metric.style != "money"
-        yield Candidate(
-            metric, _claim(context, column, concept) + 0.3 * bool(ratio) + _PER_HEAD * is_per_head
-        )
+        if ratio and is_a(context.columns[ratio.below].concept, "population") and metric.style != "money":
+            count = context.columns[ratio.above]
+            claim = max(claim + _PER_HEAD, _claim(context, count, known(count.concept)))
+        yield Candidate(metric, claim + 0.3 * bool(ratio))
     if price := context.lone_price:
         revenue = known("revenue")
         assert revenue

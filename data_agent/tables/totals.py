@@ -14,6 +14,7 @@ from data_agent.tables.dataset import ROW, Column, Frame, collect
 _MOST_LABELS = 1000
 _MOST_MEASURES = 4
 _ALSO_NAMES = ("total", "all", "both", "overall", "national", "global")  # of a firm, an audience or a plan
+_TOTAL_OF = (" total", " totals")
 _EQUAL_SUMS_TO_PROVE = 3  # where no name suggests a total
 
 
@@ -77,11 +78,13 @@ def _totals(
             is_shown = (is_largest and len(labels) > 5) or (
                 at == 0 and (shares[at] > 1).all() and _names_the_whole(spelt[at], name)
             )
-            is_total = (is_nearly and sizes[at] <= 2 * np.median(sizes)) or (
-                is_shown and _is_a_grid(columns, sample)
-            )
+            is_proven = is_exact[at].sum() > 1 or (is_nearly and sizes[at] <= 2 * np.median(sizes))
+            is_total = is_proven or (is_shown and _is_a_grid(columns, sample))
         if is_total:
             parts = [str(label) for n, label in enumerate(labels) if n != at and _is_called_a_part(spelt[n])]
+            parts = (
+                [] if spelt[at].endswith(_TOTAL_OF) else parts
+            )  # a state's total has no continents under it
             return [
                 str(labels[at]),
                 *(parts if 2 * len(parts) < len(labels) - 2 and not is_exact[at].any() else []),
@@ -98,9 +101,8 @@ def _hints_at_a_whole(sums: np.ndarray, sizes: np.ndarray) -> bool:
 
 
 def _is_called_a_whole(label: str) -> bool:
-    return label in known_values("wholes") or (
-        label.startswith(("all ", "total ")) and not label.startswith("all other")
-    )
+    is_all = label.startswith(("all ", "total ")) and not label.startswith("all other")
+    return is_all or label.endswith(_TOTAL_OF) or label in known_values("wholes")
 
 
 def _names_the_whole(label: str, column: str) -> bool:

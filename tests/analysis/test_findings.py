@@ -229,12 +229,13 @@ def test_a_group_where_it_always_happens_is_still_told():
 
 
 @pytest.mark.parametrize("each_day", [1, 3])
-def test_the_average_day_counts_days_with_no_orders(each_day):
+def test_no_day_is_called_the_low_beside_days_with_no_orders(each_day):
     days = pd.date_range("2024-03-01", "2024-03-20").delete([3, 4, 9, 15]).repeat(each_day)
     revenue = np.random.default_rng(0).integers(50, 150, len(days))
     frame = pd.DataFrame(
         {"order_id": [f"A{at}" for at in range(len(days))], "date": days, "revenue": revenue}
     )
     (peak,) = (finding for finding in search(frame).findings if "peak" in finding.facts)
-    assert peak.facts["average"] == pytest.approx(revenue.sum() / 20)
-    assert "4 with no records" in peak.text
+    assert peak.facts["average"] == pytest.approx(revenue.sum() / 16)
+    assert "day with records" in peak.text
+    assert "the low" not in peak.text

@@ -10,9 +10,9 @@ from data_agent.analysis.layouts.names import names_concept
 from data_agent.analysis.study.cases import floats, in_memory, local_rows
 from data_agent.glossary import is_a
 from data_agent.language.text import distinct
+from data_agent.meaning.ledgers import by_sign, has_two_sides
 from data_agent.tables.dataset import Dataset
 from data_agent.tables.profile import profile
-from data_agent.tables.query.spec import Condition
 
 _JOURNAL = ("account_type", "ledger_account", "journal_entry")
 
@@ -39,7 +39,8 @@ def find_cash_book(dataset: Dataset, *, asked: bool = False) -> CashBook | None:
     if sides is None:
         return None
     groups = label_columns(dataset, [*sides[0].columns, *sides[1].columns])
-    recurring = [name for name in groups if profile(dataset)[name].distinct <= dataset.rows / 2]
+    # Two labels only say which side a row is on.
+    recurring = [name for name in groups if 2 < profile(dataset)[name].distinct <= dataset.rows / 2]
     items = max(
         recurring,
         key=lambda name: (names_concept(name, "category"), names_concept(name, "payee", "description")),
@@ -106,11 +107,9 @@ def _from_card(dataset: Dataset, *keys: str) -> tuple[LedgerAmount, LedgerAmount
 def _by_sign(dataset: Dataset, asked: bool) -> tuple[LedgerAmount, LedgerAmount] | None:
     for name in main_amounts(dataset)[:2]:
         values = floats(local_rows(in_memory(dataset))[name])
-        if not ((values < 0).any() and (values > 0).any()):
-            continue
-        is_amount = names_concept(name, "amount") and np.mean(values < 0) > 0.15
-        if (asked and is_amount) or _has_running_balance(dataset, values):
-            return LedgerAmount(name, [Condition(column=name, op=">", value=0)]), LedgerAmount(
-                name, [Condition(column=name, op="<", value=0)]
-            )
+        is_taken_as_one = asked and names_concept(name, "amount") and has_two_sides(values, is_ledger=True)
+        has_both = (values < 0).any() and (values > 0).any()
+        if is_taken_as_one or (has_both and _has_running_balance(dataset, values)):
+            gained, spent = by_sign(name)
+            return LedgerAmount(name, [gained]), LedgerAmount(name, [spent])
     return None

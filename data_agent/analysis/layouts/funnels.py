@@ -224,6 +224,9 @@ def _mark_funnel(dataset: Dataset) -> Funnel | None:
         for event in dataset.card.events
     )
     leaks = reached[steps[-1]].sum() < _LEAKY * reached[steps[0]].sum()
+    # A code that is filled in is no step, and nobody drops out by leaving a solved ticket unclosed.
+    kinds = [dataset.card.columns[name] for name in steps]
+    bad = bad or any(kind.role == "id" for kind in kinds) or kinds[-2].concept == "resolved"
     return Funnel("marks", tuple(steps), is_sure=len(steps) > 2 and bool(leaks) and not bad)
 
 

@@ -11,7 +11,7 @@ import pandas as pd
 from data_agent.analysis.layouts.names import ends_with_word, has_word, is_named, names_concept
 from data_agent.analysis.request import AnalysisRequest
 from data_agent.analysis.study.cases import floats, in_memory, local_rows
-from data_agent.glossary import concepts_named
+from data_agent.glossary import concepts_named, is_a
 from data_agent.glossary.concepts import Concept
 from data_agent.language.text import distinct
 from data_agent.tables.dataset import Dataset
@@ -21,6 +21,7 @@ from data_agent.tables.query.spec import Condition, Filter
 from data_agent.tables.sides import side_of, sides_of
 
 Section = Literal["income", "costs", "outside", "unknown"]
+_SCORES = ("goals", "goals_against", "home_score", "away_score")
 _MOST_TYPES = 15
 _MOST_ITEMS = 2000
 
@@ -140,7 +141,7 @@ def _named_pair(dataset: Dataset, named: list[str]) -> tuple[LedgerAmount, Ledge
         )
         return LedgerAmount(planned), LedgerAmount(actual)
     names = [name for name in flow_columns(dataset) if not has_word(name, "derived")]
-    plans = [name for name in names if has_word(name, "plan") and not has_word(name, "actual")]
+    plans = [name for name in names if _is_a_plan(dataset, name) and not has_word(name, "actual")]
     others = sorted(
         (n for n in names if not has_word(n, "plan")),
         key=lambda n: (n not in named, not has_word(n, "actual")),
@@ -151,6 +152,13 @@ def _named_pair(dataset: Dataset, named: list[str]) -> tuple[LedgerAmount, Ledge
             if _is_near(dataset, planned, actual, 3 if has_word(actual, "actual") else 1.25):
                 return LedgerAmount(planned), LedgerAmount(actual)
     return None
+
+
+def _is_a_plan(dataset: Dataset, name: str) -> bool:
+    """Goals that were scored are no target."""
+    card = dataset.card.columns.get(name)
+    is_scored = card is not None and any(is_a(key, *_SCORES) for key in (card.concept, *card.qualifiers))
+    return has_word(name, "plan") and not is_scored
 
 
 def _is_near(dataset: Dataset, first: str, second: str, times: float) -> bool:

@@ -24,6 +24,7 @@ UNIT_SECONDS: dict[TimeUnit, int] = {
     "seconds": 1, "minutes": 60, "hours": SECONDS["hour"], "days": SECONDS["day"], "weeks": SECONDS["week"],
     "months": SECONDS["month"], "years": SECONDS["year"],
 }  # fmt: skip
+PUNCTUALITY = ("on_time_rate", "sla_compliance")
 # A case in one of these states is not waiting, even with no end time.
 _OVER = (
     "cancelled", "rejected", "withdrew", "dropped_out", "abandoned", "duplicate_ticket", "closed", "lost",

@@ -59,7 +59,11 @@ def review_spans(metric: StudiedMetric, request: AnalysisRequest) -> tuple[TimeS
     if request.grain is None:
         # A balance belongs to one moment, not to a year.
         stock = metric.measure.function == "last" and SECONDS[line.grain] <= SECONDS["month"]
-        for period in () if stock else (Period(unit="year", anchor="this"), Period(unit="month", count=12)):
+        for period in (
+            ()
+            if stock or (line.grain == "year" and line.unfinished)
+            else (Period(unit="year", anchor="this"), Period(unit="month", count=12))
+        ):
             if SECONDS[line.grain] <= SECONDS[period.unit or "year"]:
                 whole = line.resolve(period)
                 now, then = line.compare(period, "year_before")

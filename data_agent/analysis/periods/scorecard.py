@@ -4,8 +4,8 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import takewhile
-from typing import get_args
 
+from data_agent.analysis.layouts.timings import PUNCTUALITY
 from data_agent.analysis.periods.contributions import ORDERS
 from data_agent.analysis.study.measures import bind, mixed_units
 from data_agent.analysis.study.metric import StudiedMetric, growth, values_of
@@ -13,8 +13,8 @@ from data_agent.analysis.wording.phrases import span_name
 from data_agent.analysis.wording.tables import table_of
 from data_agent.analysis.wording.units import PER_CENT, with_unit
 from data_agent.core.results import Kpi, Table
+from data_agent.glossary import is_a
 from data_agent.language import Language, say
-from data_agent.meaning.card import TimeUnit
 from data_agent.meaning.usage import entity_key
 from data_agent.tables.dataset import Column, Dataset
 from data_agent.tables.profile import profile, sample
@@ -22,6 +22,7 @@ from data_agent.tables.query.spec import Measure
 from data_agent.tables.time.spans import TimeSpan
 
 _MOST_KPIS = 5
+_ROUNDING = 1e-8  # what is left of debits less credits
 _MOST_COMPANIONS = 9
 _READINGS_PER_SOURCE = 10
 _MOST_PARTS = 8
@@ -57,6 +58,7 @@ def with_companions(main: StudiedMetric, favourites: Sequence[str] = ()) -> list
     if not main.additive:  # beside a rate or an average, a total of some trait of the rows says little
         totals = [m for m in found if m.own_column and m.additive and not m.is_takings]
         found = [m for m in found if m not in totals] + [m for m in totals if m.columns[0] in main.columns]
+    found = [m for m in found if m is main or _belongs_beside(m, main)]
     if any(metric.is_understood for metric in found):
         found = [m for m in found if m is main or not _is_obscure(m)]
     found.insert(1, counted(main))
@@ -68,11 +70,27 @@ def with_companions(main: StudiedMetric, favourites: Sequence[str] = ()) -> list
     return [main, *(metric for metric, _ in kept[2:])]
 
 
+def _belongs_beside(metric: StudiedMetric, main: StudiedMetric) -> bool:
+    card = main.dataset.card
+    if metric.is_flag:  # the share of a summary's rows is no share of what they count
+        is_trait = not (metric.is_understood or metric.good)
+        return not card.is_summary and (
+            not is_trait or main.counts_rows or is_a(card.row_concept, "response")
+        )
+    if metric.is_a("average_order_value"):  # of another amount, it would not match the total above it
+        return not main.is_takings or set(main.columns) <= set(metric.columns)
+    if metric.is_a("repeat_rate"):
+        return main.is_takings or main.counts_rows
+    return True
+
+
 def _is_obscure(metric: StudiedMetric) -> bool:
-    """The average of what may be a code, or the time between two dates that nobody waits for."""
+    """A figure of what may be a code, or the time between two dates that nobody waits for."""
+    if metric.measure.function == "sum" and metric.own_column:
+        return not (metric.is_understood or metric.is_takings or metric.dataset.card.is_summary)
     if metric.measure.function != "mean" or metric.good or metric.is_rate or not metric.known:
         return False
-    if metric.known.unit in get_args(TimeUnit) and not metric.own_column:
+    if metric.is_duration and not metric.own_column:
         return metric.known.key in (None, "duration")
     return not (metric.is_understood or metric.unit or metric.known.style == "money")
 
@@ -82,7 +100,7 @@ def _is_telling(metric: StudiedMetric, value: float) -> bool:
     card = metric.dataset.card
     if any(e.key == metric.measure.column and e.many == card.rows for e in card.entities):
         return False
-    if not math.isfinite(value) or value == 0 or metric.is_a("coordinate", "rank"):
+    if not math.isfinite(value) or abs(value) < _ROUNDING or metric.is_a("coordinate", "rank"):
         return False
     kinds = [profile(metric.table)[name].distinct for name in metric.columns]
     if not metric.additive and max(kinds, default=2) < 2:
@@ -102,8 +120,7 @@ def _mirrors(metric: StudiedMetric, value: float, other: StudiedMetric, other_va
     hits = metric.known.measures[0].where if shares and metric.known else []
     if hits and other.known and hits == other.known.measures[-1].where:
         return True  # only the other's denominator
-    are_durations = all(each.known and each.known.unit in get_args(TimeUnit) for each in (metric, other))
-    if are_durations and set(metric.columns) == set(other.columns):
+    if metric.is_duration and other.is_duration and set(metric.columns) == set(other.columns):
         return True  # in hours and in days
     return _subject(metric) is not None and _subject(metric) == _subject(other)
 
@@ -112,7 +129,8 @@ def _subject(metric: StudiedMetric) -> str | None:
     """What it measures or counts, as the glossary has it."""
     counts = metric.measure.function == "distinct"
     things = (e.concept for e in metric.dataset.card.entities if counts and e.key == metric.measure.column)
-    return (metric.known.key if metric.known else None) or next(things, None)
+    key = metric.known.key if metric.known else None
+    return (PUNCTUALITY[0] if key in PUNCTUALITY else key) or next(things, None)
 
 
 def _counts_per_source(main: StudiedMetric, column: Column) -> bool:
@@ -143,7 +161,8 @@ def scorecard(
     """The first metric, how many records lie behind it, and the next few. With no `now`, of all rows."""
     main, language = metrics[0], metrics[0].language
     count = counted(main)
-    is_telling = count.measure != main.measure and not (main.date and is_log_of_readings(main))
+    is_laid_out = main.dataset.card.is_summary or (main.date and is_log_of_readings(main))
+    is_telling = count.measure != main.measure and not is_laid_out
     others = [metric for metric in metrics[1:] if now is None or metric.date == main.date]
     is_panel = bool(main.date) and main.is_by_year
     if is_panel and now is None and main.dataset.card.row_concept is None:

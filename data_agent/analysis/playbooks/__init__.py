@@ -21,6 +21,7 @@ class Playbook(Spec):
     rows: list[str] = []  # glossary concepts, one of which a row is
     columns: list[str] = []  # glossary concepts, one of which some column holds
     leads: list[str] = []  # keys, one of which the leading metric has
+    dates: list[str] = []  # glossary concepts, one of which its date is
     joinings: bool = False  # its date says when each person or account began
     shapes: list[Shape] = []
     scheduled: bool = False  # its rows are readings, taken at a fixed pace
@@ -51,6 +52,9 @@ def _fits(playbook: Playbook, lead: StudiedMetric) -> bool:
     return (
         (not playbook.rows or is_a(card.row_concept, *playbook.rows))
         and (not playbook.joinings or (bool(lead.date) and dates_joining(card, lead.date)))
+        and (
+            not playbook.dates or (bool(lead.date) and is_a(card.columns[lead.date].concept, *playbook.dates))
+        )
         and (not playbook.columns or any(is_a(c.concept, *playbook.columns) for c in card.columns.values()))
         and (not playbook.leads or lead.is_a(*playbook.leads))
         and (not playbook.shapes or _shape(lead) in playbook.shapes)

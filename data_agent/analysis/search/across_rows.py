@@ -21,7 +21,7 @@ from data_agent.analysis.search.composition import (
 )
 from data_agent.analysis.search.contrasts import DRAWN, contrast_findings
 from data_agent.analysis.search.descriptions import answers_finding, spread_finding
-from data_agent.analysis.search.divergence import defines, tells_outcome
+from data_agent.analysis.search.divergence import defines
 from data_agent.analysis.search.leagues import league_findings
 from data_agent.analysis.search.links import link_findings
 from data_agent.analysis.search.margins import margin_findings
@@ -29,6 +29,7 @@ from data_agent.analysis.search.ranking import splits_of
 from data_agent.analysis.search.scope import SearchScope, scaled
 from data_agent.analysis.search.single_rows import best_rated_finding, row_names
 from data_agent.analysis.stats.significance import ChanceBar
+from data_agent.analysis.study.aftermath import tells_outcome
 from data_agent.analysis.study.measures import quotient_of
 from data_agent.analysis.study.metric import within
 from data_agent.core.results import Finding
@@ -61,7 +62,8 @@ def group_findings(scope: SearchScope, bar: ChanceBar) -> list[Finding]:
         found = [_before_the_mix(f) if f.facts["columns"] == main.columns else f for f in found]
     told = [name for name in scope.segments if any(defines(name, metric) for metric in means)]
     outcomes = [name for name in scope.questions or scope.statuses if name not in told]
-    outcomes = [] if scope.dataset.card.counts else outcomes  # a log's rows are not its cases
+    if scope.dataset.card.counts or scope.dataset.card.is_summary:
+        outcomes = []  # the rows of a log or a summary are not its cases
     answers = (
         answer_findings(
             main, outcomes, [name for name in distinct([*outcomes, *scope.segments]) if name not in told], bar
@@ -91,7 +93,8 @@ def descriptions(
     main = scope.main
     # A series that keeps climbing has no usual value.
     is_series = bool(main.date) and is_log_of_readings(main) and any(f.kind == "trend" for f in claims)
-    figures = [] if is_series else figures
+    # Nor does the typical cell of a summary mean anything: it depends on how finely that is cut.
+    figures = [] if is_series or (main.additive and scope.dataset.card.is_summary) else figures
     others = [
         _peak(scope, claims),
         parts_finding(main),

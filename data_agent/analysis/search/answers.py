@@ -15,13 +15,12 @@ from data_agent.analysis.search.contrasts import (
     label_codes,
     overlap,
 )
-from data_agent.analysis.search.divergence import tells_outcome
 from data_agent.analysis.stats.significance import (
     ChanceBar,
     expected_counts,
     two_proportions,
 )
-from data_agent.analysis.study.aftermath import follows_outcome
+from data_agent.analysis.study.aftermath import follows_outcome, tells_outcome
 from data_agent.analysis.study.groups import cross_table
 from data_agent.analysis.study.members import against_rest
 from data_agent.analysis.study.metric import StudiedMetric, rows_query

@@ -10,12 +10,14 @@ from data_agent.analysis.study.measures import measured
 from data_agent.analysis.study.metric import StudiedMetric, plotted, rows_query
 from data_agent.analysis.wording.tables import table_of
 from data_agent.core.results import Finding
-from data_agent.language import join_sentences, join_words, say
+from data_agent.glossary import concepts, is_a
+from data_agent.language import join_words, say, vocabulary
 from data_agent.language.formats import format_period, format_share
 from data_agent.language.text import capitalised, shorten
+from data_agent.meaning.usage import concept_of
 from data_agent.tables.dataset import Dataset
 from data_agent.tables.output import label_of, plain
-from data_agent.tables.profile import profile, sample
+from data_agent.tables.profile import labels, profile, sample
 from data_agent.tables.query.conditions import segment_filters
 from data_agent.tables.query.spec import Group, Measure
 from data_agent.tables.time.dates import SECONDS, shift
@@ -25,6 +27,7 @@ from data_agent.tables.time.timeline import timeline
 # What a reader expects to be told, so it ranks with a finding that moves a few per cent of the total.
 EXPECTED = 0.04
 FIRST_SPLIT = 3  # times that, since who is biggest is the first thing that is asked of a total
+_PERSONAL = ("gender", "ethnicity", "marital_status")  # seldom what a total is managed by
 _DRAWN = 8
 _NAMED = 3
 _EVEN = 1.2  # the largest group against the average one
@@ -36,6 +39,7 @@ _TWINS = 0.8  # of the rows that guessing gets wrong, those that the other colum
 _DULL = 0.1  # of the most telling split
 _SAME = 1.02
 _ROWS_PER_CODE = 20
+_LARGE_PART = 0.15  # of the total
 _LEAST_SWING = 1.2  # the peak against the low
 
 
@@ -48,7 +52,7 @@ def composition_findings(
     values = (
         rows[metric.measure.column].astype(float).fillna(0).to_numpy() if is_amount else np.ones(len(rows))
     )
-    columns = [name for name in columns if name not in told and not is_yes_or_no(metric.table, name)]
+    columns = [name for name in columns if name not in told and _names_groups(metric.table, name)]
     codes = label_codes(rows, [*columns, *told])
     keys = {entity.key for entity in metric.dataset.card.entities}
 
@@ -64,6 +68,7 @@ def composition_findings(
         is_named = metric.table.column(name).type == "text"
         readable = 1 if is_named else 0.3 if name in keys else 0.1
         readable *= 0.2 if values.sum() - totals.sum() > totals[0] else 1  # the blanks would lead
+        readable *= 0.2 if is_a(concept_of(metric.table, name), *_PERSONAL) else 1
         return (min(lead, 0.3) + 0.02) * 0.8 ** columns.index(name) * readable
 
     interests = {name: interest(name) for name in columns}
@@ -76,10 +81,24 @@ def composition_findings(
         if any(_are_twins(codes[name], codes[other]) for other in [*found, *told]):
             continue
         finding = share_finding(metric, name)
+        if finding and _says_nothing(finding.facts["segment"][name]):
+            continue
         if finding and (not found or finding.weight >= EXPECTED):  # one even split is enough
             weight = finding.weight * FIRST_SPLIT * 0.35 ** len(found)
             found[name] = finding.model_copy(update={"weight": weight})
     return list(found.values())
+
+
+def _names_groups(dataset: Dataset, name: str) -> bool:
+    """Remarks, measurements and days of the month are no parts of a business."""
+    concept = concept_of(dataset, name)
+    is_figure = concept is not None and concepts()[concept].kind == "measure"
+    is_figure = is_figure and not any(str(label)[-1:].isalpha() for label in labels(dataset, name))
+    return not (is_yes_or_no(dataset, name) or is_figure or is_a(concept, "comment", "day_of_month"))
+
+
+def _says_nothing(label: object) -> bool:
+    return str(label).strip().casefold() in vocabulary("analyses")["unstated"]
 
 
 def is_yes_or_no(dataset: Dataset, name: str) -> bool:
@@ -302,19 +321,21 @@ def peak_finding(metric: StudiedMetric) -> Finding | None:
         }
     words["High"] = capitalised(words["high"])
     every = series.complete.dropna()
-    texts = [metric.say("findings.peak", usual=metric.show(every.mean()), **words)]
-    if len(every) > len(values):
-        texts.append(say("findings.peak_empty", language, count=f"{len(every) - len(values):,}"))
+    # A low at either end may be a slow start or a late entry, and beside empty periods it is no low at all.
+    has_low = len(every) == len(values) and values.idxmin() not in every.index[[0, -1]]
+    share = values.max() / (metric.value() or np.nan)
+    key = "peak" if has_low else "peak_share" if _LARGE_PART <= share <= 1 else "peak_alone"
+    words |= {"usual": metric.show(values.mean()), "share": format_share(share)}
     peak = TimeSpan(values.idxmax(), shift(values.idxmax(), series.grain, 1))
     return Finding(
         kind="distribution",
         title=metric.say("findings.peak_title", **words),
-        text=join_sentences(texts, language),
+        text=metric.say(f"findings.{key}", **words),
         facts={
             "columns": metric.columns,
             "peak": plain(peak.start),
             "highest": float(values.max()),
-            "average": float(every.mean()),
+            "average": float(values.mean()),
         },
         weight=EXPECTED * 0.8,
         chart=metric.time_chart(metric.say("findings.peak_title", **words), series),

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from data_agent.analysis.search.divergence import defines, tells_outcome
+from data_agent.analysis.search.divergence import defines
 from data_agent.analysis.stats.significance import (
     ChanceBar,
     GroupSummary,
@@ -18,6 +18,7 @@ from data_agent.analysis.stats.significance import (
     sums_of_squares,
     t_test,
 )
+from data_agent.analysis.study.aftermath import tells_outcome
 from data_agent.analysis.study.groups import summarize_groups
 from data_agent.analysis.study.members import against_rest
 from data_agent.analysis.study.metric import StudiedMetric, plotted, rows_query
@@ -34,6 +35,7 @@ _FEWEST_ROWS = 8
 LEAST_EFFECT = 0.2  # standard deviations, or Cohen's h for shares
 _RESTATES = 0.9  # a label that explains this much of a measure is that measure in other words
 _FURTHER = 0.1  # of the gap: how far past the rest a group must lie to be named as the other end
+_WORTH_DOING = 0.03  # of the overall figure
 _PER_METRIC = 2
 _PER_COLUMN = 2
 DRAWN = 12
@@ -75,7 +77,10 @@ def contrast_findings(
 
     def search(metric: StudiedMetric) -> list[Finding]:
         values = rows[metric.measure.column].astype(float).to_numpy()
-        promise = {name: _promise(values, code) for name, code in codes.items() if not defines(name, metric)}
+        # How long a case took goes with how it ended, as a missed target does with a long wait.
+        ends = [name for name in codes if metric.is_duration and tells_outcome(metric.dataset.card, name)]
+        traits = [name for name in codes if name not in ends and not defines(name, metric)]
+        promise = {name: _promise(values, codes[name]) for name in traits}
         # Measures that go together would tell of the same groups again and again.
         promise = {name: size for name, size in promise.items() if uses[name] < _PER_COLUMN}
         found: dict[str, Finding] = {}
@@ -181,7 +186,7 @@ def _contrast(metric: StudiedMetric, by: str, needed: float) -> Finding | None:
     middle = [other for other in groups if other is not group and other is not far]
     near = sizeable[0 if gap > 0 else -1] if sizeable else group
     # After a group that does well, a reader wants the one that does worst.
-    is_better = metric.good == ("high" if gap > 0 else "low")
+    is_better = metric.is_worse(-gap)
     has_far_end = (
         bool(middle)
         and (rest.mean - far.mean) / gap > _FURTHER
@@ -224,14 +229,13 @@ def _contrast(metric: StudiedMetric, by: str, needed: float) -> Finding | None:
 
 def _advice(metric: StudiedMetric, by: str, group: GroupSummary, rest: GroupSummary) -> str:
     """Only where it is known which side is the worse one."""
-    if metric.good is None:
-        return ""
-    is_worse, gap = (group.mean > rest.mean) == (metric.good == "low"), abs(group.mean - rest.mean)
-    card = metric.dataset.card
+    card, gap = metric.dataset.card, abs(group.mean - rest.mean)
     # Low priority is meant to wait longer, and nobody chooses an outcome.
-    if not is_worse or card.columns[by].order or tells_outcome(card, by):
+    if not metric.is_worse(group.mean - rest.mean) or card.columns[by].order or tells_outcome(card, by):
         return ""
     overall = _pooled([group, rest]).mean
+    if group.count > rest.count or math.isclose(overall, rest.mean, rel_tol=_WORTH_DOING):
+        return ""  # most of the rows are no place to start, and a handful change nothing
     words = {"where": metric.condition(by, group.label), "cases": f"{gap * group.count:,.0f}"}
     words |= metric.pair(overall, rest.mean)
     return metric.say("findings.contrast_cases" if metric.is_flag else "findings.contrast_quality", **words)

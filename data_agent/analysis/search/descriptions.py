@@ -26,6 +26,7 @@ def spread_finding(metric: StudiedMetric, figures: Mapping[str, Any]) -> Finding
     if figures["min"] == figures["max"]:
         return None
     skewed = figures["median"] > 0 and figures["mean"] > 1.2 * figures["median"]
+    skewed = skewed and metric.additive  # beside an average, the headline has given the median
     words = {name: metric.show(float(figures[name])) for name in ("mean", "median", "q1", "q3", "max")}
     words |= {"column": metric.called(column.name)}
     title = metric.say("findings.spread_title", **words)

@@ -9,7 +9,7 @@ import pandas as pd
 from data_agent.analysis.periods.contributions import cube_columns
 from data_agent.analysis.search.breaks import FEWEST_PERIODS, Break, Cube, find_breaks
 from data_agent.analysis.stats.significance import ChanceBar
-from data_agent.analysis.study.aftermath import follows_outcome
+from data_agent.analysis.study.aftermath import follows_outcome, tells_outcome
 from data_agent.analysis.study.cases import floats
 from data_agent.analysis.study.metric import StudiedMetric, direction, growth, plotted, rows_query
 from data_agent.analysis.timeseries.series import SEASON
@@ -18,7 +18,6 @@ from data_agent.core.results import Finding
 from data_agent.glossary import concepts, is_a, lineage
 from data_agent.language import say
 from data_agent.language.formats import format_period
-from data_agent.meaning.card import Card
 from data_agent.tables.output import plain
 from data_agent.tables.profile import sample
 from data_agent.tables.query.conditions import segment_filters
@@ -33,7 +32,7 @@ _TIME = "__time__"
 _OF_SEGMENT = {"total": 0.2, "mean": 0.08}
 _OF_WHOLE = 0.01
 _FEWEST_ROWS = 20
-_WILDEST = 10
+_WILDEST = 5
 _CLEAR = 2.5  # standard errors
 
 
@@ -72,12 +71,6 @@ def divergence_findings(
         return list(filter(None, found))
 
     return [search(metric) if metric in studied else [] for metric in metrics]
-
-
-def tells_outcome(card: Card, column: str) -> bool:
-    """Whether a column says what became of a row, where others say what it is."""
-    is_status = is_a(card.columns[column].concept, "status", "outcome", "stage", "reason")
-    return is_status or any(column in event.columns and event.concept for event in card.events)
 
 
 def defines(column: str, metric: StudiedMetric) -> bool:
@@ -154,8 +147,12 @@ def _finding(metric: StudiedMetric, cube: Cube, split: Break, periods: pd.Index)
     (before, after), (rest_before, rest_after) = (
         [figure(c, w) for w in windows] for c in (split.inside, rest)
     )
-    if not cube.is_mean and rest_after > _WILDEST * rest_before:
-        return None  # a base from a shutdown makes every ratio absurd
+    if None in split.segment.values():
+        return None  # rows that lack a label are no segment
+    if not cube.is_mean and not rest_before / _WILDEST <= rest_after <= _WILDEST * rest_before:
+        return None  # a shutdown makes every ratio absurd
+    if not cube.is_mean and after > 2 * _WILDEST * before:
+        return None  # a launch is no news to whoever launched it
     in_step = before + rest_after - rest_before
     if rest_before > 0 and rest_after >= 0 and not metric.is_flag:
         in_step = before * rest_after / rest_before
@@ -189,7 +186,7 @@ def _finding(metric: StudiedMetric, cube: Cube, split: Break, periods: pd.Index)
         abs(after - before + rest_after - rest_before) < 0.3 * abs(after - before)
         and max(before, after) > max(rest_before, rest_after) / 3
     )
-    weight *= 0.15 if not cube.is_mean and (is_swap or not (before and after)) else 1
+    weight *= 0.15 if not cube.is_mean and (is_swap or not after) else 1
     spans = [TimeSpan(periods[w.start], shift(periods[w.stop - 1], grain, 1)) for w in windows]
     way, ongoing = direction(gap), split.stop == cube.periods
     words = {
@@ -213,8 +210,8 @@ def _finding(metric: StudiedMetric, cube: Cube, split: Break, periods: pd.Index)
         else "findings.break_advice_over"
     )
     shape = "break" if ongoing else "break_over"
-    if ongoing and not cube.is_mean and not (before and after):
-        shape = "break_stopped" if before else "break_began"
+    if ongoing and not cube.is_mean and not after:
+        shape = "break_stopped"
     headings = [
         (say("findings.segment", language), None),
         (words["then"], metric.style),
@@ -247,7 +244,7 @@ def _finding(metric: StudiedMetric, cube: Cube, split: Break, periods: pd.Index)
             by=list(split.segment)[:1],
         ),
         method=say("findings.break_method", language),
-        recommendation="" if shape == "break_began" else metric.say(advice, **words),
+        recommendation=metric.say(advice, **words) if metric.good else "",
         rows=rows_query(
             [*segment_filters(split.segment), metric.during(spans[1 if active[now].any() else 0])]
         ),

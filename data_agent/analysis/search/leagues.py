@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 
 from data_agent.analysis.search.contrasts import DRAWN, group_bars, group_table
-from data_agent.analysis.search.divergence import defines, tells_outcome
+from data_agent.analysis.search.divergence import defines
 from data_agent.analysis.stats.dependence import Members
 from data_agent.analysis.stats.significance import ChanceBar, t_p_value
+from data_agent.analysis.study.aftermath import tells_outcome
 from data_agent.analysis.study.measures import measured, quotient_of
 from data_agent.analysis.study.members import sampled_members
 from data_agent.analysis.study.metric import StudiedMetric, rows_query
@@ -38,7 +39,10 @@ def league_findings(
     needed = bar.tried(sum(int(code.max()) for code in codes.values()))
     members = sampled_members(metric.dataset)
     stakes = {name: _stake(above, below, code, needed, members) for name, code in codes.items()}
-    best = sorted(filter(stakes.get, stakes), key=lambda name: -stakes[name])[: min(most, _MOST_FINDINGS)]
+    # A later column must be more telling to displace an earlier, more natural one.
+    best = sorted(filter(stakes.get, stakes), key=lambda name: -stakes[name] * 0.9 ** traits.index(name))[
+        : min(most, _MOST_FINDINGS)
+    ]
     return list(filter(None, (_league(metric, name, stakes[name]) for name in best)))
 
 

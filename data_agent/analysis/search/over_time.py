@@ -7,7 +7,7 @@ from data_agent.analysis.periods.scorecard import counted, is_log_of_readings
 from data_agent.analysis.request import AnalysisRequest
 from data_agent.analysis.search.divergence import divergence_findings
 from data_agent.analysis.search.overview import period_movers
-from data_agent.analysis.search.scope import SearchScope, scaled
+from data_agent.analysis.search.scope import SearchScope, has_thin_end, scaled
 from data_agent.analysis.seasonality import season_findings
 from data_agent.analysis.stats.significance import ChanceBar
 from data_agent.analysis.study.metric import StudiedMetric, within
@@ -46,6 +46,8 @@ def time_findings(
 def _over_time(scope: SearchScope, bar: ChanceBar) -> list[Finding]:
     if not scope.followed or _is_lumpy(scope.followed[0]):
         return []
+    if SECONDS[scope.followed[0].grain] >= SECONDS["day"] and has_thin_end(scope.followed[0]):
+        return []
     first, shared = scope.followed[0], ChanceBar(bar.alpha / len(scope.followed))
     # Among things that happen, one hour against another is only the time of day.
     has_course = SECONDS[first.grain] >= SECONDS["day"] or is_log_of_readings(first)
@@ -56,9 +58,11 @@ def _over_time(scope: SearchScope, bar: ChanceBar) -> list[Finding]:
     events = anomaly_findings(first.dataset, first.date, _watched(scope.followed), first.language)
     events = [event for event in events if _is_eventful(event, scope)]
     for event in [event for event in events if not any(_within(event, other) for other in found)]:
+        if not first.is_worse(event.facts["actual"] - event.facts["expected"]):
+            event = event.model_copy(update={"recommendation": ""})  # only a turn for the worse calls for any
         found += scaled([event], 1 if event.facts["columns"] else scope.importance(counted(first)))
     return scaled(
-        (finding for finding in found if not _is_trivial(finding, first)),
+        (finding for finding in found if not _is_trivial(finding, first, scope.main)),
         scope.playbook.in_time,
     )
 
@@ -111,7 +115,7 @@ def _is_lumpy(metric: StudiedMetric) -> bool:
     return len(amounts) > 10 * _LUMPS and bool(amounts.nlargest(_LUMPS).sum() > amounts.sum() / 2)
 
 
-def _is_trivial(finding: Finding, metric: StudiedMetric) -> bool:
+def _is_trivial(finding: Finding, metric: StudiedMetric, main: StudiedMetric) -> bool:
     """Nothing happens when the shop is shut, all things grow from launch, and 0 rows to 2 is no trend."""
     facts = finding.facts
     is_count = facts.get("columns") == []
@@ -119,7 +123,10 @@ def _is_trivial(finding: Finding, metric: StudiedMetric) -> bool:
         low, high = sorted(abs(facts[name]) for name in ("average", "average_otherwise"))
         is_shut = low <= 0.001 * high and not {"peak_months", "low_months"} & set(facts)
         is_working_day = len(facts.get("peak_hours", ())) >= _WORKING_HOURS and low < _QUIET * high
-        return is_shut or is_working_day or (is_count and metric.dataset.rows < _FEWEST_FOR_CYCLES)
+        is_weekend = facts.get("low_weekdays") == [6, 7] and facts["columns"] != main.columns
+        return (
+            is_shut or is_working_day or is_weekend or (is_count and metric.dataset.rows < _FEWEST_FOR_CYCLES)
+        )
     if "before" not in facts:
         return False
     if (

@@ -13,7 +13,7 @@ from data_agent.analysis.periods.remarks import mix_remark, profit_remark
 from data_agent.analysis.periods.review_periods import SHORTEST_YEAR_TO_DATE, review_spans
 from data_agent.analysis.periods.scorecard import counted, is_log_of_readings, kpi_table, scorecard
 from data_agent.analysis.request import AnalysisRequest
-from data_agent.analysis.search.scope import SearchScope
+from data_agent.analysis.search.scope import SearchScope, has_thin_end
 from data_agent.analysis.seasonality import testable_parts
 from data_agent.analysis.study.metric import StudiedMetric, rows_query, within
 from data_agent.analysis.study.subjects import ROW_LIMIT
@@ -32,6 +32,7 @@ _DESCRIBED = 12
 _FEW_ROWS = 100
 _LONG_RUN = 3  # years
 _SKEWED = 1.15
+_NEARLY_ALL = 0.98
 _FEWEST_COMPARED = 10
 _BRIEF = timedelta(weeks=4)  # too short for the time of year to matter
 
@@ -80,7 +81,7 @@ def _comparison(scope: SearchScope, request: AnalysisRequest) -> PeriodCompariso
     if now is None or then is None:
         return None
     is_yearly = then.start == now.moved("year", -1).start and now.end - now.start >= SHORTEST_YEAR_TO_DATE
-    if not is_asked and opens != "latest" and not (is_yearly and _is_representative(lead, now, then)):
+    if not is_asked and opens != "latest" and (not is_yearly or has_thin_end(lead)):
         return None
     if not is_asked and opens == "long_run":
         first = timeline(lead.dataset, lead.date).reach.start
@@ -97,13 +98,6 @@ def _is_one_figure_a_year(metric: StudiedMetric) -> bool:
     """As a line of a financial statement is. Its average over the years would tell nothing."""
     is_yearly = timeline(metric.dataset, metric.date).grain == "year"
     return is_yearly and profile(metric.dataset)[metric.date].distinct == metric.dataset.rows
-
-
-def _is_representative(metric: StudiedMetric, now: TimeSpan, then: TimeSpan) -> bool:
-    """False for the thin tail of a table whose rows mostly lie long before."""
-    line, rows = timeline(metric.dataset, metric.date).covered, metric.of(Measure())
-    usual = (now.end - now.start) / (line.end - line.start) * metric.dataset.rows
-    return max(rows.value(now), rows.value(then)) >= 0.3 * usual
 
 
 def _size(scope: SearchScope) -> dict[str, str]:
@@ -132,10 +126,15 @@ def overall(scope: SearchScope, *, again: bool = False) -> str:
     if main.measure == counted(main).measure or not math.isfinite(value):
         return extent(scope)
     words, function = {**_size(scope), "value": main.show(value)}, main.measure.function
-    if main.is_flag:
+    if function == "mean":
         known = main.of(Measure(column=main.measure.column)).value()
-        cases = {"hits": f"{value * known:,.0f}", "all": f"{known:,.0f}"}
-        return main.say("findings.overall_cases", **words, **cases)
+        if main.is_flag:
+            return main.say(
+                "findings.overall_cases", hits=f"{value * known:,.0f}", all=f"{known:,.0f}", **words
+            )
+        if known < _NEARLY_ALL * counted(main).value():
+            text = main.say("findings.overall_known", known=f"{known:,.0f}", **words)
+            return join_sentences([text, _median(main, value)], main.language)
     if main.additive and main.known and any(part.where for part in main.known.measures):
         return join_sentences([main.say("findings.overall_part", **words), extent(scope)], main.language)
     if function == "increase":
@@ -200,7 +199,7 @@ def limits(scope: SearchScope, has_claims: bool) -> list[str]:
     applies = {
         "cause": has_claims,
         "no_date": not main.date,
-        "coverage": bool(main.date) and lead is None,
+        "coverage": bool(main.date) and (lead is None or has_thin_end(lead)),
         "brief": is_brief,
         "seasons": lead is not None
         and not is_brief

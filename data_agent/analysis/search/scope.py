@@ -42,6 +42,7 @@ _STEADY_COVERAGE = 0.8
 _MOST_AT_STAKE = 0.4
 _OVERLAP = 1.05
 _STEADY_ROWS = 0.25
+_THIN_END = 0.2  # of the average period's rows; steady growth from nothing is just above it
 
 
 @dataclass(frozen=True)
@@ -71,7 +72,9 @@ class SearchScope:
         balances = main.measure.function == "last" and bool(panel_keys(self.dataset))
         if (main.additive and not is_signed) or balances:
             return main
-        amounts = (metric for metric in self.metrics[1:4] if metric.is_takings and metric.own_column)
+        # Beside an average salary, the bonuses are a side issue.
+        others = [] if _is_average_amount(main) else self.metrics[1:4]
+        amounts = (metric for metric in others if metric.is_takings and metric.own_column)
         # A ratio's own totals, such as the hours behind a rate of utilization.
         parts = (m for m in self.metrics[1:] if m.additive and m.own_column and m.columns[0] in main.columns)
         return next(chain(amounts, parts), counted(main))
@@ -85,7 +88,9 @@ class SearchScope:
             others = [m for m in others if m is self.main or m.good or (m.known and m.known.style == "money")]
         if self.main.date and not self.followed and self.dataset.card.row_concept is None:
             others = [metric for metric in others if metric is self.main]  # the rest only describe its places
-        return [*filter(None, [self.per_row]), *others][:_MOST_AVERAGED]
+        return [*filter(None, [None if self.dataset.card.is_summary else self.per_row]), *others][
+            :_MOST_AVERAGED
+        ]
 
     @property
     def per_row(self) -> StudiedMetric | None:
@@ -117,6 +122,8 @@ class SearchScope:
             and not self.main.is_rate
             and (not metric.is_flag or outcomes & set(metric.columns))
         )
+        # A list of jobs or of flats is counted, and read for its pay or its rents.
+        is_outcome = is_outcome or (self.main.counts_rows and _is_average_amount(metric))
         return (0.6 if is_outcome else self.playbook.aside * (0.7 if metric.good else 0.08)) * 0.8 ** (
             place - 1
         )
@@ -132,6 +139,10 @@ class SearchScope:
                 found.model_copy(update=advice) for found in scaled(findings, self.importance(metric))
             ]
         return weighed
+
+
+def _is_average_amount(metric: StudiedMetric) -> bool:
+    return metric.measure.function == "mean" and metric.known is not None and metric.known.style == "money"
 
 
 def _has_losses(metric: StudiedMetric) -> bool:
@@ -174,9 +185,10 @@ def choose_scope(dataset: Dataset, request: AnalysisRequest, lead: Metric, langu
     ]
     answers = [name for name in groupable if profile(dataset)[name].distinct <= _MOST_ANSWERS]
     mostly_labels = len(answers) >= max(2, 3 * len(dataset.with_role("measure")))
+    is_about_rows = main.counts_rows or is_a(dataset.card.row_concept, "response")
     questions = (
         answers[:_MOST_QUESTIONS]
-        if mostly_labels and not (main.is_takings or main.is_rate or dataset.card.counts)
+        if mostly_labels and is_about_rows and not (main.is_takings or main.is_rate or dataset.card.counts)
         else []
     )
     followed = _followed(metrics, playbook)
@@ -250,7 +262,8 @@ def _date(dataset: Dataset, request: AnalysisRequest, lead: Metric) -> str:
 
 def _followed(metrics: list[StudiedMetric], playbook: Playbook) -> list[StudiedMetric]:
     main = metrics[0]
-    if not main.date:
+    # In an event log a case falls in many periods, and in each it has only some of its events.
+    if not main.date or (main.dataset.card.counts and main.measure.function != "mean"):
         return []
     count, scheduled = counted(main), is_log_of_readings(main)
     by_year = main.is_by_year
@@ -260,7 +273,8 @@ def _followed(metrics: list[StudiedMetric], playbook: Playbook) -> list[StudiedM
         return [replace(count, title=count.say("metric.joined"))]
     settled = [m for m in _searched(metrics) if m.date == main.date and not _is_still_open(m)]
     # Totals rise and fall together with the number of rows, so one of them tells it.
-    volume = [] if main.additive else [count] if not scheduled else [m for m in settled if m.additive][:1]
+    totals = [m for m in settled if m.additive] if scheduled or main.dataset.card.is_summary else [count]
+    volume = [] if main.additive else totals[:1]
     levels = [metric for metric in settled if metric is main or quotient_of(metric.measure)]
     levels = [metric for metric in levels if metric.additive or _has_steady_base(metric)]
     is_first = bool(levels) and levels[0] is main
@@ -289,11 +303,21 @@ def _has_steady_base(metric: StudiedMetric) -> bool:
     return not (middle < _STEADY_ROWS * base.mean() or low < 0.01 * middle)
 
 
+def has_thin_end(metric: StudiedMetric) -> bool:
+    """Whether the rows peter out at one end, as in an export of what is still open, listed or unpaid.
+
+    The few there are stragglers, so a rise or a fall from them says only how the rows were picked.
+    """
+    counts = metric.of(Measure()).series(metric.grain).complete.to_numpy()
+    fifth = len(counts) // 5
+    return fifth > 1 and bool(min(counts[:fifth].mean(), counts[-fifth:].mean()) < _THIN_END * counts.mean())
+
+
 def _covers_alike(metric: StudiedMetric) -> bool:
     """Whether each year has about as many rows. A list of films, or a panel that countries join, has not."""
-    counts = metric.of(Measure()).series("year").values
+    counts = metric.of(Measure()).series("year").complete
     counts = counts[counts > 0]
-    return bool(counts.min() >= _STEADY_COVERAGE * counts.max())
+    return counts.empty or bool(counts.min() >= _STEADY_COVERAGE * counts.max())
 
 
 def _is_still_open(metric: StudiedMetric) -> bool:

@@ -5,11 +5,20 @@ import re
 import numpy as np
 import pandas as pd
 
+from data_agent.glossary import is_a
 from data_agent.language import vocabulary
+from data_agent.meaning.card import Card
 
 _FEWEST_ROWS = 10
 _NEARLY_ALL = 0.97
 _BLANKS_GAP = 0.5  # between the outcome's rates with and without a value
+_NEARLY_DECIDES = 0.8  # the same, for a column that most rows have
+
+
+def tells_outcome(card: Card, column: str) -> bool:
+    """Whether a column says what became of a row, where others say what it is."""
+    is_status = is_a(card.columns[column].concept, "status", "outcome", "stage", "reason")
+    return is_status or any(column in event.columns and event.concept for event in card.events)
 
 
 def follows_outcome(values: pd.Series, outcome: np.ndarray) -> bool:
@@ -22,7 +31,7 @@ def follows_outcome(values: pd.Series, outcome: np.ndarray) -> bool:
     is_given = values.notna().to_numpy()
     if _has_both_sides(is_given):
         given, blank = outcome[is_given].mean(), outcome[~is_given].mean()
-        if abs(given - blank) >= _BLANKS_GAP and is_given.mean() < 0.5:
+        if abs(given - blank) >= (_BLANKS_GAP if is_given.mean() < 0.5 else _NEARLY_DECIDES):
             return True
     codes, labels = pd.factorize(values)
     if not len(labels):

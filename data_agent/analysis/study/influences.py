@@ -85,7 +85,9 @@ class Explanation:
             slope = float(steepness * np.cov(numbers, part[known])[0, 1] / numbers.var(ddof=1))
         effect = float(model.restore(total[inside]).mean() - without)
         gap = self.outcome[inside].mean() - self.outcome[~inside].mean()
-        return Influence(condition, inside, effect, slope, bool(gap * effect > effect**2 / 3))
+        # A field that is left blank mostly says how far a case got.
+        is_plain = bool(gap * effect > effect**2 / 3) and condition.op != "missing"
+        return Influence(condition, inside, effect, slope, is_plain)
 
     def riskiest(self, influences: Sequence[Influence]) -> list[tuple[Condition, ...]]:
         """The pairs of groups whose shared rows have the highest outcome."""

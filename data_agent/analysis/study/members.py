@@ -8,6 +8,7 @@ import pandas as pd
 
 from data_agent.analysis.stats.additive_model import share_explained
 from data_agent.analysis.stats.dependence import FEWEST_MEMBERS, INDEPENDENT, DesignEffect, Members
+from data_agent.analysis.study.aftermath import tells_outcome
 from data_agent.analysis.study.cases import local_rows
 from data_agent.analysis.study.subjects import read_rows
 from data_agent.glossary import is_a
@@ -20,6 +21,7 @@ MEMBER_ROWS = 100_000  # that a design effect is taken from
 _MANY_MEMBERS = 20  # fewer regions or teams than this are all that there are, and no sample of them
 _MOST_KEYS = 4
 _MOST_NAME_WORDS = 3  # longer texts are remarks or questions, and name nobody
+_RESTATES = 0.8  # of the variance
 
 
 def member_keys(dataset: Dataset) -> dict[str, int]:
@@ -117,14 +119,16 @@ def against_rest(dataset: Dataset, values: pd.Series, by: str, label: object) ->
 
 
 def telling_split(local: Dataset, values: np.ndarray, columns: Sequence[str], alpha: float) -> str | None:
-    """The column whose groups differ most in `values`, if that is beyond chance and not slight."""
+    """The column whose groups differ most in `values`, if that is beyond chance, not slight, and no
+    restatement of them.
+    """
     rows, known = local_rows(local), ~np.isnan(values)
     real: dict[str, float] = {}
     needed = alpha / max(len(columns), 1)
-    for name in columns:
+    for name in (name for name in columns if not tells_outcome(local.card, name)):
         codes, groups = pd.factorize(rows[name], use_na_sentinel=False)
         share, p_value = share_explained(codes[known], values[known])
-        if p_value < needed and share > 0.005:
+        if p_value < needed and 0.005 < share < _RESTATES:
             effect = members_in(local, rows).of_groups(pd.Series(values, dtype=float), codes)
             real |= {name: share} if effect.p_value(p_value, len(groups) - 1) < needed else {}
     return max(real, key=real.__getitem__, default=None)

@@ -97,6 +97,10 @@ class StudiedMetric:
         return self.measure.function == "mean" and self.column is not None and self.column.meaning == "flag"
 
     @property
+    def is_duration(self) -> bool:
+        return self.known is not None and self.known.unit in get_args(TimeUnit)
+
+    @property
     def is_takings(self) -> bool:
         """A total of money."""
         card = self.dataset.card.columns.get(self.measure.column or "")
@@ -112,6 +116,10 @@ class StudiedMetric:
     @property
     def good(self) -> Direction | None:
         return self.known.good if self.known else None
+
+    def is_worse(self, change: float) -> bool:
+        """False where it is not known which way is better."""
+        return self.good == ("low" if change > 0 else "high")
 
     @property
     def is_understood(self) -> bool:
@@ -183,7 +191,9 @@ class StudiedMetric:
     def condition(self, column: str, value: Any) -> str:
         """ "plan is Free"."""
         label = label_of(as_answer(self.dataset, column, value), self.language)
-        return say("metric.condition", self.language, column=self.called(column), value=label)
+        name = self.called(column)
+        name = f"“{name}”" if re.match(r"(?:is|was|has) ", name) else name  # or "where is paid is No"
+        return say("metric.condition", self.language, column=name, value=label)
 
     @property
     def label(self) -> str:

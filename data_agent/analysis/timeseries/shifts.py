@@ -93,6 +93,6 @@ def shift_finding(
         ),
         evidence=table_of(headings, [(words["then"], before), (words["now"], after)]),
         method=say("trend.step_method", language),
-        recommendation=metric.say("trend.step_advice", **words),
+        recommendation=metric.say("trend.step_advice", **words) if metric.is_worse(after - before) else "",
         rows=rows_query([metric.during(span_of(lasted, series))]),
     )

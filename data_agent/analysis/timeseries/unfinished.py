@@ -1,20 +1,26 @@
 """The last row of monthly or weekly totals often holds only the days so far, and no date says so."""
 
+from dataclasses import replace
+
 import pandas as pd
 
+from data_agent.glossary import is_a
 from data_agent.language import Language, say
 from data_agent.language.formats import format_period, format_share
+from data_agent.meaning.usage import concept_of
 from data_agent.tables.dataset import Dataset
 from data_agent.tables.query.evaluate import aggregate
 from data_agent.tables.query.spec import Group, Measure, Query
 from data_agent.tables.roles import ranked_measures, segments
 from data_agent.tables.time.dates import floor, shift
+from data_agent.tables.time.spans import TimeSpan
 from data_agent.tables.time.timeline import Timeline, days_with_rows, timeline
 
 _OF_TOTALS = ("week", "month", "quarter")
 _RECENT = 3  # periods, the lowest of which a period is set against
 _FEWEST_PERIODS = 6
 _SHORT = 2 / 3
+_WHOLE_YEAR = 0.95  # 52 weeks are no fewer than 53
 _BEYOND_ANY_DIP = 0.8
 _SIZEABLE = 0.1  # a group's share of the period before
 _TIME, _TOTAL = "__time__", "__total__"
@@ -23,11 +29,16 @@ _TIME, _TOTAL = "__time__", "__total__"
 def studied_timeline(dataset: Dataset, date: str) -> Timeline:
     """The timeline, with its last period marked as unfinished if the dates or the totals say so."""
     line = timeline(dataset, date)
-    return line.cut_short() if _share_reached(dataset, date) is not None else line
+    starts_late, ends_early = _part_years(dataset, date)
+    if starts_late:
+        line = replace(line, reach=TimeSpan(shift(line.reach.start, "year", 1), line.reach.end))
+    return line.cut_short() if ends_early or _share_reached(dataset, date) is not None else line
 
 
 def unfinished_notes(dataset: Dataset, date: str, language: Language, key: str = "unfinished") -> list[str]:
     """The totals are no proof, so the reader is told what was seen."""
+    if _part_years(dataset, date)[1]:
+        return [say("metric.unfinished", language, periods=timeline(dataset, date).last.year)]
     if (share := _share_reached(dataset, date)) is None:
         return []
     line = timeline(dataset, date)
@@ -41,6 +52,26 @@ def unfinished_in(dataset: Dataset, query: Query, language: Language) -> list[st
     if not dates or dates[0] not in dataset.names:
         return []
     return unfinished_notes(dataset, dates[0], language, "may_be_unfinished")
+
+
+def _part_years(dataset: Dataset, date: str) -> tuple[bool, bool]:
+    """Whether the first and the last of a column of years lack months, where another column numbers those."""
+    if dataset.calendar and date in dataset.calendar.names:
+        return _part_years(dataset.calendar, date)
+    parts = (c.name for c in dataset.columns if is_a(concept_of(dataset, c.name), "month", "quarter", "week"))
+    part = next(parts, None) if dataset.column(date).type == "integer" else None
+    if part is None or part == date:
+        return False, False
+
+    def find() -> tuple[bool, bool]:
+        cells = aggregate(dataset, [Group(column=date), Group(column=part)], [Measure(name=_TOTAL)])
+        counts = cells.dropna().groupby(date, observed=True).size().sort_index().to_numpy()
+        if len(counts) < 2:
+            return False, False
+        first, last = counts[[0, -1]] < _WHOLE_YEAR * counts[1:-1].min(initial=counts.max())
+        return bool(first), bool(last)
+
+    return dataset.memo(("part years", date), find)
 
 
 def _share_reached(dataset: Dataset, date: str) -> float | None:
