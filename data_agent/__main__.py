@@ -1,5 +1,5 @@
 """`python -m data_agent` is the `data-agent` command."""
 
-from data_agent.cli import main
+from data_agent.cli import program
 
-raise SystemExit(main())
+raise SystemExit(program())

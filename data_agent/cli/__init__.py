@@ -1,8 +1,11 @@
 """The `data-agent` command. Nothing heavy is imported until the arguments have been read."""
 
 import argparse
+import atexit
 import gc
+import os
 import sys
+from contextlib import suppress
 
 _COMMANDS = ("ask", "replay", "conversations")
 _USAGE = """\
@@ -14,6 +17,23 @@ _ABOUT = """\
 Ask about a table in English or Chinese; get computed answers, charts and a report.
 With no command, this opens the dashboard. Each command has its own --help."""
 EXIT_STATUSES = "exit status: 0 answered, 1 failed or bad input, 2 wrong usage, 3 needs clarification"
+
+
+def program() -> int:
+    """`main`, in a process of its own. Freeing every module and table at the end would take a tenth of a
+    second, so the process leaves once its other exit handlers, which run before this one, are done."""
+    statuses: list[int] = []
+
+    def leave() -> None:
+        if statuses:
+            with suppress(OSError):  # the ordinary exit meets it again, and reports it
+                for stream in filter(None, (sys.stdout, sys.stderr)):
+                    stream.flush()
+                os._exit(statuses[0])
+
+    atexit.register(leave)
+    statuses.append(main())
+    return statuses[0]
 
 
 def main(argv: list[str] | None = None) -> int:

@@ -4,6 +4,7 @@ import io
 import logging
 import sys
 from argparse import Namespace
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,7 @@ from data_agent.agent.store import delete_conversation, list_conversations
 from data_agent.agent.turn import RESUMABLE
 from data_agent.agent.turn_context import Listener
 from data_agent.cli.delivery import EXIT_CODES, deliver, save_file
-from data_agent.cli.imports import importing
+from data_agent.cli.head_start import cleaning_ahead, loading_ahead
 from data_agent.cli.output import show, show_json, show_progress, tell
 from data_agent.core.errors import DataAgentError
 from data_agent.language import detect_language, say
@@ -28,7 +29,7 @@ def run_command(command: str, options: Namespace) -> int:
             stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="replace")
     logging.getLogger("data_agent").setLevel(logging.INFO if options.verbose else logging.CRITICAL)
     try:
-        with importing(_needed_later(command, options)):
+        with nullcontext() if command == "conversations" else loading_ahead(format_of(options.report or "")):
             return {"ask": _ask, "replay": _replay, "conversations": _conversations}[command](options)
     except DataAgentError as error:
         cause = error.render(detect_language(getattr(options, "request", "")))
@@ -54,7 +55,8 @@ def _ask(options: Namespace) -> int:
         raise DataAgentError("agent.empty_request")
     conversation = _open(options, options.overrides)
     if not options.resume:
-        analysis = conversation.ask(options.request, on_event=_listener(options))
+        with cleaning_ahead(conversation.workspace.source() if options.files else None):
+            analysis = conversation.ask(options.request, on_event=_listener(options))
     elif unfinished := [turn for turn in conversation.turns if turn.state in RESUMABLE]:
         analysis = conversation.resume(unfinished[-1].id, on_event=_listener(options))
     else:
@@ -106,12 +108,6 @@ def _open(options: Namespace, overrides: dict[str, Any]) -> Conversation:
     if options.report and format_of(options.report) not in (*REPORT_FORMATS, "csv", "xlsx"):
         raise DataAgentError("agent.report_format", suffix=format_of(options.report))
     return Conversation(options.files, options.conversation, **overrides)
-
-
-def _needed_later(command: str, options: Namespace) -> list[str]:
-    if command == "conversations":
-        return []
-    return ["data_agent.agent.graph"]
 
 
 def _listener(options: Namespace) -> Listener | None:

@@ -1,9 +1,8 @@
-"""Imports are half of a short command. Leave out what it does not use, and do the rest while it reads."""
+"""Imports are half of a short command. Leave out what it does not use."""
 
 import sys
 import threading
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable
 from importlib import import_module
 from importlib.util import find_spec, module_from_spec
 from typing import Any
@@ -14,29 +13,18 @@ from pydantic import BaseModel
 _SELDOM_USED = ("langsmith.types", "langgraph_sdk", "langgraph.prebuilt", "numpy.f2py", "numpy.testing")
 
 
-@contextmanager
-def importing(modules: Sequence[str]) -> Iterator[None]:
-    """Import these in another thread, while Arrow and NumPy work outside the interpreter's lock."""
-
-    def work() -> None:
-        interval = sys.getswitchinterval()
-        sys.setswitchinterval(0.0005)  # or the reader would wait 5 ms for the lock after each of its calls
-        BaseModel.model_config["defer_build"] = True  # most of their models are never used
-        try:
-            for name in modules:
-                import_module(name)
-        finally:
-            del BaseModel.model_config["defer_build"]
-            sys.setswitchinterval(interval)
-
+def defer_seldom_used() -> None:
     for package in _SELDOM_USED:
         defer(package)
-    thread = threading.Thread(target=work, daemon=True)
-    thread.start()
+
+
+def import_lightly(modules: Iterable[str]) -> None:
+    BaseModel.model_config["defer_build"] = True  # most of their models are never used
     try:
-        yield
+        for name in modules:
+            import_module(name)
     finally:
-        thread.join()
+        del BaseModel.model_config["defer_build"]
 
 
 def defer(package: str) -> None:

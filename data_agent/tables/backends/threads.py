@@ -23,9 +23,15 @@ class _ThisThread(Executor):
         return done
 
 
+def is_worth_a_thread(rows: int) -> bool:
+    return rows > _FEWEST_ROWS
+
+
 def threads(rows: int) -> Executor:
     """A pool for work on columns of this length."""
-    return ThreadPoolExecutor(min(pa.cpu_count(), _MOST_THREADS)) if rows > _FEWEST_ROWS else _ThisThread()
+    return (
+        ThreadPoolExecutor(min(pa.cpu_count(), _MOST_THREADS)) if is_worth_a_thread(rows) else _ThisThread()
+    )
 
 
 class _PlainAlgebra:
