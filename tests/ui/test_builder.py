@@ -73,6 +73,24 @@ def test_both_sides_of_a_comparison_change_with_the_metric(dashboard):
     assert "revenue" not in dashboard.last.answer + dashboard.last.heading
 
 
+def test_a_gap_starts_from_the_split_and_both_of_its_groups_can_be_chosen(dashboard):
+    def sides():
+        facts = dashboard.last.results[-1].outcome.facts
+        return facts["after"], facts["before"]
+
+    dashboard.ask("revenue by region").choose("Question", "Group gap")
+    assert dashboard.find("selectbox", "Groups of").value == "region"
+    dashboard.choose("Group", "North").choose("Against", "West")
+    assert sides() == (30, 1000)
+    dashboard.choose("Group", "West")
+    assert sides() == (1000, 30)
+    dashboard.choose("Against", "Automatic")
+    assert dashboard.last.plan.steps[-1].args["sides"] == ["West"]
+    dashboard.choose("Groups of", "channel")
+    assert dashboard.find("selectbox", "Group").options == ["Online", "Store"]
+    assert sum(sides()) == 1630
+
+
 def test_a_rate_gives_way_to_another_metric_whole():
     won, closed = (
         {"column": "stage", "value": "Won"},

@@ -11,7 +11,7 @@ from data_agent.tables.dataset import Column, Dataset
 from data_agent.tables.query.spec import Group, Query
 from data_agent.tables.time.periods import Grain
 from data_agent.tables.wording.describe import describe_group
-from data_agent.ui.builder import filters, metrics, periods, queries
+from data_agent.ui.builder import filters, metrics, periods, queries, sides
 from data_agent.ui.builder.question import BuiltQuestion
 from data_agent.ui.builder.row import BuilderRow
 from data_agent.ui.text import language, t, term, value_term
@@ -21,7 +21,7 @@ _COUNTS = (1, 3, 5, 10, 20, 50)
 # The other analyses are of columns.
 _OF_A_METRIC = (
     None, "findings", "performance", "difference", "trend", "seasonality", "anomalies", "forecast", "change",
-    "concentration",
+    "concentration", "gap",
 )  # fmt: skip
 _OF_AN_OUTCOME = ("regression", "drivers", "experiment")
 _OVER_TIME = ("trend", "forecast", "anomalies")
@@ -45,6 +45,7 @@ def _kind(row: BuilderRow) -> None:
 
     def change(kind: AnalysisKind | None) -> BuiltQuestion:
         question = row.question.as_kind(kind, row.table.card.date)
+        question = sides.filled_in(question, row.table) if kind == "gap" else question
         return metrics.carried(row.question, question, row.table) if kind in _OF_A_METRIC else question
 
     row.one_of("kind", t("kind"), kinds, row.question.kind, change)
@@ -134,6 +135,8 @@ def _analysis(row: BuilderRow, request: AnalysisRequest) -> None:
         metrics.show(row)
     else:
         _columns(row, "columns", t("columns"), request.columns, placeholder=t("automatic"))
+    if request.analysis == "gap":
+        sides.show(row, request)
     _columns(row, "by", t("split"), request.by, placeholder=t("automatic"))
     if request.analysis in _OVER_TIME:
         grains = {t("automatic"): None} | {capitalised(value_term(grain)): grain for grain in _GRAINS}

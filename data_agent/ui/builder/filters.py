@@ -1,6 +1,6 @@
 """The filter controls: a test and its values for each filter, and one more to add a filter."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import date
 from itertools import islice
@@ -10,7 +10,7 @@ import streamlit as st
 
 from data_agent.core.errors import DataAgentError
 from data_agent.language.formats import without_point
-from data_agent.tables.dataset import Column
+from data_agent.tables.dataset import Column, Dataset
 from data_agent.tables.output import label_of, plain
 from data_agent.tables.profile import labels, sample
 from data_agent.tables.query.spec import Condition, Filter, Query
@@ -135,20 +135,25 @@ def _controls(row: BuilderRow, name: str, item: Condition, kind: str, edit: Edit
         st.number_input(t("values"), value=number, step=1.0, format="%g", icon=icon, **hidden, **bound)
 
 
-def _values(row: BuilderRow, name: str, item: Condition, edit: Edit) -> None:
-    table = row.table
+def value_options(table: Dataset, column: str, chosen: Sequence[Any]) -> tuple[dict[str, Any], bool]:
+    """A column's values by their labels, with the `chosen` ones, and whether that is all of them."""
     # Counting millions of ids would take longer than the question did.
-    is_whole = table.column(item.column).role == "category" or table.rows == len(sample(table))
-    counted = labels(table, item.column) if is_whole else dict.fromkeys(sample(table)[item.column].dropna())
-    listed = [*sorted(map(plain, islice(counted, _MOST_VALUES)), key=str), *item.values]
+    is_whole = table.column(column).role == "category" or table.rows == len(sample(table))
+    counted = labels(table, column) if is_whole else dict.fromkeys(sample(table)[column].dropna())
+    listed = [*sorted(map(plain, islice(counted, _MOST_VALUES)), key=str), *chosen]
     options = {label_of(value, language(), "label"): value for value in listed}
+    return options, is_whole and len(counted) <= _MOST_VALUES
+
+
+def _values(row: BuilderRow, name: str, item: Condition, edit: Edit) -> None:
+    options, are_all = value_options(row.table, item.column, item.values)
     row.some_of(
         f"{name}_values",
         t("values"),
         options,
         [options[label_of(value, language(), "label")] for value in item.values],
         lambda values: edit(item.model_copy(update={"values": values})),
-        accept_new_options=not is_whole or len(counted) > _MOST_VALUES,
+        accept_new_options=not are_all,
         label_visibility="hidden",
         placeholder=t("choose_values"),
     )
