@@ -3,7 +3,6 @@
 from typing import Any
 
 from data_agent.agent.analysis import Analysis
-from data_agent.agent.background import Runner
 from data_agent.agent.contents import Contents
 from data_agent.agent.edits import edited, reworded, with_chart
 from data_agent.agent.open_tables import OpenTables
@@ -11,6 +10,7 @@ from data_agent.agent.pinboard import Pinboard
 from data_agent.agent.store import FolderStore, Store
 from data_agent.agent.turn import Author, Turn
 from data_agent.agent.turn_context import Listener
+from data_agent.agent.turn_queue import TurnQueue
 from data_agent.core.chart import Chart, ChartKind
 from data_agent.core.errors import DataAgentError
 from data_agent.core.plan import Plan
@@ -44,7 +44,7 @@ class Conversation(OpenTables, Pinboard):
         self._owner = owner
         store = Store() if id is None else FolderStore(id, owner, self.settings)
         self._contents = Contents(store, self.settings)
-        self._runner = Runner(self._contents)
+        self._queue = TurnQueue(self._contents)
         if source is not None and not (isinstance(source, list) and not source):
             self.add(source, **overrides)
 
@@ -67,7 +67,7 @@ class Conversation(OpenTables, Pinboard):
             review=review,
             sources=self._contents.index.sources,
         )
-        return self._runner.start(turn, self.settings, on_event, wait)
+        return self._queue.start(turn, self.settings, on_event, wait)
 
     def run(
         self, plan: Plan, *, author: Author = "user", on_event: Listener | None = None, wait: bool = True
@@ -81,7 +81,7 @@ class Conversation(OpenTables, Pinboard):
             plan=plan,
             sources=self._contents.index.sources,
         )
-        return self._runner.start(turn, self.settings, on_event, wait)
+        return self._queue.start(turn, self.settings, on_event, wait)
 
     def edit(
         self, turn_id: str, plan: Plan, *, on_event: Listener | None = None, wait: bool = True
@@ -91,22 +91,22 @@ class Conversation(OpenTables, Pinboard):
         It stays on the tables that it was asked about, whatever has been added since.
         """
         check_plan(plan, self.settings.max_steps)
-        turn = self._runner.at_rest(turn_id)
+        turn = self._queue.at_rest(turn_id)
         named = [step.args.get("table") for step in plan.steps if step.tool == "load_dataset"]
         open_tables = self._contents.index.sources
         later = {
             name: open_tables[name] for name in open_tables if name in named and name not in turn.sources
         }
         changed = edited(turn, reworded(turn.plan, plan), turn.sources | later)
-        return self._runner.start(changed, self.settings, on_event, wait)
+        return self._queue.start(changed, self.settings, on_event, wait)
 
     def answer_again(self, turn_id: str, *, on_event: Listener | None = None, wait: bool = True) -> Analysis:
         """Run a turn's plan on its files as they are now read. It counts as an edit."""
-        turn = self._runner.at_rest(turn_id)
+        turn = self._queue.at_rest(turn_id)
         if turn.plan is None:
             raise DataAgentError("agent.nothing_to_report")
         sources = turn.sources | self._other_readings(turn.sources, self._contents.index.sources)
-        return self._runner.start(edited(turn, turn.plan, sources), self.settings, on_event, wait)
+        return self._queue.start(edited(turn, turn.plan, sources), self.settings, on_event, wait)
 
     def _other_readings(self, tables: dict[str, str], others: dict[str, str]) -> dict[str, str]:
         """Those of `others` that are the same files as `tables`, read another way."""
@@ -120,11 +120,11 @@ class Conversation(OpenTables, Pinboard):
 
     def switch_chart(self, turn_id: str, chart: Chart, kind: ChartKind) -> Analysis:
         """Draw one of a turn's charts as another kind, on screen and in reports made from now on."""
-        return self._contents.replace(with_chart(self._runner.at_rest(turn_id), chart, kind), self.settings)
+        return self._contents.replace(with_chart(self._queue.at_rest(turn_id), chart, kind), self.settings)
 
     def undo(self, turn_id: str) -> Analysis:
         """Bring back the turn as it was before its last edit, and any reading that the edit changed."""
-        turn = self._runner.at_rest(turn_id)
+        turn = self._queue.at_rest(turn_id)
         if (before := turn.before_edit) is None:
             raise DataAgentError("agent.nothing_to_undo")
         sources = self._contents.index.sources
@@ -135,7 +135,7 @@ class Conversation(OpenTables, Pinboard):
 
     def resume(self, turn_id: str, *, on_event: Listener | None = None, wait: bool = True) -> Analysis:
         """Go on with a plan that is under review, or with a run that was killed."""
-        return self._runner.resume(turn_id, self.settings, on_event, wait)
+        return self._queue.resume(turn_id, self.settings, on_event, wait)
 
     def approve(
         self,
@@ -147,15 +147,15 @@ class Conversation(OpenTables, Pinboard):
         wait: bool = True,
     ) -> Analysis:
         """Allow or refuse one outward step that is waiting, or all of them, and go on."""
-        return self._runner.approve(turn_id, step, granted, self.settings, on_event, wait)
+        return self._queue.approve(turn_id, step, granted, self.settings, on_event, wait)
 
     def stop(self, turn_id: str | None = None) -> None:
         """End one turn that is running or waiting, or all of them. Finished steps keep their results."""
-        self._runner.stop(self.settings, turn_id)
+        self._queue.stop(self.settings, turn_id)
 
     @property
     def busy(self) -> bool:
-        return self._runner.busy
+        return self._queue.busy
 
     @property
     def turns(self) -> list[Analysis]:
@@ -175,7 +175,7 @@ class Conversation(OpenTables, Pinboard):
 
     def delete(self) -> None:
         """Remove everything saved: turns, tables, original files, reports and checkpoints."""
-        self._runner.wind_down()
+        self._queue.wind_down()
         self._contents.delete()
 
 

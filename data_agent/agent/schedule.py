@@ -40,7 +40,13 @@ def ready_tasks(run: Run) -> list[Task]:
         finished = sum(map(is_finished, run.turn.steps))
         ready = [task for step in run.inputs.plan.steps for task in _ready_in(run, step)]
         if finished == sum(map(is_finished, run.turn.steps)):
-            return ready
+            return _charts_first(ready) if run.is_watched else ready
+
+
+def _charts_first(ready: list[Task]) -> list[Task]:
+    """A chart takes three times as long beside an analysis, which then finds many of its scans done."""
+    is_drawing = any(task.step.tool == "generate_visualization" for task in ready)
+    return [task for task in ready if not (is_drawing and task.step.tool == "statistical_analysis")]
 
 
 def _ready_in(run: Run, step: Step) -> Iterator[Task]:

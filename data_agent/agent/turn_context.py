@@ -51,6 +51,7 @@ class Run:
     terms: dict[str, str] = field(default_factory=dict)  # the user's own words for its tables
     listener: Listener | None = None
     answers: Mapping[str, bool] = field(default_factory=dict)  # the user's, by the digest of what was asked
+    is_watched: bool = False  # its results are shown as they come
     _stop: Future[None] = field(default_factory=Future)
     _lock: threading.RLock = field(default_factory=threading.RLock)
 

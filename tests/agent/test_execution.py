@@ -274,3 +274,18 @@ def test_a_listener_that_fails_does_not_spoil_the_run(orders, plan):
 def test_arguments_past_a_limit_are_refused_before_anything_runs(orders, plan, tool, args):
     with pytest.raises(DataAgentError, match="not valid"):
         Conversation(orders).run(plan(step={"tool": tool, "args": args}))
+
+
+def test_a_run_that_is_watched_draws_its_charts_before_the_analysis_starts(orders):
+    seen = []
+
+    def listen(event):
+        if event.step:
+            seen.append((event.step.tool, event.step.status))
+
+    analysis = Conversation(orders).ask("Analyze this data and write a report", on_event=listen, wait=False)
+    analysis.wait()
+    assert analysis.status == "answered"
+    assert seen.index(("generate_visualization", "completed")) < seen.index(
+        ("statistical_analysis", "running")
+    )

@@ -15,7 +15,7 @@ from data_agent.core.settings import Settings
 from data_agent.language import say
 
 
-class Runner:
+class TurnQueue:
     def __init__(self, contents: Contents) -> None:
         self._contents = contents
         self._run_lock = threading.Lock()
@@ -68,7 +68,12 @@ class Runner:
             analysis.idle.clear()
             analysis.queued = self.busy
             run = self._runs[turn.id] = Run(
-                analysis, self._contents.stored, settings, listener=on_event, answers=answers or {}
+                analysis,
+                self._contents.stored,
+                settings,
+                listener=on_event,
+                answers=answers or {},
+                is_watched=not wait,
             )
         # The caller's context goes along, since that is where tracing is turned on for a block of code.
         threading.Thread(target=copy_context().run, args=[self._work, run], daemon=True).start()
