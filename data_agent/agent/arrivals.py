@@ -122,7 +122,7 @@ def _supersedes(added: Dataset, earlier: Dataset) -> bool:
     """A corrected or longer copy. Appending it would count each corrected row twice."""
     if any(isinstance(file, Path) and file in _files(earlier) for file in _files(added)):
         return len(_files(earlier)) == len(_files(added))
-    if {added.engine, earlier.engine} != {"pandas"}:
+    if not (added.in_memory and earlier.in_memory):
         return False
     names = [name for name in added.names if name in earlier.names and name != stack_column(added)]
     old, new = (_fingerprints(table, names) for table in (earlier, added))

@@ -10,6 +10,7 @@ from data_agent.cleaning.ledger import Action, Ledger
 from data_agent.cleaning.options import MergeLabels
 from data_agent.core.errors import DataAgentError
 from data_agent.glossary.families import known_values
+from data_agent.language.similar import within_slips
 from data_agent.language.text import HAN
 from data_agent.reading.words import is_named
 from data_agent.tables.backends.rows import relabelled
@@ -143,9 +144,6 @@ def _case_may_matter(group: list[str], counts: Counts, column: Column) -> bool:
 
 def near_identical(counts: Counts) -> dict[str, str]:
     """From each label to a commoner one that differs by punctuation, or by a slip of the keyboard."""
-    from rapidfuzz import process
-    from rapidfuzz.distance import OSA
-
     if len(counts) > MOST_LABELS_TO_COMPARE:
         return {}
     mapping: dict[str, str] = {}
@@ -158,8 +156,8 @@ def near_identical(counts: Counts) -> dict[str, str]:
             continue
         wordlike = len(letters) >= 4 and letters.isascii() and letters.isalpha()
         # One edit only: two would turn "North" into "South" and "Austria" into "Australia".
-        close = process.extract(letters, list(kept), scorer=OSA.distance, score_cutoff=1) if wordlike else []
-        targets = [kept[other] for other, _, _ in close if _is_slip(label, kept[other], counts)]
+        close = within_slips(letters, list(kept), slips=1, limit=5) if wordlike else {}
+        targets = [kept[other] for other in close if _is_slip(label, kept[other], counts)]
         if targets:
             mapping[label] = targets[0]
         else:

@@ -12,6 +12,7 @@ from data_agent.glossary.concepts import Concept, Kind, concepts
 from data_agent.glossary.likeness import rank_of
 from data_agent.glossary.words import Form, spellings, tokens
 from data_agent.language import vocabulary
+from data_agent.language.similar import most_alike
 
 Part = Literal["noun", "header", "verb", "state", "high", "low"]
 
@@ -110,13 +111,7 @@ def _split(word: str) -> tuple[str, ...]:
 def _respelt(word: str) -> tuple[str, ...]:
     """A long word that is one slip from a measure's name: "commision". The start must agree."""
     alike = _long_measures().get(word[:3], []) if len(word) > 7 else []
-    if not alike:
-        return ()
-    from rapidfuzz import fuzz, process
-
-    return tuple(
-        found for found, _, _ in process.extract(word, alike, scorer=fuzz.ratio, score_cutoff=88, limit=1)
-    )
+    return tuple(most_alike(word, alike, 0.88, 1)) if alike else ()
 
 
 @cache

@@ -15,8 +15,8 @@ from data_agent.meaning.names import many, same_in_both, worded
 from data_agent.meaning.queries import metric_query
 from data_agent.meaning.written import written_metric
 from data_agent.tables.backends.frames import compact
-from data_agent.tables.column_roles import NATURES
 from data_agent.tables.dataset import Column, Dataset, Role
+from data_agent.tables.natures import NATURES
 from data_agent.tables.query.evaluate import run_query
 from data_agent.tables.roles import infer_columns
 

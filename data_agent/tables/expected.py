@@ -7,8 +7,8 @@ import pandas as pd
 
 from data_agent.glossary.expectations import ColumnExpectation, Expectation, Shape, expect
 from data_agent.glossary.headers import Header
-from data_agent.tables.column_roles import is_lopsided
 from data_agent.tables.dataset import Column
+from data_agent.tables.natures import is_lopsided
 
 _SURE = 0.85
 _MOST_CODES = 50  # more are ids

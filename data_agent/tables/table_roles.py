@@ -8,9 +8,10 @@ import pandas as pd
 
 from data_agent.glossary.families import family, listed, precedence
 from data_agent.glossary.headers import Header, read_header
-from data_agent.tables.column_roles import is_lopsided, is_money
+from data_agent.tables.column_roles import is_money
 from data_agent.tables.dataset import Column, Nature
 from data_agent.tables.expected import as_expected, unlikely_amounts
+from data_agent.tables.natures import is_lopsided
 from data_agent.tables.time.named_periods import named_periods
 from data_agent.tables.titles import measure_in, named_by_title
 from data_agent.tables.unit_prices import with_unit_prices

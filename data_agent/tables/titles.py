@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import pandas as pd
 
 from data_agent.glossary.headers import Header, names_a_period, read_header
-from data_agent.tables.column_roles import nature_of
 from data_agent.tables.dataset import Column
+from data_agent.tables.natures import nature_of
 
 _FEWEST_ALIKE = 5
 

@@ -5,7 +5,7 @@ import io
 
 from harness import fuzz, instrument, text_of, word_mutator
 
-instrument("reading", "tables.roles", "tables.column_roles")
+instrument("reading", "tables.roles", "tables.column_roles", "tables.natures")
 
 from data_agent import load
 from data_agent.reading.formats.files import Upload

@@ -95,7 +95,7 @@ def test_times_between_agree_with_the_calendar_form(function, unit):
     times = np.array(times, "datetime64[us]").astype(f"datetime64[{unit}]")
     frame = nw.from_native(pd.DataFrame({"a": times, "b": np.roll(times, 1)}))
     for text in (f"{function}(a, b)", f"{function}('2024-01-01', b)"):
-        slow, quick = (compile_expression(text, frame.schema, in_memory=flag) for flag in (False, True))
+        slow, quick = (compile_expression(text, frame.schema, has_epoch=flag) for flag in (False, True))
         np.testing.assert_array_equal(frame.select(v=quick)["v"], frame.select(v=slow)["v"])
 
 

@@ -18,7 +18,7 @@ from data_agent.tables.dataset import Dataset, Engine, Frame, collect
 
 def moved(dataset: Dataset, engine: Engine) -> Dataset:
     """A table in memory, on `engine`. Any other table stays where it is."""
-    if dataset.engine != "pandas" or engine == "pandas":
+    if not dataset.in_memory or engine == "pandas":
         return dataset
     table = pa.Table.from_pandas(collect(dataset.frame), preserve_index=False)
     is_text = (pa.types.is_dictionary, pa.types.is_large_string, pa.types.is_null)

@@ -68,14 +68,3 @@ def reduced_by(frame: Frame, keys: Sequence[str], reductions: Mapping[str, nw.Ex
     for (key, kind), codes in zip(coded.items(), np.unravel_index(groups.pop(_CODE), sizes), strict=True):
         groups[key] = pd.Categorical.from_codes(codes - 1, dtype=kind, validate=False)
     return nw.from_native(groups, eager_only=True)
-
-
-def once_per_value(frame: nw.DataFrame[pd.DataFrame], name: str, expression: nw.Expr) -> nw.Series:
-    """An expression of one column, such as a date's month, for every row."""
-    column = frame.to_native()[name]
-    if not repeats_values(column):
-        return frame.select(expression.alias(name))[name]
-    codes, values = pd.factorize(column, use_na_sentinel=False)
-    results = nw.from_native(pd.DataFrame({name: values})).select(expression.alias(name))[name].to_native()
-    rows = pd.Series(results.array.take(codes), column.index, name=name, copy=False)
-    return nw.from_native(rows, series_only=True)

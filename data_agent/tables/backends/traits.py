@@ -10,6 +10,7 @@ from data_agent.tables.dataset import Dataset, Engine
 class Traits:
     sorts_to_count: bool = False  # so that counting distinct numbers gives their quartiles for nothing
     lists_labels_to_count: bool = True  # since the list is wanted anyway, and a count costs as much
+    has_epoch: bool = False  # to count the time between dates from, and not through the calendar
     has_costly_jobs: bool = False  # so that several small questions are best asked as one
     shifts_bare_times: bool = False  # it takes a datetime in a list to be on this machine's clock
     holds_quantiles_in_memory: bool = False  # where ranking is as exact, and spills to disk
@@ -19,7 +20,7 @@ class Traits:
 
 
 _TRAITS: dict[Engine, Traits] = {
-    "pandas": Traits(sorts_to_count=True, lists_labels_to_count=False),
+    "pandas": Traits(sorts_to_count=True, lists_labels_to_count=False, has_epoch=True),
     "duckdb": Traits(
         holds_quantiles_in_memory=True, most_rows_counted_together=500_000, most_values_in_a_query=20_000
     ),
@@ -29,6 +30,11 @@ _TRAITS: dict[Engine, Traits] = {
 
 def traits(dataset: Dataset) -> Traits:
     return _TRAITS[dataset.engine]
+
+
+def has_arrays(dataset: Dataset) -> bool:
+    """Whether it has rows that NumPy can reach, for work that takes ten times as long as an expression."""
+    return dataset.in_memory and dataset.rows > 0
 
 
 def can_replace_values(dataset: Dataset) -> bool:

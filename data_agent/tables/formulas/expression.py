@@ -22,7 +22,7 @@ from data_agent.core.errors import DataAgentError
 from data_agent.language.text import list_choices
 from data_agent.tables.formulas.functions import (
     FUNCTIONS,
-    FUNCTIONS_IN_MEMORY,
+    FUNCTIONS_BY_EPOCH,
     Function,
     Term,
     arithmetic,
@@ -43,9 +43,9 @@ _OPERATORS: dict[type, str] = {
 _SPELLINGS = {"×": "*", "÷": "/", "−": "-", "^": "**", "≥": ">=", "≤": "<=", "≠": "!=", "<>": "!="}
 
 
-def compile_expression(text: str, schema: Mapping[str, Any], *, in_memory: bool = False) -> nw.Expr:
+def compile_expression(text: str, schema: Mapping[str, Any], *, has_epoch: bool = False) -> nw.Expr:
     """`schema` is the frame's. Dividing by zero gives a gap, and a gap fails every comparison."""
-    return _evaluate(text, schema, FUNCTIONS_IN_MEMORY if in_memory else FUNCTIONS).expr
+    return _evaluate(text, schema, FUNCTIONS_BY_EPOCH if has_epoch else FUNCTIONS).expr
 
 
 def expression_columns(text: str) -> list[str]:

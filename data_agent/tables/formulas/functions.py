@@ -203,7 +203,7 @@ def _ticks_between(start: nw.Expr, end: nw.Expr, seconds: int) -> nw.Expr:
 
 
 # pandas has an epoch to count from, which is five times as fast as counting through the calendar.
-FUNCTIONS_IN_MEMORY = FUNCTIONS | {
+FUNCTIONS_BY_EPOCH = FUNCTIONS | {
     "days_between": replace(FUNCTIONS["days_between"], on_columns=lambda a, b: _ticks_between(a, b, 86_400)),
     "hours_between": replace(
         FUNCTIONS["hours_between"], on_columns=lambda a, b: _ticks_between(a, b, 1) / 3600

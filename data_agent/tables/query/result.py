@@ -13,16 +13,14 @@ from data_agent.language.formats import format_cell
 from data_agent.tables.dataset import Dataset
 from data_agent.tables.formulas.expression import expression_columns
 from data_agent.tables.output import make_table, plain
-from data_agent.tables.query.execution.comparison import compared_formulas
 from data_agent.tables.query.grouping import column_style, group_key, name_period
-from data_agent.tables.query.spec import BEFORE, CHANGE, GROWTH, Formula, Measure, Query
+from data_agent.tables.query.spec import BEFORE, CHANGE, GROWTH, RATIO, Formula, Measure, Query
 from data_agent.tables.time.spans import TimeSpan
 from data_agent.tables.wording.describe import (
-    describe_group,
     describe_measure,
     describe_part,
-    describe_window,
 )
+from data_agent.tables.wording.headings import column_titles
 from data_agent.tables.wording.scope import name_of_rows
 
 MAX_PIVOT_COLUMNS = 200
@@ -58,14 +56,7 @@ class QueryResult:
             styles |= {measure.label + suffix: style for suffix in ("", BEFORE, CHANGE)}
             styles[measure.label + GROWTH] = "growth"
         for formula in query.formulas:
-            name = formula.name.lower()
-            if formula.style:
-                style = "share" if formula.style == "share" else None
-                styles |= {formula.name + suffix: style for suffix in ("", BEFORE, CHANGE)}
-                styles[formula.name + GROWTH] = "growth"
-            elif "/" in formula.expression and "100" not in formula.expression:
-                is_share = part_of_whole(query, formula) or any(word in name for word in _SHARE_WORDS)
-                styles[formula.name] = "growth" if "growth" in name else "share" if is_share else None
+            styles |= _formula_styles(query, formula)
         for window in query.windows:
             own = window.kind in ("share", "growth")
             styles[window.label] = (
@@ -104,21 +95,21 @@ class QueryResult:
 
     def titles(self, language: Language) -> dict[str, str]:
         """A heading for each result column."""
-        query = self.query
-        titles = {group.label: describe_group(group, language, self.dataset) for group in query.groups}
-        figures = {m.label: describe_measure(m, language, self.dataset) for m in query.measures}
-        figures |= {formula.name: formula.name for formula in compared_formulas(query)}
-        titles |= figures
-        for name, title in figures.items() if self.sides(language) else ():
-            for suffix, side in zip((BEFORE, ""), self.sides(language), strict=True):
-                titles[name + suffix] = f"{title}, {side}"
-            for kind in ("change", "growth", "ratio"):
-                key = f"query.window_{kind}" if self.spans else f"query.contrast_{kind}"
-                titles[f"{name} ({kind})"] = (
-                    say(key, language, of=title) if kind != "ratio" or query.contrast else ""
-                )
-        for window in query.windows:
-            titles[window.label] = describe_window(window, titles.get(window.of, window.of), language)
+        query, sides = self.query, self.sides(language)
+
+        def compared(title: str) -> dict[str, str]:
+            if not sides:
+                return {}
+            kind = "window" if self.spans else "contrast"
+            return {
+                BEFORE: f"{title}, {sides[0]}",
+                "": f"{title}, {sides[1]}",
+                CHANGE: say(f"query.{kind}_change", language, of=title),
+                GROWTH: say(f"query.{kind}_growth", language, of=title),
+                RATIO: say("query.contrast_ratio", language, of=title) if query.contrast else "",
+            }
+
+        titles = column_titles(self.dataset, query, language, compared)
         for measure in query.summarize:
             inner = titles.get(measure.column or "", measure.column)
             titles[measure.label] = describe_measure(measure.model_copy(update={"column": inner}), language)
@@ -185,6 +176,18 @@ class QueryResult:
                 title += " " * (title in wide)
                 wide[title], styles[title] = cells[name], self.styles.get(name, "")
         return wide, styles
+
+
+def _formula_styles(query: Query, formula: Formula) -> dict[str, str | None]:
+    """As the formula says, or else as its name and its division suggest."""
+    if formula.style:
+        style = "share" if formula.style == "share" else None
+        return {formula.name + end: style for end in ("", BEFORE, CHANGE)} | {formula.name + GROWTH: "growth"}
+    if "/" not in formula.expression or "100" in formula.expression:
+        return {}
+    name = formula.name.lower()
+    is_share = part_of_whole(query, formula) or any(word in name for word in _SHARE_WORDS)
+    return {formula.name: "growth" if "growth" in name else "share" if is_share else None}
 
 
 def _carried(measure: Measure, style: str | None) -> str | None:

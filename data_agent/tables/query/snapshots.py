@@ -88,12 +88,15 @@ def with_increase(dataset: Dataset, frame: Frame, column: str, name: str) -> Fra
     return frame.with_columns(rise.alias(name)).drop("__reading__")
 
 
-def keep_ends(frame: Frame, name: str, keys: list[str], orders: list[str], *, last: bool) -> Frame:
-    """Blank column `name` except on each group's last (or first) filled rows, ranked by `orders`."""
+def keep_ends(
+    frame: Frame, name: str, keys: list[str], orders: list[str], *, last: bool, spared: nw.Expr | None = None
+) -> Frame:
+    """Blank column `name` except on each group's last (or first) filled rows by `orders`, or if `spared`."""
     for order in orders:
         frame = frame.with_columns(__at__=nw.when(~nw.col(name).is_null()).then(nw.col(order)))
         end = nw.col("__at__").max() if last else nw.col("__at__").min()
         frame = frame.with_columns(__end__=end.over(*keys) if keys else end)
         at_end = (nw.col("__at__") == nw.col("__end__")).fill_null(False)
+        at_end = at_end if spared is None else at_end | spared
         frame = frame.with_columns(nw.when(at_end).then(nw.col(name)).alias(name)).drop("__at__", "__end__")
     return frame

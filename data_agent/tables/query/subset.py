@@ -12,6 +12,7 @@ import pandas as pd
 from data_agent.core.errors import DataAgentError
 from data_agent.tables.backends.frames import dtype_of, with_added
 from data_agent.tables.backends.sampling import drawn_from
+from data_agent.tables.backends.traits import traits
 from data_agent.tables.dataset import (
     ROW,
     Column,
@@ -45,7 +46,7 @@ def _with_formula(dataset: Dataset, formula: Formula) -> Dataset:
     name = formula.name
     if name.strip() in ("", "*", ROW):
         raise DataAgentError("query.bad_name", name=name)
-    computed = compile_expression(formula.expression, dataset.schema, in_memory=dataset.in_memory)
+    computed = compile_expression(formula.expression, dataset.schema, has_epoch=traits(dataset).has_epoch)
     frame = with_added(dataset.frame, [computed.alias(name)])
     inputs = [dataset.column(used) for used in expression_columns(formula.expression)]
     dtype = dtype_of(frame, name)

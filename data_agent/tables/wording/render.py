@@ -12,7 +12,6 @@ from data_agent.tables.formulas.expression import expression_columns, with_names
 from data_agent.tables.output import plain
 from data_agent.tables.query.clock import on_its_clock
 from data_agent.tables.query.conditions import benchmark_value, groups_kept, tests_in
-from data_agent.tables.query.execution.comparison import compared_formulas
 from data_agent.tables.query.grouping import column_style
 from data_agent.tables.query.spec import CHANGE, GROWTH, RATIO, Condition, Filter, Measure, Query, Sort
 from data_agent.tables.query.subset import with_formulas
@@ -21,13 +20,12 @@ from data_agent.tables.time.timeline import timeline
 from data_agent.tables.wording.describe import (
     SpanNamer,
     describe_filters,
-    describe_group,
     describe_limit,
     describe_measure,
     describe_span,
-    describe_window,
     sentence,
 )
+from data_agent.tables.wording.headings import column_titles
 
 _MOST_COLUMNS = 3
 _LONGEST_NOUN = 4  # words
@@ -58,16 +56,14 @@ class _Sentence:
         dataset, _ = on_its_clock(dataset, query)
         self.dataset = with_formulas(dataset, [f for f in query.derive if f.name not in dataset.names])
         self.query, self.language, self.name_span = query, language, name_span
-        self.titles = {m.label: describe_measure(m, language, self.dataset) for m in query.measures}
-        for name in [*self.titles, *(formula.name for formula in compared_formulas(query))]:
-            for suffix, kind in ((CHANGE, "change"), (GROWTH, "growth")):
-                self.titles[name + suffix] = self.say(f"window_{kind}", of=self.title(name))
-        self.titles |= {w.label: describe_window(w, self.title(w.of), language) for w in query.windows}
-        self.titles |= {group.label: describe_group(group, language, self.dataset) for group in query.groups}
+        self.titles = column_titles(self.dataset, query, language, self.changes_in)
         self.titles[ROW] = say("questions.file_order", language)
 
     def say(self, key: str, /, **values: object) -> str:
         return say(f"query.{key}", self.language, **values)
+
+    def changes_in(self, title: str) -> dict[str, str]:
+        return {CHANGE: self.say("window_change", of=title), GROWTH: self.say("window_growth", of=title)}
 
     def title(self, label: str) -> str:
         return self.titles.get(label, label)

@@ -6,9 +6,10 @@ from collections.abc import Sequence
 import narwhals as nw
 
 from data_agent.core.errors import DataAgentError
-from data_agent.tables.backends.codes import once_per_value, reduced_by
+from data_agent.tables.backends.codes import reduced_by
 from data_agent.tables.dataset import ROW, Dataset, Frame
 from data_agent.tables.query.conditions import passes
+from data_agent.tables.query.execution.arrays import shared_key
 from data_agent.tables.query.execution.reductions import (
     needs_ranks,
     operand,
@@ -16,7 +17,6 @@ from data_agent.tables.query.execution.reductions import (
     reduction,
     with_ranks,
 )
-from data_agent.tables.query.grouping import group_key
 from data_agent.tables.query.snapshots import (
     account_key,
     file_order,
@@ -104,45 +104,42 @@ def _inputs(
 ) -> Frame:
     """Only the columns that the aggregation reads, for the rows that pass."""
     frame = dataset.frame
-    columns: dict[str, nw.Expr] = {}
-    for name, group in groups.items():
-        key = group_key(dataset, group)
-        if key.computed and dataset.in_memory:
-            frame = frame.with_columns(_kept_key(dataset, group, key.expr).alias(f"__{name}__"))
-            columns[name] = nw.col(f"__{name}__")
-        else:
-            columns[name] = key.expr
+    columns: dict[str, nw.Expr | nw.Series] = {name: shared_key(dataset, g) for name, g in groups.items()}
     for at, measure in enumerate(measures):
-        if measure.column is None and measure.function != "count":
-            raise DataAgentError("query.needs_column", function=measure.function)
-        if measure.column:
-            columns[f"value{at}"] = operand(dataset, measure.column, measure.function)
+        columns |= _read_by(dataset, measure, at)
         if measure.column and measure.function == "increase":  # before filters, which would hide readings
             frame = with_increase(dataset, frame, measure.column, f"__rise{at}__")
             columns[f"value{at}"] = nw.col(f"__rise{at}__")
-        if measure.function in ("first", "last"):
-            columns["time"] = time_order(dataset)
-            if account := _account(dataset, measure):
-                columns[f"account{at}"] = nw.col(account)
-        if measure.where:
-            columns[f"where{at}"] = passes(dataset, measure.where)
-        if order := counted_once_per(dataset, measure):
-            columns[f"order{at}"], columns[f"line{at}"] = nw.col(order), nw.col(ROW)
     if "time" in columns or not columns:
         columns[ROW] = file_order(dataset) if columns else nw.col(ROW)
     if filters:
-        columns["keep"] = passes(dataset, filters)
-    frame = frame.select(**columns)
-    if filters:
-        frame = frame.filter(nw.col("keep"))
+        frame = frame.select(**columns, keep=passes(dataset, filters)).filter(nw.col("keep"))
+    else:
+        frame = frame.select(**columns)
     for at, measure in enumerate(measures):
         if measure.where:
             where = nw.col(f"where{at}")
             value = {f"value{at}": nw.when(where).then(nw.col(f"value{at}"))} if measure.column else {}
             frame = frame.with_columns(where.cast(nw.Int64), **value)
-        if counted_once_per(dataset, measure):
-            frame = _first_lines(frame, list(groups), at)
+        if counted_once_per(dataset, measure):  # on its order's first line in each group
+            keys, has_no_order = [*groups, f"order{at}"], nw.col(f"order{at}").is_null()
+            frame = keep_ends(frame, f"value{at}", keys, [f"line{at}"], last=False, spared=has_no_order)
     return frame
+
+
+def _read_by(dataset: Dataset, measure: Measure, at: int) -> dict[str, nw.Expr]:
+    if measure.column is None and measure.function != "count":
+        raise DataAgentError("query.needs_column", function=measure.function)
+    columns = {f"value{at}": operand(dataset, measure.column, measure.function)} if measure.column else {}
+    if measure.function in ("first", "last"):
+        columns["time"] = time_order(dataset)
+        if account := _account(dataset, measure):
+            columns[f"account{at}"] = nw.col(account)
+    if measure.where:
+        columns[f"where{at}"] = passes(dataset, measure.where)
+    if order := counted_once_per(dataset, measure):
+        columns[f"order{at}"], columns[f"line{at}"] = nw.col(order), nw.col(ROW)
+    return columns
 
 
 def counted_once_per(dataset: Dataset, measure: Measure) -> str | None:
@@ -150,23 +147,6 @@ def counted_once_per(dataset: Dataset, measure: Measure) -> str | None:
     is_bent = measure.column in dataset.names and measure.function in ("sum", "mean", "median")
     order = dataset.column(measure.column or "").once_per if is_bent else None
     return order if order in dataset.names else None
-
-
-def _first_lines(frame: Frame, keys: list[str], at: int) -> Frame:
-    """Keep a value only on its order's first line in each group."""
-    value, line, order = f"value{at}", f"line{at}", f"order{at}"
-    frame = frame.with_columns(nw.when(~nw.col(value).is_null()).then(nw.col(line)).alias(line))
-    frame = frame.with_columns(__first__=nw.col(line).min().over(*keys, order))
-    is_first = (nw.col(line) == nw.col("__first__")).fill_null(False) | nw.col(order).is_null()
-    return frame.with_columns(nw.when(is_first).then(nw.col(value)).alias(value)).drop("__first__")
-
-
-def _kept_key(dataset: Dataset, group: Group, key: nw.Expr) -> nw.Series:
-    """Calendar keys cost more than the grouping itself, so in memory each is computed once."""
-    frame, identity = nw.from_native(dataset.frame.to_native()), group.model_dump_json(exclude={"name"})
-    if group.grain or group.part:
-        return dataset.memo(("key", identity), lambda: once_per_value(frame, group.column, key))
-    return frame.select(key=key)["key"]
 
 
 def _account(dataset: Dataset, measure: Measure) -> str | None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial, reduce
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import narwhals as nw
 import numpy as np
@@ -10,6 +10,7 @@ import pandas as pd
 
 from data_agent.tables.backends.codes import Coded, distinct_values, in_key_order, repeats_values
 from data_agent.tables.backends.frames import evaluated
+from data_agent.tables.backends.traits import has_arrays
 from data_agent.tables.dataset import Dataset
 from data_agent.tables.query.conditions import keys_kept, passes, tested_columns, tests_in
 from data_agent.tables.query.grouping import group_key
@@ -47,10 +48,23 @@ def passing(dataset: Dataset, filters: Sequence[Filter]) -> np.ndarray | None:
 
 def shared_test(dataset: Dataset, filters: Sequence[Filter]) -> nw.Expr | nw.Series:
     """`passes`, for an expression on this table's own frame. In memory it is not worked out again."""
-    if not (dataset.in_memory and dataset.rows and filters):
+    if not (filters and has_arrays(dataset)):
         return passes(dataset, filters)
-    flags = pd.Series(passing(dataset, filters), dataset.frame.to_native().index, name="passes", copy=False)
-    return nw.from_native(flags, series_only=True)
+    return _on_its_rows(dataset, passing(dataset, filters))
+
+
+def shared_key(dataset: Dataset, group: Group) -> nw.Expr | nw.Series:
+    """A group's key, likewise. A calendar key costs more than the grouping itself."""
+    key = group_key(dataset, group)
+    if not (key.computed and has_arrays(dataset)):
+        return key.expr
+    codes, values = coded(dataset, group)
+    return _on_its_rows(dataset, values.array.take(codes))
+
+
+def _on_its_rows(dataset: Dataset, values: Any) -> nw.Series:
+    rows = pd.Series(values, dataset.frame.to_native().index, name="shared", copy=False)
+    return nw.from_native(rows, series_only=True)
 
 
 def both(*masks: np.ndarray | None) -> np.ndarray | None:

@@ -5,6 +5,7 @@ from typing import TypeVar
 
 from data_agent.core.errors import DataAgentError
 from data_agent.language import Message
+from data_agent.language.similar import most_alike
 from data_agent.tables.dataset import Dataset
 from data_agent.tables.profile import labels, profile
 from data_agent.tables.query.conditions import with_tests_changed
@@ -101,10 +102,7 @@ def match_labels(dataset: Dataset, query: Query) -> tuple[Query, list[Message]]:
         sought = str(value).strip().casefold()
         if sought in folded:
             return folded[sought]
-        from rapidfuzz import fuzz, process
-
-        alike = process.extract(sought, list(folded), scorer=fuzz.ratio, score_cutoff=60, limit=3)
-        near = [folded[label] for label, _, _ in alike] or list(known)[:8]
+        near = [folded[label] for label in most_alike(sought, list(folded), 0.6, 3)] or list(known)[:8]
         notes.append(
             Message.of("query.no_label", column=column, value=value, choices=", ".join(map(str, near)))
         )

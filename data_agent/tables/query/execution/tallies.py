@@ -14,6 +14,7 @@ import numpy as np
 import pandas as pd
 
 from data_agent.tables.backends.frames import frame_of
+from data_agent.tables.backends.traits import has_arrays
 from data_agent.tables.dataset import Dataset
 from data_agent.tables.query.execution.aggregation import counted_once_per, result_columns
 from data_agent.tables.query.execution.arrays import both, coded, filled, numbers, passing
@@ -34,7 +35,7 @@ def tallied(
     dataset: Dataset, groups: Sequence[Group], measures: Sequence[Measure], filters: Sequence[Filter]
 ) -> Tallies | None:
     names = result_columns(groups, measures)
-    is_local = dataset.in_memory and dataset.rows and len(set(names)) == len(names)
+    is_local = has_arrays(dataset) and len(set(names)) == len(names)
     if not is_local or not all(_is_simple(dataset, measure) for measure in measures):
         return None
     keys = [coded(dataset, group) for group in groups]
