@@ -165,6 +165,8 @@ def concentration_findings(metric: StudiedMetric, bar: ChanceBar) -> list[Findin
         count = len(ranking.totals)
         if ranking.totals.sum() <= 0 or ranking.totals.min() < -0.1 * ranking.totals.max():
             continue
+        if metric.counts_once and not math.isclose(ranking.totals.sum() + ranking.unlabelled, metric.value()):
+            continue  # an order's total is no one product's
         uneven = float(ranking.totals.var()) / (squares * facts[by].present / count)
         beyond_chance = uneven > 1.5 and special.chdtrc(count - 1, uneven * (count - 1)) < needed
         top_heavy = count >= 20 and ranking.shares[ranking.top(0.2) - 1] > 0.55

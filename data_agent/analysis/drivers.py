@@ -216,6 +216,7 @@ def _candidates(dataset: Dataset, target: Target) -> list[str]:
         for column in dataset.with_role("measure", "date", "category")
         if column.name not in target.columns
         and (column.role != "category" or counts[column.name].distinct <= _MOST_LABELS)
+        and cards[column.name].concept != "rank"
         and not (own and cards[column.name].concept == own)
         and not (target.is_rate and cards[column.name].money and has_word(column.name, "received"))
     ]

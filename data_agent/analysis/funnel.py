@@ -86,6 +86,8 @@ def _findings(narrator: Narrator, funnel: Funnel, by: list[str] | None) -> list[
     if not totals.iloc[0] > 0:
         raise DataAgentError("funnel.nobody", step=totals.index[0])
     overall = _overall(narrator, funnel, totals)
+    if by is None and _starts_with_reach(funnel, totals):
+        return [overall]  # a segment's share of those who only saw it is too small to read
     if by is None:
         local = in_memory(tallied)
         first, last = (floats(local_rows(local)[funnel.tallies[at]]) for at in (0, -1))
@@ -94,6 +96,11 @@ def _findings(narrator: Narrator, funnel: Funnel, by: list[str] | None) -> list[
         split = telling_split(local, rates, columns, UNASKED_ALPHA)
         return list(filter(None, [overall, _by_segment(narrator, funnel, tallied, split) if split else None]))
     return [*filter(None, (_by_segment(narrator, funnel, tallied, name) for name in by)), overall]
+
+
+def _starts_with_reach(funnel: Funnel, totals: pd.Series) -> bool:
+    """Nearly all who see an advertisement pass it by. That is no fault of that step, so each one is given."""
+    return funnel.layout == "counts" and bool(totals.iloc[1] < _PASSING_BY * totals.iloc[0])
 
 
 def _overall(narrator: Narrator, funnel: Funnel, totals: pd.Series) -> Finding:
@@ -107,8 +114,7 @@ def _overall(narrator: Narrator, funnel: Funnel, totals: pd.Series) -> Finding:
         "overall": format_rate(overall),
     }
     words |= {"kept": format_rate(kept.iloc[worst]), "lost": f"{-totals.diff().iloc[worst]:,.0f}"}
-    # Nearly all who see an advertisement pass it by. That is no fault of that step, so each one is given.
-    is_reach = funnel.layout == "counts" and worst == 1 and kept.iloc[1] < _PASSING_BY
+    is_reach = _starts_with_reach(funnel, totals)
     onward_rates = (
         narrator.say("onward", before=before, after=after, kept=format_rate(kept[after]))
         for before, after in pairwise(names)

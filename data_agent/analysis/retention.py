@@ -8,7 +8,7 @@ import narwhals as nw
 import pandas as pd
 
 from data_agent.analysis.concentration import item_totals
-from data_agent.analysis.periods.scorecard import order_measure
+from data_agent.analysis.periods.scorecard import has_loose_lines, order_measure
 from data_agent.analysis.request import AnalysisRequest
 from data_agent.analysis.search.descriptions import BACKGROUND
 from data_agent.analysis.study.metric import StudiedMetric, plotted, rows_query
@@ -65,10 +65,8 @@ def run(dataset: Dataset, request: AnalysisRequest, language: Language) -> Outco
 
 def repeat_findings(metric: StudiedMetric) -> list[Finding]:
     customer = customer_column(metric.table)
-    # With no order to group them by, the lines of one basket would pass for repeat purchases.
-    are_lines = is_a(metric.dataset.card.row_concept, "order_line") and not order_measure(metric.table).column
     are_sales = metric.is_a("revenue") or is_a(metric.dataset.card.row_concept, "order", "order_line")
-    if customer is None or are_lines or not (metric.is_takings and are_sales):
+    if customer is None or not (metric.is_takings and are_sales) or has_loose_lines(metric, customer):
         return []
     found = profile(metric.table)[customer]
     return (

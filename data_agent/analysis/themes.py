@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from data_agent.analysis.layouts.names import names_concept
+from data_agent.analysis.layouts.names import is_named, names_concept
 from data_agent.analysis.layouts.questions import find_survey
 from data_agent.analysis.request import AnalysisRequest
 from data_agent.analysis.stats.dependence import Members
@@ -52,7 +52,11 @@ def run(dataset: Dataset, request: AnalysisRequest, language: Language) -> Outco
 def unasked(dataset: Dataset, language: Language) -> list[Finding]:
     column, narrator = _prose_column(dataset, asked=False), Narrator(dataset, language, "themes")
     is_about_money = any(metric.style == "money" for metric in dataset.card.metrics[:1])
-    if column is None or (is_about_money and names_concept(column, "description")):
+    if (
+        column is None
+        or is_named(column, "product")
+        or (is_about_money and names_concept(column, "description"))
+    ):
         return []  # what was bought or built is nobody's opinion
     local = in_memory(dataset, _UNASKED_ROWS)
     found = _themes(narrator, local, column, _rating(narrator, dataset), UNASKED_ALPHA)

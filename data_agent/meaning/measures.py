@@ -156,6 +156,8 @@ def _claim(context: CardContext, column: ColumnCard, concept: Concept | None) ->
         (-0.2, "earlier" in header.marks),
         (-0.2, any(word in context.earlier_years for word in header.words)),
         (-1.0, is_a(column.concept, "actual", "budget") and all(map(context.column, ("actual", "budget")))),
+        # A journal's amounts are its debits and its credits together.
+        (-1.5, column.concept == "amount" and all(map(context.column, ("debit", "credit")))),
         (-1.2, column.money and context.happening("lost") is not None),  # lost deals are in its total
         (-0.7, is_a(column.concept, "population") and len(context.measures) > 2),
         (-0.8, facts.missing_share > 0.5),

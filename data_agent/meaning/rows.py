@@ -66,8 +66,8 @@ def find_row(
     scores: dict[str, float] = defaultdict(float)
     for row, weight in votes:
         scores[row.identity] += weight
-    rows = {row.identity: row for row, _ in votes}
-    tallied = {key for key, row in rows.items() if _is_tallied(evidence, columns, row)}
+    rows = {(row.identity, row.name.en): row for row, _ in votes}
+    tallied = {row.identity for row in rows.values() if _is_tallied(evidence, columns, row)}
     would_win = max(scores, key=scores.__getitem__, default="")
     for key in scores:
         scores[key] *= _plausibility(evidence, columns, [e for e in entities if key in (e.concept, e.one.en)])
@@ -119,7 +119,10 @@ def _is_tallied(evidence: TableEvidence, columns: Columns, row: Row) -> bool:
     if any(evidence.is_unique(column.name) for column in columns.values() if column.concept == key):
         return False
     concept = known(key)
-    is_keyed = any(evidence.is_unique(c.name) for c in columns.values() if c.role in ("id", "text"))
+    keys = (
+        c for c in columns.values() if c.role == "text" or (c.role == "id" and c.concept)
+    )  # no row number
+    is_keyed = any(evidence.is_unique(column.name) for column in keys)
     is_panel = evidence.expected.nouns.get(PANEL, 0) > 0.3
 
     def tallies(column: ColumnCard) -> bool:

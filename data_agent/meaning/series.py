@@ -18,6 +18,8 @@ from data_agent.meaning.names import name_of, worded
 from data_agent.tables.query.spec import Formula, Measure
 
 _FEWEST = 3
+_FEWEST_PEERS = 6
+_ALIKE = 3  # the largest total against the smallest
 _MOST = 400
 _MOST_KINDS = 12
 _TERMS_AT_ONCE = 16  # a formula's length is limited
@@ -42,6 +44,7 @@ def series_metrics(context: CardContext) -> Iterator[Candidate]:
         yield Candidate(total.model_copy(update=named), 3.4)
     yield from _midpoints(context, measures)
     yield from _of_parts(context, measures)
+    yield from _of_peers(context, measures)
     grids: dict[str, list[ColumnCard]] = defaultdict(list)
     for column in measures:
         if column.aggregate == "mean" and (stem := _GRID.match(column.name)):
@@ -81,6 +84,16 @@ def _of_parts(context: CardContext, measures: list[ColumnCard]) -> Iterator[Cand
             )
             shared = column_metric(parts[0]).model_dump(include={"style", "unit", "good", "key"})
             yield Candidate(total.model_copy(update=shared), concept.lead + 1.6)
+
+
+def _of_peers(context: CardContext, measures: list[ColumnCard]) -> Iterator[Candidate]:
+    """A row for each period, and a column for each dish or shop: all named by no word, and alike in size."""
+    facts = context.evidence.facts
+    are_peers = all(column.aggregate == "sum" and column.concept is None for column in measures)
+    if context.row.is_series and are_peers and _FEWEST_PEERS <= len(measures) <= _MOST:
+        totals = [facts[column.name].total or 0 for column in measures]
+        if 0 < max(totals) <= _ALIKE * min(totals):
+            yield Candidate(_across(context, worded("total"), measures, "sum"), 3)
 
 
 def _is_a_name(words: tuple[str, ...]) -> bool:

@@ -25,7 +25,12 @@ def kpi_card(kpi: Kpi, language: Language) -> KeyFigure:
         return KeyFigure(label, worded(kpi.value), kpi.period)
     gap = kpi.value - kpi.previous
     if is_share or kpi.unit == PER_CENT:
-        size = say("report.points", language, size=f"{abs(gap) * (100 if is_share else 1):.1f}")
+        points = abs(gap) * (100 if is_share else 1)
+        size = say(
+            "report.points",
+            language,
+            size=f"{points:.1f}" if points >= 0.05 else format_rounded(points, language),
+        )
     else:
         size = format_share(abs(gap) / kpi.previous) if kpi.previous > 0 else worded(abs(gap))
     change = f"{'▼' if gap < 0 else '▲'} {size}" if gap else say("report.unchanged", language)

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from data_agent.analysis import drivers
+from data_agent.analysis import drivers, findings
 from data_agent.analysis.request import AnalysisRequest
 from data_agent.tables.roles import make_dataset
 from tests.analysis.planted import unasked
@@ -177,3 +177,74 @@ def test_only_a_large_customer_is_to_be_secured():
 def test_a_weekly_rhythm_in_money_calls_for_no_capacity():
     (season,) = of_kind(search(sales(pace=np.where(DAYS.day_of_week == 1, 3, 1))), "seasonality")
     assert (season.facts["peak_weekdays"], season.recommendation) == ([2], "")
+
+
+def test_newer_rows_being_still_open_is_no_fall_in_the_resolution_rate():
+    random = np.random.default_rng(0)
+    at = random.integers(0, 360, 3000)
+    frame = pd.DataFrame({"ticket_id": [f"T{n}" for n in range(3000)], "created": DAYS[at]})
+    frame["status"] = np.where(random.random(3000) < 0.6 * at / 360, "Open", "Resolved")
+    outcome = search(frame)
+    assert "Closure rate" in [kpi.label for kpi in outcome.kpis]
+    assert not [f for f in outcome.findings if f.kind in OVER_TIME and f.facts["columns"] == ["status"]]
+
+
+def test_an_event_log_is_split_by_its_cases():
+    updates = np.where(np.arange(200) < 50, 9, 3)  # the few network incidents have the most rows
+    frame = pd.DataFrame({"incident_id": np.repeat([f"INC{n}" for n in range(200)], updates)})
+    frame["category"] = np.repeat(["Network"] * 50 + ["Login"] * 120 + ["Mail"] * 30, updates)
+    frame["status"] = [step for n in updates for step in ["New", *["Active"] * (n - 2), "Closed"]]
+    frame["updated_at"] = pd.Timestamp("2024-01-01") + pd.to_timedelta(frame.index * 37, "min")
+    (mix,) = (f for f in search(frame).findings if "category" in f.facts.get("segment", ()))
+    assert (mix.facts["segment"], mix.facts["share"]) == ({"category": "Login"}, 0.6)
+
+
+def test_a_range_of_pay_is_led_by_its_middle():
+    low = np.random.default_rng(0).integers(8, 30, 300)
+    frame = pd.DataFrame({"job_title": ["Analyst", "Clerk"] * 150, "min_salary": low, "max_salary": 2 * low})
+    assert search(frame).findings[0].facts["value"] == pytest.approx(1.5 * low.mean())
+
+
+def test_years_of_growth_from_a_small_start_are_a_trend():
+    days = pd.date_range("2016-01-01", "2023-12-31")
+    frame, pace = sales(), np.linspace(0.2, 1, len(days)) ** 2.5
+    frame["date"] = np.random.default_rng(0).choice(days, len(frame), p=pace / pace.sum())
+    assert [trend.facts["direction"] for trend in of_kind(search(frame), "trend")] == ["up"]
+
+
+def test_months_that_are_not_in_the_file_are_no_low_spell():
+    frame = sales(pace=~((DAYS >= "2023-03-01") & (DAYS < "2023-08-01")))
+    assert not of_kind(search(frame), "change")
+
+
+def test_an_order_total_is_not_shared_out_among_its_lines():
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame({"order_id": np.repeat([f"A{at}" for at in range(300)], 3)})
+    frame["category"] = random.choice(["Tea", "Jam", "Oil"], 900, p=[0.6, 0.3, 0.1])
+    frame["quantity"] = random.integers(1, 9, 900)
+    frame["line_amount"] = random.integers(5, 130, 900)
+    frame["order_total"] = frame.groupby("order_id")["line_amount"].transform("sum")
+    outcome = findings.run(make_dataset(frame, "orders"), AnalysisRequest(columns=["order_total"]), "en")
+    assert outcome.findings[0].facts["value"] == frame["line_amount"].sum()
+    assert "category" not in mixes(outcome)
+
+
+def test_a_column_for_each_dish_is_one_total():
+    dishes = ["Goulash", "Borscht", "Paella", "Ramen", "Gumbo", "Laksa"]
+    served = np.random.default_rng(0).lognormal(2, 1.2, (60, 6)).astype(int)
+    frame = pd.DataFrame(served, DAYS[:60], dishes).reset_index(names="date")
+    assert search(frame).findings[0].facts["value"] == served.sum()
+
+
+def test_a_budgeted_salary_is_no_plan_for_the_part_that_a_grant_pays():
+    frame = staff().rename(columns={"salary": "budgeted_salary"})
+    assert not unasked("budget", frame.assign(salary_from_grant=frame["budgeted_salary"] * 0.9))
+
+
+def test_the_lines_of_one_basket_are_no_repeat_purchases():
+    visits = sales(rows=400).assign(customer_id=[f"C{at}" for at in range(400)])
+    frame = visits.loc[visits.index.repeat(3)].reset_index(drop=True)
+    frame["revenue"] += np.arange(len(frame)) % 7
+    outcome = search(frame)
+    assert not of_kind(outcome, "retention")
+    assert "Repeat rate" not in [kpi.label for kpi in outcome.kpis]

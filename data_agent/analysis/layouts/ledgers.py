@@ -148,6 +148,8 @@ def _named_pair(dataset: Dataset, named: list[str]) -> tuple[LedgerAmount, Ledge
     )
     for planned in plans:
         for actual in others:
+            if dataset.column(planned).nature == "level" and not has_word(actual, "actual"):
+                continue  # a budgeted salary or price is a term, and the figure beside it no outturn
             # A film's budget is no plan for its takings, and a plan for hours is none for pay.
             if _is_near(dataset, planned, actual, 3 if has_word(actual, "actual") else 1.25):
                 return LedgerAmount(planned), LedgerAmount(actual)

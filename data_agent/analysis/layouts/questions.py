@@ -17,6 +17,7 @@ _MOST_COMBINATIONS = 3000
 _MOST_OPTIONS = 30
 _UP_TO_BRACKET = re.compile(r"[^()（）]+[()（）]?|[()（）]")
 _FEWEST_IN_GRID = 3
+_SHOWS_ITS_TOP = 1000
 _TOPS = (4, 5, 7, 10)
 
 
@@ -95,6 +96,8 @@ def _range(dataset: Dataset, name: str) -> tuple[int, int] | None:
     top = next((top for top in _TOPS if counts.max <= top), None)
     if top is None or counts.min < (top < 10) or any(value % 1 for value in labels(dataset, name)):
         return None
+    if counts.max < top and counts.present >= _SHOWS_ITS_TOP:
+        return None  # among so many answers, somebody would have given the top one
     if (column.nature == "flow" and names_concept(name, "count", "quantity")) or names_concept(
         name, "period", "duration", "age"
     ):

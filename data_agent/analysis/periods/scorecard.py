@@ -21,6 +21,16 @@ from data_agent.tables.profile import profile, sample
 from data_agent.tables.query.spec import Measure
 from data_agent.tables.time.spans import TimeSpan
 
+_COME_WITH_AGE = (
+    "active_share",
+    "completion_rate",
+    "resolution_rate",
+    "active",
+    "completed",
+    "resolved",
+    "closed",
+)
+_BASKETS = 0.3  # of the rows, those with an earlier one's customer and date
 _MOST_KPIS = 5
 _ROUNDING = 1e-8  # what is left of debits less credits
 _MOST_COMPANIONS = 9
@@ -33,7 +43,18 @@ def order_measure(dataset: Dataset) -> Measure:
     """Counts orders where each has several lines, and rows otherwise."""
     order = entity_key(dataset, *ORDERS)
     has_lines = any(entity.key == order and not entity.is_row for entity in dataset.card.entities)
+    has_lines = has_lines and profile(dataset)[order or ""].missing_share < 0.5
     return Measure(function="distinct", column=order) if has_lines else Measure()
+
+
+def has_loose_lines(metric: StudiedMetric, customer: str) -> bool:
+    """With no order to group them by, the lines of one basket would pass for repeat purchases."""
+    table = metric.table
+    if order_measure(table).column:
+        return False
+    visits = sample(table)[[customer, metric.date]].dropna() if metric.date else None
+    share_a_visit = visits is not None and visits.duplicated().mean() > _BASKETS
+    return is_a(table.card.row_concept, "order_line") or bool(share_a_visit)
 
 
 def with_companions(main: StudiedMetric, favourites: Sequence[str] = ()) -> list[StudiedMetric]:
@@ -57,7 +78,9 @@ def with_companions(main: StudiedMetric, favourites: Sequence[str] = ()) -> list
         found = [m for m in found if not (m.own_column and _counts_per_source(main, m.own_column))]
     if not main.additive:  # beside a rate or an average, a total of some trait of the rows says little
         totals = [m for m in found if m.own_column and m.additive and not m.is_takings]
-        found = [m for m in found if m not in totals] + [m for m in totals if m.columns[0] in main.columns]
+        own_totals = [m for m in totals if m.columns[0] in main.columns]
+        found = [m for m in found if m not in totals] + own_totals
+        found.sort(key=lambda m: bool(own_totals) and m.measure.function == "distinct")
     found = [m for m in found if m is main or _belongs_beside(m, main)]
     if any(metric.is_understood for metric in found):
         found = [m for m in found if m is main or not _is_obscure(m)]
@@ -78,16 +101,18 @@ def _belongs_beside(metric: StudiedMetric, main: StudiedMetric) -> bool:
             not is_trait or main.counts_rows or is_a(card.row_concept, "response")
         )
     if metric.is_a("average_order_value"):  # of another amount, it would not match the total above it
-        return not main.is_takings or set(main.columns) <= set(metric.columns)
+        is_part = main.is_a("money_in", "money_out")
+        return not is_part and (not main.is_takings or set(main.columns) <= set(metric.columns))
     if metric.is_a("repeat_rate"):
-        return main.is_takings or main.counts_rows
+        return (main.is_takings or main.counts_rows) and not has_loose_lines(main, metric.columns[0])
     return True
 
 
 def _is_obscure(metric: StudiedMetric) -> bool:
     """A figure of what may be a code, or the time between two dates that nobody waits for."""
     if metric.measure.function == "sum" and metric.own_column:
-        return not (metric.is_understood or metric.is_takings or metric.dataset.card.is_summary)
+        is_named = metric.is_understood and not metric.is_a("count")
+        return not (is_named or metric.is_takings or metric.dataset.card.is_summary)
     if metric.measure.function != "mean" or metric.good or metric.is_rate or not metric.known:
         return False
     if metric.is_duration and not metric.own_column:
@@ -117,6 +142,13 @@ def _mirrors(metric: StudiedMetric, value: float, other: StudiedMetric, other_va
     shares = metric.style == other.style == "share"
     if math.isclose(value, other_value) or (shares and math.isclose(value + other_value, 1)):
         return True
+    scale = math.log10(abs(value / other_value)) if other_value else 0.5
+    if (
+        not (metric.additive or other.additive)
+        and metric.columns == other.columns
+        and math.isclose(scale, round(scale))
+    ):
+        return True  # in per cent, and per 100,000
     hits = metric.known.measures[0].where if shares and metric.known else []
     if hits and other.known and hits == other.known.measures[-1].where:
         return True  # only the other's denominator
@@ -164,6 +196,7 @@ def scorecard(
     is_laid_out = main.dataset.card.is_summary or (main.date and is_log_of_readings(main))
     is_telling = count.measure != main.measure and not is_laid_out
     others = [metric for metric in metrics[1:] if now is None or metric.date == main.date]
+    others = [metric for metric in others if then is None or not is_still_open(metric)]
     is_panel = bool(main.date) and main.is_by_year
     if is_panel and now is None and main.dataset.card.row_concept is None:
         others = [m for m in others if m.measure.function != "mean"]  # over all places and years alike
@@ -186,6 +219,14 @@ def scorecard(
         for metric, new, old in zip(shown, after, before, strict=True)
         if math.isfinite(new)
     ]
+
+
+def is_still_open(metric: StudiedMetric) -> bool:
+    """The rate of something that comes later, which the newest rows have not yet had time for."""
+    events = metric.dataset.card.events
+    later = (e for e in events if e.date and e.date != metric.date and e.when and not e.among)
+    is_later = any(set(metric.columns) & set(event.columns) for event in later)
+    return (metric.is_rate and is_later) or (metric.is_flag and metric.is_a(*_COME_WITH_AGE))
 
 
 def is_log_of_readings(metric: StudiedMetric) -> bool:

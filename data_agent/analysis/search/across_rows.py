@@ -30,6 +30,7 @@ from data_agent.analysis.search.scope import SearchScope, scaled
 from data_agent.analysis.search.single_rows import best_rated_finding, row_names
 from data_agent.analysis.stats.significance import ChanceBar
 from data_agent.analysis.study.aftermath import tells_outcome
+from data_agent.analysis.study.cases import cases_of
 from data_agent.analysis.study.measures import quotient_of
 from data_agent.analysis.study.metric import within
 from data_agent.core.results import Finding
@@ -56,7 +57,7 @@ def group_findings(scope: SearchScope, bar: ChanceBar) -> list[Finding]:
         m for m in scope.averaged if m not in means and not (main.is_takings and m.is_a("profit_margin"))
     ]
     found += scope.weighted(
-        ratios, [league_findings(m, scope.segments, bar, 2 if m is main else 1) for m in ratios[:2]]
+        ratios, [league_findings(m, scope.segments, bar, 3 if m is main else 1) for m in ratios[:2]]
     )
     if not main.additive:  # where it differs comes before what the rows are made of
         found = [_before_the_mix(f) if f.facts["columns"] == main.columns else f for f in found]
@@ -94,7 +95,8 @@ def descriptions(
     # A series that keeps climbing has no usual value.
     is_series = bool(main.date) and is_log_of_readings(main) and any(f.kind == "trend" for f in claims)
     # Nor does the typical cell of a summary mean anything: it depends on how finely that is cut.
-    figures = [] if is_series or (main.additive and scope.dataset.card.is_summary) else figures
+    is_cut = main.additive and (scope.dataset.card.is_summary or main.counts_once)
+    figures = [] if is_series or is_cut else figures
     others = [
         _peak(scope, claims),
         parts_finding(main),
@@ -146,8 +148,11 @@ def _sources(scope: SearchScope, claims: list[Finding]) -> list[Finding]:
     columns = distinct([*scope.segments[:_MOST_SPLITS], *([] if scope.asked_segments else parties(total))])
     columns = [name for name in columns if card.counts or not defines(name, main)]
     columns = [name for name in columns if not is_a(card.columns[name].concept, "unit", "currency")]
-    # In a log a case has many labels, so only its events have shares.
-    total = total.of(Measure()) if card.counts and total.measure.function == "distinct" else total
+    if card.counts and total.measure.function == "distinct":
+        # In a log a case has many labels, so it counts as it last stood. Its steps are told as events.
+        steps = [name for name in columns if is_a(card.columns[name].concept, "log_event")][:1]
+        total, columns = (total.of(Measure()), steps) if steps else (total.on(cases_of(total.table)), columns)
+        return composition_findings(total, columns, told)
     if main.additive or scope.total.measure == main.measure:
         listed = row_names(total) if scope.per_row and not scope.asked_segments else None
         largest = share_finding(total, listed) if listed else None

@@ -1,5 +1,6 @@
 """Findings that say where a total comes from and when it peaked. They are arithmetic, and claim nothing."""
 
+import re
 from collections.abc import Collection, Sequence
 
 import numpy as np
@@ -28,6 +29,7 @@ from data_agent.tables.time.timeline import timeline
 EXPECTED = 0.04
 FIRST_SPLIT = 3  # times that, since who is biggest is the first thing that is asked of a total
 _PERSONAL = ("gender", "ethnicity", "marital_status")  # seldom what a total is managed by
+_NUMBER = re.compile(r"-?[\d.:]+")
 _DRAWN = 8
 _NAMED = 3
 _EVEN = 1.2  # the largest group against the average one
@@ -92,8 +94,11 @@ def composition_findings(
 def _names_groups(dataset: Dataset, name: str) -> bool:
     """Remarks, measurements and days of the month are no parts of a business."""
     concept = concept_of(dataset, name)
-    is_figure = concept is not None and concepts()[concept].kind == "measure"
-    is_figure = is_figure and not any(str(label)[-1:].isalpha() for label in labels(dataset, name))
+    if concept:
+        is_figure = concepts()[concept].kind == "measure"
+        is_figure = is_figure and all(_NUMBER.fullmatch(str(label)) for label in labels(dataset, name))
+    else:
+        is_figure = dataset.column(name).is_numeric and dataset.card.entity_of(name) is None
     return not (is_yes_or_no(dataset, name) or is_figure or is_a(concept, "comment", "day_of_month"))
 
 
@@ -127,7 +132,7 @@ def share_finding(metric: StudiedMetric, by: str) -> Finding | None:
     )
     whole, totals = totals.sum(), totals[totals != 0]
     named = totals[totals.index.notna()]
-    overlaps = metric.measure.function == "distinct" and not np.isclose(whole, metric.value())
+    overlaps = metric.counts_once and not np.isclose(whole, metric.value())
     if len(named) < 2 or overlaps or whole <= 0 or totals[totals < 0].sum() < -0.1 * whole:
         return None
 
@@ -141,7 +146,7 @@ def share_finding(metric: StudiedMetric, by: str) -> Finding | None:
             "share": format_share(named.iloc[at] / whole),
         }
 
-    if named.iloc[0] < min(_LEAST_LEAD * whole, _TOWERS * named.mean()):
+    if named.iloc[0] < np.clip(_TOWERS * named.mean(), _LEAST_LEAD * whole / 4, _LEAST_LEAD * whole):
         return None  # the first of hundreds that are much alike
     if metric.counts_rows and named.iloc[0] <= _SAME * named.iloc[-1]:
         return None  # the table was laid out so
@@ -198,7 +203,9 @@ def share_finding(metric: StudiedMetric, by: str) -> Finding | None:
 
 def _group_name(metric: StudiedMetric, by: str, label: object) -> str:
     """In a sentence that has named the column, only a number needs it again."""
-    return shorten(label.strip() if isinstance(label, str) else metric.segment_name({by: plain(label)}), 60)
+    return shorten(
+        " ".join(label.split()) if isinstance(label, str) else metric.segment_name({by: plain(label)}), 60
+    )
 
 
 def _with_other(totals: pd.Series, metric: StudiedMetric) -> pd.Series:

@@ -25,6 +25,7 @@ from data_agent.analysis.study.metric import StudiedMetric, plotted, rows_query
 from data_agent.analysis.wording.tables import table_of
 from data_agent.core.chart import Chart
 from data_agent.core.results import Finding, Table
+from data_agent.glossary import is_a
 from data_agent.language import join_sentences, say
 from data_agent.language.text import capitalised
 from data_agent.tables.output import label_of
@@ -234,6 +235,8 @@ def _advice(metric: StudiedMetric, by: str, group: GroupSummary, rest: GroupSumm
     if not metric.is_worse(group.mean - rest.mean) or card.columns[by].order or tells_outcome(card, by):
         return ""
     overall = _pooled([group, rest]).mean
+    if is_a(card.columns[by].concept, "period", "date"):
+        return ""
     if group.count > rest.count or math.isclose(overall, rest.mean, rel_tol=_WORTH_DOING):
         return ""  # most of the rows are no place to start, and a handful change nothing
     words = {"where": metric.condition(by, group.label), "cases": f"{gap * group.count:,.0f}"}

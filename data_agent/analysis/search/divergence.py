@@ -68,7 +68,9 @@ def divergence_findings(
         share = (0.8 if others else 1) if metric is studied[0] else 0.2 / others
         cube = _cube(metric, cells, [name for name in columns if not defines(name, metric)], periods)
         found = (_finding(metric, cube, split, periods) for split in find_breaks(cube, bar, share))
-        return list(filter(None, found))
+        breaks = list(filter(None, found))
+        ended = [one for one in breaks if one.facts["ongoing"] and not one.facts["after"]]
+        return [one for one in breaks if one not in ended[1:]]  # where several ended, things just do
 
     return [search(metric) if metric in studied else [] for metric in metrics]
 

@@ -20,7 +20,6 @@ from data_agent.tables.profile import sample
 from data_agent.tables.query.conditions import segment_filters
 from data_agent.tables.query.spec import Group, Measure
 
-_MOST_FINDINGS = 2
 _FEWEST_ROWS = 8
 _LEAST_BASE = 0.005  # of the whole denominator, for a group to be ranked
 _LEAST_GAP = 0.1  # of the overall ratio
@@ -41,7 +40,7 @@ def league_findings(
     stakes = {name: _stake(above, below, code, needed, members) for name, code in codes.items()}
     # A later column must be more telling to displace an earlier, more natural one.
     best = sorted(filter(stakes.get, stakes), key=lambda name: -stakes[name] * 0.9 ** traits.index(name))[
-        : min(most, _MOST_FINDINGS)
+        :most
     ]
     return list(filter(None, (_league(metric, name, stakes[name]) for name in best)))
 

@@ -91,6 +91,8 @@ def link_findings(main: StudiedMetric, bar: ChanceBar, *, explains: bool) -> lis
 def _bears_on(main: StudiedMetric, link: Association) -> bool:
     """False for a link between two other columns, and for large rows being large in everything."""
     pair = [main.table.column(name) for name in (link.first, link.second)]
+    if main.known and main.known.formula and not main.additive:
+        return False  # what goes with a ratio's numerator or denominator is only their size
     if any(column.meaning in ("spend", "discount") for column in pair):
         return True  # what a lever goes with is worth knowing
     is_size = main.additive and link.coefficient > _SIZE

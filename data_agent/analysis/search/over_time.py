@@ -58,8 +58,10 @@ def _over_time(scope: SearchScope, bar: ChanceBar) -> list[Finding]:
     events = anomaly_findings(first.dataset, first.date, _watched(scope.followed), first.language)
     events = [event for event in events if _is_eventful(event, scope)]
     for event in [event for event in events if not any(_within(event, other) for other in found)]:
-        if not first.is_worse(event.facts["actual"] - event.facts["expected"]):
-            event = event.model_copy(update={"recommendation": ""})  # only a turn for the worse calls for any
+        # Only a turn for the worse in the leading metric calls for action.
+        is_worse = first.is_worse(event.facts["actual"] - event.facts["expected"])
+        if not (is_worse and first.name in event.title):
+            event = event.model_copy(update={"recommendation": ""})
         found += scaled([event], 1 if event.facts["columns"] else scope.importance(counted(first)))
     return scaled(
         (finding for finding in found if not _is_trivial(finding, first, scope.main)),
@@ -85,9 +87,11 @@ def _trends(metric: StudiedMetric, bar: ChanceBar) -> list[Finding]:
     series = metric.series(metric.grain)
 
     def is_thin(moved: Finding) -> bool:
-        if not (metric.is_flag and moved.kind == "change"):
+        if moved.kind != "change":
             return False
-        return bool(series.rows[moved.facts["start"] : moved.facts["end"]].sum() < _FEWEST_FOR_A_RATE)
+        rows = series.rows[moved.facts["start"] : moved.facts["end"]]
+        is_a_gap = not moved.facts["ongoing"] and (rows == 0).mean() > 0.5  # months that were never exported
+        return bool(is_a_gap or (metric.is_flag and rows.sum() < _FEWEST_FOR_A_RATE))
 
     return [moved for moved in trend_findings(metric, series, bar) if not is_thin(moved)]
 
@@ -104,7 +108,9 @@ def _is_eventful(event: Finding, scope: SearchScope) -> bool:
     """Not a day with an amount where most have none, nor a change in the number of nameless records."""
     if event.facts["columns"]:
         return bool(event.facts["expected"]) or scope.followed[0].measure.function != "sum"
-    return scope.main.counts_rows or scope.main.is_rate or scope.dataset.card.row_concept is not None
+    if scope.main.counts_rows:
+        return bool(event.facts["expected"] >= 1)  # where there usually are none, rows come in batches
+    return scope.main.is_rate or scope.dataset.card.row_concept is not None
 
 
 def _is_lumpy(metric: StudiedMetric) -> bool:

@@ -81,7 +81,7 @@ def _comparison(scope: SearchScope, request: AnalysisRequest) -> PeriodCompariso
     if now is None or then is None:
         return None
     is_yearly = then.start == now.moved("year", -1).start and now.end - now.start >= SHORTEST_YEAR_TO_DATE
-    if not is_asked and opens != "latest" and (not is_yearly or has_thin_end(lead)):
+    if not is_asked and opens != "latest" and not (is_yearly and _is_representative(lead, now, then)):
         return None
     if not is_asked and opens == "long_run":
         first = timeline(lead.dataset, lead.date).reach.start
@@ -98,6 +98,13 @@ def _is_one_figure_a_year(metric: StudiedMetric) -> bool:
     """As a line of a financial statement is. Its average over the years would tell nothing."""
     is_yearly = timeline(metric.dataset, metric.date).grain == "year"
     return is_yearly and profile(metric.dataset)[metric.date].distinct == metric.dataset.rows
+
+
+def _is_representative(metric: StudiedMetric, now: TimeSpan, then: TimeSpan) -> bool:
+    """False where either period is the thin end of a table whose rows mostly lie elsewhere."""
+    line, rows = timeline(metric.dataset, metric.date).covered, metric.of(Measure())
+    usual = (now.end - now.start) / (line.end - line.start) * metric.dataset.rows
+    return min(rows.value(now), rows.value(then)) >= 0.3 * usual
 
 
 def _size(scope: SearchScope) -> dict[str, str]:

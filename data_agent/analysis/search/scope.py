@@ -9,7 +9,7 @@ import numpy as np
 
 from data_agent.analysis.periods.contributions import timeless_segments
 from data_agent.analysis.periods.review_periods import require_rows
-from data_agent.analysis.periods.scorecard import counted, is_log_of_readings, with_companions
+from data_agent.analysis.periods.scorecard import counted, is_log_of_readings, is_still_open, with_companions
 from data_agent.analysis.playbooks import Playbook, playbook_for
 from data_agent.analysis.request import AnalysisRequest
 from data_agent.analysis.study.measures import bind, measured, mixed_units, quotient_of
@@ -42,6 +42,7 @@ _STEADY_COVERAGE = 0.8
 _MOST_AT_STAKE = 0.4
 _OVERLAP = 1.05
 _STEADY_ROWS = 0.25
+_YEARS_OF_GROWTH = 4
 _THIN_END = 0.2  # of the average period's rows; steady growth from nothing is just above it
 
 
@@ -83,7 +84,7 @@ class SearchScope:
     def averaged(self) -> list[StudiedMetric]:
         """Averages, rates and ratios, whose groups can be compared whatever their size."""
         others = [metric for metric in _searched(self.metrics) if quotient_of(metric.measure)]
-        others = [metric for metric in others if metric is self.main or not _is_still_open(metric)]
+        others = [metric for metric in others if metric is self.main or not is_still_open(metric)]
         if self.main.is_understood:  # then a gap in a mere trait of the rows is beside the point
             others = [m for m in others if m is self.main or m.good or (m.known and m.known.style == "money")]
         if self.main.date and not self.followed and self.dataset.card.row_concept is None:
@@ -271,7 +272,7 @@ def _followed(metrics: list[StudiedMetric], playbook: Playbook) -> list[StudiedM
         return []
     if playbook.follows == "arrivals":
         return [replace(count, title=count.say("metric.joined"))]
-    settled = [m for m in _searched(metrics) if m.date == main.date and not _is_still_open(m)]
+    settled = [m for m in _searched(metrics) if m.date == main.date and not is_still_open(m)]
     # Totals rise and fall together with the number of rows, so one of them tells it.
     totals = [m for m in settled if m.additive] if scheduled or main.dataset.card.is_summary else [count]
     volume = [] if main.additive else totals[:1]
@@ -309,8 +310,11 @@ def has_thin_end(metric: StudiedMetric) -> bool:
     The few there are stragglers, so a rise or a fall from them says only how the rows were picked.
     """
     counts = metric.of(Measure()).series(metric.grain).complete.to_numpy()
-    fifth = len(counts) // 5
-    return fifth > 1 and bool(min(counts[:fifth].mean(), counts[-fifth:].mean()) < _THIN_END * counts.mean())
+    if (fifth := len(counts) // 5) < 2:
+        return False
+    end = min(counts[:fifth], counts[-fifth:], key=np.mean)
+    has_grown = len(counts) >= _YEARS_OF_GROWTH * 12 and end.all()  # a business can, and has no empty month
+    return bool(end.mean() < _THIN_END * counts.mean()) and not has_grown
 
 
 def _covers_alike(metric: StudiedMetric) -> bool:
@@ -318,10 +322,3 @@ def _covers_alike(metric: StudiedMetric) -> bool:
     counts = metric.of(Measure()).series("year").complete
     counts = counts[counts > 0]
     return counts.empty or bool(counts.min() >= _STEADY_COVERAGE * counts.max())
-
-
-def _is_still_open(metric: StudiedMetric) -> bool:
-    """The rate of something that comes later, which the newest rows have not yet had time for."""
-    events = metric.dataset.card.events
-    later = (e for e in events if e.date and e.date != metric.date and e.when and not e.among)
-    return metric.is_rate and any(set(metric.columns) & set(event.columns) for event in later)

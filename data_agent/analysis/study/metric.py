@@ -45,6 +45,7 @@ from data_agent.tables.time.timeline import timeline
 from data_agent.tables.wording.describe import names_function
 
 _STRETCHES_DRAWN = 600
+_LONGEST_NAME = 60  # that needs no quotation marks
 
 
 @dataclass(frozen=True)
@@ -90,6 +91,11 @@ class StudiedMetric:
     @property
     def additive(self) -> bool:
         return is_additive(self.measure)
+
+    @property
+    def counts_once(self) -> bool:
+        """Whether it counts each order or customer once, so that groups which share one overlap."""
+        return self.measure.function == "distinct" or (self.column is not None and bool(self.column.once_per))
 
     @property
     def is_flag(self) -> bool:
@@ -156,7 +162,12 @@ class StudiedMetric:
         if self.title:
             return self.title
         words = self.known.name.say(self.language) if self.known else self._described
-        words = spoken(words) if self.known and self.own_column else words  # it may be a raw header
+        if self.known and self.own_column:  # it may be a raw header
+            words = (
+                spoken(words)
+                if words[-1:] in "?？" or len(words) > _LONGEST_NAME
+                else spoken(words).strip("“”")
+            )
         holder = self.own_column and self.own_column.unit_column
         if holder and holder in self.table.names and len(units := labels(self.table, holder)) == 1:
             return say("metric.in_unit", self.language, column=words, unit=next(iter(units)))
