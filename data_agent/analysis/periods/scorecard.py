@@ -13,7 +13,7 @@ from data_agent.analysis.wording.phrases import span_name
 from data_agent.analysis.wording.tables import table_of
 from data_agent.analysis.wording.units import PER_CENT, with_unit
 from data_agent.core.results import Kpi, Table
-from data_agent.glossary import is_a
+from data_agent.glossary import concepts, is_a
 from data_agent.language import Language, say
 from data_agent.meaning.usage import entity_key
 from data_agent.tables.dataset import Column, Dataset
@@ -111,7 +111,8 @@ def _belongs_beside(metric: StudiedMetric, main: StudiedMetric) -> bool:
 def _is_obscure(metric: StudiedMetric) -> bool:
     """A figure of what may be a code, or the time between two dates that nobody waits for."""
     if metric.measure.function == "sum" and metric.own_column:
-        is_named = metric.is_understood and not metric.is_a("count")
+        concept = concepts().get(metric.known.key or "") if metric.known else None
+        is_named = concept is not None and concept.aggregate != "mean"  # else the word was misread
         return not (is_named or metric.is_takings or metric.dataset.card.is_summary)
     if metric.measure.function != "mean" or metric.good or metric.is_rate or not metric.known:
         return False
@@ -140,7 +141,7 @@ def _is_telling(metric: StudiedMetric, value: float) -> bool:
 def _mirrors(metric: StudiedMetric, value: float, other: StudiedMetric, other_value: float) -> bool:
     """The same figure, a rate that is the rest of another, or another version of the same thing."""
     shares = metric.style == other.style == "share"
-    if math.isclose(value, other_value) or (shares and math.isclose(value + other_value, 1)):
+    if math.isclose(abs(value), abs(other_value)) or (shares and math.isclose(value + other_value, 1)):
         return True
     scale = math.log10(abs(value / other_value)) if other_value else 0.5
     if (
