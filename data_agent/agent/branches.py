@@ -9,8 +9,8 @@ from data_agent.core.chart import Chart
 from data_agent.core.errors import DataAgentError
 from data_agent.core.plan import Step
 from data_agent.core.results import FileRef, Finding, Outcome, StepResult
-from data_agent.language import join_words, say
-from data_agent.language.text import slug
+from data_agent.language import Language, join_words, say
+from data_agent.language.text import distinct, slug
 from data_agent.tables.output import plain, stack_tables
 from data_agent.tables.query.evaluate import aggregate
 from data_agent.tables.query.spec import Group, Measure, Value
@@ -42,42 +42,64 @@ def merge_branches(step: Step, turn: Turn) -> StepResult:
     if not outcomes:
         return merged.model_copy(update={"status": "failed", "error": runs[0][1].error})
     language, column = turn.language, step.for_each or ""
-
-    def mark(label: str, text: str) -> str:
-        return say("common.labelled", language, label=label, text=text) if text else ""
-
-    def mark_chart(label: str, chart: Chart) -> Chart:
-        return chart.model_copy(update={"title": mark(label, chart.title)})
-
-    def mark_finding(label: str, finding: Finding) -> Finding:
-        chart = finding.chart and mark_chart(label, finding.chart)
-        facts = {**finding.facts, "for_each": {column: label}}
-        return finding.model_copy(update={"text": mark(label, finding.text), "chart": chart, "facts": facts})
-
-    shared_notes = [note for note in outcomes[0][1].notes if all(note in part.notes for _, part in outcomes)]
-    own_notes = [
-        mark(label, note) for label, part in outcomes for note in part.notes if note not in shared_notes
-    ]
+    marked = [_marked(part, label, column, language) for label, part in outcomes]
     summary = say("agent.for_each", language, column=column, count=len(runs))
     # Each run's table is named after its value, which the merged wording leaves out.
-    readings = dict.fromkeys(part.understood_as.replace(f" ({label})", "") for label, part in outcomes)
+    readings = distinct(part.understood_as.replace(f" ({label})", "") for label, part in outcomes)
+    tables = [([label], part.table) for label, part in outcomes if part.table]
+    outcome = Outcome(
+        summary=summary,
+        answer=_answer(runs, language),
+        understood_as=_mark(summary, " / ".join(readings), language),
+        table=stack_tables([column], tables) if tables else None,
+        charts=[chart for part in marked for chart in part.charts],
+        findings=[finding for part in marked for finding in part.findings],
+        notes=_notes(outcomes, language),
+        methods=distinct(method for part in marked for method in part.methods),
+        files=[file for part in marked for file in part.files],
+    )
+    return merged.model_copy(update={"status": "completed", "outcome": outcome})
+
+
+def _answer(runs: list[tuple[str, StepResult]], language: Language) -> str:
+    """Runs that say the same thing say it once."""
     answers: dict[str, list[str]] = defaultdict(list)
     for label, run in runs:
         answers[(run.outcome and run.outcome.answer) or run.summary].append(label)
     between = "\n\n" if any("\n" in answer for answer in answers) else "\n"
-    tables = [([label], part.table) for label, part in outcomes if part.table]
-    outcome = Outcome(
-        summary=summary,
-        answer=between.join(mark(join_words(labels, language), text) for text, labels in answers.items()),
-        understood_as=mark(summary, " / ".join(filter(None, readings))),
-        table=stack_tables([column], tables) if tables else None,
-        charts=[mark_chart(label, chart) for label, part in outcomes for chart in part.charts],
-        findings=[mark_finding(label, finding) for label, part in outcomes for finding in part.findings],
-        notes=shared_notes + own_notes,
-        methods=list(dict.fromkeys(method for _, part in outcomes for method in part.methods)),
-        files=[_mark_file(label, file) for label, part in outcomes for file in part.files],
+    return between.join(
+        _mark(join_words(labels, language), text, language) for text, labels in answers.items()
     )
-    return merged.model_copy(update={"status": "completed", "outcome": outcome})
+
+
+def _notes(outcomes: list[tuple[str, Outcome]], language: Language) -> list[str]:
+    shared = [note for note in outcomes[0][1].notes if all(note in part.notes for _, part in outcomes)]
+    own = ((label, note) for label, part in outcomes for note in part.notes if note not in shared)
+    return [*shared, *(_mark(label, note, language) for label, note in own)]
+
+
+def _marked(outcome: Outcome, label: str, column: str, language: Language) -> Outcome:
+    def mark_chart(chart: Chart) -> Chart:
+        return chart.model_copy(update={"title": _mark(label, chart.title, language)})
+
+    def mark_finding(finding: Finding) -> Finding:
+        changes = {
+            "text": _mark(label, finding.text, language),
+            "chart": finding.chart and mark_chart(finding.chart),
+            "facts": {**finding.facts, "for_each": {column: label}},
+        }
+        return finding.model_copy(update=changes)
+
+    changes = {
+        "charts": list(map(mark_chart, outcome.charts)),
+        "findings": list(map(mark_finding, outcome.findings)),
+        "files": [_mark_file(label, file) for file in outcome.files],
+    }
+    return outcome.model_copy(update=changes)
+
+
+def _mark(label: str, text: str, language: Language) -> str:
+    return say("common.labelled", language, label=label, text=text) if text else ""
 
 
 def _mark_file(label: str, file: FileRef) -> FileRef:

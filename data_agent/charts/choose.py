@@ -42,7 +42,12 @@ def chart_for(
     chart = chart or grouped_chart(_summed_up(result) if lists_rows else result, style, language, most_bars)
     if chart is None or not any(math.isfinite(y) for s in chart.series for y in s.y if y is not None):
         return None
-    title, notes = chart.title, [chart.note]
+    return _captioned(chart, result, style, language)
+
+
+def _captioned(chart: Chart, result: QueryResult, style: ChartStyle, language: Language) -> Chart:
+    """With the rows that it is about, and a note if it is not of the kind asked for."""
+    query, title, notes = result.query, chart.title, [chart.note]
     if query.filters:
         filters = describe_filters(result.dataset, query.filters, language)
         if len(filters) <= _LONGEST_FILTERS:
@@ -96,10 +101,14 @@ def _spread_chart(rows: Dataset, query: Query, style: ChartStyle, language: Lang
         bins = next((group for group in query.groups if group.column == numbers[0]), None)
         color = style.color or next(iter(others), None)
         return spread.histogram(rows, numbers[0], language, color=color, facet=style.facet, bins=bins)
-    if others:
-        pair = [name for name in drawn if name in numbers[:2]]
-        x, y = pair if len(pair) == 2 else (others[0], numbers[0])
-        rest = [name for name in drawn if name not in (x, y)]
-        color = style.color or (rest.pop(0) if rest else None)
-        return spread.scatter(rows, x, y, language, color=color, facet=style.facet)
-    return None
+    return _scatter(rows, drawn, numbers, style, language) if others else None
+
+
+def _scatter(
+    rows: Dataset, drawn: list[str], numbers: list[str], style: ChartStyle, language: Language
+) -> Chart:
+    """The two leading numbers in the order named, or else the one number against the first other column."""
+    pair = [name for name in drawn if name in numbers[:2]]
+    x, y = pair if len(pair) == 2 else (next(name for name in drawn if name != numbers[0]), numbers[0])
+    color = style.color or next((name for name in drawn if name not in (x, y)), None)
+    return spread.scatter(rows, x, y, language, color=color, facet=style.facet)

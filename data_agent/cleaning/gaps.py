@@ -68,8 +68,12 @@ def treat_gaps(ledger: Ledger, request: Gaps) -> None:
     if request.action == "drop":
         any_gap = nw.any_horizontal(nw.col(*names).is_null(), ignore_nulls=True)
         ledger.drop_where("drop_gap", any_gap, names[0] if len(names) == 1 else None, {"columns": names})
-        return
+    else:
+        _fill(ledger, columns, request)
 
+
+def _fill(ledger: Ledger, columns: list[Column], request: Gaps) -> None:
+    dataset = ledger.dataset
     touched, filled, details = {}, [], {}
     for column in columns:
         method, value = _filling(dataset, column, request)

@@ -68,10 +68,7 @@ def treat_outliers(ledger: Ledger, request: Outliers) -> None:
     limits: dict[str, tuple[Any, Any]] = {
         name: ends for name, ends in plain.items() if request.columns or ends[0] < ends[1]
     }
-    for column in columns:
-        if column.unit_column:
-            first, second = (within_unit(part, column) for part in _statistics(column.name, method))
-            limits[column.name] = fences_from(first, second, method, threshold)
+    limits |= {c.name: _fences_in_each_unit(c, method, threshold) for c in columns if c.unit_column}
     if not limits:
         return
     tests = {name: outside(name, *ends) for name, ends in limits.items()}
@@ -94,9 +91,18 @@ def treat_outliers(ledger: Ledger, request: Outliers) -> None:
         ]
         ledger.edit("cap_outlier", tests, dataset.frame.with_columns(capped), details)
     else:
-        flags = {f"{name}_outlier": test for name, test in tests.items()}
-        if taken := [name for name in flags if name in ledger.original.names]:
-            raise DataAgentError("cleaning.name_taken", name=taken[0])
-        ledger.edit("flag_outlier", tests, dataset.frame.with_columns(**flags), details)
-        added = [Column(name=name, type="boolean", role="category", meaning="flag") for name in flags]
-        ledger.move_to(ledger.dataset.frame, dict.fromkeys([*ledger.dataset.columns, *added]))
+        _flag(ledger, tests, details)
+
+
+def _fences_in_each_unit(column: Column, method: str, threshold: float) -> tuple[Any, Any]:
+    first, second = (within_unit(part, column) for part in _statistics(column.name, method))
+    return fences_from(first, second, method, threshold)
+
+
+def _flag(ledger: Ledger, tests: dict[str, nw.Expr], details: dict[str, dict[str, Any]]) -> None:
+    flags = {f"{name}_outlier": test for name, test in tests.items()}
+    if taken := [name for name in flags if name in ledger.original.names]:
+        raise DataAgentError("cleaning.name_taken", name=taken[0])
+    ledger.edit("flag_outlier", tests, ledger.dataset.frame.with_columns(**flags), details)
+    added = [Column(name=name, type="boolean", role="category", meaning="flag") for name in flags]
+    ledger.move_to(ledger.dataset.frame, dict.fromkeys([*ledger.dataset.columns, *added]))

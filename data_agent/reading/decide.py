@@ -45,10 +45,9 @@ def decide(
         columns = body.columns if rows.all() else list(pool.map(lambda cells: cells.keep(rows), body.columns))
         return columns, *decide_columns(body.names, columns, separator, options, pool)
 
-    labels = [
-        at for at, kind in enumerate(body.kinds) if kind in ("text", "date") or is_id_name(body.names[at])
-    ]
-    suspects = totals.find_suspects(body.names, body.columns, labels, is_record & (not options.keep_totals))
+    suspects = totals.find_suspects(
+        body.names, body.columns, _label_columns(body), is_record & (not options.keep_totals)
+    )
     unsuspected = is_record.copy()
     unsuspected[suspects.rows] = not unsuspected.sum() > len(suspects.rows)
     columns, readings, doubts = read(unsuspected)
@@ -58,15 +57,10 @@ def decide(
         body.columns, body.kinds
     )
     if is_searched or shows_nesting or unsuspected.sum() < is_record.sum():
-        figures = {
-            body.names[at]: _figures(body.columns[at], columns[at], reading, unsuspected, suspects.rows)
-            for at, reading in enumerate(readings)
-            if reading.type in NUMERIC_TYPES
-        }
         evidence = nesting.TotalsEvidence(
             suspects,
             is_record.copy(),
-            figures,
+            _figures_by_name(body, columns, readings, unsuspected, suspects.rows),
             {name: cells for name, cells in body.of_kind("text").items() if cells.is_text},
             body.of_kind("date"),
             nesting.is_outline(body.columns, body.kinds),
@@ -111,6 +105,22 @@ def decide(
         ],
         zones=zones_of(readings),
     ), [columns[at] for at in kept]
+
+
+def _label_columns(body: Body) -> list[int]:
+    return [
+        at for at, kind in enumerate(body.kinds) if kind in ("text", "date") or is_id_name(body.names[at])
+    ]
+
+
+def _figures_by_name(
+    body: Body, columns: list[Cells], readings: list[ColumnReading], read: np.ndarray, suspects: np.ndarray
+) -> dict[str, np.ndarray]:
+    return {
+        body.names[at]: _figures(body.columns[at], columns[at], reading, read, suspects)
+        for at, reading in enumerate(readings)
+        if reading.type in NUMERIC_TYPES
+    }
 
 
 def _with_outline_filled(

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from data_agent.language import Message
 from data_agent.language.text import shorten
-from data_agent.reading.decisions import ColumnReading, TableReading
+from data_agent.reading.decisions import ColumnReading, TableReading, TimeFormat
 from data_agent.reading.words import listed
 from data_agent.tables.dataset import Source
 
@@ -104,27 +104,17 @@ def _about_values(reading: TableReading) -> Iterator[Message]:
 
 def _decisions(column: ColumnReading) -> Iterator[tuple[str, str]]:
     if number := column.number:
-        if number.decimal == ",":
-            yield "decimal_comma", ""
-        if number.units == ["%"]:
-            yield "percent", ""
-        if column.unit_column:
-            yield "currencies", column.unit_column
-        if number.debit_credit:
-            yield "debit_credit", ""
-        if number.triangles:
-            yield "triangles", ""
-        if number.abbreviated:
-            yield "abbreviated", ""
-    if time := column.time:
-        if time.order:
-            yield f"order_{time.order}", ""
-        if time.serial in ("digits", "spreadsheet"):
-            yield f"serial_{time.serial}", ""
-        elif time.serial:
-            yield "serial_epoch", time.zone or "UTC"
-        elif time.zone and (time.mixed_zones or time.zone != "UTC"):
-            yield "mixed_zones" if time.mixed_zones else "zone", time.zone
+        made = {
+            ("decimal_comma", ""): number.decimal == ",",
+            ("percent", ""): number.units == ["%"],
+            ("currencies", column.unit_column or ""): column.unit_column,
+            ("debit_credit", ""): number.debit_credit,
+            ("triangles", ""): number.triangles,
+            ("abbreviated", ""): number.abbreviated,
+        }
+        yield from filter(made.get, made)
+    if column.time:
+        yield from _time_decisions(column.time)
     if column.clock_column:
         yield "joined_clock", column.clock_column
     if column.filled_down:
@@ -136,6 +126,17 @@ def _decisions(column: ColumnReading) -> Iterator[tuple[str, str]]:
         yield "missing_answers", _quoted(answers)
     if others := [text for text in column.missing if text not in answers]:
         yield "missing", _quoted(others)
+
+
+def _time_decisions(time: TimeFormat) -> Iterator[tuple[str, str]]:
+    if time.order:
+        yield f"order_{time.order}", ""
+    if time.serial in ("digits", "spreadsheet"):
+        yield f"serial_{time.serial}", ""
+    elif time.serial:
+        yield "serial_epoch", time.zone or "UTC"
+    elif time.zone and (time.mixed_zones or time.zone != "UTC"):
+        yield "mixed_zones" if time.mixed_zones else "zone", time.zone
 
 
 def _losses(reading: TableReading) -> Iterator[Message]:

@@ -97,24 +97,31 @@ def _belongs_to(
         return False
     header, label = headers[column.name], headers[key.name].label
     thing = label.concept if label and label.concept.kind == "entity" else None
-    concept = header.measure.concept if header.measure else None
     is_thing = thing is not None or key.meaning in _PLACES
     is_named = label is not None and is_thing and headers[key.name].words[label.start] in header.words
-    others = [other for other in columns if other.nature and other is not column and lines.varies(other.name)]
-    is_per_order = listed(concept.key if concept else None, "per_order")
+    is_per_order = listed(header.measure.concept.key if header.measure else None, "per_order")
     is_said = is_named or (is_per_order and key.meaning == "order")
-    is_proved = lines.groups >= (2 if is_said else _KEYS_TO_PROVE) and bool(others)
-    if key.meaning in _PLACES and thing is None:
-        return is_proved and is_named and column.meaning == "stock"
-    if thing is not None and not is_record(thing):
-        is_held = concept is not None and concept.aggregate == "last"
-        is_overall = bool(header.marks & {"total", "earlier", "planned"}) or header.names("target")
-        return is_proved and (is_held or (is_named and is_overall))
+    others = [other for other in columns if other.nature and other is not column and lines.varies(other.name)]
+    if not others or lines.groups < (2 if is_said else _KEYS_TO_PROVE):
+        return False
+    if thing is None and key.meaning in _PLACES:
+        return is_named and column.meaning == "stock"
     if thing is None and key.name != columns[0].name:
         return False
-    is_of_whole = is_named or is_per_order
-    has_line_amounts = any(map(is_money, others))
-    return is_proved and (is_of_whole or (has_line_amounts and (is_money(column) or "total" in header.marks)))
+    if thing is not None and not is_record(thing):
+        return _describes_its_owner(header, is_named)
+    return is_named or is_per_order or _totals_its_lines(column, header, others)
+
+
+def _describes_its_owner(header: Header, names_the_owner: bool) -> bool:
+    """A customer's balance, or a "store target"."""
+    is_held = header.measure is not None and header.measure.concept.aggregate == "last"
+    is_overall = bool(header.marks & {"total", "earlier", "planned"}) or header.names("target")
+    return is_held or (names_the_owner and is_overall)
+
+
+def _totals_its_lines(column: Column, header: Header, varying: list[Column]) -> bool:
+    return any(map(is_money, varying)) and (is_money(column) or "total" in header.marks)
 
 
 def _is_running_count(key: Column, column: Column, lines: _Lines, headers: dict[str, Header]) -> bool:

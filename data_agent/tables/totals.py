@@ -57,39 +57,52 @@ def _totals(
     if rest is not None:
         if not named and not _hints_at_a_whole(sums, sizes):
             return []
-        floats = rest.select(nw.col(name), nw.col(*measures).cast(nw.Float64))
-        added = [nw.col(measure).sum() for measure in measures]
-        table = collect(floats.group_by(name).agg(*added, nw.len().alias(ROW))).set_index(name)
-        table = table.reindex(list(labels)).fillna(0)
-        sums, sizes = np.nan_to_num(table[measures].to_numpy(dtype=float)), table[ROW].to_numpy()
+        sums, sizes = _over_all_rows(rest, name, list(labels), measures)
     with np.errstate(all="ignore"):
         shares = sums / (sums.sum(axis=0) - sums)
     is_exact = np.abs(shares - 1) < 1e-6
-    for at in dict.fromkeys([*named, *np.flatnonzero(is_exact.all(axis=1))]):
+
+    def is_total(at: int) -> bool:
         if at not in named:
-            is_total = len(labels) > 3 and (
-                sizes[at] * len(measures) >= _EQUAL_SUMS_TO_PROVE or sums[at].min() > 1e4
-            )
-            is_total = is_total and np.ptp(sizes) == 0 and len(np.unique(sums[:, 0])) > 2
-        else:
-            # Where other totals are mixed in, or some parts are left out, the whole is only the largest.
-            is_largest = (sums[at] >= sums.max(axis=0)).mean() > 0.5 and (shares[at] > 0.08).any()
-            is_nearly = (np.abs(shares[at] - 1) < 0.02).any()
-            is_shown = (is_largest and len(labels) > 5) or (
-                at == 0 and (shares[at] > 1).all() and _names_the_whole(spelt[at], name)
-            )
-            is_proven = is_exact[at].sum() > 1 or (is_nearly and sizes[at] <= 2 * np.median(sizes))
-            is_total = is_proven or (is_shown and _is_a_grid(columns, sample))
-        if is_total:
-            parts = [str(label) for n, label in enumerate(labels) if n != at and _is_called_a_part(spelt[n])]
-            parts = (
-                [] if spelt[at].endswith(_TOTAL_OF) else parts
-            )  # a state's total has no continents under it
-            return [
-                str(labels[at]),
-                *(parts if 2 * len(parts) < len(labels) - 2 and not is_exact[at].any() else []),
-            ]
-    return []
+            return _is_beyond_chance(at, sums, sizes)
+        is_nearly = (np.abs(shares[at] - 1) < 0.02).any()
+        if is_exact[at].sum() > 1 or (is_nearly and sizes[at] <= 2 * np.median(sizes)):
+            return True
+        # Where other totals are mixed in, or some parts are left out, the whole is only the largest.
+        is_largest = (sums[at] >= sums.max(axis=0)).mean() > 0.5 and (shares[at] > 0.08).any()
+        heads_them = at == 0 and (shares[at] > 1).all() and _names_the_whole(spelt[at], name)
+        return ((is_largest and len(labels) > 5) or heads_them) and _is_a_grid(columns, sample)
+
+    whole = next(filter(is_total, dict.fromkeys([*named, *np.flatnonzero(is_exact.all(axis=1))])), None)
+    if whole is None:
+        return []
+    subtotals = [] if is_exact[whole].any() else _subtotals(spelt, whole)
+    return [str(labels[at]) for at in (whole, *subtotals)]
+
+
+def _over_all_rows(
+    frame: Frame, name: str, labels: list[str], measures: list[str]
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each label's sums, and its rows."""
+    floats = frame.select(nw.col(name), nw.col(*measures).cast(nw.Float64))
+    added = [nw.col(measure).sum() for measure in measures]
+    table = collect(floats.group_by(name).agg(*added, nw.len().alias(ROW))).set_index(name)
+    table = table.reindex(labels).fillna(0)
+    return np.nan_to_num(table[measures].to_numpy(dtype=float)), table[ROW].to_numpy()
+
+
+def _is_beyond_chance(at: int, sums: np.ndarray, sizes: np.ndarray) -> bool:
+    """Of a label that equals the sum of the others, though its name suggests no total."""
+    is_telling = sizes[at] * sums.shape[1] >= _EQUAL_SUMS_TO_PROVE or sums[at].min() > 1e4
+    return bool(len(sizes) > 3 and is_telling and np.ptp(sizes) == 0 and len(np.unique(sums[:, 0])) > 2)
+
+
+def _subtotals(spelt: list[str], whole: int) -> list[int]:
+    """The few labels that lie between the whole and its members, as continents do."""
+    if spelt[whole].endswith(_TOTAL_OF):  # a state's total has no continents under it
+        return []
+    parts = [at for at, label in enumerate(spelt) if at != whole and _is_called_a_part(label)]
+    return parts if 2 * len(parts) < len(spelt) - 2 else []
 
 
 def _hints_at_a_whole(sums: np.ndarray, sizes: np.ndarray) -> bool:

@@ -9,6 +9,8 @@ from data_agent.tables.dataset import Column, Frame
 from data_agent.tables.profile import count_labels
 from data_agent.tables.sides import sides_of
 
+_MEASURED_IN_UNITS = ("quantity", "count", "stock", "measurement", "price", None)
+
 
 def link_units(columns: list[Column], sample: pd.DataFrame, frame: Frame) -> list[Column]:
     """Give each measure the column that holds its currency or unit, where that varies by row."""
@@ -18,38 +20,11 @@ def link_units(columns: list[Column], sample: pd.DataFrame, frame: Frame) -> lis
         # Every row is asked, since one foreign amount that the sample missed would spoil a total.
         if kind and len({str(label).strip().lower() for label in count_labels(frame, column.name)}) > 1:
             holders[kind].append(column.name)
-    has_money = any(map(is_money, columns))
-
-    def holder(column: Column) -> str | None:
-        header = read_header(column.name)
-        if f"{column.name} currency" in holders["currency"]:
-            names = [f"{column.name} currency"]
-        elif is_money(column) and holders["currency"]:
-            names = [] if "converted" in header.marks else holders["currency"]
-        elif holders["side"] and _is_unsigned_amount(column, columns, sample[column.name]):
-            names = holders["side"]
-        elif holders["metric"] and header.words in (("amount",), ("value",), ("金", "额"), ("数", "值")):
-            names = holders["metric"]
-        elif column.meaning is None and holders["currency"] and not has_money:
-            names = holders["currency"]
-        elif column.meaning == "value":
-            names = holders["metric"] + holders["unit"] + holders["currency"]
-        elif column.meaning in (
-            "quantity",
-            "count",
-            "stock",
-            "measurement",
-            "price",
-            None,
-        ) or header.words == ("amount",):
-            names = holders["unit"]
-        else:
-            names = []
-        shared = {name: len(set(read_header(name).words) & set(header.words)) for name in names}
-        return max(names, key=shared.__getitem__, default=None)
+    # With no money in the table, its currency is that of the figures whose headers say nothing.
+    holders["unnamed"] = [] if any(map(is_money, columns)) else holders["currency"]
 
     def linked(column: Column) -> Column:
-        unit, sides = holder(column), holders["side"]
+        unit, sides = _holder(column, columns, holders, sample), holders["side"]
         is_sided = (
             sides
             and unit in holders["currency"]
@@ -60,6 +35,33 @@ def link_units(columns: list[Column], sample: pd.DataFrame, frame: Frame) -> lis
     if not any(holders.values()):
         return columns
     return [linked(column) if column.nature else column for column in columns]
+
+
+def _holder(
+    column: Column, columns: list[Column], holders: dict[str, list[str]], sample: pd.DataFrame
+) -> str | None:
+    """Of the columns that could hold this measure's unit, the one that shares most words with it."""
+    names, words = _candidates(column, columns, holders, sample), set(read_header(column.name).words)
+    return max(names, key=lambda name: len(set(read_header(name).words) & words), default=None)
+
+
+def _candidates(
+    column: Column, columns: list[Column], holders: dict[str, list[str]], sample: pd.DataFrame
+) -> list[str]:
+    header, currencies = read_header(column.name), holders["currency"]
+    if f"{column.name} currency" in currencies:
+        return [f"{column.name} currency"]
+    if is_money(column) and currencies:
+        return [] if "converted" in header.marks else currencies
+    if holders["side"] and _is_unsigned_amount(column, columns, sample[column.name]):
+        return holders["side"]
+    if holders["metric"] and header.words in (("amount",), ("value",), ("金", "额"), ("数", "值")):
+        return holders["metric"]
+    if column.meaning is None and holders["unnamed"]:
+        return holders["unnamed"]
+    if column.meaning == "value":
+        return holders["metric"] + holders["unit"] + currencies
+    return holders["unit"] if column.meaning in _MEASURED_IN_UNITS or header.words == ("amount",) else []
 
 
 def _is_unsigned_amount(column: Column, columns: list[Column], values: pd.Series) -> bool:

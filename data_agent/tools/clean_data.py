@@ -44,26 +44,11 @@ def run(args: Arguments, context: ToolContext) -> Outcome:
     done = describe_changes(cleaned.changes, language)
     doubts = concerns(cleaned, quality, language)
     verdict = describe_verdict(cleaned, quality, language)
-
-    in_reading = [message.render(language) for message in explain.changes(cleaned.original.source)]
-    changed = [*in_reading, *(text for _, text in done)] or [say("cleaning.nothing_changed", language)]
-    total = describe_total(cleaned, language)
-    left = [concern.text for concern in doubts]
     suggestions = [concern.suggestion for concern in doubts if concern.suggestion]
-    gaps = [concern.text for concern in doubts if concern.topic == "gaps"] or [
-        say("cleaning.no_gaps", language)
-    ]
-    sentences = {
-        "changes": [*changed, total if done else "", *left, verdict],
-        "quality": [verdict, *changed, total if done else "", *left],
-        "total": [total, *changed],
-        "gaps": gaps,
-        "log": changed,
-    }[args.show]
+    sentences = _sentences(args.show, cleaned, [text for _, text in done], doubts, verdict, language)
     if suggestions and args.show == "quality":
         quoted = [say("cleaning.quoted", language, text=text) for text in suggestions]
         sentences.append(say("cleaning.you_can_ask", language, requests=join_words(quoted, language)))
-
     tables = _tables(cleaned, quality, language)
     answering = summaries.log_table(cleaned, language) if args.show == "log" else tables[args.show]
     has_moved = any(change.rows_removed or change.moved for change in cleaned.changes)
@@ -96,6 +81,23 @@ def run(args: Arguments, context: ToolContext) -> Outcome:
         facts={**_facts(cleaned, quality), "verdict": verdict, "suggestions": suggestions},
         dataset=context.workspace.keep(cleaned.dataset),
     )
+
+
+def _sentences(
+    show: str, cleaned: Cleaned, done: list[str], doubts: list[Concern], verdict: str, language: Language
+) -> list[str]:
+    in_reading = [message.render(language) for message in explain.changes(cleaned.original.source)]
+    changed = [*in_reading, *done] or [say("cleaning.nothing_changed", language)]
+    total = describe_total(cleaned, language)
+    account = [*changed, total if done else "", *(concern.text for concern in doubts)]
+    gaps = [concern.text for concern in doubts if concern.topic == "gaps"]
+    return {
+        "changes": [*account, verdict],
+        "quality": [verdict, *account],
+        "total": [total, *changed],
+        "gaps": gaps or [say("cleaning.no_gaps", language)],
+        "log": changed,
+    }[show]
 
 
 def _tables(cleaned: Cleaned, quality: Quality, language: Language) -> dict[str, Table]:

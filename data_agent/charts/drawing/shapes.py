@@ -1,5 +1,6 @@
 """What can be painted. Lengths are in points, measured from the top left."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 XY = tuple[float, float]
@@ -54,13 +55,15 @@ class Drawing(NamedTuple):
 
 
 def moved(shapes: list[Shape], across: float, down: float) -> list[Shape]:
+    return [_moved(shape, across, down) for shape in shapes]
+
+
+def _moved(shape: Shape, across: float, down: float) -> Shape:
     """A shape's place comes first among its fields. `_replace` takes three times as long."""
-    return [
-        shape._make((shape.x + across, shape.y + down, *shape[2:]))
-        if isinstance(shape, (Rect, Text))
-        else shape._make(([(x + across, y + down) for x, y in shape.points], *shape[1:]))
-        for shape in shapes
-    ]
+    kind: Callable[..., Shape] = type(shape)
+    if isinstance(shape, Rect | Text):
+        return kind(shape.x + across, shape.y + down, *shape[2:])
+    return kind([(x + across, y + down) for x, y in shape.points], *shape[1:])
 
 
 def stacked(drawings: list[Drawing], gap: float = 0) -> Drawing:

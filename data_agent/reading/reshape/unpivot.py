@@ -208,18 +208,19 @@ def _unpivot(dataset: Dataset) -> Dataset:
     ]
     said += [Message.of("reading.unpivot_dropped", columns=listing(dropped))] * bool(dropped)
     source = dataset.source.model_copy(update={"assumptions": [*dataset.source.assumptions, *said]})
-    roles: dict[str, str] = {name: dataset.column(name).role for name in kept} | dict.fromkeys(
-        value_names, "measure"
-    )
+    roles = {name: _role_once_repeated(dataset.column(name)) for name in kept}
     for measure, value_name in zip(measures, value_names, strict=True):
         own = [dataset.column(name) for name, heading in headings.items() if heading.measure == measure]
-        if any(column.meaning in ("stock", "balance") for column in own):
-            roles[value_name] = "balance"
-        elif measures == [""] and all(column.nature == "flow" for column in own):
-            roles[value_name] = "flow"
-    roles |= {
-        name: "category"
-        for name in kept
-        if roles[name] in ("id", "text") and dataset.column(name).type == "text"
-    }
+        roles[value_name] = _role_of_values(own, is_unnamed=measures == [""])
     return make_dataset(concat(pieces), dataset.name, source, units, roles)
+
+
+def _role_once_repeated(column: Column) -> str:
+    """A name that had one row now has one for each period."""
+    return "category" if column.role in ("id", "text") and column.type == "text" else column.role
+
+
+def _role_of_values(periods: list[Column], is_unnamed: bool) -> str:
+    if any(column.meaning in ("stock", "balance") for column in periods):
+        return "balance"
+    return "flow" if is_unnamed and all(column.nature == "flow" for column in periods) else "measure"

@@ -84,13 +84,8 @@ def _family(name: str, cells: Cells, options: ReadOptions) -> Family:
     if forced and (cells.is_text or forced == "text" or cells.plain is not None):
         return "number" if forced == "integer" else forced
     if not cells.is_text:
-        return (
-            "number"
-            if cells.plain is not None
-            else "boolean"
-            if cells.written.type == pa.bool_()
-            else "datetime"
-        )
+        is_boolean = cells.written.type == pa.bool_()
+        return "number" if cells.plain is not None else "boolean" if is_boolean else "datetime"
     if not cells.filled.any():
         return "text"
     if cells.plain is not None:
@@ -108,6 +103,11 @@ def _family(name: str, cells: Cells, options: ReadOptions) -> Family:
         return "text"  # None is one of the answers
     if durations.holds_durations(name, cells, present):
         return "duration"
+    return _family_of_most(name, cells, present)
+
+
+def _family_of_most(name: str, cells: Cells, present: np.ndarray) -> Family:
+    """A few cells say which families are worth a look at them all."""
     places = np.flatnonzero(present)
     kinds = Counter(map(cell_kind, cells.values.take(places[spread(len(places), 24)]).to_pylist()))
     if (

@@ -243,10 +243,8 @@ def number_format(cells: Cells, decimal: DecimalMark) -> NumberFormat:
     commonest = max(counts, key=counts.__getitem__, default="")
     # Currencies are split, grams join kilograms, and pounds among them are stray.
     units = currencies if commonest in currencies else [commonest] if commonest else []
-    is_short = np.array([bool(affix and affix.abbreviation) for affix in written.affixes])[written.affix_of]
-    abbreviated = bool(
-        is_short.any() and (currencies or matches(written.digits.filter(is_short), r"[.,]|\d{3}").any())
-    )
+    abbreviated = _is_abbreviated(written, in_currency=bool(currencies))
+    affixes = [affix for affix in written.affixes if affix]
     family: dict[str, int] = next(
         (powers for powers in vocabulary("reading")["metric"] if commonest in powers), {}
     )
@@ -254,16 +252,27 @@ def number_format(cells: Cells, decimal: DecimalMark) -> NumberFormat:
         decimal=decimal,
         units=units,
         abbreviated=abbreviated,
-        multiplied=abbreviated or any(affix and affix.power > 0 for affix in written.affixes),
+        multiplied=abbreviated or any(affix.power > 0 for affix in affixes),
         scaled={unit: family[unit] - family[commonest] for unit in counts if unit in family.keys() - units},
         # With no DR, and no other sign of a debit, Cr may as well be crores.
-        debit_credit=any(affix and affix.sided and affix.negative for affix in written.affixes),
-        triangles=any(affix and affix.up_triangle for affix in written.affixes)
-        and not matches(cells.values, "[▼▽]").any(),
+        debit_credit=any(affix.sided and affix.negative for affix in affixes),
+        triangles=any(affix.up_triangle for affix in affixes) and not matches(cells.values, "[▼▽]").any(),
     )
-    if units == ["%"]:
-        bare = written.with_unit("")
-        if (np.abs(parse_numbers(cells, style)[bare]) > 1).any():
-            is_usual = cells.count(bare) < counts["%"]
-            return style.model_copy(update={"bare_percent": is_usual, "few_percent": not is_usual})
-    return style
+    return _with_bare_percents(cells, style, counts["%"]) if units == ["%"] else style
+
+
+def _is_abbreviated(written: WrittenNumbers, in_currency: bool) -> bool:
+    """$5K and 1.2M are amounts, where a bare 5K may be a name."""
+    is_short = np.array([bool(affix and affix.abbreviation) for affix in written.affixes])[written.affix_of]
+    return bool(
+        is_short.any() and (in_currency or matches(written.digits.filter(is_short), r"[.,]|\d{3}").any())
+    )
+
+
+def _with_bare_percents(cells: Cells, style: NumberFormat, with_sign: int) -> NumberFormat:
+    """Where figures above 1 have no sign, the commoner way of writing says what the column holds."""
+    bare = take_apart(cells).with_unit("")
+    if not (np.abs(parse_numbers(cells, style)[bare]) > 1).any():
+        return style
+    is_usual = cells.count(bare) < with_sign
+    return style.model_copy(update={"bare_percent": is_usual, "few_percent": not is_usual})

@@ -168,13 +168,21 @@ def _holds(dataset: Dataset, test: Test, op: str) -> nw.Expr:
             raise DataAgentError("query.needs_value", column=test.column, op=op)
         return _during(dataset, test.column, test.period)
     if test.other_column and op in OPERATIONS:
-        if dataset.column(test.other_column).type.replace("integer", "number") != kind:
-            raise DataAgentError("query.unlike_columns", column=test.column, other=test.other_column)
         left = column if test.part else operand(dataset, test.column, "min")
-        if kind == "datetime" and _holds_days(dataset, test.other_column):
-            left = left.dt.truncate("1d")  # the afternoon of the due date is not after it
-        return OPERATIONS[op](left, operand(dataset, test.other_column, "min"))
+        return _against_column(dataset, test, left, kind, op)
+    return _against_values(dataset, test, column, kind, op)
 
+
+def _against_column(dataset: Dataset, test: Test, left: nw.Expr, kind: str, op: str) -> nw.Expr:
+    other = test.other_column or ""
+    if dataset.column(other).type.replace("integer", "number") != kind:
+        raise DataAgentError("query.unlike_columns", column=test.column, other=other)
+    if kind == "datetime" and _holds_days(dataset, other):
+        left = left.dt.truncate("1d")  # the afternoon of the due date is not after it
+    return OPERATIONS[op](left, operand(dataset, other, "min"))
+
+
+def _against_values(dataset: Dataset, test: Test, column: nw.Expr, kind: str, op: str) -> nw.Expr:
     benchmark = getattr(test, "against", None)
     value = benchmark_value(dataset, test.column, benchmark) if benchmark else test.value
     values = test.values if op in ("in", "between") else [] if value is None else [value]

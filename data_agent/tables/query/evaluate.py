@@ -64,6 +64,34 @@ def run_query(dataset: Dataset, query: Query, max_rows: int | None = MAX_ROWS) -
         notes += total_notes(left_out)
     frame, matched, gaps = _groups(dataset, query) if query.measures else _rows(dataset, query)
     notes += [*gaps, *caveats.of_periods(dataset, asked), *caveats.of_repeated_amounts(dataset, asked)]
+    frame, order, unranked = _shaped(dataset, query, frame)
+    notes += unranked
+    total = count_rows(frame)
+    if query.exists:
+        found = total > 0 and matched > 0
+        return QueryResult(
+            dataset, asked, pd.DataFrame({"exists": [found]}), notes, matched, 1, kept_rows=total
+        )
+
+    names = plain_dataset(frame).names
+    shown = [name for name in query.select if name in names] if query.summarize else query.select
+    cut = max_rows is not None and total > max_rows
+    frame = ordering.first_rows(frame, order, max_rows or 0) if cut else ordering.in_order(frame, order)
+    table = _finished(dataset, [] if query.summarize else query.groups, collect(frame))
+    partial = caveats.partial_periods(dataset, query, table)
+    notes += caveats.of_partial(dataset, query, partial)
+    if not cut:
+        notes += caveats.of_empty_periods(dataset, query, table)
+    else:
+        notes.append(Message.of("query.cut", shown=format_number(len(table)), total=format_number(total)))
+    verdict = _verdict(query, table)
+    if (wanted := list(dict.fromkeys(shown or names))) != table.columns.tolist():
+        table = table[wanted]
+    return QueryResult(dataset, asked, table, notes, matched, total, 0, partial, comparison.spans, verdict)
+
+
+def _shaped(dataset: Dataset, query: Query, frame: Frame) -> tuple[Frame, list[Sort], list[Message]]:
+    """The stages that work on the groups or rows found, and the order to show what is left in."""
     frame = with_formulas(plain_dataset(frame), query.formulas).frame
     order = _order(dataset, query, frame)
     if query.windows:
@@ -76,37 +104,12 @@ def run_query(dataset: Dataset, query: Query, max_rows: int | None = MAX_ROWS) -
         frame = frame.filter(passes(result, query.having))
     if query.distinct:
         frame, order = _distinct(frame, query.select or result.names, order)
-    frame, order, unranked = _limited(query, frame, order)
-    notes += unranked
-    order = [*query.arrange, *order]
-
-    groups = query.groups
-    if query.summarize:
-        groups = [Group(column=name) for name in query.per]
-        frame = grouped(plain_dataset(_numbered(frame)), groups, query.summarize)
-        order = [Sort(column=group.label) for group in groups]
-    total = count_rows(frame)
-    if query.exists:
-        found = total > 0 and matched > 0
-        return QueryResult(
-            dataset, asked, pd.DataFrame({"exists": [found]}), notes, matched, 1, kept_rows=total
-        )
-
-    names = plain_dataset(frame).names
-    shown = [name for name in query.select if name in names] if query.summarize else query.select
-    cut = max_rows is not None and total > max_rows
-    frame = ordering.first_rows(frame, order, max_rows or 0) if cut else ordering.in_order(frame, order)
-    table = _finished(dataset, [] if query.summarize else groups, collect(frame))
-    partial = caveats.partial_periods(dataset, query, table)
-    notes += caveats.of_partial(dataset, query, partial)
-    if not cut:
-        notes += caveats.of_empty_periods(dataset, query, table)
-    else:
-        notes.append(Message.of("query.cut", shown=format_number(len(table)), total=format_number(total)))
-    verdict = _verdict(query, table)
-    if (wanted := list(dict.fromkeys(shown or names))) != table.columns.tolist():
-        table = table[wanted]
-    return QueryResult(dataset, asked, table, notes, matched, total, 0, partial, comparison.spans, verdict)
+    frame, order, notes = _limited(query, frame, order)
+    if not query.summarize:
+        return frame, [*query.arrange, *order], notes
+    groups = [Group(column=name) for name in query.per]
+    summary = grouped(plain_dataset(_numbered(frame)), groups, query.summarize)
+    return summary, [Sort(column=group.label) for group in groups], notes
 
 
 def _verdict(query: Query, table: pd.DataFrame) -> bool | None:

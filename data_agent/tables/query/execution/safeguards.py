@@ -28,39 +28,41 @@ def refuse_meaningless(dataset: Dataset, query: Query) -> None:
 
 def split_by_unit(dataset: Dataset, query: Query) -> tuple[Query, list[Message]]:
     """Amounts in several currencies or units are totalled, ranked and shared out within each."""
-    aggregates = bool(query.groups or query.measures)
-    if aggregates:
+    aggregates, notes = bool(query.groups or query.measures), []
+    for name, unit in _amounts_in_units(dataset, query):
+        if unit in query.per or _fixed_by(dataset, query.filters, unit):
+            continue
+        if aggregates and _each_in_one_unit(dataset, query, name, unit):
+            continue
+        if [group.column for group in query.groups] != [unit]:
+            query = _within(query, unit)
+            notes.append(Message.of("query.split_by_unit", column=name, unit=unit))
+    return query, notes
+
+
+def _amounts_in_units(dataset: Dataset, query: Query) -> list[tuple[str, str]]:
+    """Each amount that the query adds up or ranks by, with each column that holds its unit or side."""
+    if query.groups or query.measures:
         amounts = [m for m in query.measures if not m.is_count]
         names = [m.column for m in amounts if m.column and not _picks_one_unit(dataset, m.where, m.column)]
     else:
         names = [sort.column for sort in query.sort[:1] if query.limit and sort.column in dataset.names]
-    notes = []
-    columns = [dataset.column(name) for name in names]
-    for name, unit in ((c.name, unit) for c in columns for unit in (c.unit_column, c.side_column)):
-        if (
-            not unit
-            or unit not in dataset.names
-            or unit in query.per
-            or _fixed_by(dataset, query.filters, unit)
-        ):
-            continue
-        if aggregates and _each_in_one_unit(dataset, query, name, unit):
-            continue
-        known = next((group.label for group in query.groups if group.column == unit), None)
-        if known and len(query.groups) == 1:
-            continue
-        label = known or unit
-        changes = {
-            "per": [*query.per, label],
-            "groups": [*query.groups, Group(column=unit)] if aggregates and not known else query.groups,
-            "windows": [
-                window.model_copy(update={"within": [*window.within, label]}) for window in query.windows
-            ],
-            "select": list(dict.fromkeys([*query.select, label])) if query.select else [],
-        }
-        query = query.model_copy(update=changes)
-        notes.append(Message.of("query.split_by_unit", column=name, unit=unit))
-    return query, notes
+    pairs = ((c.name, unit) for c in map(dataset.column, names) for unit in (c.unit_column, c.side_column))
+    return [(name, unit) for name, unit in pairs if unit and unit in dataset.names]
+
+
+def _within(query: Query, unit: str) -> Query:
+    known = next((group.label for group in query.groups if group.column == unit), None)
+    label, needs_group = known or unit, (query.groups or query.measures) and not known
+    changes = {
+        "per": [*query.per, label],
+        "groups": [*query.groups, Group(column=unit)] if needs_group else query.groups,
+        "windows": [
+            window.model_copy(update={"within": [*window.within, label]}) for window in query.windows
+        ],
+        "select": list(dict.fromkeys([*query.select, label])) if query.select else [],
+    }
+    return query.model_copy(update=changes)
 
 
 def _each_in_one_unit(dataset: Dataset, query: Query, column: str, unit: str) -> bool:
