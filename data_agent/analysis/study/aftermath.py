@@ -37,8 +37,10 @@ def follows_outcome(values: pd.Series, outcome: np.ndarray) -> bool:
     if not len(labels):
         return False
     nothing = vocabulary("reading")["nothing"]
-    is_number = values.dtype.kind in "fiub"
-    is_nothing = labels == 0 if is_number else [bool(re.fullmatch(nothing, str(x))) for x in labels.tolist()]
+    if values.dtype.kind in "fiubM":  # no time equals zero
+        is_nothing = labels == 0
+    else:
+        is_nothing = [bool(re.fullmatch(nothing, str(label))) for label in labels.tolist()]
     is_set = is_given & ~np.asarray(is_nothing, bool)[codes]
     return _has_both_sides(is_set) and bool(outcome[is_set].mean() >= _NEARLY_ALL > outcome.mean() + 0.2)
 

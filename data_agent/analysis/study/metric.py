@@ -404,8 +404,9 @@ def outline(values: pd.Series, also: Iterable[Any] = ()) -> pd.Index:
     """The times to draw of a long line: its ends and each stretch's extremes, so that no spike is lost."""
     known = values.dropna()
     stretches = known.groupby(pd.RangeIndex(len(known)) * _STRETCHES_DRAWN // len(known))
-    ends = [*known.index[:1], *known.index[-1:]]
-    return known.index[known.index.isin([*ends, *stretches.idxmin(), *stretches.idxmax(), *also])]
+    times = known.index
+    is_extreme = times.isin(stretches.idxmin()) | times.isin(stretches.idxmax())
+    return times[is_extreme | times.isin([*times[:1], *times[-1:], *also])]
 
 
 def plotted(values: pd.Series, name: str = "", **fields: Any) -> Series:
