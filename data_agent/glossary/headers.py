@@ -11,6 +11,7 @@ from data_agent.glossary.families import family, family_of, is_record
 from data_agent.glossary.phrases import Mention, Sense, header_words, longest, mentions, senses
 from data_agent.glossary.words import plural, tokens
 from data_agent.language import vocabulary
+from data_agent.language.date_names import month_pattern
 
 BRACKETS = re.compile(r"[(（\[][^)）\]]*[)）\]]")
 _COUNT_PREFIX = re.compile(r"#|(n|[Nn]um|[Nn]b|NUM)([_. ]+\w|[A-Z][a-z])")
@@ -47,9 +48,7 @@ _DIVIDED = re.compile(r"(?i)([^/]+?)(/|[ _]to[ _])([^/]+)")
 _PERIOD = re.compile(
     r"(?i)\d\d?:\d\d(:00)?( ?[ap]m)?( ?- ?\d\d?:\d\d)?|\d\d?(时|点|月份?)"
     r"|(fy|x)? ?(19|20)\d\d(年度?|[-/]\d\d?|年\d\d?月| \[yr\d+\])?"
-    r"|(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
-    r"(uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?([- ]\d{2,4})?"
-    r"|[一二三四五六七八九十]{1,2}月份?|第?[一二三四1-4]季度"
+    rf"|({month_pattern()})(份|[- ]\d{{2,4}})?|第?[一二三四1-4]季度"
 )
 _PART_WEIGHTS = {"noun": 3.0, "header": 3.0, "state": 2.5, "verb": 2.0}
 _LONGEST_HEADER = 300

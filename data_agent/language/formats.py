@@ -10,7 +10,6 @@ _SCALES = {
     "en": ((1e12, "T"), (1e9, "B"), (1e6, "M"), (1e3, "K")),
     "zh": ((1e12, "万亿"), (1e8, "亿"), (1e4, "万")),
 }
-_MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 _UNREADABLE = 1e24
 NO_VALUE = "–"
 
@@ -65,7 +64,7 @@ def format_period(start: date | str, grain: str | None, language: Language) -> s
         year=time.year,
         quarter=(time.month + 2) // 3,
         month=time.month,
-        month_name=_MONTHS[time.month - 1],
+        month_name=say("query.names_month", language).split("|")[time.month - 1],
         day=time.day,
         time=time,
     )

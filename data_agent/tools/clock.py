@@ -24,7 +24,7 @@ def run(args: Arguments, context: ToolContext) -> Outcome:
     answer = say(
         "clock.other_day" if args.days_ahead else "clock.now",
         language,
-        weekday=say("clock.weekdays", language).split()[time.weekday()],
+        weekday=say("query.names_weekday", language).split("|")[time.weekday()],
         day=format_period(time.date(), "day", language),
         time=time,
         zone=f"UTC{offset[:3]}:{offset[3:]}",

@@ -10,7 +10,7 @@ from data_agent.planning.grammar.draft import Draft, distinct_groups, once_each
 from data_agent.planning.grammar.selection import UNDATED, Where
 from data_agent.planning.grammar.table import TableFacts
 from data_agent.planning.link.calendars import clock_of, fiscal_year_of
-from data_agent.planning.link.dates import in_year_of, months_of
+from data_agent.planning.link.periods import in_year_of, months_of
 from data_agent.tables.query.conditions import tests_in
 from data_agent.tables.query.spec import Condition, Group
 from data_agent.tables.time.dates import floor

@@ -11,8 +11,8 @@ from data_agent.glossary import concepts, lineage, tokens
 from data_agent.glossary.families import listed
 from data_agent.meaning.card import Metric
 from data_agent.planning.grammar.selection import Where
-from data_agent.planning.link.dates import month_named, months_of
 from data_agent.planning.link.lexicon import unit_sizes
+from data_agent.planning.link.periods import month_named, months_of
 from data_agent.planning.link.text import phrase_key
 from data_agent.tables.dataset import Dataset, count_rows
 from data_agent.tables.formulas.expression import expression_columns

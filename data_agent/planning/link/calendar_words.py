@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cache
 
 from data_agent.language import Message, vocabulary
+from data_agent.language.date_names import month_pattern
 from data_agent.planning.link.lexicon import phrases
 from data_agent.planning.link.spans import Span
 
@@ -35,7 +36,7 @@ def places() -> dict[str, str]:
 def patterns(name: str) -> tuple[re.Pattern[str], ...]:
     words = vocabulary("calendars")
     parts = words["parts"] | {
-        "month": f"(?:{'|'.join(words['months'])})(?![a-z])",
+        "month": f"(?:{month_pattern()})(?![a-z])",
         "place": "|".join(place for place in places() if not place.isascii()),
     }
     listed = words["patterns"][name]
@@ -43,8 +44,3 @@ def patterns(name: str) -> tuple[re.Pattern[str], ...]:
         re.compile(re.sub(r"(?<!\?P)<(\w+)>", lambda part: parts[part[1]], pattern))
         for pattern in ([listed] if isinstance(listed, str) else listed)
     )
-
-
-def month_number(text: str) -> int:
-    months = vocabulary("calendars")["months"]
-    return next(number for number, month in enumerate(months, 1) if re.fullmatch(month, text))

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from data_agent.language import Message
-from data_agent.planning.link.calendar_words import SCORE, Claim, month_number, patterns, refusal
+from data_agent.language.date_names import month_number, small_number
+from data_agent.planning.link.calendar_words import SCORE, Claim, patterns, refusal
 from data_agent.planning.link.spans import Option, Span
 from data_agent.tables.dataset import Dataset
 from data_agent.tables.time.fiscal import (
@@ -17,7 +18,6 @@ from data_agent.tables.time.fiscal import (
 )
 from data_agent.tables.time.periods import Period
 
-_QUARTERS = "1234一二三四"
 _TIMED = ("unit.year", "unit.quarter", "unit.month", "every", "period", "half", "prior", "average.year")
 
 
@@ -70,7 +70,7 @@ def _phrase(found: re.Match[str]) -> _Phrase | None:
     is_numbered = kind == "plain" and text[: found.start()][-1:] in tuple("0123456789今去前明")
     for said in filter(None, () if is_numbered or kind.startswith("calendar") else beside):
         parts = said.groupdict()
-        first, last = (month_number(parts[end]) if parts.get(end) else None for end in ("first", "last"))
+        first, last = (month_number(parts.get(end) or "") for end in ("first", "last"))
         month, year = first or (last or 0) % 12 + 1, int(parts.get("year") or 0)
         # "By year starting in April 2023" says from when, and "FY24 April to June" for which months.
         is_since = year and first and kind != "named" and _follows("in_use", text, found.start())
@@ -166,7 +166,7 @@ class _Reader:
         if phrase.kind == "to_date":
             period = Period(unit="year", anchor="this", to_date=True, year_start=month)
         elif phrase.kind == "numbered":
-            quarter = _QUARTERS.index(phrase.found["digit"] or phrase.found["numeral"]) % 4 + 1
+            quarter = small_number(phrase.found["digit"] or phrase.found["numeral"])
             period = Period(quarter=quarter, year_start=month)
         else:
             return Span("unit", phrase.kind, year, score=SCORE)

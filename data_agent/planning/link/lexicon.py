@@ -8,6 +8,7 @@ from typing import Any
 
 from data_agent.glossary import senses
 from data_agent.language import vocabulary
+from data_agent.language.date_names import english_months, weekdays
 from data_agent.planning.link.spans import SOFT, Span
 from data_agent.planning.link.text import phrase_key, tokenize
 from data_agent.tables.time.periods import Period
@@ -55,6 +56,9 @@ def operations() -> dict[str, tuple[Span, ...]]:
             entries += [(phrase, Span(kind, tag, scale)) for phrase in phrases(listed)]
     for listed, fields in section("periods"):
         entries += [(phrase, Span("period", value=Period(**fields))) for phrase in phrases(listed)]
+    entries += [(name, Span("period", value=Period(month=month))) for name, month in english_months().items()]
+    for name, day in weekdays().items():
+        entries += [(name + end, Span("days", str(day))) for end in ("", "s")[: 1 + name.isascii()]]
     for phrase, (number, tag) in section("counted"):
         entries.append((phrase, Span("number", tag, number)))
     meanings: dict[str, tuple[Span, ...]] = defaultdict(tuple)

@@ -9,7 +9,8 @@ from functools import lru_cache
 from data_agent.glossary import senses
 from data_agent.planning.link.calendars import with_calendars
 from data_agent.planning.link.columns import column_index
-from data_agent.planning.link.dates import date_span, join_periods
+from data_agent.planning.link.date_words import date_span
+from data_agent.planning.link.dates import join_periods
 from data_agent.planning.link.lexicon import operations, spelling, spelling_of, unit_sizes, word_class
 from data_agent.planning.link.meanings import meaning_index
 from data_agent.planning.link.numerals import find_numbers

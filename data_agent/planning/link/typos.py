@@ -5,11 +5,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 
-from rapidfuzz import process
-from rapidfuzz.distance import OSA, Hamming
-
 from data_agent.glossary import base_forms, concepts, plural, senses
 from data_agent.glossary.likeness import word_ranks
+from data_agent.language.similar import within_slips
 from data_agent.language.text import HAN
 from data_agent.planning.link import dictionary
 from data_agent.planning.link.columns import column_index
@@ -59,8 +57,8 @@ def _of_table(dataset: Dataset) -> _Words:
 def _nearest(word: str, known: Iterable[str], slips: int) -> str | None:
     # "returns" is another word than "return", not a slip.
     alike = [other for other in known if other[0] == word[0]]
-    near = process.extract(word, alike, scorer=OSA.distance, score_cutoff=slips, limit=8)
-    found = sorted((slip, sorted(other) != sorted(word), -len(other), other) for other, slip, _ in near)
+    near = within_slips(word, alike, slips, limit=8)
+    found = sorted((slip, sorted(other) != sorted(word), -len(other), other) for other, slip in near.items())
     return next(
         (other for *_, other in found if stem(other) != stem(word) or not dictionary.is_english(word)), None
     )
@@ -75,7 +73,7 @@ def _mend_english(word: str, known: Sequence[_Words], keywords: Iterable[str]) -
     for words in (*(each.english for each in known), own) if len(word) > 2 else ():
         meant = _nearest(word, words, 1 + (len(word) > 7))
         if meant and (len(word) > 3 or sorted(meant) == sorted(word)):
-            if len(word) > 5 and not _is_real(meant) and OSA.distance(word, meant) == 1:
+            if len(word) > 5 and not _is_real(meant) and within_slips(word, [meant], 1, limit=1):
                 return meant  # the slip is the table's
             # "Summer" is not a slip for "summed".
             is_real = any(
@@ -95,11 +93,10 @@ def _mend_chinese(texts: list[str], at: int, known: list[str]) -> None:
             typed = "".join(texts[start : start + size])
             if len(typed) != size or typed in known or (size < 3 and dictionary.is_word(typed)):
                 continue
-            for meant, _, _ in process.extract(
-                typed, known, scorer=Hamming.distance, score_cutoff=1, limit=50
-            ):
-                character = meant[at - start] if len(meant) == size else texts[at]
-                if character != texts[at] and dictionary.sounds(character) & dictionary.sounds(texts[at]):
+            for meant in within_slips(typed, [word for word in known if len(word) == size], 1, limit=50):
+                character = meant[at - start]
+                is_changed = character != texts[at] and sorted(meant) != sorted(typed)  # and not swapped
+                if is_changed and dictionary.sounds(character) & dictionary.sounds(texts[at]):
                     texts[at] = character
                     return
 
@@ -117,9 +114,5 @@ def mend(
             )
             texts[at] = small or _mend_english(texts[at], known, keywords)
         elif tokens[at].kind == "han" and dataset:
-            _mend_chinese(
-                texts,
-                at,
-                [word for words in known for word in words.chinese],
-            )
+            _mend_chinese(texts, at, [word for words in known for word in words.chinese])
     return [replace(token, text=text) for token, text in zip(tokens, texts, strict=True)]

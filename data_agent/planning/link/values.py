@@ -8,10 +8,10 @@ from functools import cache
 from itertools import takewhile
 
 from data_agent.glossary import base_forms, concepts, is_a, lineage, plural, senses, tokens
+from data_agent.language.date_names import english_months
 from data_agent.language.text import HAN
 from data_agent.meaning.happenings import is_denial
 from data_agent.planning.link import dictionary
-from data_agent.planning.link.dates import month_named
 from data_agent.planning.link.labels import FEW_LABELS, Label, LabelIndex, label_index, squeeze
 from data_agent.planning.link.lexicon import are_small, is_small, word_class
 from data_agent.planning.link.sentence import Sentence
@@ -224,7 +224,7 @@ class _Finder:
             else len(text) == self.sentence.cuts(start, end) == 1 or "的" in (text[0], text[-1])
         )
         is_a_name = (
-            start > 0 and text.isalpha() and text.istitle() and not month_named(text)
+            start > 0 and text.isalpha() and text.istitle() and text.lower() not in english_months()
         )  # "Delta" may be an airline
         is_operation = self.sentence.is_operation(start, end) and not is_a_name
         lone = len(words) == 1 and (not text.isalpha() or is_operation)

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from data_agent.planning.link.dates import in_year
+from data_agent.planning.link.periods import in_year
 from data_agent.planning.scope import Scope
 from data_agent.planning.tasks.calls import Fields
 from data_agent.planning.tasks.kinds import KindRule

@@ -9,10 +9,11 @@ import narwhals as nw
 
 from data_agent.core.errors import DataAgentError
 from data_agent.language import Message, detect_language, say
+from data_agent.language.date_names import QUARTER, month_number, quarter_number
 from data_agent.reading.explain import listing
 from data_agent.reading.layout.numbered_periods import are_counted
 from data_agent.reading.options import DateOrder
-from data_agent.reading.types.days import month_numbers, read_day
+from data_agent.reading.types.days import read_day
 from data_agent.reading.words import is_named, unique_names
 from data_agent.tables.backends.lazy import concat
 from data_agent.tables.dataset import ROW, Column, Dataset
@@ -21,7 +22,6 @@ from data_agent.tables.roles import make_dataset
 
 _YEAR = re.compile(r"(?:fy|y|x)? ?((?:1[89]|20)\d\d)(?:年度?|[-/]\d\d)?")
 _COMPACT = re.compile(r"((?:19|20)\d\d)\.?(0[1-9]|1[0-2])")
-_QUARTER = re.compile(r"q([1-4])|第?([1-4一二三四])季度")
 _GAP = re.compile(r"[\s_()（）]+")
 _LONGEST_NAME = 12  # in words
 
@@ -103,7 +103,7 @@ def _months_long(heading: PeriodHeading) -> int:
     label = heading.label.lower()
     # 2023-04 is a month, and 2023-24 a year.
     is_year = _YEAR.fullmatch(label) and (heading.month == 1 and not re.search("(?<!2000)[-/]01$", label))
-    return 12 if is_year else 3 if _QUARTER.search(label) else 1
+    return 12 if is_year else 3 if QUARTER.search(label) else 1
 
 
 def _are_answers(dataset: Dataset, names: list[str]) -> bool:
@@ -134,17 +134,9 @@ def _period(text: str, order: DateOrder, spans_years: bool) -> tuple[int | None,
         return day.year, day.month, day.day
     if year:
         return int(year[1]), 1, 1
-    if quarter := _QUARTER.fullmatch(text):
-        number = quarter[1] or quarter[2]
-        return None, 3 * (month_numbers().get(number) or int(number)) - 2, 1
-    month = re.sub("月份?$", "", text)
-    if month != text and re.fullmatch("0?[1-9]|1[0-2]", month):
-        return None, int(month), 1
-    return (
-        (None, month_numbers()[month], 1)
-        if month in month_numbers() and (month != text or text.isascii())
-        else None
-    )
+    quarter = quarter_number(text)
+    month = 3 * quarter - 2 if quarter else month_number(text)
+    return (None, month, 1) if month else None
 
 
 def _year_column(dataset: Dataset) -> Column | None:

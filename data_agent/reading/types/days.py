@@ -3,15 +3,17 @@
 import re
 import unicodedata
 from datetime import date
-from functools import cache, lru_cache
+from functools import lru_cache
+from itertools import filterfalse
 
-from data_agent.language import vocabulary
+from data_agent.language.date_names import month_number, small_number, weekdays
 from data_agent.reading.options import DateOrder
 
 _CENTURY_BREAK = 50  # 49 is 2049 and 50 is 1950
-_WEEKDAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun", *"一二三四五六日")
+_WEEKDAYS = {name[:3]: number - 1 for name, number in weekdays().items()}
 _WEEKDAY = re.compile(
-    rf"^({'|'.join(_WEEKDAYS[:7])})[a-z]*\.?(?:,? +|$)|\(?(?:星期|周)([一二三四五六日天])\)?$"
+    rf"^({'|'.join(filter(str.isascii, _WEEKDAYS))})[a-z]*\.?(?:,? +|$)"
+    rf"|\(?({'|'.join(filterfalse(str.isascii, _WEEKDAYS))})\)?$"
 )
 _SPACED_MARK = re.compile(r"(?<=\d) (/) (?=\d)")  # 2024 / 03
 _YEAR = r"(?P<year>[12]\d{3})"
@@ -48,21 +50,12 @@ AROUND_MONTH = re.compile(
 )  # either end of 22-Jan-01 may be the year
 
 
-@cache
-def month_numbers() -> dict[str, int]:
-    words = vocabulary("reading")
-    numbers = {numeral: number for number, numeral in enumerate(words["chinese_numerals"], 1)}
-    for number, names in enumerate(words["months"], 1):
-        numbers |= dict.fromkeys([*names, names[0][:3]], number)
-    return numbers
-
-
 @lru_cache(maxsize=1 << 14)
 def without_weekday(text: str) -> tuple[str, int | None]:
     """The rest of the text in plain form, and the weekday that it names, with 0 for Monday."""
     text = " ".join(unicodedata.normalize("NFKC", text).lower().split())
     named = _WEEKDAY.search(text)
-    weekday = _WEEKDAYS.index(named[1] or named[2].replace("天", "日")) % 7 if named else None
+    weekday = _WEEKDAYS[named[1] or named[2]] if named else None
     return _SPACED_MARK.sub(r"\1", _WEEKDAY.sub("", text).strip()), weekday
 
 
@@ -80,7 +73,7 @@ def read_day(text: str, order: DateOrder | None) -> date | None:
         if figures := IN_FIGURES.fullmatch(text):
             return _day(dict(zip(_FIELDS[order or "dmy"], figures.group(1, 3, 4), strict=True)))
         return next((_day(found.groupdict()) for form in _FORMS if (found := form.fullmatch(text))), None)
-    except (ValueError, KeyError):  # the 30th of February, a word that is no month
+    except ValueError:  # the 30th of February, a word that is no month
         return None
 
 
@@ -97,7 +90,7 @@ _FIELDS = {"dmy": ("day", "month", "year"), "mdy": ("month", "day", "year"), "ym
 def _day(parts: dict[str, str]) -> date:
     def number(field: str) -> int:
         text = parts.get(field) or "1"
-        return int(text) if text.isdecimal() else month_numbers()[text]
+        return month_number(text) or small_number(text)
 
     year = number("year")
     if len(parts["year"]) <= 2:

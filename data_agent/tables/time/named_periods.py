@@ -7,7 +7,7 @@ from itertools import pairwise
 import narwhals as nw
 import pandas as pd
 
-from data_agent.language import vocabulary
+from data_agent.language.date_names import month_number, quarter_number
 from data_agent.tables.dataset import Column
 
 _MOST_NAMES = 60
@@ -54,18 +54,11 @@ def _numbers(labels: Sequence[object]) -> list[int] | None:
     """Each label's number, if all have one: 3 for Mar, Q3, 3月 or Week 3, and 2023 for 2023/24."""
     if len(labels) > _MOST_NAMES:
         return None
-    words = vocabulary("reading")
-    months = {
-        name: number
-        for number, (names, numeral) in enumerate(
-            zip(words["months"], words["chinese_numerals"], strict=True), 1
-        )
-        for name in (*names, names[0][:3], f"{numeral}月", f"{numeral}季度", f"第{numeral}季度")
-    }
     numbers = []
     for label in (str(label).strip().lower() for label in labels):
         digits = re.fullmatch(r"\D*(\d{1,8})(?:(?<=\d{4})[-/]\d+)?\D*", label)
-        if not digits and label not in months:
+        number = int(digits[1]) if digits else month_number(label) or quarter_number(label)
+        if number is None:
             return None
-        numbers.append(int(digits[1]) if digits else months[label])
+        numbers.append(number)
     return numbers if len(set(numbers)) == len(numbers) else None

@@ -13,6 +13,7 @@ from data_agent.analysis.wording.units import in_unit, stated_unit
 from data_agent.core.results import Outcome, StepResult, Table
 from data_agent.glossary.words import normalised, whole_words
 from data_agent.language import Language, say, vocabulary
+from data_agent.language.date_names import english_months, full_month_name
 from data_agent.language.formats import format_cell, format_number
 from data_agent.meaning.card import Direction
 from data_agent.meaning.describe import card_of
@@ -28,10 +29,6 @@ _CHANGE = re.compile(
     r"(?i)change|growth|delta|(?<![a-z])(?:gain|jump|rise|increase|uplift)(?![a-z])|变化|增[长量幅速]|涨幅"
 )
 _PLAIN_WORDS = {"total", "average", "mean", "number", "count", "rate", "share", "change", "growth", "with"}
-_MONTHS = (
-    "January", "February", "March", "April", "May", "June", "July", "August", "September", "October",
-    "November", "December",
-)  # fmt: skip
 
 
 @dataclass(frozen=True, eq=False)
@@ -149,8 +146,8 @@ class Sheet:
             yield from vocabulary("replies")["spelt_out"].get(str(value).lower(), [])
         if isinstance(value, float) and 0 <= value <= 1:
             yield from (f"{value * 100:g}%", f"{value:g}")
-        if value in (month[:3] for month in _MONTHS):
-            yield next(month for month in _MONTHS if month.startswith(value))
+        if month := english_months().get(str(value).lower()):
+            yield full_month_name(month)
         if style in _TIME_STYLES and re.match(r"\d{4}-\d\d-\d\d", str(value)):
             yield from _dates(datetime.fromisoformat(value), style)
         elif re.fullmatch(r"[12]\d{3}-(0[1-9]|1[0-2])", str(value)):
@@ -228,7 +225,7 @@ class Cell:
 
 
 def _dates(time: datetime, style: str | None) -> Sequence[str]:
-    month, year, day = _MONTHS[time.month - 1], time.year, time.day
+    month, year, day = full_month_name(time.month), time.year, time.day
     if style == "year":
         return []
     if style == "quarter":
