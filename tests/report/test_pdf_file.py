@@ -2,6 +2,7 @@ import re
 import string
 from io import BytesIO
 
+import pytest
 import uharfbuzz as hb
 from pypdf import PdfReader
 
@@ -20,17 +21,15 @@ def read(content):
     return PdfReader(BytesIO(content), strict=True)
 
 
-def test_the_table_of_objects_points_at_each_one():
-    content = pdf_of(Heading("华东"), Paragraph("x"))
-    table = content[int(content.split()[-2]) :]
-    starts = [int(start) for start in re.findall(rb"(\d{10}) 00000 n \n", table)]
-    assert len(starts) == read(content).trailer["/Size"] - 1
-    assert all(content.startswith(b"%d 0 obj" % number, start) for number, start in enumerate(starts, 1))
-
-
-def test_a_title_may_hold_the_formats_own_punctuation():
-    title = r"(a)) \ >> /Root 华东"
-    assert read(pdf_of(Paragraph("x"), title=title)).metadata.title == title
+@pytest.mark.parametrize(
+    "text", [r"(a)) \ >> /Root 华东", r"a) /Author (b", "ends in \\", r"\101 \n <41> 1 0 R % c", "þÿ café 𠮷"]
+)
+def test_titles_and_bookmarks_may_hold_the_formats_own_punctuation(text):
+    pdf = read(pdf_of(Heading(text), Paragraph("x"), title=text))
+    assert pdf.metadata.title == text
+    assert set(pdf.metadata) == {"/Title", "/Creator", "/CreationDate"}
+    first, [heading], second = pdf.outline
+    assert [first.title, heading.title, second.title] == ["First", text, "Second"]
 
 
 def test_hundreds_of_characters_in_several_scripts_can_be_copied():
@@ -54,4 +53,4 @@ def test_each_code_draws_its_own_glyph_at_the_width_that_was_laid_out():
 def test_shapes_with_nothing_to_draw_leave_no_operator():
     ink = "#000000"
     empty = [Line([(1, 1)], ink), Polygon([], ink), Dots([], 1, ink), Text(0, 0, "", 9, ink)]
-    assert Painter().page(empty) == Painter().page([])
+    assert Painter().page(empty).data == Painter().page([]).data

@@ -1,16 +1,17 @@
-"""Shapes as PDF's drawing operators. Text stays text and charts stay vectors."""
+"""Shapes on a PDF's page. Text stays text and charts stay vectors."""
 
-from collections.abc import Iterator
 from functools import lru_cache
+
+from pydyf import PDF, Dictionary, Stream
 
 from data_agent.charts.drawing.fonts import runs, width_of
 from data_agent.charts.drawing.shapes import DASH, XY, Dots, Line, Polygon, Rect, Shape, Text
 from data_agent.charts.theme import channels
 from data_agent.report.pdf.embedded_font import EmbeddedFont
-from data_agent.report.pdf.file import PdfFile
 from data_agent.report.pdf.page_parts import PAGE_HEIGHT
 
-_ROUND_JOINS, _ROUND_ENDS, _SQUARE_ENDS = "1 j", "1 J", "2 J"
+_ROUND, _SQUARE = 1, 2  # a line's joins and ends
+_FILLED, _FILLED_AND_OUTLINED = 0, 2  # text
 
 
 class Painter:
@@ -20,51 +21,72 @@ class Painter:
         self._fonts: dict[str, EmbeddedFont] = {}
         self._opacities: dict[float, str] = {}
 
-    def page(self, shapes: list[Shape]) -> bytes:
-        painted = (f"q {self._operators(shape)} Q" for shape in shapes if _is_visible(shape))
-        return "\n".join([_ROUND_JOINS, _SQUARE_ENDS, *painted]).encode("ascii")
+    def page(self, shapes: list[Shape]) -> Stream:
+        page = Stream(compress=True)
+        page.set_line_join(_ROUND)
+        page.set_line_cap(_SQUARE)
+        for shape in filter(_is_visible, shapes):
+            page.push_state()
+            page.set_color_rgb(*_color(shape.color), stroke=isinstance(shape, Line | Dots))
+            self._paint(page, shape)
+            page.pop_state()
+        return page
 
-    def add_resources(self, file: PdfFile, reserved: str) -> None:
-        fonts = " ".join(f"{name} {font.add_to(file)}" for name, font in self._fonts.items())
-        states = " ".join(f"{name} <</ca {one:.3f} /CA {one:.3f}>>" for one, name in self._opacities.items())
-        file.add(f"/Font <<{fonts}>> /ExtGState <<{states}>>", reserved)
+    def resources(self, pdf: PDF) -> dict[str, Dictionary]:
+        fonts = {name: font.add_to(pdf) for name, font in self._fonts.items()}
+        states = {name: Dictionary({"ca": one, "CA": one}) for one, name in self._opacities.items()}
+        return {"Font": Dictionary(fonts), "ExtGState": Dictionary(states)}
 
-    def _operators(self, shape: Shape) -> str:
-        color = _color(shape.color)
+    def _paint(self, page: Stream, shape: Shape) -> None:
         match shape:
             case Text():
-                return f"{color} rg {' '.join(self._text(shape))}"
+                self._write(page, shape)
             case Rect(x, y, width, height):
-                return f"{color} rg {_point(x, y)} {width:.2f} {-height:.2f} re f"
+                page.rectangle(*_point(x, y), width, -height)
+                page.fill()
             case Line(points, _, width, dashed):
-                dashes = f"[{DASH[0]} {DASH[1]}] 0 d " if dashed else ""
-                return f"{color} RG {width:.2f} w {dashes}{_path(points)} S"
+                page.set_line_width(width)
+                if dashed:
+                    page.set_dash(DASH, 0)
+                _trace(page, points)
+                page.stroke()
             case Polygon(points, _, opacity):
-                return f"{color} rg {self._opacity(opacity)} {_path(points)} h f"
+                page.set_state(self._opacity(opacity))
+                _trace(page, points)
+                page.fill()
             case Dots(points, radius, _, opacity):
+                page.set_state(self._opacity(opacity))
+                page.set_line_width(2 * radius)
+                page.set_line_cap(_ROUND)
                 # Each is a stub of a line with round ends, which takes a fifth of the space of a circle.
                 # Some viewers skip a line of no length.
-                stubs = "\n".join(f"{_point(x - 0.01, y)} m {_point(x + 0.01, y)} l S" for x, y in points)
-                return f"{color} RG {self._opacity(opacity)} {2 * radius:.2f} w {_ROUND_ENDS} {stubs}"
+                for x, y in points:
+                    _trace(page, [(x - 0.01, y), (x + 0.01, y)])
+                    page.stroke()
 
-    def _text(self, shape: Text) -> Iterator[str]:
+    def _write(self, page: Stream, shape: Text) -> None:
         x = shape.x
         for face, text in runs(shape.text):
             # Chinese is made bold by an outline, which spares the report a second large face.
             is_outlined = shape.bold and face == "chinese"
             bold = shape.bold and not is_outlined
-            if (name := f"/{face}{'-bold' * bold}") not in self._fonts:
+            if (name := f"{face}{'-bold' * bold}") not in self._fonts:
                 self._fonts[name] = EmbeddedFont(face, bold)
-            encoded = self._fonts[name].encode(text)
-            shown = f"BT {name} {shape.size:.2f} Tf {_point(x, shape.y)} Td {encoded} Tj ET"
-            yield (
-                f"q {_color(shape.color)} RG {shape.size / 34:.2f} w 2 Tr {shown} Q" if is_outlined else shown
-            )
+            if is_outlined:
+                page.set_color_rgb(*_color(shape.color), stroke=True)
+                page.set_line_width(shape.size / 34)
+                page.set_text_rendering(_FILLED_AND_OUTLINED)
+            page.begin_text()
+            page.set_font_size(name, shape.size)
+            page.move_text_to(*_point(x, shape.y))
+            page.show_text(self._fonts[name].encode(text))
+            page.end_text()
+            if is_outlined:
+                page.set_text_rendering(_FILLED)
             x += width_of(text, shape.size, shape.bold)
 
     def _opacity(self, opacity: float) -> str:
-        name = self._opacities.setdefault(opacity, f"/opacity{len(self._opacities)}")
-        return f"{name} gs"
+        return self._opacities.setdefault(opacity, f"opacity{len(self._opacities)}")
 
 
 def _is_visible(shape: Shape) -> bool:
@@ -74,14 +96,16 @@ def _is_visible(shape: Shape) -> bool:
 
 
 @lru_cache(256)
-def _color(color: str) -> str:
-    return " ".join(f"{channel / 255:.4f}" for channel in channels(color))
+def _color(color: str) -> tuple[float, ...]:
+    return tuple(round(channel / 255, 4) for channel in channels(color))
 
 
-def _point(x: float, y: float) -> str:
-    """PDF measures up from the foot of the page."""
-    return f"{x:.2f} {PAGE_HEIGHT - y:.2f}"
+def _point(x: float, y: float) -> XY:
+    """PDF measures up from the foot of the page. More digits would only enlarge the file."""
+    return round(x * 100) / 100, round((PAGE_HEIGHT - y) * 100) / 100
 
 
-def _path(points: list[XY]) -> str:
-    return "\n".join(f"{_point(x, y)} {'l' if at else 'm'}" for at, (x, y) in enumerate(points))
+def _trace(page: Stream, points: list[XY]) -> None:
+    page.move_to(*_point(*points[0]))
+    for point in points[1:]:
+        page.line_to(*_point(*point))
