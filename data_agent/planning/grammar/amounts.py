@@ -7,6 +7,7 @@ from typing import Literal
 
 from data_agent.language import Language, say
 from data_agent.meaning.card import Metric
+from data_agent.planning.grammar.arithmetic import needs_brackets
 from data_agent.planning.grammar.selection import Amount, Where
 from data_agent.planning.grammar.table import TableFacts
 from data_agent.tables.formulas.expression import with_names_replaced
@@ -145,7 +146,7 @@ class Amounts:
         terms = [_as_term(side) for side in (left, right)]
         titles = [self.title(side) if isinstance(side, Amount) else f"{side:,.15g}" for side in (left, right)]
         formula = Formula(
-            name=name or f" {sign} ".join(titles),
+            name=name or _spelt(titles, left, sign, right),
             expression=f" {sign} ".join(terms),
             style="share" if share else "number",
         )
@@ -157,6 +158,7 @@ class Amounts:
             derive,
             date=sides[0].date,
             is_money=sides[0].is_money and not share,
+            sign="" if name else sign,
         )
 
     def per_row(self, left: Amount | float, sign: Sign, right: Amount | float) -> Amount | None:
@@ -171,8 +173,9 @@ class Amounts:
         ]
         sums = [side.function == "sum" for side in sides]
         adds_up = any(sums) if sign == "*" else sign != "/" and all(sums)
-        name = f" {sign} ".join(f"({name})" if " + " in name or " - " in name else name for name in names)
-        return self.derived(name, f" {sign} ".join(terms), "sum" if adds_up else "mean", *sides)
+        name = _spelt(names, left, sign, right)
+        made = self.derived(name, f" {sign} ".join(terms), "sum" if adds_up else "mean", *sides)
+        return replace(made, sign=sign)
 
     def derived(self, name: str, expression: str, function: Function, *inputs: Amount) -> Amount:
         derive = (
@@ -219,6 +222,13 @@ class Amounts:
         return replace(
             amount, measures=(amount.measures[0].model_copy(update={"column": name}),), derive=derive
         )
+
+
+def _spelt(names: Sequence[str], left: Amount | float, sign: Sign, right: Amount | float) -> str:
+    return f" {sign} ".join(
+        f"({name})" if isinstance(side, Amount) and needs_brackets(side.sign, sign, is_right) else name
+        for name, side, is_right in zip(names, (left, right), (False, True), strict=True)
+    )
 
 
 def _as_term(side: Amount | float) -> str:

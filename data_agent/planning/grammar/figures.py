@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from data_agent.planning.grammar.amounts import quoted
+from data_agent.planning.grammar.amounts import Sign, quoted
+from data_agent.planning.grammar.arithmetic import full_rate, is_part, needs_brackets
 from data_agent.planning.grammar.chart import Edge, Evidence, Made, ParseChart, Phrases, Rules, noted
 from data_agent.planning.grammar.conditions import date_of
 from data_agent.planning.grammar.selection import UNDATED, Amount, Where
@@ -96,30 +97,38 @@ def _arithmetic(chart: ParseChart, m: Phrases) -> Iterator[Made]:
         return
     if m["o"].value == "over" and not {"share", "sides"} & set(chart.context.signs):
         return
-    if sign in "*/" and any(m[side].tag == "formula" and _is_a_sum(m[side].value) for side in "ax"):
+    written = sign
+    if any(m[at].tag == "formula" and needs_brackets(m[at].value.sign, sign, at == "x") for at in "ax"):
         return
-    if sign in "+-" and isinstance(right, int | float) and m["x"].head.tag == "percent":
-        is_a_rate = isinstance(left, Amount) and (left.is_share or chart.table.is_rate(left.column))
-        sign, right = (sign, right) if is_a_rate else ("*", 1 + right if sign == "+" else 1 - right)
+    sign, right = _applied(chart, m, left, sign, right)
     # A total over an average grows with the number of rows.
     is_mixed = {side.function for side in (left, right) if isinstance(side, Amount) and side.is_bare} == {
         "sum",
         "mean",
     }
     if by_row := chart.amounts.per_row(left, sign, right):
+        by_row = replace(by_row, sign=written)
         yield Made("column", by_row, noted(f"by row:{sign}", prior=1 - (sign == "/")), "formula")
     if by_row is None or (sign == "/" and not is_mixed):
-        yield Made(
-            "figure",
-            chart.amounts.combined(left, sign, right),
-            noted(f"of totals:{sign}", prior=1),
-            "formula",
-        )
+        of_totals = replace(chart.amounts.combined(left, sign, right), sign=written)
+        yield Made("figure", of_totals, noted(f"of totals:{sign}", prior=1), "formula")
 
 
-def _is_a_sum(amount: Amount) -> bool:
-    name = amount.column or amount.label
-    return any(sign in name.rpartition(")")[2] for sign in (" + ", " - "))
+def _applied(
+    chart: ParseChart, m: Phrases, left: Amount | float, sign: Sign, right: Amount | float
+) -> tuple[Sign, Amount | float]:
+    """A percentage that is added or taken off is a part of the left side, unless that is a rate too."""
+    dataset = chart.table.dataset
+    if sign in "*/" or not isinstance(left, Amount):
+        return sign, right
+    full = 1 if left.is_share else full_rate(dataset, left.column)
+    if not isinstance(right, Amount):
+        if m["x"].head.tag != "percent":
+            return sign, right
+        return (sign, right * full) if full else ("*", 1 + right if sign == "+" else 1 - right)
+    is_of_left = not full and left.is_bare and is_part(dataset, m["o"].head, right.column)
+    factor = chart.amounts.per_row(1, sign, right) if is_of_left else None
+    return ("*", factor) if factor else (sign, right)
 
 
 _OPERANDS = "column|figure|table|number"

@@ -39,6 +39,7 @@ class Amount:
     date: str | None = None
     is_money: bool = False
     is_bare: bool = False  # no word said how to aggregate it
+    sign: str = ""  # of the arithmetic that its name spells out
 
     @property
     def label(self) -> str:

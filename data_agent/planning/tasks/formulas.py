@@ -2,24 +2,15 @@
 
 from dataclasses import replace
 
+from data_agent.planning.grammar.arithmetic import full_rate, is_part
 from data_agent.planning.link import Span
 from data_agent.planning.tasks.calls import quoted
 from data_agent.planning.tasks.words import Words, is_one_of, is_soft, variant
-from data_agent.tables.dataset import Dataset
 from data_agent.tables.formulas.expression import with_names_replaced
-from data_agent.tables.profile import profile
 
 _SYMBOLS = ("+", "-", "*", "/", "%", "**")
 _RELATIONS = {"equals": "==", "below": "<", "before": "<=", "after": ">="}
 _PARTING = ("and", "comma", "by", "to", "in.from", "has")
-
-
-def is_fraction(dataset: Dataset, name: str) -> bool:
-    """A discount or rate held as 0.15."""
-    if dataset.column(name).meaning not in ("discount", "rate"):
-        return False
-    facts = profile(dataset)[name]
-    return facts.max is not None and 0 <= facts.min <= facts.max <= 1
 
 
 def _symbol(span: Span) -> str | None:
@@ -39,15 +30,22 @@ def _operand(span: Span, words: Words) -> str | None:
     return f"({span.value!r})" if span.value < 0 else repr(span.value)
 
 
-def _is_part(span: Span, words: Words) -> bool:
-    """In "80 less 15%", the 15% is of the 80."""
-    return span.is_a("number.percent") or (span.kind == "column" and is_fraction(words.dataset, span.column))
+def _column(span: Span) -> str | None:
+    return span.column if span.kind == "column" else None
 
 
-def _is_taken_off(spans: list[Span], words: Words) -> bool:
-    """Whether the last is a part of what comes before. "Price - discount", in symbols, is as written."""
-    in_words = spans[-1].kind == "number" or spans[-2].text.isalpha()
-    return in_words and _is_part(spans[-1], words) and not _is_part(spans[0], words)
+def _with_part(parts: list[str], spans: list[Span], words: Words) -> list[str] | None:
+    """In "80 less 15%", the 15% is of the 80. `parts` end with the sign, and `spans` with what follows it."""
+    (*before, sign), first, last = parts, spans[0], spans[-1]
+    is_percent = last.is_a("number.percent")
+    if first.is_a("number.percent") or not (is_percent or is_part(words.dataset, spans[-2], _column(last))):
+        return None
+    # A rate times a price is no rate.
+    is_a_sum = not any(symbol in before for symbol in "*/")
+    if is_a_sum and (full := full_rate(words.dataset, _column(first))):
+        return [*parts, f"{last.value * full:.15g}"] if is_percent else None
+    whole = " ".join(before)
+    return [f"({whole})" if _is_compound(whole, "-+") else whole, "*", f"(1 {sign} {_operand(last, words)})"]
 
 
 def _is_compound(term: str, symbols: str = "-+*/%") -> bool:
@@ -117,9 +115,8 @@ def _in_a_row(spans: list[Span], words: Words) -> str | None:
             alone = at + 1 == len(spans) or _symbol(spans[at + 1]) in ("+", "-")
             if not expects_operand:  # "10 -3"
                 parts += ["-", str(_operand(replace(span, value=-span.value), words))]
-            elif sign in ("+", "-") and alone and _is_taken_off(spans[: at + 1], words):
-                whole = " ".join(parts[:-1])
-                parts = [f"({whole})" if _is_compound(whole, "-+") else whole, "*", f"(1 {sign} {operand})"]
+            elif sign in ("+", "-") and alone and (changed := _with_part(parts, spans[: at + 1], words)):
+                parts = changed
             else:
                 parts.append(f"{pending}({operand})" if pending else operand)
             expects_operand, pending = False, ""

@@ -5,10 +5,10 @@ from itertools import combinations
 import numpy as np
 
 from data_agent.language import say
+from data_agent.planning.grammar.arithmetic import is_fraction
 from data_agent.planning.tasks.calls import Call, as_json, call, quoted
 from data_agent.planning.tasks.clauses import Clause
 from data_agent.planning.tasks.draft import PlanDraft
-from data_agent.planning.tasks.formulas import is_fraction
 from data_agent.planning.tasks.words import Words, variant
 from data_agent.tables.column_roles import is_money
 from data_agent.tables.dataset import Dataset
