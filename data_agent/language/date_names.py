@@ -1,4 +1,4 @@
-"""The names of months, quarters and weekdays, as files and requests write them. Each is numbered from 1."""
+"""Years, quarters, months and weekdays, as files and requests write them. Each part is numbered from 1."""
 
 import re
 from functools import cache
@@ -7,6 +7,7 @@ from typing import Any
 from data_agent.language.catalogue import vocabulary
 
 QUARTER = re.compile(r"q([1-4])|第?([1-4一二三四])季度")
+_CENTURY_BREAK = 50  # 49 is 2049 and 50 is 1950
 
 
 def _numbered(entry: str) -> list[tuple[int, dict[str, Any]]]:
@@ -69,3 +70,13 @@ def weekdays() -> dict[str, int]:
         for number, day in _numbered("weekdays")
         for name in (day["en"], *(week + own for week in ("周", "星期") for own in day["zh"]))
     }
+
+
+def full_year(digits: str) -> int:
+    year = int(digits)
+    return year if len(digits) > 2 else year + (2000 if year < _CENTURY_BREAK else 1900)
+
+
+def may_be_a_year(number: float) -> bool:
+    """Of a number in a sentence or a formula, where nothing else says what it is."""
+    return 1900 <= number <= 2100 and number % 1 == 0

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 HAN = re.compile(r"[\u3400-\u9fff]")
 _MOST_CHOICES = 40
@@ -54,3 +54,8 @@ def without_break_tags(text: str) -> str:
 def printable(text: str) -> str:
     """Anyone's text as one line that every file format accepts."""
     return unicodedata.normalize("NFC", _LINE_BREAKS.sub(" ", _UNPRINTABLE.sub("", without_break_tags(text))))
+
+
+def with_parts(pattern: str, parts: Mapping[str, str]) -> str:
+    """A vocabulary's regular expression, with each <name> in it replaced by that part."""
+    return re.sub(r"(?<!\?P)<(\w+)>", lambda part: with_parts(parts[part[1]], parts), pattern)

@@ -3,6 +3,7 @@
 from data_agent.glossary import is_a
 from data_agent.meaning.card import Metric
 from data_agent.meaning.context import CardContext
+from data_agent.tables.formulas.expression import renamed
 from data_agent.tables.query.conditions import tested_columns
 from data_agent.tables.query.spec import Condition, Formula
 
@@ -26,9 +27,8 @@ def per_case(context: CardContext, metric: Metric) -> Metric:
         measure.model_copy(update={"where": [*measure.where, latest], "name": f"{measure.label} (latest)"})
         for measure in metric.measures
     ]
-    formula = metric.formula
-    for old, new in zip(metric.measures, measures, strict=True):
-        formula = formula and formula.replace(f"`{old.label}`", f"`{new.label}`")
+    labels = {old.label: new.label for old, new in zip(metric.measures, measures, strict=True)}
+    formula = metric.formula and renamed(metric.formula, labels)
     end = Formula(
         name=_LATEST, expression=f"{'is_first' if _is_newest_first(context, key) else 'is_last'}(`{key}`)"
     )

@@ -131,8 +131,7 @@ def _on_source(
     if context.previous and all(span.is_a("value", "number", "stop", "comma") for span in clause.spans):
         language = context.previous.language  # a bare label is in none
     clause = replace(clause, language=language) if language != clause.language else clause
-    last = next((call for call in reversed(source.earlier) if call.tool != "export_report"), None)
-    if chosen := chosen_reading(clause, last, context.unanswered):
+    if chosen := chosen_reading(clause, draft.last, context.unanswered):
         draft.add(question_call(chosen))
         return draft.plan(request, language, [source.says]).model_copy(update={"terms": dict(chosen.terms)})
     definition = read_definition(text, draft.dataset, context.terms, language)

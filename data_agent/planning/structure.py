@@ -12,6 +12,9 @@ from data_agent.core.results import StepResult
 from data_agent.core.spec import Spec
 from data_agent.tools.registry import get_tool
 
+TABLE_TOOLS = ("load_dataset", "join_tables", "clean_data")  # these make a table of what is loaded
+EXPORT_TOOLS = ("export_report", "export_data")
+
 
 def is_finished(result: StepResult) -> bool:
     return result.status in ("completed", "failed", "skipped")

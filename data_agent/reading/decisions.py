@@ -9,6 +9,7 @@ from data_agent.reading.options import DateOrder, DecimalMark
 from data_agent.tables.dataset import ColumnType, Dataset
 
 Serial = Literal["s", "ms", "us", "ns", "spreadsheet", "digits"]
+SHOWN_ROWS = 20  # of those set aside, whose text is kept
 RowKind = Literal["title", "metadata", "blank", "header", "note", "total", "part", "heading", "table"]
 
 

@@ -10,7 +10,7 @@ from data_agent.meaning.card import Metric
 from data_agent.planning.grammar.arithmetic import needs_brackets
 from data_agent.planning.grammar.selection import Amount, Where
 from data_agent.planning.grammar.table import TableFacts
-from data_agent.tables.formulas.expression import with_names_replaced
+from data_agent.tables.formulas.expression import renamed
 from data_agent.tables.query.spec import Filter, Formula, Function, Measure
 from data_agent.tables.roles import default_function
 from data_agent.tables.wording.describe import describe_filters, describe_measure
@@ -252,6 +252,5 @@ def _relabelled(amount: Amount, labels: dict[str, str]) -> Amount:
     )
     formula = amount.formula
     if formula:
-        expression = with_names_replaced(formula.expression, lambda label: quoted(labels.get(label, label)))
-        formula = formula.model_copy(update={"expression": expression})
+        formula = formula.model_copy(update={"expression": renamed(formula.expression, labels)})
     return replace(amount, measures=measures, formula=formula)

@@ -6,6 +6,7 @@ from functools import cache
 
 from data_agent.language import Message, vocabulary
 from data_agent.language.date_names import month_pattern
+from data_agent.language.text import with_parts
 from data_agent.planning.link.lexicon import phrases
 from data_agent.planning.link.spans import Span
 
@@ -41,6 +42,6 @@ def patterns(name: str) -> tuple[re.Pattern[str], ...]:
     }
     listed = words["patterns"][name]
     return tuple(
-        re.compile(re.sub(r"(?<!\?P)<(\w+)>", lambda part: parts[part[1]], pattern))
+        re.compile(with_parts(pattern, parts))
         for pattern in ([listed] if isinstance(listed, str) else listed)
     )

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from data_agent.language import Message
-from data_agent.language.date_names import month_number, small_number
+from data_agent.language.date_names import may_be_a_year, month_number, small_number
 from data_agent.planning.link.calendar_words import SCORE, Claim, patterns, refusal
 from data_agent.planning.link.spans import Option, Span
 from data_agent.tables.dataset import Dataset
@@ -93,7 +93,7 @@ def _is_a_remark(phrase: _Phrase, text: str, phrases: Sequence[_Phrase], others:
         return False
     outside = (other.span for other in others if other.end <= phrase.start or other.start >= phrase.end)
     return len(phrases) > 1 or any(
-        span.is_a(*_TIMED) or (span.kind == "number" and 1900 <= span.value <= 2100) for span in outside
+        span.is_a(*_TIMED) or (span.kind == "number" and may_be_a_year(span.value)) for span in outside
     )
 
 

@@ -26,6 +26,7 @@ from data_agent.planning.model.schemas import (
     read_objects,
 )
 from data_agent.planning.structure import (
+    TABLE_TOOLS,
     check_plan,
     describe_problems,
     is_finished,
@@ -36,14 +37,14 @@ from data_agent.planning.structure import (
 from data_agent.tables.dataset import Dataset
 from data_agent.tools.registry import get_tool
 
-_LOAD, _CLEAN, _JOIN = "load_dataset", "clean_data", "join_tables"
+_LOAD, _CLEAN = "load_dataset", "clean_data"
 _NO_TABLE = (_LOAD, "calculator", "clock")
 
 
 def preparation(earlier: Plan | None) -> list[Step]:
     """The steps of a draft or of the last answer that make the table which a model's calls work on."""
     plan = earlier or Plan()
-    preparing = [step.id for step in plan.steps if step.tool in (_LOAD, _CLEAN, _JOIN)]
+    preparing = [step.id for step in plan.steps if step.tool in TABLE_TOOLS]
     return upstream(plan, preparing[-1:])
 
 
@@ -159,7 +160,7 @@ class Recorder:
         """The step that made the table now being worked on."""
         made = {result.id for result in self.results if result.outcome and result.outcome.dataset}
         for step in reversed(self._usable()):
-            if step.tool in (_LOAD, _CLEAN, _JOIN) or (step.id in made and get_tool(step.tool).outward):
+            if step.tool in TABLE_TOOLS or (step.id in made and get_tool(step.tool).outward):
                 return step.id
         steps = preparation(self.dialogue.draft or self.previous) or [Step(id="load", tool=_LOAD)]
         return self._copy(steps)[-1]

@@ -8,6 +8,7 @@ from typing import Any
 
 from data_agent.core.errors import DataAgentError
 from data_agent.core.plan import Plan
+from data_agent.language.date_names import may_be_a_year
 from data_agent.planning.model.arguments import entries
 from data_agent.planning.model.dialogue import Dialogue
 from data_agent.planning.model.grounding.numbers import multiples_in, numbers_in
@@ -63,7 +64,7 @@ def check_formulas(written: dict[str, Any], said: str, dialogue: Dialogue) -> No
         # Small numbers may weigh a column. Alone or with one another, they could spell any figure.
         alone = _SUMS.findall(bare) if re.search(r"[^\W\d]", bare) else [bare]
         for number in _numbers(bare) - allowed:
-            is_small = number.is_integer() and (number <= 100 or 1900 <= number <= 2100)
+            is_small = may_be_a_year(number) or (number.is_integer() and number <= 100)
             if not is_small or number in _numbers(" ".join(alone)):
                 raise DataAgentError("model.own_number", number=f"{number:.15g}")
 

@@ -6,6 +6,7 @@ from data_agent.core.errors import DataAgentError
 from data_agent.language.text import list_choices
 from data_agent.meaning.card import Card, Metric
 from data_agent.meaning.corrections import find_metric
+from data_agent.tables.formulas.expression import renamed
 from data_agent.tables.query.spec import Formula
 
 
@@ -32,7 +33,7 @@ def _spelt_out(asked: dict[str, Any], card: Card) -> dict[str, list[Any]]:
     measures = []
     for measure in metric.measures:
         label = name if formula is None else f"{measure.label} ({name})" if where else measure.label
-        formula = formula and _renamed(formula, measure.label, label)
+        formula = formula and renamed(formula, {measure.label: label})
         dumped = measure.model_dump(mode="json", exclude_defaults=True)
         filters = {"where": [*dumped.get("where", []), *where]} if where else {}
         measures.append(dumped | filters | ({"name": label} if label != measure.label else {}))
@@ -43,10 +44,6 @@ def _spelt_out(asked: dict[str, Any], card: Card) -> dict[str, list[Any]]:
         "measures": measures,
         "formulas": [one.model_dump() for one in formulas],
     }
-
-
-def _renamed(formula: str, old: str, new: str) -> str:
-    return formula.replace(f"`{old}`", f"`{new}`")
 
 
 def _named(name: str, card: Card) -> Metric:

@@ -24,9 +24,7 @@ def read_question(clause: Clause, draft: PlanDraft) -> list[Call]:
             if is_one_of(s, "afterwards") or (s.kind == "unknown" and is_word(s.text, "new"))
         ]
         clause = clause.reworded(blank_out(clause.text, done))
-    last = next(
-        (made for made in reversed(draft.asked or draft.earlier) if made.tool != "export_report"), None
-    )
+    last = draft.last
     subject = _subject(draft) if _lacks_a_subject(clause) else None
     if subject:
         text = say("tasks.of_column", clause.language, request=clause.text.rstrip("?？.。"), column=subject)

@@ -6,7 +6,7 @@ from typing import Any
 from data_agent.core.plan import Plan, Step
 from data_agent.language import Language, join_sentences
 from data_agent.planning.context import PlanningContext
-from data_agent.planning.structure import replace_references
+from data_agent.planning.structure import EXPORT_TOOLS, replace_references
 from data_agent.planning.tasks.calls import SOURCE, Call
 from data_agent.planning.tasks.preparation import ONCE, Preparation
 from data_agent.planning.tasks.steps import Steps
@@ -39,6 +39,11 @@ class PlanDraft:
     def asked(self) -> list[Call]:
         """The questions and analyses of this request so far."""
         return [call for call in self.calls if call.tool in ANSWERING_TOOLS]
+
+    @property
+    def last(self) -> Call | None:
+        """What a follow-up would change: the latest question or analysis, of this request or the last."""
+        return next((c for c in reversed(self.asked or self.earlier) if c.tool != "export_report"), None)
 
     @property
     def has_sought_outliers(self) -> bool:
@@ -79,7 +84,7 @@ class PlanDraft:
         reported = list(answers)
         answers += self._preparation_answers(table)
         for call in self.calls:
-            if call.tool in ("export_data", "export_report"):
+            if call.tool in EXPORT_TOOLS:
                 answers.append(self._place(call, self.preparation, reported * (call.tool == "export_report")))
         overviews = {
             step.id for step in self._steps if step.tool == OVERVIEW.tool and "query" not in step.args

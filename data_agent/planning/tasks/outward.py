@@ -9,9 +9,10 @@ from typing import Any
 from data_agent.core.errors import DataAgentError
 from data_agent.core.plan import Plan, Step
 from data_agent.language import Language, detect_language, say, vocabulary
+from data_agent.language.text import with_parts
 from data_agent.planning.context import PlanningContext
 from data_agent.planning.link.linker import MOST_CHARACTERS
-from data_agent.planning.structure import last_steps, without_step
+from data_agent.planning.structure import EXPORT_TOOLS, last_steps, without_step
 from data_agent.planning.tasks.preparation import Preparation
 from data_agent.planning.tasks.steps import Steps
 from data_agent.planning.tasks.words import Unclear, no_table
@@ -22,7 +23,6 @@ from data_agent.tools.send_email import ADDRESS
 
 Planner = Callable[[str, PlanningContext, Language], Plan]
 
-_EXPORTS = ("export_report", "export_data")
 _QUOTES = "\"'“”"
 _FENCE = re.compile(r"(?is)```(?:sql)?(.*?)```")
 _MAY_BE_SQL = re.compile(r"(?i)(?:--[^\n]*\n\s*)*\(*(?:select|with)\b")
@@ -48,11 +48,7 @@ def plan_outward(request: str, context: PlanningContext, language: Language, pla
 def _patterns(name: str) -> list[re.Pattern[str]]:
     words = vocabulary("outward")
     parts = words["parts"] | {"ADDRESS": ADDRESS}
-
-    def spell_out(pattern: str) -> str:
-        return re.sub(r"<([A-Z_]+)>", lambda part: spell_out(parts[part[1]]), pattern)
-
-    return [re.compile(spell_out(pattern), re.IGNORECASE | re.DOTALL) for pattern in words[name]]
+    return [re.compile(with_parts(pattern, parts), re.IGNORECASE | re.DOTALL) for pattern in words[name]]
 
 
 def _match(name: str, text: str) -> dict[str, str] | None:
@@ -167,7 +163,7 @@ class _OutwardReader:
                 return None
             raise
         is_report = document or (_match("a_report", what) is not None and not file_format)
-        plan, files = _with_files(plan, ("export_report",) if is_report else _EXPORTS, document)
+        plan, files = _with_files(plan, ("export_report",) if is_report else EXPORT_TOOLS, document)
         args: dict[str, Any] = {"to": re.findall(ADDRESS, found["to"])}
         args |= {name: found[name].strip(_QUOTES) for name in ("subject", "message") if name in found}
         return _with_step(plan, "send_email", args, files)

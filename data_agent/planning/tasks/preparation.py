@@ -8,6 +8,7 @@ from data_agent.cleaning.clean import clean
 from data_agent.cleaning.options import CleaningOptions
 from data_agent.core.plan import Plan, Step
 from data_agent.planning.context import PlanningContext
+from data_agent.planning.structure import TABLE_TOOLS
 from data_agent.planning.tasks.calls import Guard
 from data_agent.tables.dataset import Dataset
 from data_agent.tables.workspace import Workspace
@@ -16,7 +17,6 @@ from data_agent.tools.registry import get_tool
 
 # The id of cleaning that serves one answer and is not carried forward.
 ONCE = "set_aside"
-_PREPARING = ("load_dataset", "join_tables", "clean_data")
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ class Preparation:
     def of(cls, plan: Plan) -> "Preparation | None":
         """The preparation that a plan ends with."""
         kept = (
-            step for step in reversed(plan.steps) if step.tool in _PREPARING and not step.id.startswith(ONCE)
+            step for step in reversed(plan.steps) if step.tool in TABLE_TOOLS and not step.id.startswith(ONCE)
         )
         found = cls.behind(next(kept, None), plan)
         return found and replace(found, stages=found.stages or cls.stages)

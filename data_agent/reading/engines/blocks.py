@@ -14,6 +14,7 @@ import pyarrow as pa
 from data_agent.core.errors import DataAgentError
 from data_agent.reading import limits
 from data_agent.reading.formats.delimited import read_delimited
+from data_agent.reading.formats.files import joint_digest
 from data_agent.reading.formats.frames import read_arrow
 from data_agent.reading.formats.grid import Grid
 from data_agent.reading.formats.text import to_utf8
@@ -124,9 +125,8 @@ class ArrowBlocks:
 
 
 def digest(files: Sequence[Path]) -> str:
-    """One file's SHA-256, or that of several files' digests."""
     digests = []
     for path in files:
         with path.open("rb") as file:
             digests.append(hashlib.file_digest(file, "sha256").hexdigest())
-    return hashlib.sha256("".join(digests).encode()).hexdigest() if len(digests) > 1 else "".join(digests)
+    return joint_digest(digests)

@@ -7,14 +7,12 @@ import numpy as np
 
 from data_agent.core.errors import DataAgentError
 from data_agent.language import Message
-from data_agent.reading.decisions import Doubt, RowKind, SetAside, TableReading
+from data_agent.reading.decisions import SHOWN_ROWS, Doubt, RowKind, SetAside, TableReading
 from data_agent.reading.doubts import total_doubts
 from data_agent.reading.engines.in_place import Glance
 from data_agent.reading.engines.outline import STRETCHES
 from data_agent.reading.layout import totals
 from data_agent.tables.dataset import NUMERIC_TYPES, ROW, Frame, collect
-
-_SHOWN_ROWS = 20
 
 
 def without_totals(frame: Any, reading: TableReading, seen: Glance) -> tuple[Frame, TableReading]:
@@ -39,7 +37,7 @@ def without_totals(frame: Any, reading: TableReading, seen: Glance) -> tuple[Fra
 
     def describe(kind: RowKind, found: np.ndarray) -> SetAside:
         chosen = np.searchsorted(places, found)
-        texts = [seen.texts[at] for at in chosen[:_SHOWN_ROWS]]
+        texts = [seen.texts[at] for at in chosen[:SHOWN_ROWS]]
         return SetAside(kind=kind, count=len(found), rows=rows[chosen].tolist(), texts=texts)
 
     aside = describe("total", verdict.totals)

@@ -26,7 +26,7 @@ from data_agent.reading.types.values import convert, count_losses, is_one_of
 from data_agent.reading.words import listed
 from data_agent.tables.backends.sampling import in_sample
 from data_agent.tables.backends.statistics import scan
-from data_agent.tables.dataset import LARGEST_NUMBER, ROW, Frame, count_rows
+from data_agent.tables.dataset import LARGEST_NUMBER, NUMERIC_TYPES, ROW, Frame, column_type, count_rows
 
 MOST_PARSED_VALUES = 1_000_000
 MOST_TOTALS = 500
@@ -115,11 +115,8 @@ def _called_totals(table: pa.Table) -> list[nw.Expr]:
 
 def needs_parsing(column: ColumnReading, dtype: Any) -> bool:
     """Whether more than a cast lies between the stored values and the column as read."""
-    if column.type == "datetime":
-        return dtype not in (nw.Datetime, nw.Date)
-    if column.type == "boolean":
-        return dtype != nw.Boolean
-    return column.type != "text" and not dtype.is_numeric()
+    types = {column.type, column_type(dtype)}
+    return column.type != "text" and len(types) > 1 and not types.issubset(NUMERIC_TYPES)
 
 
 def named_as_read(frame: Frame, reading: TableReading) -> Frame:

@@ -173,3 +173,9 @@ def _read(file: Upload, options: ReadOptions) -> list[Grid]:
     if options.separator is None and looks_like_json(file.name, content):
         return read_json(file.name, content, options.sheet)
     return [read_delimited(file.name, content, encoding, options.separator)]
+
+
+def joint_digest(digests: list[str]) -> str:
+    """One file's SHA-256, or that of several files' digests."""
+    joined = "".join(digests)
+    return hashlib.sha256(joined.encode()).hexdigest() if len(digests) > 1 else joined

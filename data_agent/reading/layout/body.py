@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from data_agent.core.errors import DataAgentError
 from data_agent.language.text import shorten
 from data_agent.reading import limits
-from data_agent.reading.decisions import Layout, RowKind, SetAside
+from data_agent.reading.decisions import SHOWN_ROWS, Layout, RowKind, SetAside
 from data_agent.reading.formats.grid import Grid
 from data_agent.reading.layout import notes
 from data_agent.reading.layout.cell_kinds import Kind, column_kind
@@ -19,8 +19,6 @@ from data_agent.reading.options import ReadOptions
 from data_agent.reading.types.cells import Cells, spread
 from data_agent.reading.types.wrappers import unwrapped
 from data_agent.reading.words import unique_names
-
-_SHOWN_ROWS = 20
 
 
 @dataclass
@@ -37,7 +35,7 @@ class Body:
         return {self.names[at]: self.columns[at] for at, own in enumerate(self.kinds) if own == kind}
 
     def describe(self, kind: RowKind, rows: np.ndarray) -> SetAside:
-        texts = [row_text(row) for row in notes.row_cells(self.columns, rows[:_SHOWN_ROWS])]
+        texts = [row_text(row) for row in notes.row_cells(self.columns, rows[:SHOWN_ROWS])]
         return SetAside(kind=kind, count=len(rows), rows=(rows + self.first_row).tolist(), texts=texts)
 
 
@@ -116,6 +114,4 @@ def _rows_above(grid: Grid, layout: Layout) -> Iterator[SetAside]:
         texts = {
             row + 1: text for row in span if row not in layout.header and (text := row_text(grid.head[row]))
         }
-        yield SetAside(
-            kind=kind, count=len(texts), rows=list(texts), texts=list(texts.values())[:_SHOWN_ROWS]
-        )
+        yield SetAside(kind=kind, count=len(texts), rows=list(texts), texts=list(texts.values())[:SHOWN_ROWS])

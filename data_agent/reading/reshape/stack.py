@@ -1,6 +1,5 @@
 """Put files or sheets with the same columns one below another."""
 
-import hashlib
 from collections import defaultdict
 from dataclasses import replace
 from itertools import takewhile
@@ -13,7 +12,7 @@ from data_agent.core.errors import DataAgentError
 from data_agent.language import Message
 from data_agent.reading.decisions import ColumnReading, TableReading
 from data_agent.reading.explain import listing, rows_set_aside
-from data_agent.reading.formats.files import table_name
+from data_agent.reading.formats.files import joint_digest, table_name
 from data_agent.reading.formats.grid import Grid
 from data_agent.reading.options import ReadOptions
 from data_agent.reading.reshape.overlap import without_overlap
@@ -102,7 +101,7 @@ def _source(group: list[_Records], assumptions: list[Message]) -> Source:
     doubts = [doubt for records in group for doubt in records.reading.doubts]
     return Source(
         name=listing(dict.fromkeys(records.part.source.name for records in group)),
-        sha256=digests[0] if len(digests) == 1 else hashlib.sha256("".join(digests).encode()).hexdigest(),
+        sha256=joint_digest(digests),
         assumptions=assumptions,
         # Those about a column's values are raised again if the whole stack does not settle them.
         doubts=[doubt.message for doubt in doubts if "column" not in doubt.message.values],

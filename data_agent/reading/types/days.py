@@ -6,10 +6,9 @@ from datetime import date
 from functools import lru_cache
 from itertools import filterfalse
 
-from data_agent.language.date_names import month_number, small_number, weekdays
+from data_agent.language.date_names import full_year, month_number, small_number, weekdays
 from data_agent.reading.options import DateOrder
 
-_CENTURY_BREAK = 50  # 49 is 2049 and 50 is 1950
 _WEEKDAYS = {name[:3]: number - 1 for name, number in weekdays().items()}
 _WEEKDAY = re.compile(
     rf"^({'|'.join(filter(str.isascii, _WEEKDAYS))})[a-z]*\.?(?:,? +|$)"
@@ -92,9 +91,7 @@ def _day(parts: dict[str, str]) -> date:
         text = parts.get(field) or "1"
         return month_number(text) or small_number(text)
 
-    year = number("year")
-    if len(parts["year"]) <= 2:
-        year += 2000 if year < _CENTURY_BREAK else 1900
+    year = full_year(parts["year"])
     if "week" in parts:
         return date.fromisocalendar(year, number("week"), 1)
     return date(year, 3 * number("quarter") - 2 if "quarter" in parts else number("month"), number("day"))

@@ -60,6 +60,11 @@ def with_names_replaced(text: str, replacement: Callable[[str], str]) -> str:
     return re.sub("`([^`]*)`", lambda found: replacement(found[1]), text)
 
 
+def renamed(text: str, names: Mapping[str, str]) -> str:
+    """With a new name for each of these that stands in backticks."""
+    return with_names_replaced(text, lambda name: f"`{names.get(name, name)}`")
+
+
 def calculate(text: str) -> int | float | bool:
     value = _evaluate(text, {}).value
     if isinstance(value, decimal.Decimal):

@@ -9,6 +9,7 @@ import pandas as pd
 
 from data_agent.glossary import tokens
 from data_agent.language import Language, say, vocabulary
+from data_agent.language.date_names import full_year
 from data_agent.tables.dataset import Column, Dataset, collect
 from data_agent.tables.time.dates import floor, local_time, months_between
 from data_agent.tables.time.periods import Grain, Period
@@ -29,8 +30,7 @@ class YearName:
         found = _LABEL.fullmatch(str(label))
         if not found:
             return None
-        year = int(found[1])
-        year += 0 if year > 99 else 2000 if year < 70 else 1900
+        year = full_year(found[1])
         if found[2]:
             return cls(year + 1, True) if int(found[2]) % 100 == (year + 1) % 100 else None
         return cls(year)

@@ -7,6 +7,8 @@ from functools import cache
 from itertools import permutations
 
 from data_agent.language import vocabulary
+from data_agent.planning.link.numerals import find_numbers
+from data_agent.planning.link.text import tokenize
 from data_agent.planning.model.grounding.sentence import Cited, ReplySentence, occurrences
 from data_agent.planning.model.grounding.sheets import SEARCHED_ROWS, Cell, Sheet
 from data_agent.planning.model.grounding.words import Ungrounded, blanked, ends_with, whole_word, words
@@ -75,8 +77,8 @@ def _spelt_shares(found: re.Match[str]) -> list[float]:
     if found["tenths"]:
         share = int(found["tenths"].translate(_DIGITS).ljust(2, "0"))
         return [share] if "成" in found[0] else [share, 100 - share]
-    tens, ten, ones = found["hundredths"].translate(_DIGITS).rpartition("十")
-    return [10 * int(tens or 1) * bool(ten) + int(ones or 0)]
+    spelt = tokenize(found["hundredths"])
+    return [span.value for start, end, span in find_numbers(spelt) if (start, end) == (0, len(spelt))]
 
 
 def multiples_in(text: str) -> set[float]:

@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
+from data_agent.language.date_names import may_be_a_year
 from data_agent.meaning.card import Card, Metric
 from data_agent.meaning.describe import card_of
 from data_agent.planning.model.privacy.columns import SMALLEST_GROUP
@@ -117,7 +118,7 @@ def _is_obvious(metric: Metric) -> bool:
 
 def _rounded_up(value: float) -> float:
     """To one significant digit, unless it is as small as a year or a rating."""
-    if value == 0 or (1900 <= abs(value) <= 2100 and value == int(value)):
+    if value == 0 or may_be_a_year(abs(value)):
         return value or 0
     step = 10 ** math.floor(math.log10(abs(value)))
     return round(math.ceil(value / step) * step, 12)

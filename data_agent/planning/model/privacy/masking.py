@@ -13,6 +13,7 @@ from data_agent.glossary.words import normalised, tokens
 from data_agent.language.formats import without_point
 from data_agent.language.text import HAN
 from data_agent.planning.model.arguments import entries
+from data_agent.planning.model.grounding.words import whole_word
 from data_agent.planning.model.privacy.columns import SMALLEST_GROUP, private_columns
 from data_agent.tables.dataset import Column, Dataset
 from data_agent.tables.profile import labels, profile
@@ -105,10 +106,7 @@ class Mask:
         ]
 
     def names_rare(self, text: str) -> bool:
-        return any(
-            label in text and re.search(rf"(?<![A-Za-z0-9]){re.escape(label)}(?![A-Za-z0-9])", text)
-            for label in self._rare
-        )
+        return any(label in text and re.search(whole_word(re.escape(label)), text) for label in self._rare)
 
     def is_label(self, text: str) -> bool:
         """Whether this is a value of a column that the model may see."""

@@ -8,12 +8,13 @@ from functools import cache
 from data_agent.glossary.phrases import mentions
 from data_agent.glossary.words import tokens
 from data_agent.language import vocabulary
+from data_agent.language.text import HAN
 from data_agent.planning.link.dictionary import is_english, is_word
 
 _EMAIL = re.compile(r"[\w.+-]@[\w-]+\.\w")
 _WORD = re.compile(r"[^\W\d_]+(?:['’-][^\W\d_]+)*")
 _TAG = re.compile(r"\s*[(（][^()（）]*[)）]$|^\w*\d\W+|\W*\d+$")  # "Ann Lee (Sales)", "E12 - Ann Lee"
-_HAN = re.compile(r"[一-鿿]+")
+_HAN = re.compile(f"{HAN.pattern}+")
 _MOST_WORDS = 4
 _LOOKED_UP = 40
 _LONGEST_CODE = 3
