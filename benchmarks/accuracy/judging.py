@@ -12,6 +12,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import duckdb
 import pandas as pd
 
 import data_agent
@@ -39,6 +40,8 @@ class Judge:
     def __init__(self, layout: Layout) -> None:
         self._database = layout.database()
         self.dataset = _as_uploaded(self._database.table("t"), layout.file)
+        self._as_read = duckdb.connect(config={"threads": 1})
+        self._as_read.register("t", self.dataset.frame.to_native())
         table = hashlib.sha256(repr((layout.columns, layout.rows, self.dataset.columns)).encode()).hexdigest()
         self._path = WORK / f"{layout.name}-{table[:12]}.json"
         self._answers: dict[str, Rows] = {}
@@ -54,12 +57,11 @@ class Judge:
             self._known[key] = answer_on(self.dataset, query)
         return self._known[key]
 
-    def _answer(self, label: str) -> Rows:
-        if label not in self._answers:
-            self._answers[label] = [
-                tuple(map(_plain, row)) for row in self._database.execute(label).fetchall()
-            ]
-        return self._answers[label]
+    def _work_out(self, example: Example) -> None:
+        database = self._as_read if example.is_framed else self._database
+        for label in example.labels:
+            if label not in self._answers and not label.startswith("chart "):
+                self._answers[label] = [tuple(map(_plain, row)) for row in database.execute(label).fetchall()]
 
     def _has_the_shape(self, query: Query, label: str) -> bool:
         """Most wrong readings can be told without running them."""
@@ -69,7 +71,7 @@ class Judge:
         )
         if label.startswith("chart "):
             return not (is_verdict or is_one_row)
-        if not (wanted := self._answer(label)):
+        if not (wanted := self._answers[label]):
             return False
         if is_verdict or wanted[0] in (("true",), ("false",)):
             return is_verdict and wanted[0] in (("true",), ("false",))
@@ -83,10 +85,10 @@ class Judge:
     def _has_the_reasons(self, query: Query, label: str) -> bool:
         """A yes or a winner is often right by luck, so it must also come from the same columns."""
         if label.startswith("chart ") or any(
-            isinstance(cell, float) and cell % 1 for cell in self._answer(label)[0]
+            isinstance(cell, float) and cell % 1 for cell in self._answers[label][0]
         ):
             return True
-        if "limit" not in label and self._answer(label)[0] not in (("true",), ("false",)):
+        if not re.search("limit|qualify", label) and self._answers[label][0] not in (("true",), ("false",)):
             return True
         naming = {name for name, sort in facts_of(self.dataset).sorts.items() if sort in ("name", "entity")}
         meant = {
@@ -106,6 +108,7 @@ class Judge:
 
     def is_right(self, question: Question, example: Example) -> bool:
         query = question.query
+        self._work_out(example)
         if not any(
             self._has_the_shape(query, label) and self._has_the_reasons(query, label)
             for label in example.labels
@@ -130,7 +133,7 @@ class Judge:
     def _matches(self, result: QueryResult, question: Question, label: str) -> bool:
         if label.startswith("chart "):
             return _is_the_chart(result, question, label)
-        wanted = self._answer(label)
+        wanted = self._answers[label]
         verdict = bool(result.frame.iloc[0, 0]) if question.query.exists else result.verdict
         if verdict is not None or wanted[0] in (("true",), ("false",)):
             return wanted == [(_plain(verdict),)]

@@ -29,6 +29,7 @@ class Example:
 
     turns: tuple[str, ...]
     labels: tuple[str, ...]
+    is_framed: bool = False  # filled in from `frames.toml`, and so with SQL over the table as it is read
 
 
 @dataclass(frozen=True)

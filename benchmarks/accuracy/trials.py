@@ -5,6 +5,7 @@ from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, replace
 from functools import partial
 
+from benchmarks.accuracy.frames import framed
 from benchmarks.accuracy.judging import Judge
 from benchmarks.accuracy.layouts import Example, read_layout
 from data_agent.planning.grammar.readings import Reading
@@ -12,6 +13,7 @@ from data_agent.planning.grammar.selection import Selection
 from data_agent.planning.parse import Question, parse, question_of
 from data_agent.planning.rank import Ranker
 
+_FRAMED = 24  # examples for each table, besides those written for it
 _MOST_KEPT = 40  # readings of one example; those that are not judged count as wrong
 _MOST_JUDGED = 16
 _ENOUGH_JUDGED = 8  # once a right one is among them
@@ -59,7 +61,8 @@ def _of_layout(model: Ranker, worded: bool, name: str) -> list[Trial]:
     judge, trials = Judge(layout), []
     # An earlier turn is taken as it was meant, where it is an example too.
     meant: dict[tuple[str, ...], Question] = {}
-    for example in sorted(layout.examples, key=lambda example: len(example.turns)):
+    examples = [*layout.examples, *framed(judge.dataset, _FRAMED)]
+    for example in sorted(examples, key=lambda example: len(example.turns)):
         previous, is_fair = None, True
         for length, turn in enumerate(example.turns[:-1], 1):
             if (known := meant.get(example.turns[:length])) is None:

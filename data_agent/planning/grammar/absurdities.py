@@ -369,3 +369,23 @@ def _compares_what_it_has_left_out(draft: Draft) -> object:
         side.labels and side.column in kept and kept[side.column].isdisjoint(side.labels)
         for side in draft.selection.sides
     )
+
+
+@_absurd
+def _picks_a_row_of_two_labels(draft: Draft) -> object:
+    """ "Who sold more, Ann or Bo?" is not about the largest sale."""
+    selection = draft.selection
+    is_either = draft.chart.context.has("or", "or.which") and any(len(w.labels) > 1 for w in selection.where)
+    is_by_degree = "degree as a rank" in draft.evidence.notes
+    return selection.lists_rows and is_either and is_by_degree and not draft.chart.table.is_register
+
+
+@_absurd
+def _splits_by_what_is_counted(draft: Draft) -> object:
+    """ "How many different cities" is one figure."""
+    context = draft.chart.context
+    return any(
+        [word.kind for word in reversed(context.asking) if word.end <= part.start and word.kind != "of"][:2]
+        == ["distinct", "function"]
+        for part in draft.said("group")
+    )

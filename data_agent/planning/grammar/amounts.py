@@ -177,6 +177,15 @@ class Amounts:
         made = self.derived(name, f" {sign} ".join(terms), "sum" if adds_up else "mean", *sides)
         return replace(made, sign=sign)
 
+    def of_each_row(self, ratio: Amount) -> Amount | None:
+        """A ratio of totals, such as a margin, as each row has it."""
+        is_plain = all(m.column and m.function in ("sum", "mean") and not m.where for m in ratio.measures)
+        if not (ratio.formula and is_plain) or ratio.formula.name in self.table.sorts:
+            return None
+        columns = {measure.label: quoted(str(measure.column)) for measure in ratio.measures}
+        expression = with_names_replaced(ratio.formula.expression, columns.__getitem__)
+        return self.derived(ratio.formula.name, expression, "mean", ratio)
+
     def derived(self, name: str, expression: str, function: Function, *inputs: Amount) -> Amount:
         derive = (
             *(formula for amount in inputs for formula in amount.derive),

@@ -79,6 +79,15 @@ def _range(chart: ParseChart, m: Phrases) -> Iterator[Made]:
         yield Made("check", Check("between", low.numbers + high.numbers, high.unit, money), noted(prior=1))
 
 
+@CHECKS("a:quantity or x:quantity")
+def _one_of_two(chart: ParseChart, m: Phrases) -> Iterator[Made]:
+    """As in "aged 32 or 33"."""
+    if not m.gaps:
+        yield Made(
+            "check", replace(m["x"].value, op="in", numbers=m["a"].value.numbers + m["x"].value.numbers)
+        )
+
+
 @CHECKS("n:not x:check")
 def _check_denied(chart: ParseChart, m: Phrases) -> Iterator[Made]:
     check = m["x"].value
@@ -134,10 +143,10 @@ def _standard_of_its_kind(chart: ParseChart, m: Phrases) -> Iterator[Made]:
         yield Made("standard", m["x"].value, noted(prior=-0.5))
 
 
-@CHECKS("x:standard y:cond.value|cond.event table?")
+@CHECKS("x:standard y:cond.value|cond.event table?", "y:cond.value x:standard")
 def _standard_of_some(chart: ParseChart, m: Phrases) -> Iterator[Made]:
     """As in "more than the average manager"."""
-    if (test := m["y"].value.test) and not m.between("is", "has"):
+    if (test := m["y"].value.test) and not m.between("is", "has", "in"):
         among = [Test(**test.model_dump(exclude={"against", "among"}))]
         yield Made("standard", m["x"].value.model_copy(update={"where": among}), noted(prior=0.5))
 

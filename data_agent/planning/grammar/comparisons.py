@@ -6,7 +6,7 @@ from typing import Any
 
 from data_agent.planning.grammar.chart import Edge
 from data_agent.planning.grammar.draft import Draft, distinct_groups
-from data_agent.planning.grammar.selection import Amount, Having, Order, Running, Where
+from data_agent.planning.grammar.selection import Amount, Having, Order, Running, Selection, Where
 from data_agent.tables.query.execution.comparison import CHANGE, GROWTH, RATIO
 from data_agent.tables.query.spec import Comparison, Condition, Group
 from data_agent.tables.time.periods import Period
@@ -314,5 +314,15 @@ def judge(draft: Draft) -> Iterator[Draft]:
     elif ((selection.lists_rows and selection.where) or selection.having) and not selection.order:
         asks_for_any = draft.chart.context.has("ask.whether", "all") or bool(draft.said("mention.rows"))
         yield draft.but(f"whether:any:{asks_for_any}", prior=-2.5 * (not asks_for_any), exists=True)
-    if not selection.lists_rows or draft.chart.table.is_register:
+    elif draft.chart.context.has("ask.whether") and _is_one_tally(selection):  # "did any calls time out?"
+        some = Having(selection.amounts[0], Condition(column="", op=">", value=0))
+        yield draft.but("whether:some", verdict=some)
+    # In Chinese, to ask whether there are any is a way to ask for them.
+    may_list = selection.draws or (draft.chart.table.is_register and draft.chart.context.is_chinese)
+    if not selection.lists_rows or may_list:
         yield draft.but("whether:unanswered", prior=-3 - 3 * selection.lists_rows)
+
+
+def _is_one_tally(selection: Selection) -> bool:
+    is_one = len(selection.amounts) == 1 and not (selection.groups or selection.sides or selection.periods)
+    return is_one and selection.amounts[0].function == "sum"

@@ -189,7 +189,10 @@ class Context:
     def _asks_whether(self, signs: list[str]) -> bool:
         """ "Can you tell me how many...?" is a request, for all its question mark."""
         if (
-            ({"how much", "多少", "which", "who", "when"} & set(signs) and not self.has("ask.whether"))
+            (
+                {"how much", "多少", "which", "who", "when", "list"} & set(signs)
+                and not self.has("ask.whether")
+            )
             or self.has("or.which")
             or any(w.value == "asked" for w in self.asking)
         ):

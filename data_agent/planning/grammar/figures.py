@@ -132,11 +132,12 @@ def _applied(
 
 
 _OPERANDS = "column|figure|table|number"
+_SUMS = (
+    f"a:{_OPERANDS} o:operator.*|operator./ x:{_OPERANDS}",
+    f"a:{_OPERANDS} o:operator.+|operator.-|dash x:{_OPERANDS}",
+)
 for _ in range(2):
-    FIGURES(
-        f"a:{_OPERANDS} o:operator.*|operator./ x:{_OPERANDS}",
-        f"a:{_OPERANDS} o:operator.+|operator.-|dash x:{_OPERANDS}",
-    )(_arithmetic)
+    FIGURES(*_SUMS)(_arithmetic)
     FIGURES("open x:column|figure close")(_bracketed)
 
 
@@ -166,6 +167,10 @@ def _aggregated(chart: ParseChart, m: Phrases) -> Iterator[Made]:
             ),
             "said",
         )
+
+
+# Aggregates are operands too: "total cost divided by total units".
+FIGURES(*(pattern.replace(_OPERANDS, "figure.said") for pattern in _SUMS))(_arithmetic)
 
 
 @FIGURES(

@@ -109,7 +109,7 @@ def _meanings(chart: ParseChart, span: Span) -> Iterator[Made]:
     table, evidence = chart.table, _linked(span.kind, span, span.score, span.how)
     in_talk = noted(f"talk:{span.kind}", prior=-1.5) if chart.context.is_talk(span.start) else Evidence()
     is_exact = any(option.how == "written" for option in span.options) and not span.weak
-    is_spelt = span.kind == "column" and span.how == "part" and span.score > 0.9
+    is_spelt = span.kind == "column" and span.how == "part" and span.score > (0.85 if span.tag else 0.9)
     named = {
         o.column
         for word in chart.context.words
@@ -141,6 +141,8 @@ def _meanings(chart: ParseChart, span: Span) -> Iterator[Made]:
             "column" if is_column else "figure", replace(amount, is_bare=is_column), evidence, "metric"
         )
     elif span.kind == "event":
+        is_wider = _is_one_of_its_labels(span)
+        evidence += noted(*["event:wider than its label"] * is_wider, prior=-2 * is_wider)
         yield from _of_event(span.value, span.tag == "not", evidence)
     elif span.kind == "period":
         for in_labels in table.in_month_labels(span.value):
@@ -239,6 +241,12 @@ def _among_columns(chart: ParseChart, span: Span, name: str) -> Evidence:
     is_exact = any(option.column == name and option.how == "written" for option in span.options)
     rarity = 0 if is_exact else max(0.6 * math.log(shares[name] / max(shares.values())), -2)
     return noted(*notes, prior=rarity - 2 * len(notes))
+
+
+def _is_one_of_its_labels(event: Span) -> bool:
+    """Where some tickets are "Open" and others "Pending", the word means the label first."""
+    labels = Where(tuple(event.value.when)).labels
+    return len(labels) > 1 and phrase_key(event.text) in (phrase_key(str(label)) for label in labels)
 
 
 def _of_event(event: Event, is_negated: bool, evidence: Evidence) -> Iterator[Made]:

@@ -19,10 +19,9 @@ class Nesting:
 
 def nestings(chart: ParseChart, parts: Sequence[Edge], thing: Edge) -> Iterator[Nesting]:
     """Ways to part the request between what picks out `thing` and what is asked about it."""
-    clause = chart.context.clause_of(thing.start)
-    near = [
-        part for part in parts if chart.context.clause_of(part.start) == clause and part.kind != "mention"
-    ]
+    context = chart.context
+    clause = context.clause_of(thing.start)
+    near = [part for part in parts if context.clause_of(part.start) == clause and part.kind != "mention"]
     heads = [
         part
         for part in near
@@ -39,6 +38,10 @@ def nestings(chart: ParseChart, parts: Sequence[Edge], thing: Edge) -> Iterator[
         low -= 1
     core = near[min(at, head) : max(at, head) + 1]
     core += [part for part in near[low : high + 1] if part.kind in ("limit", "cue") and part not in core]
+    # In "the top store by sales", the sales are what it is ranked by.
+    core += [
+        p for p in near[max(at, head) + 1 :][:1] if p.kind in _AMOUNTS and context.before(p.start).is_a("by")
+    ]
     stretches = {(min(at, head), max(at, head)), (min(at, head), high), (low, max(at, head))}
     for first, last in stretches:
         inner = sorted({*core, *near[first : last + 1]}, key=lambda part: part.start)
@@ -48,7 +51,8 @@ def nestings(chart: ParseChart, parts: Sequence[Edge], thing: Edge) -> Iterator[
             if part is not thing
         ):
             # "The best" is followed by what it is the best of, which in Chinese comes before.
-            own = near[:head][-1:] if chart.context.is_chinese else near[head + 1 : head + 2]
+            beside = near[:head][::-1] if context.is_chinese else near[head + 1 :]
+            own = [part for part in beside if part.kind not in ("cue", "limit")][:1]
             if all(part in inner for part in own if part.kind in _AMOUNTS):
                 yield from _shared(chart, parts, inner, thing, is_whole_clause=len(inner) == len(near))
 
@@ -103,9 +107,12 @@ def _shared(
     )
     has_amount = has_amount or any(_counts_rows(chart, part) for part in of(inner, "cue"))
     # The biggest department is not the one with the highest average pay.
-    is_by_size = any(getattr(part.value, "scale", None) in ("size", "common") for part in of(inner, "cue"))
+    scales = {getattr(part.value, "scale", None) for part in of(inner, "cue")}
+    is_by_size = bool(scales & {"size", "common"})
     to_lend = [part for part in of(outer, *_AMOUNTS)[:1] if part.value.adds_up or not is_by_size]
     inners = [(inner, "own")] + [([*inner, *to_lend], "lent")] * (not has_amount and bool(to_lend))
+    if "share" in chart.context.signs and len(inners) > 1 and to_lend[0].kind == "amount":
+        inners = inners[1:]  # the top three's share of sales is that of the top three by sales
     outers = [(outer, "own")] + [([*outer, *of(inner, *_AMOUNTS)[:1]], "lent")] * (
         not of(outer, *_AMOUNTS, "shown") and bool(of(inner, *_AMOUNTS))
     )
@@ -115,7 +122,14 @@ def _shared(
         and not any(p.is_a("mention.rows") for p in outer)
     ):
         outers = outers[1:]  # nothing else is there for it to be about
-    inner_rows, outer_rows = of(inner, "where", "date"), of(outer, "where", "date")
+    # What is asked about the thing afterwards does not help to pick it out.
+    is_counted_by_it = "count" in chart.context.signs and not chart.context.is_chinese
+    outer_rows = [
+        part
+        for part in of(outer, "where", "date")
+        if part.kind == "date" or part.value.periods or (part.end <= thing.start and not is_counted_by_it)
+    ]
+    inner_rows = of(inner, "where", "date")
     ways = [
         ("apart", [], []),
         *[("inner to outer", [], inner_rows)] * bool(inner_rows),
@@ -143,4 +157,4 @@ def _counts_rows(chart: ParseChart, cue: Edge) -> bool:
     """As "the most approvals" and 订单最多 do."""
     context = chart.context
     noun = context.before(cue.start) if context.is_chinese else context.after(cue.end)
-    return getattr(cue.value, "scale", None) == "count" and noun.is_a("table", "event") and noun.score > 0.8
+    return getattr(cue.value, "scale", None) == "count" and noun.is_a("table", "event") and noun.score > 0.65

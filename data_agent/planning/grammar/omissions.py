@@ -33,6 +33,7 @@ def omissions_of(draft: Draft) -> Evidence:
         *_unused(draft),
         *_only_mentioned(draft),
         *_unranked(draft),
+        *_unpicked(draft),
         *_unqualified(draft),
         *_unheeded(draft),
         *_unnarrowed(draft),
@@ -102,6 +103,8 @@ def _only_mentioned(draft: Draft) -> Iterator[Evidence]:
         yield noted(f"mention:used:{is_used}:{part.tag}:{part.head.how}", prior=1.2 * is_used)
         is_ranked = before.is_a("top", "ask.which", "number", "most") and part.tag in ("label", "entity")
         is_slight = part.head.weak or context.after(part.end).is_a("column", "metric", "table")
+        is_tallied = before.is_a("function.count", "distinct") and part.tag in ("label", "entity")
+        is_ranked = is_ranked or (is_tallied and not names_rows_too(draft.chart, part))
         if (is_ranked or before.is_a("by", "each")) and not (is_used or is_slight):
             yield _doubt(part.head, 2, "split left out")
 
@@ -119,6 +122,26 @@ def _unranked(draft: Draft) -> Iterator[Evidence]:
         is_free = not overlaps(word, used)
         if is_free and kinds and not any(map(is_record, kinds)) and word.is_a("column", "unknown", "value"):
             yield _doubt(word, 4)
+
+
+def _unpicked(draft: Draft) -> Iterator[Evidence]:
+    """ "Which shop" is answered with one shop, and "over time" with times."""
+    selection, context = draft.selection, draft.chart.context
+    if draft.is_nested:
+        return
+    is_timed = (
+        any(g.grain or g.column in draft.chart.table.years for g in selection.groups) or selection.shown
+    )
+    yield from (_doubt(part.head, 3) for part in draft.said("mention.time") if not is_timed)
+    is_cut = selection.order or selection.having or selection.sides or selection.periods or selection.where
+    for word in (word for word in context.asking if word.value == "pick"):
+        noun = context.after(word.end)
+        if overlaps(noun, draft.said("group")) and draft.said("amount") and not is_cut:
+            yield _doubt(word, 2)
+        named = [part for part in draft.parts if part.kind != "mention" or part.tag == "rows"]
+        is_passed = noun.is_a("column", "unknown", "unit", "part") and not overlaps(noun, named)
+        if is_passed and selection.lists_rows and selection.order and not draft.chart.table.is_register:
+            yield _doubt(noun, 4)
 
 
 def _unqualified(draft: Draft) -> Iterator[Evidence]:
@@ -196,15 +219,20 @@ def _unheeded(draft: Draft) -> Iterator[Evidence]:
             yield _doubt(word, 6)
         elif word.is_a("filler.respectively") and not is_split and len(selection.amounts) < 2:
             yield _doubt(word, 3)
-        elif word.text.lower() == "both" and _is_of_one_label(draft, word):
+        elif _is_of_one_label(draft, word) or _joins_a_range(draft, word):
             yield _doubt(word, 4)
         elif word.is_a("or.") and len(selection.where) > 1 and not is_apart:
             yield _doubt(word, 3, "or unheeded")
 
 
+def _joins_a_range(draft: Draft, word: Span) -> bool:
+    context = draft.chart.context
+    return word.kind == "to" and context.before(word.start).kind == "number" == context.after(word.end).kind
+
+
 def _is_of_one_label(draft: Draft, both: Span) -> bool:
     later = [part for part in draft.said("where") if part.start >= both.end]
-    return len(later) == 1 and len(later[0].value.labels) == 1
+    return both.kind == "both" and len(later) == 1 and len(later[0].value.labels) == 1
 
 
 def _compares(selection: Selection) -> bool:

@@ -27,7 +27,19 @@ CUES = (
 _IN_GAPS = (*SOFT, "named", "dash", "now", "distinct", "again.it")
 # These make another verb of the one before: "put down", "write off".
 _TURNING = ("down", "off", "back")
-_NAMING = ("days", "value", "number", "period", "not", "quoted", "term", "column", "metric", "event")
+_NAMING = (
+    "operator",
+    "days",
+    "value",
+    "number",
+    "period",
+    "not",
+    "quoted",
+    "term",
+    "column",
+    "metric",
+    "event",
+)
 
 
 def add_skip(chart: ParseChart, word: Span, harmless: Span | None) -> None:
@@ -191,9 +203,10 @@ def _classifies(word: Span, before: Span, after: Span, is_after_a_mean: bool) ->
 
 def _follows_its_object(chart: ParseChart, verb: Span) -> bool:
     """The "make" of "how much revenue did they make" names no other amount."""
-    earlier = (word for word in chart.context.asking if word.end <= verb.start and word.kind == "column")
-    is_active = verb.text.isascii() and not verb.participle and " did " in chart.context.text[: verb.start]
-    return is_active and any(word.how == "written" and chart.table.is_flow(word.column) for word in earlier)
+    earlier = [word for word in chart.context.asking if word.end <= verb.start]
+    is_active = not verb.participle and any(word.value == "helping" for word in earlier)
+    named = (word.column for word in earlier if word.kind == "column" and word.how == "written")
+    return is_active and any(map(chart.table.is_flow, named))
 
 
 def _is_what_is_done(chart: ParseChart, word: Span) -> bool:

@@ -114,10 +114,14 @@ def _of_column(chart: ParseChart, edge: Edge) -> Iterator[Made]:
         is_a_level = (
             amount.function == "mean" and concept not in ("unknown", "duration") and not amount.is_money
         )
-        is_for_one = "unit_price" in table.concept_of(name) and "total" not in signs
+        is_each = sort == "grade" or not {"unit_price", "unit_cost"}.isdisjoint(table.concept_of(name))
+        is_for_one = is_each and amount.function == "mean" and "total" not in signs
+        is_named_so = edge.head.kind == "metric" and edge.head.how == "written"
         if other and not (
             says_how
             or is_for_one
+            or (is_named_so and amount.function == "mean")
+            or (amount.function == "sum" and "share" in signs)
             or (is_a_level and not {"total", "how much", "多少", "count", "share"} & set(signs))
         ):
             # The card is seldom wrong about an amount that it knows, unless the request says so.
@@ -133,7 +137,9 @@ def _of_column(chart: ParseChart, edge: Edge) -> Iterator[Made]:
         )
     is_a_state = table.sort_of(name) == "flag" or (table.is_date(name) and edge.head.how != "written")
     is_loose = edge.head.how != "written" or (edge.head.plural and "distinct" not in signs)
-    is_counted_by_rows = is_loose and names_rows_too(chart, edge) and not table.card.entity_of(name)
+    entity = table.card.entity_of(name)
+    is_another = entity and ("distinct" in signs or entity.concept != table.card.row_concept)
+    is_counted_by_rows = is_loose and names_rows_too(chart, edge) and not is_another
     is_a_noun = (
         edge.tag != "aside"
         and not is_counted_by_rows
@@ -158,7 +164,6 @@ def _of_column(chart: ParseChart, edge: Edge) -> Iterator[Made]:
             filled = chart.amounts.restricted(chart.amounts.rows, Where.of(name, "missing", negate=True))
             yield Made("count", filled, noted("count of filled", prior=-1.5), sort)
     if name in table.sorts:
-        entity = table.card.entity_of(name)
         # Customers are known by their names, if each has one of its own.
         label = entity.label if entity and (edge.tag == "things" or edge.head.how != "written") else None
         is_named = label and table.facts[label].distinct >= table.facts[name].distinct
@@ -265,7 +270,8 @@ def _of_dimension(chart: ParseChart, edge: Edge) -> Iterator[Made]:
 def _of_condition(chart: ParseChart, edge: Edge) -> Iterator[Made]:
     where, signs = edge.value, chart.context.signs
     yield Made("where", where, tag=edge.tag)
-    if "share" in signs:
+    # "Growth in May, in percent" is not May's share.
+    if "share" in signs and not (where.periods and chart.context.has("growth", "prior")):
         yield Made("part", where, tag=edge.tag)
         if not where.periods or chart.context.before(edge.start).is_a("share"):
             yield Made("whole", where, tag=edge.tag)

@@ -5,11 +5,13 @@ from dataclasses import replace
 from typing import Any
 
 from data_agent.analysis.timeseries.series import choose_grain
+from data_agent.glossary import tokens
 from data_agent.planning.grammar.chart import Edge
 from data_agent.planning.grammar.comparisons import is_high
 from data_agent.planning.grammar.draft import Draft, distinct_groups
 from data_agent.planning.grammar.selection import Amount, Order, Running
 from data_agent.planning.grammar.table import MANY
+from data_agent.planning.link.lexicon import phrases, section
 from data_agent.tables.dataset import ROW
 from data_agent.tables.query.spec import Group
 
@@ -274,14 +276,12 @@ def _spans_a_scale(draft: Draft, cues: list[Edge]) -> bool:
 
 
 def _picks_one(draft: Draft) -> bool:
-    """ "Among the stores, which has the most?" asks for one store."""
-    context = draft.chart.context
-    asked = (
-        context.text[word.end :].lower().split()[:1]
-        for word in context.asking
-        if word.is_a("ask.which", "ask.who")
-    )
-    return any(words and words[0] in ("has", "is", "one", "was", "had", "does", "gets") for words in asked)
+    """ "Among the stores, which has the most?" and "which of the stores has" ask for one store."""
+    context, things = draft.chart.context, draft.said("group", "mention.rows", "shown")
+    ends = [word.end for word in context.asking if word.is_a("ask.which", "ask.who")]
+    ends += [part.end for part in things[:1] if any(context.after(end).is_a("of") for end in ends)]
+    following = (word for end in ends for word in tokens(context.text[end:])[:1])
+    return any(word in phrases(dict(section("classes"))["singular"]) for word in following)
 
 
 def _turns_the_last_ranking(draft: Draft, cues: list[Edge]) -> bool:
@@ -340,9 +340,10 @@ def _limited(draft: Draft, order: Order, cues: list[Edge], limits: list[Edge]) -
         plural = plural and not _picks_one(draft)
         is_top = all(cue.tag.startswith("top") for cue in cues)
         is_long = draft.chart.table.dataset.rows > MANY
-        wants_several = is_top or (plural and is_long)
+        is_singular = any(part.head.text.isascii() for part in things[:1]) and not plural
+        wants_several = (is_top and not is_singular) or (plural and is_long)
         if not (wants_several and plural):
-            yield draft.but(f"limit:one:{is_top}", prior=-1.0 * is_top, order=replace(order, limit=1))
+            yield draft.but(f"limit:one:{is_top}", prior=-1.0 * wants_several, order=replace(order, limit=1))
         if wants_several:
             yield draft.but(
                 f"limit:usual:{plural}", prior=-1.0 * (not plural), order=replace(order, limit=_USUAL_TOP)

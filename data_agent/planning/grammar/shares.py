@@ -41,7 +41,7 @@ def _share_of_part(draft: Draft, parts: list[Edge], wholes: list[Edge], cues: li
     verbs = [
         w
         for w in draft.chart.context.asking
-        if w.is_a("is", "has") and w.start > asked_at and w.text.isascii()
+        if w.is_a("is", "has", "in.from") and w.start > asked_at and w.text.isascii()
     ]
     is_subject = any(
         each.end <= verb.start < other.start
@@ -127,8 +127,12 @@ def _share_with_no_part(draft: Draft, cues: list[Edge]) -> Iterator[Draft]:
     ):
         # "What share comes from the top 3" is one figure, and "top 3, as a share" is three.
         words_before = draft.chart.context.text[: cues[0].start].lower().split()[-2:]
-        wants_one = bool(draft.pending("limit")) and not {"as", "with", "and", "their"} & set(words_before)
-        for within in {False, len(selection.groups) > 1 or bool(selection.within)}:
+        is_beside = not {"with", "and", "their"}.isdisjoint(words_before)
+        is_for_each = draft.chart.context.has("each", "filler.respectively")
+        wants_one = bool(draft.pending("limit")) and not (is_beside or "as" in words_before)
+        is_asked = {"which", "how much", "多少"} & set(draft.signs) or draft.said("cue.share.of")
+        is_one = draft.pending("limit") and is_asked and not (is_beside or draft.follows or is_for_each)
+        for within in () if is_one else {False, len(selection.groups) > 1 or bool(selection.within)}:
             running = (*selection.running, Running("share", within=within))
             yield draft.but(
                 f"share:of total:{within}:{is_rate}",

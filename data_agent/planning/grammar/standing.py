@@ -63,7 +63,7 @@ def _points_back(draft: Draft, words: list[Span]) -> bool:
         or words[-1].is_a("only", "again.same")
     ):
         return True
-    has_question_word = context.has("ask") or any(word in context.text for word in ("多少", "几"))
+    has_question_word = context.has("ask") or any(word.value == "asked" for word in words)
     return any(
         word.is_a(*_POINTING)
         or (word.is_a("again.particle") and not has_question_word)
@@ -75,6 +75,6 @@ def _points_back(draft: Draft, words: list[Span]) -> bool:
 def _is_a_pronoun(context: Context, word: Span) -> bool:
     """Not the "that" of "orders that were late", nor the "there" of "how many are there"."""
     before, after = context.before(word.start), context.after(word.end)
-    if word.text.lower() == "there":
+    if word.value == "place":
         return not (before.is_a("is") or after.is_a("is"))
-    return word.text.lower() != "that" or not before.is_a(*_NOUNS, "unknown")
+    return word.value != "relative" or not before.is_a(*_NOUNS, "unknown")

@@ -115,7 +115,7 @@ def choose_amounts(draft: Draft) -> Iterator[Draft]:
                 amount,
                 -1.5
                 - 4 * at
-                - 2 * tallied
+                - _cost_as_a_tally(draft, amount, scales) * tallied
                 - 8 * (scales == ["@size"] and not amount.adds_up)
                 + money * (1.5 if amount.is_money else -0.5),
             )
@@ -135,6 +135,13 @@ def choose_amounts(draft: Draft) -> Iterator[Draft]:
             ),
         )
         yield draft.but(*notes, f"default:{name}:{amount.function}", prior=prior, amounts=(amount,))
+
+
+def _cost_as_a_tally(draft: Draft, amount: Amount, scales: list[str]) -> float:
+    """A summary has its things counted already. Elsewhere "the commonest" counts rows, and "the most" may."""
+    if draft.chart.table.card.is_summary:
+        return 0 if amount.function == "sum" and not amount.is_money else 2
+    return 2 if scales == ["@count"] or "share" in draft.signs else 4
 
 
 def _is_a_time(draft: Draft, amount: Amount) -> bool:

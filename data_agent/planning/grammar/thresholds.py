@@ -171,6 +171,8 @@ def _checked(chart: ParseChart, amount: Amount, check: Check, how: str) -> Itera
 def _amount_checked(chart: ParseChart, m: Phrases) -> Iterator[Made]:
     if m["k"].value.numbers or m["x"].start < m["k"].start or m["k"].value.against:
         yield from _checked(chart, m["x"].value, m["k"].value, "said")
+        if own := chart.amounts.of_each_row(m["x"].value):
+            yield from (made for made in _checked(chart, own, m["k"].value, "said") if made.kind == "cond")
 
 
 @THRESHOLDS("f:function.mean k:check x:column")
@@ -257,11 +259,11 @@ def _count_checked(chart: ParseChart, m: Phrases) -> Iterator[Made]:
             else chart.amounts.rows
         )
         test = _test(chart, Amount(count.measures), check)[0]
-        is_after = thing.start > m["k"].start
+        is_after, is_in_pieces = thing.start > m["k"].start, any(n.tag == "count" for n in check.numbers)
         yield Made(
             "having",
             Having(count, test),
-            noted(prior=0 if is_after or check.counts else -2) + _reach(chart, count, test),
+            noted(prior=0 if is_after or check.counts or is_in_pieces else -2) + _reach(chart, count, test),
         )
 
 
@@ -284,6 +286,10 @@ def _check_alone(chart: ParseChart, m: Phrases) -> Iterator[Made]:
     if check.implied or check.counts:
         yield from _checked(chart, check.implied or replace(amounts.rows, is_bare=False), check, "implied")
         return
+    noun = chart.context.after(m["x"].end)
+    is_counted = noun.kind == "table" and noun.score > 0.8 and noun.start <= m["x"].end + 1
+    if is_counted and check.numbers and not (check.unit or check.is_money or chart.context.is_chinese):
+        return  # "more than 20 orders"
     if not check.other:
         yield Made(
             "having",

@@ -18,6 +18,7 @@ from data_agent.glossary.likeness import vector
 from data_agent.language.text import HAN
 from data_agent.planning.link import dictionary
 from data_agent.planning.link.clipping import is_clipped_from, is_cryptic, is_related, is_short_for
+from data_agent.planning.link.labels import label_index
 from data_agent.planning.link.lexicon import are_small, is_small, operations, unit_sizes, word_class
 from data_agent.planning.link.sentence import Sentence
 from data_agent.planning.link.spans import Found, Option, Span
@@ -34,6 +35,7 @@ _LONGEST_NAME = 3  # words; a longer header is a sentence, and need not end in i
 _MOST_ATOMS = 80
 _MOST_HITS = 60  # for one word: any more and it tells no column from another
 _MOST_OPTIONS = 5
+_QUALIFIED = 0.8
 _UNLIKE = 0.25  # the likeness of words that have nothing to do with each other
 _QUALITY = {
     "written": 1.0, "synonym": 0.88, "abbreviation": 0.82, "translation": 0.78, "verb": 0.74, "broader": 0.72,
@@ -108,14 +110,19 @@ def _spellings(name: str, row_key: str) -> list[SpeltHeader]:
 
 
 def _without_prefixes(headers: list[SpeltHeader]) -> list[SpeltHeader]:
-    """A word that opens many headers tells little of any: the "stats" of stats.wins and stats.losses."""
-    opened = Counter(first for first, _ in {(header.atoms[:1], header.column) for header in headers})
-    return [
-        replace(header, weights=(0.3, *header.weights[1:]))
-        if opened[header.atoms[:1]] > 3 and header.atoms[0].isascii() and 1 in header.weights[1:]
-        else header
-        for header in headers
-    ]
+    """Words that open many headers tell little of any: the "stats" of stats.wins and stats.losses."""
+    spelt = {(header.column, header.atoms) for header in headers}
+    opened = Counter(atoms[:size] for _, atoms in spelt for size in range(1, min(len(atoms), _LONGEST)))
+
+    def lightened(header: SpeltHeader) -> SpeltHeader:
+        shared = [
+            size for size in range(len(header.atoms)) if opened[header.atoms[:size]] > len(spelt) / 2 > 2
+        ]
+        size = max(shared, default=int(opened[header.atoms[:1]] > 3 and header.atoms[0].isascii()))
+        light = (0.3 / size,) * size if size and 1 in header.weights[size:] else ()
+        return replace(header, weights=(*light, *header.weights[len(light) :]))
+
+    return [*map(lightened, headers)]
 
 
 def _names_of_codes(headers: list[SpeltHeader]) -> dict[str, str]:
@@ -135,6 +142,7 @@ class ColumnIndex:
         self._position = {name: at for at, name in enumerate(dataset.names)}
         row_key = phrase_key(card.row.zh if HAN.search("".join(dataset.names)) else card.row.en)
         self.headers = _without_prefixes([h for name in dataset.names for h in _spellings(name, row_key)])
+        self._atoms = {header.column: set(header.atoms) for header in reversed(self.headers)}
         self._names = _names_of_codes(self.headers)
         self._exact = {fold(name).strip(): name for name in dataset.names if not name.isalpha()}
         self._written: dict[str, list[Hit]] = defaultdict(list)
@@ -144,6 +152,11 @@ class ColumnIndex:
         self._sells = "revenue" in self._held or card.row_concept == "order_line"
         self._money = {name for name, column in card.columns.items() if column.money}
         self._levels: dict[SpeltHeader, frozenset[int]] = {}  # the words that make it one: "[unit] price"
+        self._subjects: dict[SpeltHeader, frozenset[int]] = {}  # of sizes and durations
+        kinds = label_index(dataset).kinds
+        self._lead = {
+            m.columns[0]: at for at, m in reversed([*enumerate(card.metrics)]) if len(m.columns) == 1
+        }
         self._heads: dict[SpeltHeader, frozenset[int]] = {}  # of labels and dates
         for header in self.headers:
             for words, places in _runs(header.atoms):
@@ -167,6 +180,9 @@ class ColumnIndex:
                 self._heads[header] = frozenset(solid[-1:])
             if header.column in card.columns and card.columns[header.column].concept:
                 self._add_subject(header, lineage(card.columns[header.column].concept))
+            # An "Origin" that holds France and Peru is the country.
+            if (held := kinds.get(header.column)) and held not in self._held:
+                self._by_concept[held].append(Hit(header, frozenset(range(len(header.atoms))), "synonym"))
 
     def _add_subject(self, header: SpeltHeader, concepts: list[str]) -> None:
         """The card's concept stands for the column, even where no word of the header names it."""
@@ -176,6 +192,8 @@ class ColumnIndex:
             self._heads[header] |= subject
         elif named and glossary.concepts()[concepts[0]].aggregate == "mean":
             self._levels[header] = subject
+        if named and glossary.concepts()[concepts[0]].unit in ("physical", "time"):
+            self._subjects[header] = subject
         if not named:
             self._by_concept[concepts[0]].append(Hit(header, subject, "synonym"))
         for broader in concepts[1:]:
@@ -294,27 +312,36 @@ class ColumnIndex:
         yield from self._exactly(sentence)
 
     def _option(self, sentence: Sentence, start: int, end: int, hit: Hit) -> Option | None:
-        header, score = hit.header, _score(sentence, start, end, hit)
+        header, score, words = hit.header, _score(sentence, start, end, hit), sentence.words(start, end)
         # "Spend" is not the expense area, though it is another word for its first half.
         is_aside = hit.places.isdisjoint(self._heads.get(header) or hit.places)
-        is_a_count = header in self._heads and sentence.words(start, end)[:2] == ["number", "of"]
+        is_a_count = header in self._heads and words[:2] == ["number", "of"]
         is_a_count = is_a_count or (header.column in self._money and _follows_a_count(sentence, start))
         # A bare "rate" may be the interest rate, and a "refund rate" is not.
         is_another_kind = hit.how == "narrower" and header.coverage(hit.places) < 0.7
         is_another_kind = is_another_kind or (
             hit.how == "synonym"
             and hit.places.isdisjoint(self._levels.get(header, hit.places))
-            and _is_a_sum(sentence.words(start, end))
+            and _is_a_sum(words)
         )
         if not score or is_a_count or is_another_kind or (is_aside and hit.how in ("synonym", "verb")):
             return None
+        if hit.places.isdisjoint(self._subjects.get(header, hit.places)) and _is_money(words):
+            score *= _QUALIFIED  # "rent" is not the rent area
         if hit.how not in ("written", "abbreviation", "reordered"):
-            score *= _borne_out(sentence.words(start, end), header)
+            score *= _borne_out(words, header)
         partly = "aside" if is_aside else "part"
         return Option(header.column, score, how=hit.how if hit.how != "written" or score > 0.96 else partly)
 
     def _span(self, found: list[tuple[Option, bool]]) -> Span:
-        found.sort(key=lambda pair: (-pair[0].score, self._position[pair[0].column]))
+        found = [(self._beside_plainer(option, [o for o, _ in found]), things) for option, things in found]
+        found.sort(
+            key=lambda pair: (
+                -round(pair[0].score, 2),
+                self._lead.get(pair[0].column, 99),
+                self._position[pair[0].column],
+            )
+        )
         # A category is better known by its name than by its code.
         named = {option.column for option, things in found if things}
         found = [(o, things) for o, things in found if not (things and self._names.get(o.column) in named)]
@@ -324,6 +351,12 @@ class ColumnIndex:
             options.setdefault(option.column, option)
         kept = tuple(options.values())[:_MOST_OPTIONS]
         return Span("column", "things" * things, options=kept, score=best.score, how=best.how)
+
+    def _beside_plainer(self, option: Option, rivals: list[Option]) -> Option:
+        """Words that fit "downtime cost" do not mean "scheduled downtime cost", or they would say so."""
+        own = self._atoms[option.column]
+        is_qualified = any(self._atoms[o.column] < own and o.score >= option.score for o in rivals)
+        return replace(option, score=option.score * _QUALIFIED) if is_qualified else option
 
     def _exactly(self, sentence: Sentence) -> Iterator[Found]:
         """A header with marks in it, written out: "<b>tier</b>", "price ($)", "a, b"."""
@@ -352,6 +385,10 @@ def _borne_out(words: list[str], header: SpeltHeader) -> float:
         return 1
     likeness = float(said @ named)
     return 1 + 0.04 * (likeness - 0.7) - 0.8 * max(_UNLIKE - likeness, 0)
+
+
+def _is_money(words: list[str]) -> bool:
+    return any(s.part == "noun" and s.concept.unit == "money" for s in senses(tuple(words)))
 
 
 def _is_a_sum(words: list[str]) -> bool:

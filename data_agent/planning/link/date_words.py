@@ -32,7 +32,8 @@ def year_number(m: Match) -> Span | None:
     number = m["n"]
     if not is_whole_in(number, _YEARS) or len(number.text) != 4 or number.tag or not _touching(m):
         return None
-    if m.follows("money") or m.precedes("money") or ("unit" in m and not HAN.match(m["unit"].text)):
+    is_a_sum = any(span.kind == "money" for span in (*m.before[:1], *m.after[:1]))
+    if is_a_sum or ("unit" in m and not HAN.match(m["unit"].text)):
         return None
     return m.make("period", Period.of_months(number.value, 1, 12), "year", other=number)
 

@@ -1,14 +1,14 @@
 """The labels in a table's text columns, held so that they can be searched."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from data_agent.glossary import mentions, tokens
+from data_agent.glossary import concepts, mentions, tokens
 from data_agent.glossary.likeness import vector
 from data_agent.language.text import HAN
 from data_agent.planning.link import dictionary
@@ -106,6 +106,22 @@ class LabelIndex:
                     }:
                         found[key, whole].append((name, label))
         return found
+
+    @cached_property
+    def kinds(self) -> dict[str, str]:
+        """The concept of each column whose labels are mostly known values of one."""
+        held = Counter(
+            (name, kind)
+            for (key, is_whole), pairs in self.by_concept.items()
+            if is_whole and (kind := concepts()[key].of)
+            for name, label in pairs
+            if len(label.encode()) > 2
+        )
+        return {
+            name: kind
+            for (name, kind), count in held.most_common()[::-1]
+            if count > max(self.sizes[name] / 2, 1)
+        }
 
     @cached_property
     def by_initials(self) -> dict[str, list[Label]]:

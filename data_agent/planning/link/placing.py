@@ -1,7 +1,9 @@
 """Where a word cannot be the operation that it is elsewhere."""
 
+from itertools import takewhile
+
 from data_agent.glossary import senses
-from data_agent.planning.link.lexicon import operations
+from data_agent.planning.link.lexicon import operations, spelling
 from data_agent.planning.link.sentence import Sentence
 from data_agent.planning.link.spans import Span
 from data_agent.tables.dataset import Dataset
@@ -10,6 +12,14 @@ from data_agent.tables.dataset import Dataset
 def _means(sentence: Sentence, at: int, *names: str) -> bool:
     is_inside = 0 <= at < len(sentence.tokens)
     return is_inside and any(word.is_a(*names) for word in operations().get(sentence.tokens[at].text, ()))
+
+
+def _is_asked_already(sentence: Sentence, start: int) -> bool:
+    """The "was there" of "how much rain was there" asks no second question."""
+    clause = takewhile(lambda at: sentence.tokens[at].kind != "mark", range(start - 1, -1, -1))
+    phrases = (spelling(sentence.words(at, end)) for at in clause for end in (at + 1, at + 2))
+    asking = (word for phrase in phrases if phrase.isascii() for word in operations().get(phrase, ()))
+    return any(word.is_a("ask.amount", "ask.which") or word.value == "asked" for word in asking)
 
 
 def is_misplaced(sentence: Sentence, start: int, end: int, meaning: Span, dataset: Dataset | None) -> bool:
@@ -28,7 +38,11 @@ def is_misplaced(sentence: Sentence, start: int, end: int, meaning: Span, datase
     if meaning.is_a("filler.show"):  # "return rate"
         return _means(sentence, end, "rate")
     if meaning.is_a("ask.whether"):  # "by whether they paid"
-        return _means(sentence, before, "by")
+        return _means(sentence, before, "by") or _is_asked_already(sentence, start)
+    if meaning.value == "named period":  # "in 2020, ... that year"
+        return all(token.kind not in ("number", "date") for token in sentence.tokens[:start])
+    if meaning.value == "date":  # "for each date"
+        return not _means(sentence, before, "each", "by", "ask.which", "all")
     if meaning.value == "but":  # "all but cash" leaves it out, and "same but cash" does not
         return not _means(sentence, before, "all", "details", "filler")
     if meaning.value == "mark":  # "line 9" and "each line's value" draw nothing

@@ -8,6 +8,7 @@ from functools import cache
 from itertools import takewhile
 
 from data_agent.glossary import base_forms, concepts, is_a, lineage, plural, senses, tokens
+from data_agent.language import vocabulary
 from data_agent.language.date_names import english_months
 from data_agent.language.text import HAN
 from data_agent.meaning.happenings import is_denial
@@ -91,13 +92,13 @@ class _Finder:
 
     def span(self, start: int, end: int, options: list[Option]) -> Span | None:
         best: dict[str, Option] = {}
-        for option in sorted(options, key=lambda option: (-option.score, self.index.sizes[option.column])):
+        meant = (option for option in options if not self._is_there_by_chance(start, end, option))
+        for option in sorted(meant, key=lambda option: (-option.score, self.index.sizes[option.column])):
             best.setdefault(option.column, option)
         # Of a group such as the Nordics, only the column that holds the most members.
         fullest = max((len(o.labels) for o in best.values() if o.how == "synonym"), default=0)
         kept = tuple(o for o in best.values() if o.how != "synonym" or len(o.labels) == fullest)
         kept = kept[:_MOST_COLUMNS]
-        kept = tuple(o for o in kept if not self._is_there_by_chance(start, end, o))
         if not kept:
             return None
         label = kept[0].labels[0]
@@ -111,6 +112,8 @@ class _Finder:
         words = self.sentence.words(start, end)
         if option.how in ("part", "implied") and key_of(words) in map(stem, tokens(option.column)):
             return len(option.labels) > 1
+        if option.how == "implied" and is_a(column.concept, *vocabulary("card")["proper_names"]):
+            return True
         is_of_people = is_a(column.concept, "first_name", "last_name")
         is_common = text.islower() and (bool(senses(tuple(words))) or option.how != "written")
         return is_of_people and is_common

@@ -28,7 +28,9 @@ def _lists_amounts_unasked(draft: Draft) -> object:
         or not selection.where
         or fixed_columns(selection) & set(table.labels)
     )
-    is_looked_up = table.is_register and (is_named or table.dataset.rows <= MANY)
+    is_a_total = "terse" in draft.signs and len(draft.said("shown.flow")) == len(draft.said("shown"))
+    is_a_total = is_a_total and selection.where and fixed_columns(selection).isdisjoint(table.labels)
+    is_looked_up = table.is_register and (is_named or table.dataset.rows <= MANY) and not is_a_total
     is_asked = is_looked_up or selection.order or selection.draws or "list" in draft.signs
     amounts = draft.said("shown.flow", "shown.level", "shown.grade", "shown.derived")
     return amounts and selection.lists_rows and not (is_asked or is_one_record(draft))
@@ -62,7 +64,7 @@ def _lists_a_balance(draft: Draft) -> object:
 
 @costs(4)
 def _lists_a_total(draft: Draft) -> object:
-    is_overall = any(word.text.lower() == "overall" for word in draft.chart.context.asking)
+    is_overall = any(word.value == "overall" for word in draft.chart.context.asking)
     is_of_all = is_overall and not draft.selection.order
     return draft.selection.lists_rows and (
         draft.cues("function.sum") or draft.has_free("function.mean") or is_of_all

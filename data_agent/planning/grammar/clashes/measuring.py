@@ -6,6 +6,7 @@ from data_agent.planning.grammar.traits import (
     fixed_columns,
     said_after,
 )
+from data_agent.planning.link.lexicon import word_class
 
 
 @costs(2.5)
@@ -175,6 +176,5 @@ def _adds_up_for_a_number_of_deals(draft: Draft) -> object:
     """多少笔 counts the rows, unless a column holds such counts."""
     words = (word for word in draft.chart.context.asking if word.is_a("function.count"))
     totals = [amount.column or "" for amount in draft.selection.amounts if amount.function == "sum"]
-    return any(word.text.endswith("笔") for word in words) and any(
-        "笔" not in name and name in draft.chart.table.quantities for name in totals
-    )
+    units = {word.text[-1] for word in words} & word_class("dealings")
+    return units and any(units.isdisjoint(name) and name in draft.chart.table.quantities for name in totals)

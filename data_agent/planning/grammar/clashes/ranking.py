@@ -88,8 +88,7 @@ def _sums_up_a_ranking_unasked(draft: Draft) -> object:
     """ "The top 3 cities by orders" are three rows, with or without "as a share of the total"."""
     if not draft.said("where.nested", "part.nested") or draft.selection.groups or draft.follows:
         return False
-    shares = (word for word in draft.chart.context.asking if word.is_a("share"))
-    trails = any(word.text.lower().startswith(("as ", "with ")) for word in shares)
+    trails = any(word.value == "aside" for word in draft.chart.context.asking)
     is_bare = "terse" in draft.signs and not (
         draft.said("amount", "shown") or draft.cues("function", "share")
     )

@@ -1,5 +1,6 @@
 """Readings that take a share of the wrong part or the wrong whole."""
 
+from data_agent.planning.grammar.chart import Edge
 from data_agent.planning.grammar.clashes.registry import costs
 from data_agent.planning.grammar.draft import Draft
 from data_agent.tables.query.conditions import tested_columns
@@ -69,6 +70,17 @@ def _takes_an_amount_by_a_count(draft: Draft) -> object:
 def _takes_one_share_for_each(draft: Draft) -> object:
     """ "The top 3, as a share" is three figures."""
     words = draft.chart.context.words
-    return draft.said("part.nested") and any(
-        w.is_a("share") and w.text.lower().startswith("as ") for w in words
-    )
+    return draft.said("part.nested") and any(word.value == "aside" for word in words)
+
+
+@costs(3)
+def _takes_the_setting_for_the_part(draft: Draft) -> object:
+    """ "Tea's share of sales in Kent" is not Kent's share of tea."""
+    context = draft.chart.context
+
+    def is_a_setting(part: Edge) -> bool:
+        words = [context.before(part.start), *[context.after(part.end)] * context.is_chinese]
+        return any(word.is_a("in.") for word in words)
+
+    others = [part for part in draft.said("where.value", "where.event") if not is_a_setting(part)]
+    return others and any(map(is_a_setting, draft.said("part.value")))

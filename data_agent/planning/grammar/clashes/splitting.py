@@ -2,12 +2,14 @@
 
 from itertools import pairwise
 
+from data_agent.planning.grammar.chart import Edge
 from data_agent.planning.grammar.clashes.registry import costs
 from data_agent.planning.grammar.draft import Draft
 from data_agent.planning.grammar.traits import (
     fixed_columns,
     said_after,
 )
+from data_agent.planning.link.lexicon import operations, spelling_of
 from data_agent.tables.time.timeline import timeline
 
 
@@ -18,6 +20,24 @@ def _splits_an_average_by_its_adjective(draft: Draft) -> object:
         part.head.text.isascii()
         for part in said_after(draft, "group.every", "function.mean", "function.median")
     )
+
+
+@costs(4)
+def _splits_an_average_of_totals(draft: Draft) -> object:
+    """ "Average sales per day", or per customer, is one figure too."""
+    context, table = draft.chart.context, draft.chart.table
+    if not any(a.function == "mean" and table.sort_of(a.column) == "flow" for a in draft.selection.amounts):
+        return False
+
+    def is_a_unit(part: Edge) -> bool:
+        meanings = {word.kind for word in operations().get(spelling_of(part.head.text), ())}
+        beside = (context.before(part.start), context.after(part.end))
+        if "every" in meanings:
+            return any(word.is_a("function.mean") for word in beside)
+        is_one_of_many = "unit" in meanings or table.card.entity_of(part.value.column) is not None
+        return is_one_of_many and beside[0].is_a("each.per")
+
+    return "chart" not in draft.signs and any(map(is_a_unit, draft.said("group")))
 
 
 @costs(3)
@@ -143,6 +163,5 @@ def _splits_what_is_added_together(draft: Draft) -> object:
     """各省加起来 is one figure."""
     groups = draft.said("group")
     return groups and any(
-        word.is_a("function.sum") and word.text.endswith("起来") and word.start >= groups[-1].end
-        for word in draft.chart.context.asking
+        word.value == "together" and word.start >= groups[-1].end for word in draft.chart.context.asking
     )
