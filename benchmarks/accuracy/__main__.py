@@ -6,7 +6,7 @@ import json
 from pathlib import Path
 
 import data_agent.planning
-from benchmarks.accuracy.fitting import fit, left_out, outcome, shares
+from benchmarks.accuracy.fitting import fit, left_out, outcome, shares, written
 from benchmarks.accuracy.layouts import layout_names
 from benchmarks.accuracy.trials import run_trials
 from data_agent.planning.rank import ranker
@@ -24,8 +24,9 @@ def main() -> None:
         if (result := outcome(trial, confidence >= model.threshold)) != "right":
             print(f"{result} ({confidence:.2f}) {trial.layout}: {' >> '.join(trial.example.turns)}")
             print("   ", *trial.sentences[:1], *trial.example.labels[:1], sep="\n    ")
-    figures = ", ".join(f"{name} {share:.1%}" for name, share in shares(judged, model.threshold).items())
-    print(f"{len(trials)} examples, tables left out, threshold {model.threshold}: {figures}")
+    scored = written(judged)
+    figures = ", ".join(f"{name} {share:.1%}" for name, share in shares(scored, model.threshold).items())
+    print(f"{len(scored)} written examples, tables left out, threshold {model.threshold}: {figures}")
     if args.job == "fit":
         path = Path(data_agent.planning.__file__).with_name("ranker.json")
         path.write_text(json.dumps(dataclasses.asdict(model), ensure_ascii=False, indent=0) + "\n", "utf-8")

@@ -121,8 +121,15 @@ def left_out(trials: Sequence[Trial]) -> list[tuple[Trial, float]]:
 def fit(trials: Sequence[Trial], judged: Sequence[tuple[Trial, float]]) -> Ranker:
     """`judged` is `left_out(trials)`. The threshold is the lowest that keeps the wrong share down there."""
     thresholds = (round(float(each), 2) for each in np.arange(0.5, 1, 0.01))
-    threshold = next((each for each in thresholds if shares(judged, each)["wrong"] <= MOST_WRONG), 0.99)
+    threshold = next(
+        (each for each in thresholds if shares(written(judged), each)["wrong"] <= MOST_WRONG), 0.99
+    )
     return Ranker(fit_weights(trials), fit_trust([trial for trial, _ in judged]), threshold)
+
+
+def written(judged: Sequence[tuple[Trial, float]]) -> list[tuple[Trial, float]]:
+    """Framed requests use the table's own words, and would flatter any score."""
+    return [pair for pair in judged if not pair[0].example.is_framed]
 
 
 def outcome(trial: Trial, is_sure: bool) -> str:

@@ -106,11 +106,25 @@ class Judge:
             query.select or self.dataset.names * (not query.measures)
         )
 
+    def _has_the_method(self, query: Query, label: str) -> bool:
+        """The store of the largest sale is often the store that sells most, and one row may bear out a total."""
+        adds_up = re.search(
+            r"(?i)\b(sum|avg|count|median)\(", re.sub(r"\(select [^()]*(\([^()]*\)[^()]*)*\)", "", label)
+        )
+        if label.startswith("chart ") or not adds_up or query.measures:
+            return True
+        if query.exists:
+            return bool(re.search(r"(?i)count\(\*\) *> *0", label))
+        table = facts_of(self.dataset)
+        return not query.limit or any(table.is_unique(name) and name in label for name in query.select)
+
     def is_right(self, question: Question, example: Example) -> bool:
         query = question.query
         self._work_out(example)
         if not any(
-            self._has_the_shape(query, label) and self._has_the_reasons(query, label)
+            self._has_the_shape(query, label)
+            and self._has_the_reasons(query, label)
+            and self._has_the_method(query, label)
             for label in example.labels
         ):
             return False

@@ -205,7 +205,8 @@ def read_header(name: str, topic: Topic = NO_TOPIC) -> Header:
         if match.concept.key not in ("forecast", "actual") or not "".join(words[match.end :]).isalpha()
     ]
     measure = _counted(words, marks, topic) or _subject(measures, words)
-    measure = measure or max(measures, key=lambda match: match.place, default=None)
+    above = words.index("per") if "per" in words[1:] else len(words)  # "events per session" are no sessions
+    measure = measure or max((m for m in measures if m.start < above), key=lambda m: m.place, default=None)
     events = matches(longest([mention for mention in found if mention.of_kind("event")]), "event")
     header = Header(
         words=words,

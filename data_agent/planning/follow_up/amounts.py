@@ -59,7 +59,10 @@ def with_earlier_amounts(draft: Draft, previous: Selection, traits: list[str]) -
             )
     else:
         yield from _with_same_amounts(draft, previous)
-        tallies = "count" in draft.signs or bool(draft.pending("part"))
+        only_narrows = draft.chart.context.has("only") or "again.instead" in traits
+        tallies = ("count" in draft.signs and not (only_narrows and previous.order)) or bool(
+            draft.pending("part")
+        )
         sums_up = draft.cues("function") and all(amount.is_count for amount in previous.amounts)
         if tallies or sums_up or (previous.lists_rows and said.groups) or draft.cues("most"):
             yield draft.but(f"follow:amounts afresh:{tallies}", prior=-1.0)

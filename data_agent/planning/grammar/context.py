@@ -125,8 +125,9 @@ class Context:
         """The clauses that tell about the speaker, beside one that asks."""
 
         def is_talk(clause: list[Span]) -> bool:
-            text = "".join(word.text for word in clause)
-            personal = any(phrase_key(word.text) in word_class("personal") for word in clause)
+            own = [word for word in clause if not (word.is_a("value", "column") and word.score > 0.85)]
+            text = "".join(word.text for word in own)
+            personal = any(phrase_key(word.text) in word_class("personal") for word in own)
             personal = personal or (
                 self.is_chinese and any(w in text for w in word_class("personal") if not w.isascii())
             )

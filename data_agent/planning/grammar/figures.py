@@ -152,6 +152,8 @@ def _aggregated(chart: ParseChart, m: Phrases) -> Iterator[Made]:
     is_a_time = chart.table.sort_of(amount.column) in ("date", "year")
     if word.kind == "most" and word.value.scale == "recency" and not is_a_time:
         return
+    if word.kind == "most" and chart.table.card.entity_of(amount.column or ""):  # "the biggest products"
+        return
     if is_a_time and function in ("mean", "sum") and m["x"].head.how not in ("written", "part"):
         return
     if made := chart.amounts.by_function(amount, function):

@@ -102,6 +102,7 @@ def _only_mentioned(draft: Draft) -> Iterator[Evidence]:
             yield _doubt(part.head, 2)  # the gross amount is no gross margin
         yield noted(f"mention:used:{is_used}:{part.tag}:{part.head.how}", prior=1.2 * is_used)
         is_ranked = before.is_a("top", "ask.which", "number", "most") and part.tag in ("label", "entity")
+        is_ranked = is_ranked or (before.value == "common" and part.tag == "name")
         is_slight = part.head.weak or context.after(part.end).is_a("column", "metric", "table")
         is_tallied = before.is_a("function.count", "distinct") and part.tag in ("label", "entity")
         is_ranked = is_ranked or (is_tallied and not names_rows_too(draft.chart, part))

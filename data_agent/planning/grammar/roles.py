@@ -91,7 +91,8 @@ def _of_column(chart: ParseChart, edge: Edge) -> Iterator[Made]:
         return
     if edge.tag != "aside" or "list" in signs or table.is_register:
         yield Made("shown", amount, tag=sort)
-    yield Made("mention", amount, tag=sort)
+    if not _hides_a_cue(chart, edge):
+        yield Made("mention", amount, tag=sort)
     is_ordered = table.is_measure(name) or table.sort_of(name) in ("date", "year")
     if "rank" in signs and (is_ordered or chart.context.has("sort", "direction")):
         yield Made("key", amount, tag=sort)
@@ -184,6 +185,12 @@ def _of_column(chart: ParseChart, edge: Edge) -> Iterator[Made]:
                 noted("each date", prior=0.5 - ("chart" in signs)),
                 sort,
             )
+
+
+def _hides_a_cue(chart: ParseChart, edge: Edge) -> bool:
+    """占比 may name a column of rates, but is not done with by a mention of one."""
+    words = (word for word in chart.context.words if (word.start, word.end) == (edge.start, edge.end))
+    return edge.head.how != "written" and any(word.is_a(*CUES) for word in words)
 
 
 def _is_commonest(chart: ParseChart, edge: Edge) -> bool:

@@ -186,7 +186,11 @@ class _Linker:
             if span.kind == "table" and picks_rows:  # "refunds" are not all of orders_and_refunds.csv
                 return span.how in ("title", "other", "unnamed", "narrower")
             if span.kind == "table":
-                return best.kind == "column" and best.score >= 1 and span.how in ("any", "other", "unnamed")
+                return (
+                    span.how in ("any", "other", "unnamed")
+                    and best.kind == "column"
+                    and best.score > (0.99 if span.score > 0 else _PLAIN)
+                )
             if span.kind == "size":
                 return best.kind == "every"
             if not span.is_a("column", "value") or span.how == "written" or span is best:

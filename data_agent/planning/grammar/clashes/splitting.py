@@ -162,6 +162,10 @@ def _compares_what_is_split(draft: Draft) -> object:
 def _splits_what_is_added_together(draft: Draft) -> object:
     """各省加起来 is one figure."""
     groups = draft.said("group")
-    return groups and any(
-        word.value == "together" and word.start >= groups[-1].end for word in draft.chart.context.asking
+    return (
+        groups
+        and not draft.is_nested
+        and any(
+            word.value == "together" and word.start >= groups[-1].end for word in draft.chart.context.asking
+        )
     )
