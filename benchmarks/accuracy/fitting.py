@@ -17,7 +17,7 @@ _FEWEST_LAYOUTS = 2  # that a note must be seen in before it gets a weight
 # A reading far behind the rest may be right only by luck. Pulling it to the top would bend every weight.
 _BY_LUCK = 0.01
 # Generated tables have few columns for a word to fit by chance, so they would teach that a loose fit is good.
-_STRAINS = ("link:", "inside:", "option:", "word:", "labels:", "unused", "skip:ask:")
+_STRAINS = ("link:", "inside:", "option:", "word:", "labels:", "unused", "skip:ask:", "clash:")
 _WEIGHT_PENALTY, _TRUST_PENALTY = 2.5, 3.0
 
 
