@@ -33,6 +33,8 @@ from data_agent.tables.wording.render import figures_of
 
 WORK = Path(__file__).parents[1] / ".work" / "accuracy"
 _SPARE_COLUMNS = 5  # an answer may carry this many beyond those asked for
+_AGGREGATE = re.compile(r"(?i)\b(sum|avg|count|median)\(")
+_SUBQUERY = re.compile(r"\(select [^()]*(\([^()]*\)[^()]*)*\)")
 Rows = list[tuple[Any, ...]]
 
 
@@ -107,10 +109,8 @@ class Judge:
         )
 
     def _has_the_method(self, query: Query, label: str) -> bool:
-        """The store of the largest sale is often the store that sells most, and one row may bear out a total."""
-        adds_up = re.search(
-            r"(?i)\b(sum|avg|count|median)\(", re.sub(r"\(select [^()]*(\([^()]*\)[^()]*)*\)", "", label)
-        )
+        """The store of the largest sale is often the one that sells most, but that is luck."""
+        adds_up = _AGGREGATE.search(_SUBQUERY.sub("", label))
         if label.startswith("chart ") or not adds_up or query.measures:
             return True
         if query.exists:

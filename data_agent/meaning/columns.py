@@ -71,8 +71,10 @@ def _describe(evidence: TableEvidence, column: Column) -> ColumnCard:
         concept = None
     elif _key(concept) == "discount" and column.nature == "flow":
         concept = known("discount_amount")
-    elif _key(concept) == "amount" and column.meaning == "price":
+    elif _key(concept) in ("amount", "value") and column.meaning == "price":
         concept = known("unit_price")
+    elif not header.words and "converted" in header.marks:  # headed only "$"
+        concept = known("amount")
     elif column.role == "date" and "planned" in header.marks and not listed(_key(concept), "plans"):
         concept = known("scheduled")
     elif (column.role, column.meaning) == ("id", "order") and not (concept and concept.kind == "entity"):

@@ -173,14 +173,21 @@ class CardContext:
         bare = [
             column
             for column in self.measures
-            if column.concept in ("amount", "value")
+            if column.concept in ("amount", "value", "subtotal")
             and column.aggregate in SUMS
             and not self.is_altered(column)
             if len(headers[column.name].others(headers[column.name].measure)) <= 1
         ]
         if not bare:
             return None
-        column = max(bare, key=lambda c: (c.aggregate == "sum", self.evidence.facts[c.name].total or 0))
+        column = max(
+            bare,
+            key=lambda c: (
+                c.concept != "subtotal",
+                c.aggregate == "sum",
+                self.evidence.facts[c.name].total or 0,
+            ),
+        )
         own = (c for noun in ("amount", "value") for c in concepts_named(f"{self.row.name.en} {noun}"))
         key = next((concept.key for concept in own if concept.kind == "measure"), "amount")
         has_a_margin = any(is_a(other.concept, "cogs", "gross_profit") for other in self.columns.values())

@@ -20,6 +20,7 @@ from data_agent.meaning.names import as_written, name_of, singular, worded
 _PERIOD_DAYS = {"day": (1, 4), "week": (7, 7), "month": (28, 31), "quarter": (89, 92), "year": (365, 366)}
 _LEAST_SCORE = 0.9
 _EXPECTED = 2.3  # the vote of a noun that the headers make certain
+_CERTAIN = 0.99  # and then it outvotes a title
 _ENOUGH_HEADERS = 6  # fewer say little of what a table is
 _ALIKE = 0.8
 
@@ -93,7 +94,7 @@ def _record_name(columns: Columns) -> Name:
     """Rows that are nothing else are records of the amount that they hold."""
     amounts = (known(column.concept) for column in columns.values() if column.aggregate == "sum")
     main = max(filter(None, amounts), key=lambda concept: concept.lead, default=None)
-    if main is None or not main.lead or main.unit != "money" or main.key == "amount":
+    if main is None or main.lead < 2 - (main.unit == "money") or main.key in ("amount", "count", "quantity"):
         return worded("row")
     return worded("record_of", name=worded("sales") if is_a(main.key, "revenue") else name_of(main))
 
@@ -102,7 +103,7 @@ def _by_expectation(evidence: TableEvidence, proposed: list[Row], shaped: list[R
     """What rows with such headers usually are. A noun backs any row already proposed that is much like it."""
     told = min(len(evidence.headers) / _ENOUGH_HEADERS, 1) ** 2
     for noun, chance in evidence.expected.nouns.items():
-        weight = _EXPECTED * told * chance**0.7
+        weight = _EXPECTED * told * chance**0.7 * (1 + (chance > _CERTAIN))
         if noun == PANEL or noun in _PERIOD_DAYS or noun == "hour":  # only the values can show a series
             yield from ((row, weight) for row in shaped)
             continue

@@ -19,6 +19,8 @@ def meaning_and_nature(header: Header, numbers: np.ndarray, unit: str | None) ->
     concept = header.measure.concept if header.measure and not _is_belied(header, numbers) else None
     meaning = header.measure.meaning if header.measure and concept else None
     nature = nature_of(concept) if concept else None
+    if header.words[:2] == ("value", "per"):
+        return "price", "level"
     if unit == "%" or "averaged" in header.marks:
         return ("rate" if unit == "%" and meaning != "discount" else meaning), "level"
     if _is_flag(header, numbers, meaning, nature):

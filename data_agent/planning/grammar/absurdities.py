@@ -118,7 +118,7 @@ def _lists_what_is_counted(draft: Draft) -> object:
     ):
         return named or draft.said("mention.label") or not (table.is_register and draft.said("mention.rows"))
     asks_a_number = draft.asks_how_many or (
-        "多少" in draft.signs and not {"rank", *ASKING_WHICH} & set(draft.signs)
+        bool({"多少", "how much"} & set(draft.signs)) and not {"rank", *ASKING_WHICH} & set(draft.signs)
     )
     if draft.asks_how_many and draft.said("mention.rows") and not table.is_register:
         return True
@@ -282,6 +282,7 @@ def _counts_a_group_in_itself(draft: Draft) -> object:
     selection = draft.selection
     grouped = {group.column for group in selection.groups if not (group.grain or group.part or group.bins)}
     amounts = (*selection.amounts, *(having.amount for having in selection.having if having.amount))
+    grouped |= {entity.key for name in grouped if (entity := draft.chart.table.card.entity_of(name))}
     return any(amount.function == "distinct" and amount.column in grouped for amount in amounts)
 
 

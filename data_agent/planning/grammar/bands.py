@@ -63,14 +63,20 @@ def _in_bands(chart: ParseChart, m: Phrases) -> Iterator[Made]:
 
 @BANDS("b:top_boxes share|rate? x:column", "x:column b:top_boxes share|rate?")
 def _top_boxes(chart: ParseChart, m: Phrases) -> Iterator[Made]:
-    """The share of those who answered that gave one of the best answers."""
+    """The share of those who answered that gave one of the best answers, or of the worst."""
     name, table, count = m["x"].value.column, chart.table, int(m["b"].tag)
     if name not in table.card.columns:
         return
+    facts, is_low = table.facts[name], m["b"].value == "low"
     if order := table.card.columns[name].order:
-        best, answered = Where.one_of(name, order[-count:]), Where.one_of(name, order)
+        best = Where.one_of(name, order[:count] if is_low else order[-count:])
+        answered = Where.one_of(name, order)
     elif table.sort_of(name) == "grade":
-        best = Where.of(name, ">", value=table.facts[name].max - count)
+        best = (
+            Where.of(name, "<", value=facts.min + count)
+            if is_low
+            else Where.of(name, ">", value=facts.max - count)
+        )
         answered = Where.of(name, "missing", negate=True)
     else:
         return

@@ -56,6 +56,9 @@ def compare_sides(draft: Draft) -> Iterator[Draft]:
     ):
         sides.reverse()  # "from spring to autumn"
     draft = draft.but(using=parts)
+    if compound := [cue for cue in draft.cues("growth") if cue.head.value == "compound"]:
+        yield from _compounded(draft.but(using=[*compound, *draft.cues("function.mean", "share")]), sides)
+        return
     if not sides:
         yield from _compare_with_before(draft)
         return
@@ -68,6 +71,33 @@ def compare_sides(draft: Draft) -> Iterator[Draft]:
     elif len({side.key for side in sides}) == len(sides):
         alike = sides[0].column == sides[1].column
         yield from _two_sides(draft.but(f"sides:alike:{alike}", prior=0 if alike else -2.5), sides)
+
+
+def _compounded(draft: Draft, sides: list[Where]) -> Iterator[Draft]:
+    """The yearly growth that leads from one whole year's figure to another's."""
+    amounts, years = draft.chart.amounts, {_year_of(draft, side): side for side in sides}
+    known = sorted(filter(None, years))
+    if len(known) == len(sides) == 2 and len(draft.selection.amounts) == 1:
+        amount = draft.selection.amounts[0]
+        first, last = (amounts.restricted(amount, years[year]) for year in known)
+        name = amounts.say(
+            "compound_growth", of=amounts.title(amount), start=str(known[0]), end=str(known[1])
+        )
+        ratio = amounts.combined(last, "/", first, name, share=True)
+        assert ratio.formula
+        expression = f"({ratio.formula.expression}) ** (1 / {known[1] - known[0]}) - 1"
+        growth = replace(ratio, formula=ratio.formula.model_copy(update={"expression": expression}))
+        yield draft.but(prior=1, amounts=(growth,))
+
+
+def _year_of(draft: Draft, side: Where) -> int | None:
+    table = draft.chart.table
+    if side.column in table.years and len(side.labels) == 1:
+        return int(side.labels[0])
+    if not (len(side.periods) == 1 and table.is_date(side.column or "")):
+        return None
+    span = timeline(table.dataset, str(side.column)).resolve(side.periods[0])
+    return span.start.year if span.is_one("year") and not span.partial else None
 
 
 def _with_second_side(draft: Draft, side: Where) -> Iterator[Draft]:

@@ -171,6 +171,17 @@ def _aggregated(chart: ParseChart, m: Phrases) -> Iterator[Made]:
         )
 
 
+@FIGURES("f:function.mean x:column")
+def _for_each_piece(chart: ParseChart, m: Phrases) -> Iterator[Made]:
+    """Where a column holds the 箱数, 箱均 is a total over that, and no average of the rows."""
+    amounts, total = chart.amounts, m["x"].value
+    if m["f"].value == "piece" and total.function == "sum":
+        for name in (name for name in chart.table.tallies if m["f"].head.text[0] in name[-3:]):
+            yield Made(
+                "figure", amounts.combined(total, "/", amounts.of_column(name)), noted(prior=5), "formula"
+            )
+
+
 # Aggregates are operands too: "total cost divided by total units".
 FIGURES(*(pattern.replace(_OPERANDS, "figure.said") for pattern in _SUMS))(_arithmetic)
 

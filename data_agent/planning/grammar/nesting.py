@@ -148,7 +148,11 @@ def _shared(
                 prior = (
                     1.0 * is_whole_clause
                     + 0.8 * ("lent" in (inner_amount, outer_amount))
-                    + {"apart": 0, "inner to outer": 0.3, "outer to inner": -0.5}[way]
+                    + {
+                        "apart": 0,
+                        "inner to outer": 0.3,
+                        "outer to inner": 1.5 if kinds == "period" else -0.5,
+                    }[way]
                 )
                 yield Nesting([*inside, *lent_in], [*outside, *lent_out], notes, prior)
 

@@ -141,7 +141,8 @@ def _unpicked(draft: Draft) -> Iterator[Evidence]:
             yield _doubt(word, 2)
         named = [part for part in draft.parts if part.kind != "mention" or part.tag == "rows"]
         is_passed = noun.is_a("column", "unknown", "unit", "part") and not overlaps(noun, named)
-        if is_passed and selection.lists_rows and selection.order and not draft.chart.table.is_register:
+        is_a_name = draft.chart.table.is_register and not noun.is_a("unit", "part")
+        if is_passed and selection.lists_rows and selection.order and not is_a_name:
             yield _doubt(noun, 4)
 
 

@@ -86,6 +86,8 @@ def _of_column(chart: ParseChart, edge: Edge) -> Iterator[Made]:
     unit = names_a_period(edge.head) if edge.head.plural and edge.head.how != "written" else None
     if unit and table.date and sort in ("label", "entity", "name") and unit not in table.concept_of(name):
         return  # "days" are not the labels of "time of day"
+    if table.date and "period" in table.concept_of(name) and _is_of_the_calendar(chart, edge):
+        return
     if table.is_date(name) and edge.head.how != "written" and names_rows_too(chart, edge):
         yield Made("date", name, noted("date:of the rows", prior=-1.5), sort)  # "orders" shows no order_date
         return
@@ -164,7 +166,7 @@ def _of_column(chart: ParseChart, edge: Edge) -> Iterator[Made]:
         if counted.key != chart.amounts.rows.key and name in table.facts and table.facts[name].missing:
             filled = chart.amounts.restricted(chart.amounts.rows, Where.of(name, "missing", negate=True))
             yield Made("count", filled, noted("count of filled", prior=-1.5), sort)
-    if name in table.sorts:
+    if name in table.sorts and not (table.is_date(name) and edge.head.how == "cut"):
         # Customers are known by their names, if each has one of its own.
         label = entity.label if entity and (edge.tag == "things" or edge.head.how != "written") else None
         is_named = label and table.facts[label].distinct >= table.facts[name].distinct
@@ -185,6 +187,13 @@ def _of_column(chart: ParseChart, edge: Edge) -> Iterator[Made]:
                 noted("each date", prior=0.5 - ("chart" in signs)),
                 sort,
             )
+
+
+def _is_of_the_calendar(chart: ParseChart, edge: Edge) -> bool:
+    """Beside dates, "monthly" and "how many days" are not about a column of month names or of 1 to 31."""
+    kinds = {word.kind for word in operations().get(spelling_of(edge.head.text), ())}
+    is_counted = "unit" in kinds and chart.context.before(edge.start).is_a("function.count", "each.per")
+    return not chart.table.is_date(edge.value.column) and ("every" in kinds or is_counted)
 
 
 def _hides_a_cue(chart: ParseChart, edge: Edge) -> bool:
@@ -251,26 +260,22 @@ def _is_not_the_rows(chart: ParseChart, noun: Edge, before: Span) -> bool:
 
 
 def _tally_of(chart: ParseChart, noun: Span) -> str | None:
-    """The column that counts these things, as "store count" does stores."""
+    """The column that counts these things, as "store count" and "number of stores" do stores."""
     if {"count", "多少"}.isdisjoint(chart.context.signs):
         return None
-    stem, people = phrase_key(noun.text), chart.table.people_tallies
-    if (
-        len(people) == 1
-        and chart.table.card.is_summary
-        and any(s.concept.person for s in senses(tokens(noun.text)))
-    ):
+    people = chart.table.people_tallies
+    is_of_people = any(sense.concept.person for sense in senses(tokens(noun.text)))
+    if len(people) == 1 and chart.table.card.is_summary and is_of_people:
         return people[0]
-    for name in filter(chart.table.is_flow, chart.table.sorts):
-        *things, last = (tokens(name) or (name,)) if name.isascii() else (name[:-2], name[-2:])
-        is_a_count = any(word.is_a("function.count") for word in operations().get(spelling_of(last), ()))
-        if is_a_count and things and phrase_key(things[-1]).endswith(stem):
-            return name
-    return None
+    stem = phrase_key(noun.text)
+    return next((name for name, things in chart.table.tallies.items() if things.endswith(stem)), None)
 
 
 def _of_dimension(chart: ParseChart, edge: Edge) -> Iterator[Made]:
-    yield from _as_group(chart, edge.value, edge.tag)
+    # The minutes of "over 45 minutes" and the hours of "half hours" split nothing.
+    before, earlier = (chart.context.before(edge.start, back) for back in (1, 2))
+    if not (before.kind == "number" and (before.tag == "percent" or earlier.is_a("compare", "than"))):
+        yield from _as_group(chart, edge.value, edge.tag)
     yield Made("mention", None, tag=edge.tag)
 
 

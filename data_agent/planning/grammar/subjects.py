@@ -116,7 +116,7 @@ def choose_amounts(draft: Draft) -> Iterator[Draft]:
                 -1.5
                 - 4 * at
                 - _cost_as_a_tally(draft, amount, scales) * tallied
-                - 8 * (scales == ["@size"] and not amount.adds_up)
+                - 8 * (scales in (["@size"], ["@common"]) and not amount.adds_up)
                 + money * (1.5 if amount.is_money else -0.5),
             )
         )
@@ -160,6 +160,9 @@ def _units(draft: Draft) -> list[Amount]:
     is_of_rows = any(part.head.score > 0.8 for part in draft.said("mention.rows"))
     is_sold = any(phrase_key(word.text) in word_class("selling") for word in context.asking)
     is_sold = is_sold and not is_of_rows and any(word.text.lower() == "how many" for word in asking)
+    # 多少笔 is the total of a column of 笔数.
+    if own := [name for name in table.tallies if not name.isascii() and name[-2] in counted]:
+        return [draft.chart.amounts.of_column(name) for name in own[:2]]
     if not (is_sold or any(phrase_key(word) in word_class("pieces") for word in counted)):
         return []
     return [draft.chart.amounts.of_column(name) for name in table.quantities[:2]]
@@ -236,7 +239,8 @@ def take_extremes(draft: Draft) -> Iterator[Draft]:
         notes = draft.in_context(f"extremes:{len(cues) + len(kept) > 1}:{bool(selection.groups)}")
         prior = -1.5 + 1.5 * (len(cues) + len(kept) > 1) - 1.5 * bool(selection.groups)
         # After averages by machine, "now the max" is for each machine too.
-        prior += 4 * bool(draft.follows and not draft.said("group") and cues[0].value.scale == "extreme")
+        is_an_end = cues[0].value.scale == "extreme" or subjects[0].function in ("min", "max")
+        prior += 4 * bool(draft.follows and not draft.said("group") and is_an_end)
         yield draft.but(*notes, prior=prior, using=cues, amounts=once_each([*kept, *ends]))
 
 

@@ -11,9 +11,9 @@ from data_agent.glossary import concepts, lineage, tokens
 from data_agent.glossary.families import listed
 from data_agent.meaning.card import Metric
 from data_agent.planning.grammar.selection import Where
-from data_agent.planning.link.lexicon import unit_sizes
+from data_agent.planning.link.lexicon import operations, spelling_of, unit_sizes
 from data_agent.planning.link.periods import month_named, months_of
-from data_agent.planning.link.text import phrase_key
+from data_agent.planning.link.text import key_of, phrase_key
 from data_agent.tables.dataset import Dataset, count_rows
 from data_agent.tables.formulas.expression import expression_columns
 from data_agent.tables.profile import labels, profile, sample
@@ -237,6 +237,20 @@ class TableFacts:
             if self.is_flow(name) and not is_of_people
             if name.endswith(("人数", "人次")) or {"people_count", "headcount"} & set(self.concept_of(name))
         ]
+
+    @cached_property
+    def tallies(self) -> dict[str, str]:
+        """The columns whose headers say that they count things, each with the key of those things."""
+        found = {}
+        for name in (n for n, sort in self.sorts.items() if sort == "flow" and not self.is_money(n)):
+            words = tokens(name) if name.isascii() else (name[:-2], name[-2:])
+            for counting, things in ((words[-1:], words[:-1]), (words[:2], words[2:])):
+                if things and any(
+                    word.is_a("function.count")
+                    for word in operations().get(spelling_of(" ".join(counting)), ())
+                ):
+                    found[name] = key_of(things)
+        return found
 
     def has_zeros(self, name: str) -> bool:
         """Enough of them for zero to mean "none"."""

@@ -290,6 +290,7 @@ def _check_alone(chart: ParseChart, m: Phrases) -> Iterator[Made]:
     is_counted = noun.kind == "table" and noun.score > 0.8 and noun.start <= m["x"].end + 1
     if is_counted and check.numbers and not (check.unit or check.is_money or chart.context.is_chinese):
         return  # "more than 20 orders"
+    is_a_part = noun.kind == "of" and any(number.tag == "percent" for number in check.numbers)
     if not check.other:
         yield Made(
             "having",
@@ -298,7 +299,7 @@ def _check_alone(chart: ParseChart, m: Phrases) -> Iterator[Made]:
         )
     made = [
         replace(each, evidence=each.evidence + evidence)
-        for amount, evidence in _likely_subjects(chart, check)
+        for amount, evidence in (() if is_a_part else _likely_subjects(chart, check))  # "over half of them"
         for each in _checked(chart, amount, check, "guessed")
         if each.kind == "cond" or check.other
     ]
@@ -338,8 +339,12 @@ def _likely_subjects(chart: ParseChart, check: Check) -> Iterator[tuple[Amount, 
     is_bare = bool(check.numbers) and not (check.unit or check.is_money or check.numbers[0].tag)
     if is_bare and check.numbers[0].value < 100 and not all(map(table.is_number, table.columns_of("age"))):
         subjects = {name: subjects[name] for name in mentioned if name in subjects}  # it may cut an age band
+    if any(number.tag == "percent" for number in check.numbers):
+        subjects = {name: amount for name, amount in subjects.items() if not amount.is_money}
     for name, amount in list(subjects.items())[:80]:
         is_age, place = "age" in table.concept_of(name), min(places.get(name, 3), 3)
+        if is_age and name not in mentioned and check.unit not in (None, table.unit_of(name)):
+            continue  # no one is 30 minutes old
         said = name in mentioned or (check.against is not None and check.against.column == name)
         notes = (f"subject:leads:{place < 3}", f"subject:age:{is_age}", f"subject:mentioned:{said}")
         yield (

@@ -152,7 +152,9 @@ class ColumnIndex:
         self._sells = "revenue" in self._held or card.row_concept == "order_line"
         self._money = {name for name, column in card.columns.items() if column.money}
         self._levels: dict[SpeltHeader, frozenset[int]] = {}  # the words that make it one: "[unit] price"
-        self._subjects: dict[SpeltHeader, frozenset[int]] = {}  # of sizes and durations
+        self._other_measures = {
+            c.name for c in card.columns.values() if c.aggregate and c.concept
+        } - self._money
         kinds = label_index(dataset).kinds
         self._lead = {
             m.columns[0]: at for at, m in reversed([*enumerate(card.metrics)]) if len(m.columns) == 1
@@ -192,8 +194,6 @@ class ColumnIndex:
             self._heads[header] |= subject
         elif named and glossary.concepts()[concepts[0]].aggregate == "mean":
             self._levels[header] = subject
-        if named and glossary.concepts()[concepts[0]].unit in ("physical", "time"):
-            self._subjects[header] = subject
         if not named:
             self._by_concept[concepts[0]].append(Hit(header, subject, "synonym"))
         for broader in concepts[1:]:
@@ -326,8 +326,11 @@ class ColumnIndex:
         )
         if not score or is_a_count or is_another_kind or (is_aside and hit.how in ("synonym", "verb")):
             return None
-        if hit.places.isdisjoint(self._subjects.get(header, hit.places)) and _is_money(words):
-            score *= _QUALIFIED  # "rent" is not the rent area
+        is_unpaid = (
+            self._money and header.column in self._other_measures and header.coverage(hit.places) < 0.95
+        )
+        if is_unpaid and _is_money(words):
+            score *= _QUALIFIED  # "rent" is not the rent area, nor "sales" the sales count
         if hit.how not in ("written", "abbreviation", "reordered"):
             score *= _borne_out(words, header)
         partly = "aside" if is_aside else "part"
@@ -388,7 +391,8 @@ def _borne_out(words: list[str], header: SpeltHeader) -> float:
 
 
 def _is_money(words: list[str]) -> bool:
-    return any(s.part == "noun" and s.concept.unit == "money" for s in senses(tuple(words)))
+    units = [s.concept.unit for s in senses(tuple(words)) if s.part == "noun" and s.concept.kind == "measure"]
+    return bool(units) and set(units) == {"money"}
 
 
 def _is_a_sum(words: list[str]) -> bool:

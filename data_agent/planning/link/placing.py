@@ -4,6 +4,7 @@ from itertools import takewhile
 
 from data_agent.glossary import senses
 from data_agent.planning.link.lexicon import operations, spelling
+from data_agent.planning.link.numerals import find_numbers
 from data_agent.planning.link.sentence import Sentence
 from data_agent.planning.link.spans import Span
 from data_agent.tables.dataset import Dataset
@@ -43,6 +44,8 @@ def is_misplaced(sentence: Sentence, start: int, end: int, meaning: Span, datase
         return all(token.kind not in ("number", "date") for token in sentence.tokens[:start])
     if meaning.value == "date":  # "for each date"
         return not _means(sentence, before, "each", "by", "ask.which", "all")
+    if meaning.value == "picked":  # 销量最高的那天 picks a day, and 元旦那天 has named one
+        return not _means(sentence, before, "of")
     if meaning.value == "but":  # "all but cash" leaves it out, and "same but cash" does not
         return not _means(sentence, before, "all", "details", "filler")
     if meaning.value == "mark":  # "line 9" and "each line's value" draw nothing
@@ -60,7 +63,8 @@ def is_misplaced(sentence: Sentence, start: int, end: int, meaning: Span, datase
 
 def is_strained(sentence: Sentence, start: int, end: int, meaning: Span) -> bool:
     """As are the 上 of 上次, and the "order by" of "per order by region"."""
-    is_cut = end - start == 1 and bool(sentence.cuts(start, end))
+    is_numbered = meaning.kind == "top" and any(first == end for first, _, _ in find_numbers(sentence.tokens))
+    is_cut = end - start == 1 and bool(sentence.cuts(start, end)) and not is_numbered  # 前五
     return is_cut or (
         meaning.kind == "sort" and _means(sentence, start - 1, "each.per", "each.", "most", "top")
     )

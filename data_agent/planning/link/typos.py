@@ -1,4 +1,4 @@
-"""Mend misspelt words, toward the words of this table and of the vocabulary only."""
+"""Mend misspelt words, toward the words of this table and of the vocabulary first."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 
 from data_agent.glossary import base_forms, concepts, plural, senses
-from data_agent.glossary.likeness import word_ranks
+from data_agent.glossary.likeness import rank_of, word_ranks
 from data_agent.language.similar import within_slips
 from data_agent.language.text import HAN
 from data_agent.planning.link import dictionary
@@ -70,8 +70,10 @@ def _is_real(word: str) -> bool:
 
 def _mend_english(word: str, known: Sequence[_Words], keywords: Iterable[str]) -> str:
     own = {part for phrase in keywords if word[0] in phrase for part in phrase.split() if len(part) > 4}
-    for words in (*(each.english for each in known), own) if len(word) > 2 else ():
-        meant = _nearest(word, words, 1 + (len(word) > 7))
+    # A long word that no one has met is a slip for some other, whether or not this table has that one.
+    any_word = word_ranks() if len(word) > 7 and rank_of(word) is None and not _is_real(word) else ()
+    for words in (*(each.english for each in known), own, any_word) if len(word) > 2 else ():
+        meant = _nearest(word, words, 1 + (len(word) > 7 and words is not any_word))
         if meant and (len(word) > 3 or sorted(meant) == sorted(word)):
             if len(word) > 5 and not _is_real(meant) and within_slips(word, [meant], 1, limit=1):
                 return meant  # the slip is the table's

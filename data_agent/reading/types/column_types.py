@@ -26,6 +26,7 @@ from data_agent.reading.words import is_id_name, is_named, listed
 Family = Literal["number", "datetime", "boolean", "text", "code", "duration"]
 
 _BOUND = r"^([<>≤≥]=? ?[\d.]+|[\d.]+ ?\+|\d+ ?(-|to) ?\d+)$"
+_LIKE_A_VERSION = r"^(\d\.\d\d?|\d\d\.\d)\.\d\d$"  # 1.2.24, unless its header calls it a date
 
 
 def decide_columns(
@@ -114,12 +115,12 @@ def _family_of_most(name: str, cells: Cells, present: np.ndarray) -> Family:
         kinds["date"]
         and kinds["number"]
         and times.are_spreadsheet_days(cells)
-        and _holds_times(cells, present)
+        and _holds_times(name, cells, present)
     ):
         return "datetime"
     if kinds["number"] >= 0.2 * kinds.total() and _holds_numbers(name, cells, present):
         return "code" if codes.is_code(name, cells) else "number"
-    if kinds["date"] >= 0.2 * kinds.total() and _holds_times(cells, present):
+    if kinds["date"] >= 0.2 * kinds.total() and _holds_times(name, cells, present):
         return "datetime"
     return "text"
 
@@ -151,8 +152,10 @@ def _holds_numbers(name: str, cells: Cells, present: np.ndarray) -> bool:
     )
 
 
-def _holds_times(cells: Cells, present: np.ndarray) -> bool:
+def _holds_times(name: str, cells: Cells, present: np.ndarray) -> bool:
     if times.iso_times(cells) is None:
+        if matches(cells.values[:50], _LIKE_A_VERSION).any() and not is_named(name, "date_names"):
+            return False
         is_time = ~np.isnat(times.wall_times(cells, None))
         strays = present & ~is_time
         share = cells.count(is_time) / max(cells.count(present), 1)

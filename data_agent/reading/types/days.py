@@ -40,10 +40,7 @@ _FORMS = [
         rf"{_YEAR}-?w(?P<week>\d\d)",
     )
 ]
-# With points and a short year, only 01.02.24 is a date: 1.2.24 is a version.
-IN_FIGURES = re.compile(
-    r"(\d\d?)([-/]|\.(?=\d\d\.|\d\d?\.\d{4})(?<=\d\d\.)|\.(?=\d\d?\.\d{4}))(\d\d?)[-/.]([12]\d{3}|\d\d)"
-)
+IN_FIGURES = re.compile(r"(\d\d?)([-/.])(\d\d?)[-/.]([12]\d{3}|\d\d)")
 AROUND_MONTH = re.compile(
     r"(\d\d)([-/ ]?)([^\W\d_]{3,10})\2(\d\d)"
 )  # either end of 22-Jan-01 may be the year

@@ -14,7 +14,7 @@ from data_agent.reading.decisions import Serial, TimeFormat
 from data_agent.reading.options import DateOrder
 from data_agent.reading.types.cells import Cells, mask, matches, number_or_zero, per_distinct, try_cast
 from data_agent.reading.types.days import read_any_day
-from data_agent.reading.words import is_named, name_words
+from data_agent.reading.words import is_named, listed, name_words
 
 _CLOCK = (
     r"(?P<half>上午|下午|) ?(?P<hour>\d\d?)[:：时点](?P<minute>\d\d?)"
@@ -194,7 +194,8 @@ def find_zone(cells: Cells, order: DateOrder | None) -> tuple[str | None, bool]:
 def find_serial(name: str, numbers: np.ndarray, *, forced: bool = False) -> Serial | None:
     """How these numbers are times, if the column's name says that they are and their size agrees."""
     words = name_words(name)
-    is_date = forced or (is_named(name, "date_names") and not {"to", "id"} & set(words))
+    is_dated = is_named(name, "date_names") or name.lower().endswith(tuple(listed("date_endings")))
+    is_date = forced or (is_dated and not {"to", "id"} & set(words))
     if not (is_date or (is_named(name, "time_names") and "id" not in words)):
         return None
     numbers = numbers[np.isfinite(numbers) & (numbers != 0)]
