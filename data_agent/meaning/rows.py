@@ -94,7 +94,7 @@ def _record_name(columns: Columns) -> Name:
     """Rows that are nothing else are records of the amount that they hold."""
     amounts = (known(column.concept) for column in columns.values() if column.aggregate == "sum")
     main = max(filter(None, amounts), key=lambda concept: concept.lead, default=None)
-    if main is None or main.lead < 2 - (main.unit == "money") or main.key in ("amount", "count", "quantity"):
+    if main is None or not main.lead or main.unit != "money" or main.key == "amount":
         return worded("row")
     return worded("record_of", name=worded("sales") if is_a(main.key, "revenue") else name_of(main))
 

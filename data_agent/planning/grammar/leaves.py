@@ -207,6 +207,12 @@ def _of_option(chart: ParseChart, span: Span, option: Option, evidence: Evidence
         holders = all(span.text.lower() in label.lower() for label in option.labels)
         where = Where.of(name, "contains", value=span.text) if holders else where
     evidence += _among_columns(chart, span, name)
+    is_in_prose = (
+        table.dataset.column(name).role == "text" and option.how == "part" and len(option.labels) > 1
+    )
+    if is_in_prose and not (span.text[0].isupper() or chart.context.has("text")):
+        # Some titles say "two bedrooms", but not those of all flats that have them.
+        evidence += Evidence(doubts=((span, chart.amounts.describe(where.filters)),))
     size = "one" if len(option.labels) == 1 else "few" if len(option.labels) < 5 else "many"
     yield Made(
         "cond",

@@ -94,6 +94,11 @@ def _only_mentioned(draft: Draft) -> Iterator[Evidence]:
             and not names_rows_too(draft.chart, part)
         ):
             yield _doubt(part.head, 2)  # "overdue tasks" are not all tasks
+        is_asked = (
+            before.is_a("function.count", "ask.amount") and part.tag == "flow" and part.head.score > 0.8
+        )
+        if is_asked and not (is_used or names_rows_too(draft.chart, part) or draft.said("amount")):
+            yield _doubt(part.head, 3)  # "how many students" is not how many schools
         is_replaced = not draft.said("amount", "count", "shown") and selection.amounts and not draft.follows
         if part.tag == "figure" and part.head.how == "written" and is_replaced:
             is_kept = any(amount.key == part.value.key for amount in selection.amounts)

@@ -158,7 +158,13 @@ def _price(chart: ParseChart, word: Span, harmless: Span | None) -> Evidence:
     is_strange = (word.kind == "unknown" or (is_faint and len(word.text) > 1)) and (
         is_noun or not _is_slight(word)
     )
-    matters = picks or is_named or is_strange or _is_called_for(word, before, after, context.text)
+    matters = (
+        picks
+        or is_named
+        or word.how == "party"
+        or is_strange
+        or _is_called_for(word, before, after, context.text)
+    )
     if is_named and word.is_a("period", "number"):
         return Evidence((), -9, ((word, ""),))
     return Evidence(notes, -cost - 1.5 * (picks and word.kind != "adjective"), ((word, ""),) * matters)

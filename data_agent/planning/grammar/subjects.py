@@ -161,7 +161,8 @@ def _units(draft: Draft) -> list[Amount]:
     is_sold = any(phrase_key(word.text) in word_class("selling") for word in context.asking)
     is_sold = is_sold and not is_of_rows and any(word.text.lower() == "how many" for word in asking)
     # 多少笔 is the total of a column of 笔数.
-    if own := [name for name in table.tallies if not name.isascii() and name[-2] in counted]:
+    own = [name for name in table.tallies if not name.isascii() and name[-2] in counted]
+    if own and not is_of_rows:
         return [draft.chart.amounts.of_column(name) for name in own[:2]]
     if not (is_sold or any(phrase_key(word) in word_class("pieces") for word in counted)):
         return []
