@@ -75,10 +75,9 @@ def _slots(
     dataset: Dataset, rows: pd.DataFrame, language: Language, chance: random.Random
 ) -> Iterator[tuple[str, _Slot]]:
     card, columns = dataset.card, _columns(dataset, chance)
-    if not card.is_summary:
+    if not (card.is_summary or card.counts):
         yield "row", _Slot(card.row.say(language), "")
         yield "rows", _Slot(card.rows.say(language), "")
-        yield "count", _Slot("", f'count(distinct "{card.counts}")' if card.counts else "count(*)")
     for slot, name in columns.items():
         *first, last = tokens(name) if name.isascii() else (name,)
         yield slot, _Slot(" ".join([*first, last]), f'"{name}"')

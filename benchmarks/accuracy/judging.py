@@ -241,6 +241,8 @@ def _same_bag(got: Sequence[Sequence[Any]], wanted: Sequence[Sequence[Any]]) -> 
 
 def _same_rows(got: Rows, wanted: Rows) -> bool:
     """Some choice of the result's columns gives the wanted rows, in any order."""
+    if len(got) == len(wanted) + 1:  # the rows with no label are shown as a group
+        got = [row for row in got if row[0] not in (None, "(missing)")] or got
     if len(got) != len(wanted):
         got, wanted = list(dict.fromkeys(got)), list(dict.fromkeys(wanted))
     if len(got) != len(wanted) or len(got[0]) > len(wanted[0]) + _SPARE_COLUMNS:

@@ -5,6 +5,7 @@ from typing import Any
 
 from data_agent.planning.grammar.chart import Edge, Made, ParseChart, Phrases, Rules, noted
 from data_agent.planning.grammar.selection import UNDATED, Having, Where
+from data_agent.planning.link import Span
 from data_agent.planning.link.labels import label_index
 from data_agent.tables.query.spec import Condition
 
@@ -260,9 +261,14 @@ def _denied(chart: ParseChart, m: Phrases) -> Iterator[Made]:
             noted(f"denied:{m['x'].tag}", f"denied by:{word.head.text.lower()}", prior=1 - 3.5 * follows),
             "denied",
         )
-    if word.is_a("not.ever") and not where.periods:
+    if is_a_lack(chart, word.head) and not where.periods:
         none = Having(chart.amounts.restricted(chart.amounts.rows, where), Condition(column="", value=0))
         yield Made("having", none, noted(f"never:{word.head.text.lower()}"))
+
+
+def is_a_lack(chart: ParseChart, word: Span) -> bool:
+    """ "Never sold toys" and "have no toys" are said of all the rows of a thing."""
+    return word.is_a("not.ever") or (word.is_a("not.") and chart.context.before(word.start).is_a("has"))
 
 
 @CONDITIONS("w:including x:cond", "x:cond table? again.also? w:including")

@@ -6,6 +6,7 @@ from data_agent.glossary import senses, tokens
 from data_agent.glossary.families import is_record
 from data_agent.planning.grammar.chart import Evidence, noted
 from data_agent.planning.grammar.draft import Draft
+from data_agent.planning.grammar.passing import GLUE
 from data_agent.planning.grammar.selection import Selection
 from data_agent.planning.grammar.surroundings import governor, names_rows_too
 from data_agent.planning.grammar.traits import said_after
@@ -172,7 +173,13 @@ def _unnarrowed(draft: Draft) -> Iterator[Evidence]:
         is_free = not overlaps(word, rows)
         picks = word.is_a("value", "metric") or (word.kind == "event" and word.value.when)
         is_said_of_them = word.is_a("column", "unknown") and context.before(word.start).is_a("is", "in", "to")
-        if is_free and not word.weak and (picks or is_said_of_them):
+        # 全勤的同学 are some of them, whatever those words are taken for.
+        describes = (
+            context.is_chinese and context.after(word.end).kind == "of" and not word.is_a(*GLUE, "table")
+        )
+        if is_free and (
+            describes or word.value == "lasting" or (not word.weak and (picks or is_said_of_them))
+        ):
             yield _doubt(word, 0)
 
 
@@ -211,7 +218,7 @@ def _unheeded(draft: Draft) -> Iterator[Evidence]:
         if any(part.start <= word.start < part.end for part in draft.parts):
             continue
         is_by_an_amount = word.kind == "by" and any(amount.formula for amount in selection.amounts)
-        if word.is_a("by.", "by.split", "each.", "each.per") and not is_split:
+        if word.is_a("by.", "by.split", "each.", "each.per") and not is_split and word.value != "kind":
             roles: tuple[str, ...] = (
                 "amount",
                 "count",
@@ -222,6 +229,8 @@ def _unheeded(draft: Draft) -> Iterator[Evidence]:
             roles = roles[2:] if is_by_an_amount else roles  # "market share by weight"
             start = draft.chart.context.after(word.end).start
             yield from (_doubt(p.head, 2, "split unheeded") for p in draft.said(*roles) if p.start == start)
+        elif word.value == "kind" and not (selection.lists_rows or _is_split_after(draft, word)):
+            yield _doubt(word, 2)
         elif word.is_a("than", "versus.", "contrast") and word.how == "written" and not _compares(selection):
             yield _doubt(word, 6)
         elif word.is_a("filler.respectively") and not is_split and len(selection.amounts) < 2:
@@ -230,6 +239,10 @@ def _unheeded(draft: Draft) -> Iterator[Evidence]:
             yield _doubt(word, 4)
         elif word.is_a("or.") and len(selection.where) > 1 and not is_apart:
             yield _doubt(word, 3, "or unheeded")
+
+
+def _is_split_after(draft: Draft, word: Span) -> bool:
+    return any(part.end >= word.end for part in draft.said("group", "within", "per"))
 
 
 def _joins_a_range(draft: Draft, word: Span) -> bool:

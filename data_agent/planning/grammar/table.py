@@ -12,6 +12,7 @@ from data_agent.glossary.families import listed
 from data_agent.meaning.card import Metric
 from data_agent.planning.grammar.selection import Where
 from data_agent.planning.link.lexicon import operations, spelling_of, unit_sizes
+from data_agent.planning.link.numerals import multiplier_in
 from data_agent.planning.link.periods import month_named, months_of
 from data_agent.planning.link.text import key_of, phrase_key
 from data_agent.tables.dataset import Dataset, count_rows
@@ -112,7 +113,13 @@ class TableFacts:
             *[(name or "")[-2:]] * (not (name or "").isascii()),
         ]
         words += ["year"] * ("age" in self.concept_of(name))
+        words += ["second"] * ("duration" in self.concept_of(name) and tokens(name or "")[-1:] == ("s",))
         return next((unit_sizes()[key] for key in map(phrase_key, words) if key in unit_sizes()), None)
+
+    def scale_of(self, name: str | None) -> int:
+        """What its header says that its figures are multiples of. An "m" there may be metres."""
+        said = [*_BRACKETED.findall(name or ""), *[(name or "")[-2:]] * (not (name or "").isascii())]
+        return max(map(multiplier_in, said), default=1) if not self.unit_of(name) else 1
 
     def measured_in(self, unit: tuple[str, float]) -> list[str]:
         """The columns in this unit, or else those of its kind that state none."""

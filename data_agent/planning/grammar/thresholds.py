@@ -9,6 +9,7 @@ from data_agent.planning.grammar.checks import OPPOSITE, Check, operator_of
 from data_agent.planning.grammar.selection import Amount, Having, Where
 from data_agent.planning.link import Span
 from data_agent.planning.link.labels import label_index
+from data_agent.planning.link.numerals import multiplier_in
 from data_agent.tables.query.spec import Benchmark, Condition
 
 THRESHOLDS = Rules()
@@ -29,24 +30,12 @@ def _in_own_units(
         return round(value * 100, 10) if greatest and greatest > 1.5 and not is_share else value
     if is_share and 1 < value <= 100 and (greatest or 1) <= 1.5:
         return value / 100
-    scale = (
-        10_000
-        if "万" in number.text
-        else 10**8
-        if "亿" in number.text
-        else 1000
-        if number.text[-1:] in "kK"
-        else 1
-    )
-    return (
-        value / scale
-        if is_said
-        and (not table.is_flow(name or "") or "万" in str(name))
-        and greatest
-        and value > 20 * greatest
-        and table.spans(name or "", value / scale)
-        else value
-    )
+    scale, own_scale = multiplier_in(number.text), table.scale_of(name)
+    if scale > 1 and own_scale > 1:
+        return value / own_scale
+    is_a_level = is_said and not table.is_flow(name or "")
+    is_beyond = greatest and value > 20 * greatest and table.spans(name or "", value / scale)
+    return value / scale if is_a_level and is_beyond else value
 
 
 def _test(
@@ -110,7 +99,7 @@ def _checked(chart: ParseChart, amount: Amount, check: Check, how: str) -> Itera
     table, name, (test, evidence) = (
         chart.table,
         amount.column,
-        _test(chart, amount, check, how != "guessed" or "万" in (amount.column or "")),
+        _test(chart, amount, check, how != "guessed"),
     )
     is_ordered = name is not None and (table.is_number(name) or bool(check.other and table.is_date(name)))
     values = [value for value in (test.value, *test.values) if isinstance(value, int | float)]

@@ -6,7 +6,7 @@ from functools import cache
 
 from data_agent.planning.link.lexicon import phrases, section, spelling, spelling_of
 from data_agent.planning.link.spans import Span
-from data_agent.planning.link.text import Token
+from data_agent.planning.link.text import Token, tokenize
 
 _MOST_DIGITS = 18
 _MOST_WORDS = 12
@@ -83,3 +83,10 @@ def find_numbers(tokens: Sequence[Token]) -> Iterator[tuple[int, int, Span]]:
                             int(exact) if exact % 1 == 0 else float(exact),
                         ),
                     )
+
+
+def multiplier_in(text: str) -> int:
+    """The 1,000 of "20k" or "(thousands)", and the 10,000 of 万元."""
+    sizes = dict(section("multipliers"))
+    words = (token.text.removesuffix("s") for token in tokenize(text))
+    return max((sizes[word] for word in words if sizes.get(word, 0) >= 1000), default=1)

@@ -47,7 +47,10 @@ def is_misplaced(sentence: Sentence, start: int, end: int, meaning: Span, datase
     if meaning.value == "picked":  # 销量最高的那天 picks a day, and 元旦那天 has named one
         return not _means(sentence, before, "of")
     if meaning.value == "but":  # "all but cash" leaves it out, and "same but cash" does not
-        return not _means(sentence, before, "all", "details", "filler")
+        is_of_all = any(_means(sentence, at, "all") for at in range(start - 3, start))
+        return not (is_of_all or _means(sentence, before, "details", "filler"))
+    if meaning.value == "order":  # "did sales drop" leaves nothing out
+        return start > 0 and not _means(sentence, before, "and", "comma", "stop", "again", "filler", "only")
     if meaning.value == "mark":  # "line 9" and "each line's value" draw nothing
         is_drawn = any(
             _means(sentence, at, "chart.any", "channel", "time") for at in range(len(sentence.tokens))

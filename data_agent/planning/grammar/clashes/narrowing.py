@@ -1,6 +1,7 @@
 """Readings that test the wrong column, or test rows where groups were meant."""
 
 from data_agent.planning.grammar.clashes.registry import costs
+from data_agent.planning.grammar.conditions import is_a_lack
 from data_agent.planning.grammar.draft import Draft
 from data_agent.planning.grammar.table import MANY
 
@@ -19,7 +20,8 @@ def _denies_row_by_row(draft: Draft) -> object:
         a.function == "distinct" and a.key != chart.amounts.rows.key for a in selection.amounts
     )
     lists_things = not selection.order and draft.said("shown.entity", "shown.label")
-    return chart.context.has("not.ever") and draft.said("where.denied") and (counts_things or lists_things)
+    lacks = any(is_a_lack(chart, word) for word in chart.context.asking)
+    return lacks and draft.said("where.denied") and (counts_things or lists_things)
 
 
 @costs(5)

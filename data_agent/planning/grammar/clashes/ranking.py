@@ -156,3 +156,11 @@ def _ranks_by_what_is_asked_of_it(draft: Draft) -> object:
     return (
         order and order.limit == 1 and draft.selection.groups and is_governed and is_asked_first and is_plain
     )
+
+
+@costs(4)
+def _sorts_for_an_extreme(draft: Draft) -> object:
+    """ "The longest wait per clinic" is each clinic's longest, and no ranking of their averages."""
+    order, amounts = draft.selection.order, said_after(draft, "amount", "most")
+    is_for_each = said_after(draft, "group", "each") and not (draft.selection.within or draft.is_nested)
+    return order and amounts and is_for_each and all(part.value.is_bare for part in amounts)

@@ -1,0 +1,78 @@
+"""Ways of asking whose right figure differs from that of a likely misreading."""
+
+import pytest
+
+from data_agent.core.plan import Clarification
+from data_agent.planning.parse import parse_question
+from data_agent.tables.query.evaluate import run_query
+from tests.planning.asking import ORDERS, PILOTS, answer, ask, cells, table
+
+CALLS = table(
+    "queue",
+    "date,calls_answered,calls_abandoned,yield_kwh",
+    ("2024-01-01", 10, 0, 1500.0),
+    ("2024-01-02", 20, 0, 2500.0),
+    dates=["date"],
+)
+CONTRACTS = table(
+    "合同", "客户,合同金额（万元）", ("甲", 1500.0), ("甲", 900.0), ("乙", 1800.0), ("丙", 30.0)
+)
+PARCELS = table("发货", "仓库,发货箱数,发货重量", ("东", 1, 10.0), ("东", 9, 30.0), ("西", 10, 60.0))
+YEARS = table("sales", "year,revenue", (2020, 100.0), (2021, 90.0), (2022, 121.0))
+CARS = table(
+    "models", "model,origin,price", ("A", "Japan", 10.0), ("B", "Japan", 20.0), ("C", "France", 40.0)
+)
+
+
+@pytest.mark.parametrize(
+    ("dataset", "request_text", "expected"),
+    [
+        (ORDERS, "total profit divided by total revenue", [30 / 250]),
+        (ORDERS, "average revenue per day", [250 / 7]),
+        (ORDERS, "how much revenue was there in 2023", [100]),
+        (ORDERS, "revenue for all categories but Toys", [170]),
+        (ORDERS, "how many orders have a profit margin above 15%", [5]),
+        (ORDERS, "what share of 2024 revenue came from the customer with the most revenue", [60 / 150]),
+        (PILOTS, "how many pilots are aged 25 or 31", [2]),
+        (CALLS, "total yield in MWh", [4]),
+        (CONTRACTS, "合同金额合计超过2000万的客户有几家", [1]),
+        (PARCELS, "箱均重量", [5]),
+        (YEARS, "CAGR of revenue from 2020 to 2022", [0.1]),
+        (CARS, "average price by country", [15, 40]),
+    ],
+)
+def test_the_figure(dataset, request_text, expected):
+    assert sorted(cells(answer(dataset, request_text), -1)) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    ("dataset", "request_text", "expected"),
+    [
+        (CALLS, "did any calls get abandoned?", False),
+        (PILOTS, "is our mean age over 40?", False),
+        (ORDERS, "did revenue drop from 2023 to 2024?", False),
+    ],
+)
+def test_the_verdict(dataset, request_text, expected):
+    assert run_query(dataset, ask(dataset, request_text).query).verdict is expected
+
+
+def test_which_of_the_regions_is_one_region():
+    assert cells(answer(ORDERS, "which of our categories has the largest revenue"), 0) == ["Books"]
+
+
+def test_those_that_have_none():
+    assert sorted(cells(answer(ORDERS, "which customers have no Toys orders"), 0)) == ["C3", "C4"]
+
+
+def test_instead_replaces_the_split():
+    assert len(answer(ORDERS, "revenue by region", "by category instead")) == 3
+
+
+def test_a_ranking_by_growth_can_be_followed():
+    asked = ask(ORDERS, "top 2 months by revenue growth")
+    assert isinstance(parse_question("by category for those", ORDERS, asked), Clarification | type(asked))
+
+
+def test_a_split_by_no_known_kind_is_asked_about():
+    assert isinstance(parse_question("每类的平均合同金额", CONTRACTS), Clarification)
