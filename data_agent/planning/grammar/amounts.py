@@ -10,7 +10,7 @@ from data_agent.meaning.card import Metric
 from data_agent.planning.grammar.arithmetic import needs_brackets
 from data_agent.planning.grammar.selection import Amount, Where
 from data_agent.planning.grammar.table import TableFacts
-from data_agent.tables.formulas.expression import renamed
+from data_agent.tables.formulas.expression import renamed, with_names_replaced
 from data_agent.tables.query.spec import Filter, Formula, Function, Measure
 from data_agent.tables.roles import default_function
 from data_agent.tables.wording.describe import describe_filters, describe_measure

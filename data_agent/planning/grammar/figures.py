@@ -109,6 +109,9 @@ def _arithmetic(chart: ParseChart, m: Phrases) -> Iterator[Made]:
     if by_row := chart.amounts.per_row(left, sign, right):
         by_row = replace(by_row, sign=written)
         yield Made("column", by_row, noted(f"by row:{sign}", prior=1 - (sign == "/")), "formula")
+    is_divided = isinstance(left, Amount) and left.formula and not left.adds_up
+    if is_divided and isinstance(right, Amount) and right.is_bare:  # a ratio over a total shrinks with them
+        return
     if by_row is None or (sign == "/" and not is_mixed):
         of_totals = replace(chart.amounts.combined(left, sign, right), sign=written)
         yield Made("figure", of_totals, noted(f"of totals:{sign}", prior=1), "formula")
@@ -174,8 +177,8 @@ def _aggregated(chart: ParseChart, m: Phrases) -> Iterator[Made]:
 @FIGURES("f:function.mean x:column")
 def _for_each_piece(chart: ParseChart, m: Phrases) -> Iterator[Made]:
     """Where a column holds the 箱数, 箱均 is a total over that, and no average of the rows."""
-    amounts, total = chart.amounts, m["x"].value
-    if m["f"].value == "piece" and total.function == "sum":
+    amounts = chart.amounts
+    if m["f"].value == "piece" and (total := amounts.by_function(m["x"].value, "sum")):
         for name in (name for name in chart.table.tallies if m["f"].head.text[0] in name[-3:]):
             yield Made(
                 "figure", amounts.combined(total, "/", amounts.of_column(name)), noted(prior=5), "formula"

@@ -120,7 +120,7 @@ def choose_amounts(draft: Draft) -> Iterator[Draft]:
                 + money * (1.5 if amount.is_money else -0.5),
             )
         )
-    options += [("units", units, 1.5 - at / 2) for at, units in enumerate(_units(draft)) if not money]
+    options += [("units", units, 2.5 - at / 2) for at, units in enumerate(_units(draft)) if not money]
     if draft.chart.context.has("elapsed"):  # "how long" is answered with a time, if the table has one
         times = [a for a in map(amounts.of_metric, draft.chart.table.card.metrics) if _is_a_time(draft, a)]
         options = [("time", a, -1.5 * at) for at, a in enumerate(times[:_MOST_DEFAULTS])] or options

@@ -46,9 +46,11 @@ def is_misplaced(sentence: Sentence, start: int, end: int, meaning: Span, datase
         return not _means(sentence, before, "each", "by", "ask.which", "all")
     if meaning.value == "picked":  # 销量最高的那天 picks a day, and 元旦那天 has named one
         return not _means(sentence, before, "of")
-    if meaning.value == "but":  # "all but cash" leaves it out, and "same but cash" does not
-        is_of_all = any(_means(sentence, at, "all") for at in range(start - 3, start))
-        return not (is_of_all or _means(sentence, before, "details", "filler"))
+    if meaning.value == "but":  # "all tenders but cash" leaves it out, and "same but cash" does not
+        is_of_all = any(_means(sentence, at, "all", "details") for at in range(start - 3, start))
+        if meaning.kind == "and":
+            return is_of_all and not _means(sentence, end, "not", "only", "by", "in", "has")
+        return not (is_of_all or _means(sentence, before, "filler"))
     if meaning.value == "order":  # "did sales drop" leaves nothing out
         return start > 0 and not _means(sentence, before, "and", "comma", "stop", "again", "filler", "only")
     if meaning.value == "mark":  # "line 9" and "each line's value" draw nothing
