@@ -8,7 +8,7 @@ from functools import cache, lru_cache
 from importlib.resources import files
 from typing import Any, Literal
 
-import tomli
+from data_agent.language.toml_files import read_toml_folder
 
 Direction = Literal["high", "low"]
 Kind = Literal["measure", "entity", "label", "event", "value"]
@@ -45,13 +45,12 @@ class Concept:
 
 @cache
 def concepts() -> dict[str, Concept]:
-    found = {}
-    for path in sorted((files("data_agent.glossary") / "fields").iterdir(), key=lambda path: path.name):
-        if path.name.endswith(".toml"):
-            for kind, entries in tomli.loads(path.read_text("utf-8")).items():
-                for key, entry in entries.items():
-                    found[key] = _concept(key, kind, path.name.removesuffix(".toml"), entry)
-    return found
+    return {
+        key: _concept(key, kind, field, entry)
+        for field, kinds in read_toml_folder(files("data_agent.glossary") / "fields").items()
+        for kind, entries in kinds.items()
+        for key, entry in entries.items()
+    }
 
 
 def lineage(key: str | None) -> list[str]:

@@ -10,17 +10,17 @@ from functools import cache
 from importlib.resources import files
 from typing import Any, Literal
 
-import tomli
 from pydantic import BaseModel
 
 from data_agent.language.text import HAN, distinct
+from data_agent.language.toml_files import read_toml
 
 Language = Literal["en", "zh"]
 
 
 @cache
 def _read(folder: str, name: str) -> dict[str, Any]:
-    return tomli.loads((files("data_agent.language") / folder / f"{name}.toml").read_text("utf-8"))
+    return read_toml(files("data_agent.language") / folder / f"{name}.toml")
 
 
 def vocabulary(name: str) -> dict[str, Any]:

@@ -2,7 +2,6 @@
 
 import ast
 import re
-import tomllib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
@@ -13,6 +12,7 @@ from data_agent.glossary import Concept, is_a, lineage, senses, tokens
 from data_agent.glossary.concepts import Direction
 from data_agent.glossary.families import listed
 from data_agent.language import vocabulary
+from data_agent.language.toml_files import read_toml_folder
 from data_agent.meaning.card import ColumnCard, Metric, Name, Style, TimeUnit
 from data_agent.meaning.context import SUMS, Candidate, CardContext
 from data_agent.meaning.durations import hours_apart, span_name, time_between
@@ -54,11 +54,10 @@ class Standard:
 
 @cache
 def standards() -> list[Standard]:
-    paths = sorted((files("data_agent.meaning") / "metrics").iterdir(), key=lambda path: path.name)
     return [
-        Standard(key, path.name.removesuffix(".toml"), **entry)
-        for path in paths
-        for key, entry in tomllib.loads(path.read_text("utf-8")).items()
+        Standard(key, field, **entry)
+        for field, entries in read_toml_folder(files("data_agent.meaning") / "metrics").items()
+        for key, entry in entries.items()
     ]
 
 

@@ -1,12 +1,12 @@
 """Start the dashboard from the command line."""
 
 import os
-import tomllib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from data_agent.core.settings import variable_name
+from data_agent.language.toml_files import read_toml
 
 _CONFIG = Path(".streamlit/config.toml")
 
@@ -46,7 +46,7 @@ def operators_options(script: Path) -> dict[str, Any]:
 
 
 def _read(path: Path) -> dict[str, Any]:
-    return dict(_flattened(tomllib.loads(path.read_text("utf-8-sig")))) if path.is_file() else {}
+    return dict(_flattened(read_toml(path))) if path.is_file() else {}
 
 
 def _flattened(section: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

@@ -1,6 +1,5 @@
 """What each kind of table leads with. `playbooks.toml` holds the kinds, and the first that fits is used."""
 
-import tomllib
 from functools import cache
 from importlib.resources import files
 from typing import Literal
@@ -9,6 +8,7 @@ from data_agent.analysis.periods.scorecard import is_log_of_readings
 from data_agent.analysis.study.metric import StudiedMetric
 from data_agent.core.spec import Spec
 from data_agent.glossary import is_a
+from data_agent.language.toml_files import read_toml
 from data_agent.meaning.usage import QUOTES, dates_joining
 from data_agent.tables.profile import sample
 
@@ -43,7 +43,7 @@ def playbook_for(lead: StudiedMetric) -> Playbook:
 
 @cache
 def _playbooks() -> list[Playbook]:
-    entries = tomllib.loads((files(__name__) / "playbooks.toml").read_text("utf-8"))
+    entries = read_toml(files(__name__) / "playbooks.toml")
     return [Playbook(name=name, **entry) for name, entry in entries.items()]
 
 

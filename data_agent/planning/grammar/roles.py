@@ -1,6 +1,5 @@
 """What each phrase could do in a question. The words around it are the evidence for which."""
 
-import tomllib
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from importlib.resources import files
@@ -9,6 +8,7 @@ from data_agent.glossary import senses, tokens
 from data_agent.glossary.families import is_record, listed
 from data_agent.glossary.headers import read_header
 from data_agent.language import vocabulary
+from data_agent.language.toml_files import read_toml
 from data_agent.planning.grammar.chart import Edge, Evidence, Made, ParseChart, noted
 from data_agent.planning.grammar.passing import CUES, counts_pieces, names_a_period
 from data_agent.planning.grammar.selection import Where
@@ -22,7 +22,7 @@ from data_agent.tables.query.spec import Group
 
 _PRIORS = {
     role + trait: prior
-    for role, traits in tomllib.loads((files(__package__) / "priors.toml").read_text("utf-8")).items()
+    for role, traits in read_toml(files(__package__) / "priors.toml").items()
     for trait, prior in traits.items()
 }
 # What a phrase does unless the words around it say otherwise. The other roles are weighed against these.
