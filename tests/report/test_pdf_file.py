@@ -54,3 +54,9 @@ def test_shapes_with_nothing_to_draw_leave_no_operator():
     ink = "#000000"
     empty = [Line([(1, 1)], ink), Polygon([], ink), Dots([], 1, ink), Text(0, 0, "", 9, ink)]
     assert Painter().page(empty).data == Painter().page([]).data
+
+
+def test_a_dashed_line_leaves_the_next_of_its_colour_solid():
+    dashed, solid = (Line([(0, 0), (9, 9)], "#000000", dashed=flag) for flag in (True, False))
+    operators = b" ".join(Painter().page([dashed, solid]).stream).split()
+    assert [one for one in operators if one in (b"q", b"d", b"S", b"Q")] == b"q d S Q q S Q".split()

@@ -1,6 +1,7 @@
 """Shapes on a PDF's page. Text stays text and charts stay vectors."""
 
 from functools import lru_cache
+from itertools import groupby
 
 from pydyf import PDF, Dictionary, Stream
 
@@ -25,10 +26,13 @@ class Painter:
         page = Stream(compress=True)
         page.set_line_join(_ROUND)
         page.set_line_cap(_SQUARE)
-        for shape in filter(_is_visible, shapes):
+        for (kind, color, is_dashed), alike in groupby(filter(_is_visible, shapes), _look):
             page.push_state()
-            page.set_color_rgb(*_color(shape.color), stroke=isinstance(shape, Line | Dots))
-            self._paint(page, shape)
+            page.set_color_rgb(*_color(color), stroke=kind in (Line, Dots))
+            if is_dashed:
+                page.set_dash(DASH, 0)
+            for shape in alike:
+                self._paint(page, shape)
             page.pop_state()
         return page
 
@@ -44,10 +48,8 @@ class Painter:
             case Rect(x, y, width, height):
                 page.rectangle(*_point(x, y), width, -height)
                 page.fill()
-            case Line(points, _, width, dashed):
+            case Line(points, _, width):
                 page.set_line_width(width)
-                if dashed:
-                    page.set_dash(DASH, 0)
                 _trace(page, points)
                 page.stroke()
             case Polygon(points, _, opacity):
@@ -87,6 +89,11 @@ class Painter:
 
     def _opacity(self, opacity: float) -> str:
         return self._opacities.setdefault(opacity, f"opacity{len(self._opacities)}")
+
+
+def _look(shape: Shape) -> tuple[type, str, bool]:
+    """What is set once for a run of shapes, such as a table's cells."""
+    return type(shape), shape.color, isinstance(shape, Line) and shape.dashed
 
 
 def _is_visible(shape: Shape) -> bool:
