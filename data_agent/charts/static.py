@@ -1,12 +1,13 @@
 """A Chart as a PNG."""
 
 import math
+from functools import cache
 from io import BytesIO
 from itertools import pairwise
 
-from PIL import Image, ImageDraw
+from PIL import Image, ImageDraw, ImageFont
 
-from data_agent.charts.drawing.fonts import runs, sized_font, width_of
+from data_agent.charts.drawing.fonts import font_path, runs, width_of
 from data_agent.charts.drawing.layout import ChartLayout
 from data_agent.charts.drawing.shapes import DASH, XY, Dots, Drawing, Line, Polygon, Rect, Shape, Text, moved
 from data_agent.charts.theme import LIGHT, channels
@@ -40,7 +41,7 @@ def _paint(canvas: ImageDraw.ImageDraw, shape: Shape) -> None:
     if isinstance(shape, Text):
         x = shape.x
         for face, text in runs(shape.text):
-            font = sized_font(face, shape.bold, shape.size * _SCALE)
+            font = _sized_font(face, shape.bold, shape.size * _SCALE)
             canvas.text((x * _SCALE, shape.y * _SCALE), text, shape.color, font, anchor="ls")
             x += width_of(text, shape.size, shape.bold)
     elif isinstance(shape, Rect):
@@ -78,3 +79,8 @@ def _dashes(points: list[XY]) -> list[list[XY]]:
         ]
         travelled += length
     return strokes
+
+
+@cache
+def _sized_font(face: str, bold: bool, size: float) -> ImageFont.FreeTypeFont:
+    return ImageFont.truetype(font_path(face, bold), size, layout_engine=ImageFont.Layout.BASIC)

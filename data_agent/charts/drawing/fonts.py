@@ -8,7 +8,6 @@ from itertools import groupby, repeat
 from pathlib import Path
 
 import uharfbuzz as hb
-from PIL import ImageFont
 
 from data_agent.language.text import printable
 
@@ -32,11 +31,6 @@ def font_path(face: str, bold: bool) -> Path:
     return Path(str(files("weblate_fonts") / "static" / "weblate_fonts" / f"{_FACES[face][bold]}.ttf"))
 
 
-@cache
-def sized_font(face: str, bold: bool, size: float) -> ImageFont.FreeTypeFont:
-    return ImageFont.truetype(font_path(face, bold), size, layout_engine=ImageFont.Layout.BASIC)
-
-
 def font_for(characters: Iterable[str], face: str, bold: bool) -> bytes:
     """A font file with only these characters, and none of the rules that join or move them."""
     wanted = hb.SubsetInput()
@@ -44,6 +38,13 @@ def font_for(characters: Iterable[str], face: str, bold: bool) -> bytes:
     wanted.drop_table_tag_set.update({int.from_bytes(tag) for tag in (b"BASE", b"GDEF", b"GPOS", b"GSUB")})
     wanted.flags = hb.SubsetFlags.NOTDEF_OUTLINE
     return hb.subset(_opened(face, bold), wanted).blob.data
+
+
+def measuring_font(face: hb.Face) -> hb.Font:
+    """Its lengths are whole thousandths of an em, as a PDF states them."""
+    font = hb.Font(face)
+    font.scale = (1000, 1000)
+    return font
 
 
 @cache
@@ -92,7 +93,8 @@ def runs(text: str) -> list[tuple[str, str]]:
 
 @cache
 def _advance(character: str, bold: bool) -> float:
-    return sized_font(_face_of(character) or "latin", bold, 1000).getlength(character) / 1000
+    font = measuring_font(_opened(_face_of(character) or "latin", bold))
+    return font.get_glyph_h_advance(font.get_nominal_glyph(ord(character)) or 0) / 1000
 
 
 def width_of(text: str, size: float, bold: bool = False) -> float:

@@ -5,7 +5,7 @@ import hashlib
 import uharfbuzz as hb
 from pydyf import PDF, Array, Dictionary, Stream, String
 
-from data_agent.charts.drawing.fonts import font_for, font_path
+from data_agent.charts.drawing.fonts import font_for, font_path, measuring_font
 from data_agent.report.pdf.objects import added
 
 _MOST_IN_A_BLOCK = 100  # of a character map
@@ -34,8 +34,7 @@ class EmbeddedFont:
 
     def add_to(self, pdf: PDF) -> bytes:
         program = font_for(map(chr, self._codes), self._face, self._bold)
-        font = hb.Font(hb.Face(program))
-        font.scale = (1000, 1000)
+        font = measuring_font(hb.Face(program))
         glyphs = [0, *(font.get_nominal_glyph(point) or 0 for point in self._codes)]
         widths = Array([font.get_glyph_h_advance(glyph) for glyph in glyphs])
         # The name of a subset starts with six capitals that tell it from other subsets.
