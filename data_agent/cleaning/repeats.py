@@ -129,10 +129,11 @@ def _may_be_paid_twice(column: Column) -> bool:
 
 def _plainly_recurs(dataset: Dataset, key: str) -> bool:
     """Whether a glance shows differing rows under one id, which spares comparing most of the table."""
-    glances = [collect(dataset.frame.head(2000)), sample(dataset.original)]
-    for rows in (rows.drop(columns=ROW).dropna(subset=key) for rows in glances if key in rows):
-        shared = rows[rows.duplicated(key, keep=False)].drop_duplicates()
-        if len(shared) - shared[key].nunique() > 0.03 * len(rows) + 10:
+    for rows in (collect(dataset.frame.head(2000)), sample(dataset.original)):
+        if key not in rows or (keys := rows[key]).is_unique:
+            continue
+        shared = rows[keys.duplicated(keep=False) & keys.notna()].drop(columns=ROW).drop_duplicates()
+        if len(shared) - shared[key].nunique() > 0.03 * keys.count() + 10:
             return True
     return False
 

@@ -51,9 +51,10 @@ def find_cash_book(dataset: Dataset, *, asked: bool = False) -> CashBook | None:
 
 def _two_columns(dataset: Dataset, asked: bool) -> tuple[LedgerAmount, LedgerAmount] | None:
     """Each row fills one of them. In a journal they balance, and then neither is money in."""
-    rows, names = local_rows(in_memory(dataset)), flow_columns(dataset)
-    for pair in combinations(names[:6], 2):
-        a, b = (np.nan_to_num(floats(rows[name])) for name in pair)
+    rows = local_rows(in_memory(dataset))
+    amounts = {name: np.nan_to_num(floats(rows[name])) for name in flow_columns(dataset)[:6]}
+    for pair in combinations(amounts, 2):
+        a, b = (amounts[name] for name in pair)
         totals = [abs(profile(dataset)[name].total or 0) for name in pair]
         if np.mean((a != 0) != (b != 0)) < 0.95 or not all(totals) or np.isclose(totals[0], totals[1]):
             continue

@@ -200,6 +200,8 @@ def _mark_funnel(dataset: Dataset) -> Funnel | None:
         if (column.type == "datetime" and not listed(concept_of(dataset, column.name), "plans"))
         or (counts[column.name].distinct == 2 and _mark(dataset, column.name).op == "==")
     ][: 3 * _MOST_STEPS]
+    if len(names) < 2:
+        return None
     reached = {name: passing(local, [_mark(dataset, name)]) for name in names}
     days = {
         name: seconds(local, name) // SECONDS["day"]

@@ -19,7 +19,7 @@ from pydantic import Field
 from data_agent.analysis.study.linear_form import ONE, Terms, linear_form
 from data_agent.meaning.card import Metric
 from data_agent.tables.backends.frames import evaluated, with_added
-from data_agent.tables.dataset import Column, Dataset, count_rows
+from data_agent.tables.dataset import ROW, Column, Dataset, count_rows
 from data_agent.tables.formulas.expression import compile_expression
 from data_agent.tables.profile import labels, profile
 from data_agent.tables.query.conditions import tested_columns
@@ -211,10 +211,8 @@ def _row_values(dataset: Dataset, measures: Sequence[Measure], terms: Terms) -> 
             value = nw.col(measure.column).cast(nw.Float64)
             value = nw.when(kept[0]).then(value).otherwise(0.0) if kept else value
         else:
-            column = nw.col(measure.column or dataset.names[0]).is_null()
-            value = reduce(operator.and_, kept, ~column if measure.column else column | ~column).cast(
-                nw.Float64
-            )
+            counted = ~nw.col(measure.column or ROW).is_null()
+            value = reduce(operator.and_, kept, counted).cast(nw.Float64)
         values.append(value if weight == 1 else value * weight)
     return values[0] if len(values) == 1 else reduce(operator.add, (value.fill_null(0) for value in values))
 
