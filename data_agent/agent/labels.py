@@ -1,12 +1,12 @@
 """Keep an edited query's labels true: a name that was given to one figure must not stay on another."""
 
-import re
 from typing import Any
 
 from pydantic import ValidationError
 
 from data_agent.core.plan import Step
 from data_agent.language import Language, say
+from data_agent.tables.formulas.expression import renamed as renamed_in_formula
 from data_agent.tables.formulas.expression import with_names_replaced
 from data_agent.tables.query.conditions import tests_in
 from data_agent.tables.query.spec import BEFORE, CHANGE, GROWTH, Group, Measure, Query, Window
@@ -33,7 +33,7 @@ def renamed(query: Query, names: dict[str, str]) -> Query:
     fields = query.model_dump()
     fields |= {name: _follow(fields[name], names) for name in _NAME_RESULTS}
     for formula in fields["formulas"]:
-        formula["expression"] = _with_names(formula["expression"], names)
+        formula["expression"] = renamed_in_formula(formula["expression"], names)
     return Query.model_validate(fields)
 
 
@@ -101,17 +101,7 @@ def _measure_name(measure: Measure, language: Language) -> str:
 
 
 def _mentions(expression: str, name: str) -> bool:
-    return _with_names(expression, {name: f"{name}?"}) != expression
-
-
-def _with_names(expression: str, names: dict[str, str]) -> str:
-    """A name is in backticks, or else one bare word that is no function's."""
-
-    def swap(found: re.Match[str]) -> str:
-        name = found[1] or found[2]
-        return f"`{names[name]}`" if name in names else found[0]
-
-    return re.sub(r"""`([^`]*)`|"[^"]*"|'[^']*'|\b(\w+)\b(?!\s*\()""", swap, expression)
+    return renamed_in_formula(expression, {name: f"{name}?"}) != expression
 
 
 def _follow(value: Any, names: dict[str, str]) -> Any:

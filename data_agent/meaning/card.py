@@ -6,6 +6,7 @@ from data_agent.core.spec import Spec
 from data_agent.glossary.concepts import Direction
 from data_agent.language import Language
 from data_agent.tables.dataset import Role
+from data_agent.tables.formulas.expression import quoted
 from data_agent.tables.query.spec import Filter, Formula, Measure
 
 Aggregate = Literal["sum", "mean", "last", "increase", "ratio", "sum_once", "sum_within"]
@@ -93,6 +94,16 @@ class Metric(Spec):
     @property
     def definition(self) -> str:
         return self.formula or self.measures[0].label
+
+    @property
+    def expression(self) -> str:
+        """Over its measures' labels, even where it is just one of them."""
+        return self.formula or quoted(self.measures[0].label)
+
+    def as_formula(self, name: str) -> Formula:
+        return Formula(
+            name=name, expression=self.expression, style="share" if self.style == "share" else "number"
+        )
 
     @property
     def counts_rows(self) -> bool:

@@ -12,7 +12,7 @@ from data_agent.meaning.names import worded
 from data_agent.meaning.standard import standards
 from data_agent.tables.backends.sampling import SAMPLE_ROWS
 from data_agent.tables.dataset import Dataset
-from data_agent.tables.formulas.expression import with_names_replaced
+from data_agent.tables.formulas.expression import spelt_out
 from data_agent.tables.query.evaluate import aggregate
 from data_agent.tables.query.snapshots import account_key, panel_keys
 from data_agent.tables.roles import main_date
@@ -75,8 +75,7 @@ def _identity(metric: Metric) -> str:
         m.label: repr((m.function, derived.get(m.column or "", m.column), sorted(map(repr, m.where))))
         for m in metric.measures
     }
-    formula = metric.formula or f"`{metric.measures[0].label}`"
-    return with_names_replaced(formula, lambda label: parts.get(label, f"`{label}`"))
+    return spelt_out(metric.expression, parts)
 
 
 def _joined(first: Metric, second: Metric) -> Metric:

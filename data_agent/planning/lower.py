@@ -9,7 +9,7 @@ from data_agent.planning.grammar.amounts import apart_from
 from data_agent.planning.grammar.selection import Amount, Having, Order, Running, Selection, Where
 from data_agent.planning.link.zones import Clock
 from data_agent.tables.dataset import ROW
-from data_agent.tables.formulas.expression import expression_columns
+from data_agent.tables.formulas.expression import expression_columns, spelt_out
 from data_agent.tables.query.conditions import tested_columns
 from data_agent.tables.query.execution.caveats import year_starts
 from data_agent.tables.query.execution.comparison import BEFORE, CHANGE, GROWTH, RATIO
@@ -263,23 +263,7 @@ def lift(query: Query, chart: ChartStyle, recalled: Callable[[Amount], Amount] =
 
 
 def _amount(query: Query, label: str) -> Amount:
-    formulas = {formula.name: formula for formula in query.formulas}
-    formula = formulas.get(label)
-    while formula and (
-        inner := next(
-            (
-                n
-                for n in expression_columns(formula.expression)
-                if n in formulas and f"`{n}`" in formula.expression
-            ),
-            None,
-        )
-    ):
-        formula = formula.model_copy(
-            update={
-                "expression": formula.expression.replace(f"`{inner}`", f"({formulas.pop(inner).expression})")
-            }
-        )
+    formula = _over_measures(query, label)
     labels = expression_columns(formula.expression) if formula else [label]
     measures = tuple(measure for measure in query.measures if measure.label in labels) or tuple(
         query.measures
@@ -288,6 +272,17 @@ def _amount(query: Query, label: str) -> Amount:
         name for measure in measures for name in (measure.column, *tested_columns(measure.where)) if name
     ]
     return Amount(measures, formula, _formulas_for(query, names))
+
+
+def _over_measures(query: Query, name: str) -> Formula | None:
+    """The query's formula of that name, with the earlier ones that it uses written into it."""
+    earlier: dict[str, str] = {}
+    for formula in query.formulas:
+        expression = spelt_out(formula.expression, earlier)
+        if formula.name == name:
+            return formula.model_copy(update={"expression": expression})
+        earlier[formula.name] = f"({expression})"
+    return None
 
 
 def _formulas_for(query: Query, names: Iterable[str]) -> tuple[Formula, ...]:

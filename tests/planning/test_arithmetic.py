@@ -2,10 +2,12 @@
 
 import pytest
 
+from data_agent.core.chart import ChartStyle
 from data_agent.planning.builtin import plan_request
 from data_agent.planning.context import PlanningContext
+from data_agent.planning.lower import lift
 from data_agent.tables.query.evaluate import run_query
-from data_agent.tables.query.spec import Measure, Query
+from data_agent.tables.query.spec import Formula, Measure, Query
 from data_agent.tables.workspace import Workspace
 from tests.planning.asking import answer, ask, cells, table
 
@@ -52,3 +54,11 @@ def test_a_rate_times_an_amount_is_an_amount():
 def test_a_name_keeps_the_brackets_that_matter():
     query = ask(LINES, "average revenue / (quantity * cost)").query
     assert query.derive[-1].name == "revenue / (quantity * cost)"
+
+
+def test_a_formula_that_two_others_use_is_recalled_in_both():
+    measures = [Measure(function="sum", column=name, name=name[0]) for name in ("revenue", "cost")]
+    steps = {"gain": "`r` - `c`", "half": "`gain` / 2", "both": "`gain` + `half`"}
+    query = Query(measures=measures, formulas=[Formula(name=n, expression=e) for n, e in steps.items()])
+    (amount,) = lift(query, ChartStyle()).amounts
+    assert amount.formula.expression == "(`r` - `c`) + ((`r` - `c`) / 2)"

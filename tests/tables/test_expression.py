@@ -1,7 +1,7 @@
 import pytest
 
 from data_agent.core.errors import DataAgentError
-from data_agent.tables.formulas.expression import calculate, expression_columns
+from data_agent.tables.formulas.expression import calculate, expression_columns, renamed, spelt_out
 from data_agent.tables.output import plain
 from data_agent.tables.query.spec import Formula
 from data_agent.tables.query.subset import with_formulas
@@ -66,3 +66,19 @@ def test_formulas_on_columns(table, text, want):
 
 def test_functions_are_not_columns():
     assert expression_columns("round(`unit price` * units) - 折扣") == ["unit price", "units", "折扣"]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("`a` / b", "`b` / `a`"),
+        ("abs(abs) * 100 + `100`", "abs(`size`) * 100 + `hundred`"),
+        ("a == 'a' or `or`", "`b` == 'a' or `either`"),
+    ],
+)
+def test_only_names_are_renamed(text, expected):
+    assert renamed(text, {"a": "b", "b": "a", "abs": "size", "100": "hundred", "or": "either"}) == expected
+
+
+def test_what_a_name_stands_for_is_not_spelt_out_again():
+    assert spelt_out("`a` + `b` + `c`", {"a": "(`b` * 2)", "b": "1"}) == "(`b` * 2) + 1 + `c`"

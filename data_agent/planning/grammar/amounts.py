@@ -10,16 +10,12 @@ from data_agent.meaning.card import Metric
 from data_agent.planning.grammar.arithmetic import needs_brackets
 from data_agent.planning.grammar.selection import Amount, Where
 from data_agent.planning.grammar.table import TableFacts
-from data_agent.tables.formulas.expression import renamed, with_names_replaced
+from data_agent.tables.formulas.expression import quoted, renamed, with_names_replaced
 from data_agent.tables.query.spec import Filter, Formula, Function, Measure
 from data_agent.tables.roles import default_function
 from data_agent.tables.wording.describe import describe_filters, describe_measure
 
 Sign = Literal["+", "-", "*", "/"]
-
-
-def quoted(name: str) -> str:
-    return f"`{name}`"
 
 
 @dataclass
@@ -51,8 +47,7 @@ class Amounts:
         name, first = metric.name.say(self.language), metric.measures[0]
         traits = Amount((), None, tuple(metric.derive), metric.good, metric.date, metric.style == "money")
         if metric.formula:
-            style: Literal["share", "number"] = "share" if metric.style == "share" else "number"
-            formula = Formula(name=name, expression=metric.formula, style=style)
+            formula = metric.as_formula(name)
             labels = {m.label: f"{m.label} *" for m in metric.measures if m.label == name}
             return _relabelled(replace(traits, measures=tuple(metric.measures), formula=formula), labels)
         return replace(traits, measures=(first.model_copy(update={"name": name if first.where else None}),))

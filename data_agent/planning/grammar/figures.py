@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from data_agent.planning.grammar.amounts import Sign, quoted
+from data_agent.planning.grammar.amounts import Sign
 from data_agent.planning.grammar.arithmetic import full_rate, is_part, needs_brackets
 from data_agent.planning.grammar.chart import Edge, Evidence, Made, ParseChart, Phrases, Rules, noted
 from data_agent.planning.grammar.conditions import date_of
 from data_agent.planning.grammar.selection import UNDATED, Amount, Where
+from data_agent.tables.formulas.expression import quoted
 from data_agent.tables.query.spec import Group
 
 FIGURES = Rules()

@@ -8,7 +8,7 @@ from typing import Any, Literal
 from data_agent.core.chart import ChartStyle
 from data_agent.glossary.concepts import Direction
 from data_agent.planning.link.zones import Clock
-from data_agent.tables.formulas.expression import expression_columns
+from data_agent.tables.formulas.expression import expression_columns, spelt_out
 from data_agent.tables.query.conditions import negated, tested_columns, tests_in, with_tests_changed
 from data_agent.tables.query.spec import (
     AnyOf,
@@ -71,10 +71,10 @@ class Amount:
     @cached_property
     def key(self) -> str:
         spelt = [m.model_dump_json(exclude={"name"}, exclude_defaults=True) for m in self.measures]
-        expression = self.formula.expression if self.formula else ""
-        for measure, text in zip(self.measures, spelt, strict=True):
-            expression = expression.replace(f"`{measure.label}`", text)
-        return expression or "".join(spelt)
+        if not self.formula:
+            return "".join(spelt)
+        labels = (measure.label for measure in self.measures)
+        return spelt_out(self.formula.expression, dict(zip(labels, spelt, strict=True)))
 
 
 @dataclass(frozen=True)

@@ -1,13 +1,12 @@
 """Spell out the card's metrics that a model's query names."""
 
-from typing import Any, Literal
+from typing import Any
 
 from data_agent.core.errors import DataAgentError
 from data_agent.language.text import list_choices
 from data_agent.meaning.card import Card, Metric
 from data_agent.meaning.corrections import find_metric
 from data_agent.tables.formulas.expression import renamed
-from data_agent.tables.query.spec import Formula
 
 
 def with_metrics(query: dict[str, Any], card: Card) -> dict[str, Any]:
@@ -37,12 +36,10 @@ def _spelt_out(asked: dict[str, Any], card: Card) -> dict[str, list[Any]]:
         dumped = measure.model_dump(mode="json", exclude_defaults=True)
         filters = {"where": [*dumped.get("where", []), *where]} if where else {}
         measures.append(dumped | filters | ({"name": label} if label != measure.label else {}))
-    style: Literal["share", "number"] = "share" if metric.style == "share" else "number"
-    formulas = [Formula(name=name, expression=formula, style=style)] if formula else []
     return {
         "derive": [one.model_dump() for one in metric.derive],
         "measures": measures,
-        "formulas": [one.model_dump() for one in formulas],
+        "formulas": [metric.as_formula(name).model_dump() | {"expression": formula}] if formula else [],
     }
 
 

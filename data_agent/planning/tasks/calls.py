@@ -1,6 +1,5 @@
 """What a clause asks for, before it is given its place among a plan's steps."""
 
-import keyword
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -55,9 +54,3 @@ def as_json(value: Any) -> Any:
 
 def call(tool: str, **args: Any) -> Call:
     return Call(tool, as_json(args))
-
-
-def quoted(column: str) -> str:
-    """A column's name in an expression."""
-    is_plain = column.isascii() and column.isidentifier() and not keyword.iskeyword(column)
-    return column if is_plain else f"`{column}`"

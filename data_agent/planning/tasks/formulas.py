@@ -4,9 +4,8 @@ from dataclasses import replace
 
 from data_agent.planning.grammar.arithmetic import full_rate, is_part
 from data_agent.planning.link import Span
-from data_agent.planning.tasks.calls import quoted
 from data_agent.planning.tasks.words import Words, is_one_of, is_soft, variant
-from data_agent.tables.formulas.expression import with_names_replaced
+from data_agent.tables.formulas.expression import as_typed, with_names_replaced
 
 _SYMBOLS = ("+", "-", "*", "/", "%", "**")
 _RELATIONS = {"equals": "==", "below": "<", "before": "<=", "after": ">="}
@@ -22,7 +21,7 @@ def _symbol(span: Span) -> str | None:
 def _operand(span: Span, words: Words) -> str | None:
     span = span.other if span.kind == "period" and span.other and span.other.kind == "number" else span
     if span.kind == "column":
-        return quoted(words.column_of(span))
+        return as_typed(words.column_of(span))
     if span.is_a("keyword.pi"):
         return "3.141592653589793"
     if span.kind != "number" or span.tag in ("ordinal", "months"):

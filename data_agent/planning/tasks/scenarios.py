@@ -6,12 +6,13 @@ import numpy as np
 
 from data_agent.language import say
 from data_agent.planning.grammar.arithmetic import is_fraction
-from data_agent.planning.tasks.calls import Call, as_json, call, quoted
+from data_agent.planning.tasks.calls import Call, as_json, call
 from data_agent.planning.tasks.clauses import Clause
 from data_agent.planning.tasks.draft import PlanDraft
 from data_agent.planning.tasks.words import Words, variant
 from data_agent.tables.column_roles import is_money
 from data_agent.tables.dataset import Dataset
+from data_agent.tables.formulas.expression import as_typed
 from data_agent.tables.profile import profile, sample
 from data_agent.tables.query.spec import Formula, Measure, Query
 from data_agent.tables.roles import default_function, main_measure, ranked_measures
@@ -45,7 +46,7 @@ def _factors(words: Words, target: str, needed: str) -> list[str]:
 
 
 def _product(dataset: Dataset, names: list[str], changed: dict[str, str]) -> str:
-    return " * ".join(_factor(dataset, name).format(changed.get(name, quoted(name))) for name in names)
+    return " * ".join(_factor(dataset, name).format(changed.get(name, as_typed(name))) for name in names)
 
 
 def _scenario(words: Words, lever: str, new: str, target: str) -> tuple[str, str]:
@@ -57,14 +58,14 @@ def _scenario(words: Words, lever: str, new: str, target: str) -> tuple[str, str
     before, after = _product(dataset, names, {}), _product(dataset, names, {lever: new})
     formula = f"{target} = {before}".replace("`", "").replace("*", "×")
     # Adding the difference keeps each row's own rounding, so rows that the change misses stay as they are.
-    return f"{quoted(target)} + coalesce({after} - {before}, 0)", say(
+    return f"{as_typed(target)} + coalesce({after} - {before}, 0)", say(
         "tasks.assumes", words.language, formula=formula
     )
 
 
 def _lever_expression(words: Words, lever: str) -> str:
     moves = {variant(span) for span in words.take("move")}
-    numbers, column = words.take("number"), quoted(lever)
+    numbers, column = words.take("number"), as_typed(lever)
     to_level = bool(words.take("to")) or not moves & {"up", "down"}
     points = bool(words.take("points"))
     if not numbers and len(moves) == 1 and moves <= {"double", "half", "none"}:
@@ -153,7 +154,7 @@ def read_given_away(clause: Clause, draft: PlanDraft) -> list[Call]:
             words.dataset, [name for name in _factors(words, target, column) if name != column], {}
         )
         column = say("tasks.given_away", words.language)
-        derive = [Formula(name=column, expression=f"{full_price} - {quoted(target)}")]
+        derive = [Formula(name=column, expression=f"{full_price} - {as_typed(target)}")]
     total = Measure(function="sum", column=column)
     query = Query(derive=derive, filters=reading.all_filters, groups=reading.groups, measures=[total])
     return [call("query", query=query)]

@@ -3,12 +3,12 @@
 from typing import Any
 
 from data_agent.planning.grammar.checks import OPPOSITE
-from data_agent.planning.tasks.calls import Call, call, quoted
+from data_agent.planning.tasks.calls import Call, call
 from data_agent.planning.tasks.clauses import Clause
 from data_agent.planning.tasks.draft import PlanDraft
 from data_agent.planning.tasks.formulas import comparison
 from data_agent.planning.tasks.words import Words, is_one_of, variant
-from data_agent.tables.formulas.expression import expression_columns
+from data_agent.tables.formulas.expression import as_typed, expression_columns
 from data_agent.tables.query.spec import Condition
 
 _OF_MEANING = ("email", "url")
@@ -63,5 +63,5 @@ def _from_condition(test: Any, words: Words) -> dict[str, Any]:
         return {"kind": "range", "column": name, "min": test.period.start, "max": test.period.end}
     if op in (">", ">=", "<", "<=", "!=") and isinstance(test.value, int | float):
         op = OPPOSITE.get(op, "==") if test.negate else op
-        return {"kind": "formula", "formula": f"{quoted(name)} {op} {test.value}"}
+        return {"kind": "formula", "formula": f"{as_typed(name)} {op} {test.value}"}
     raise words.unclear("which_rule", column=name)

@@ -6,6 +6,7 @@ Constants are folded in decimal, so the calculator is exact and its work is boun
 
 import ast
 import decimal
+import keyword
 import math
 import operator
 import re
@@ -36,6 +37,8 @@ MAX_NODES = 400
 MAX_EXPANDED = 20_000
 _ARITHMETIC = decimal.Context(prec=60, Emax=300, Emin=-300)
 _QUOTED = re.compile(r"""(`[^`]*`|"[^"]*"|'[^']*')""")
+# A name in backticks, text, or one bare word that is no function's.
+_NAME_OR_TEXT = re.compile(r"""`([^`]*)`|"[^"]*"|'[^']*'|\b([^\W\d]\w*)\b(?!\s*\()""")
 _OPERATORS: dict[type, str] = {
     ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.Pow: "**", ast.Mod: "%",
     ast.Eq: "==", ast.NotEq: "!=", ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">=",
@@ -49,10 +52,20 @@ def compile_expression(text: str, schema: Mapping[str, Any], *, has_epoch: bool 
 
 
 def expression_columns(text: str) -> list[str]:
-    tree, quoted = _parse(text)
+    tree, aliases = _parse(text)
     functions = {id(node.func) for node in ast.walk(tree) if isinstance(node, ast.Call)}
     names = [node for node in ast.walk(tree) if isinstance(node, ast.Name) and id(node) not in functions]
-    return list(dict.fromkeys(quoted.get(n.id, n.id) for n in sorted(names, key=lambda n: n.col_offset)))
+    return list(dict.fromkeys(aliases.get(n.id, n.id) for n in sorted(names, key=lambda n: n.col_offset)))
+
+
+def quoted(name: str) -> str:
+    return f"`{name}`"
+
+
+def as_typed(name: str) -> str:
+    """For a formula that is shown: in backticks only if it needs them."""
+    is_plain = name.isascii() and name.isidentifier() and not keyword.iskeyword(name)
+    return name if is_plain else quoted(name)
 
 
 def with_names_replaced(text: str, replacement: Callable[[str], str]) -> str:
@@ -60,9 +73,19 @@ def with_names_replaced(text: str, replacement: Callable[[str], str]) -> str:
     return re.sub("`([^`]*)`", lambda found: replacement(found[1]), text)
 
 
+def spelt_out(text: str, meanings: Mapping[str, str]) -> str:
+    """With what each of these names stands for, wherever it is in backticks."""
+    return with_names_replaced(text, lambda name: meanings.get(name, quoted(name)))
+
+
 def renamed(text: str, names: Mapping[str, str]) -> str:
-    """With a new name for each of these that stands in backticks."""
-    return with_names_replaced(text, lambda name: f"`{names.get(name, name)}`")
+    """With a new name for each of these, whether it is bare or in backticks."""
+
+    def swap(found: re.Match[str]) -> str:
+        name = found[1] or found[2]
+        return quoted(names[name]) if name in names and not keyword.iskeyword(found[0]) else found[0]
+
+    return _NAME_OR_TEXT.sub(swap, text)
 
 
 def calculate(text: str) -> int | float | bool:
@@ -78,7 +101,7 @@ def calculate(text: str) -> int | float | bool:
 def _parse(text: str) -> tuple[ast.expr, dict[str, str]]:
     if len(text) > MAX_LENGTH:
         raise DataAgentError("expression.too_long")
-    quoted: dict[str, str] = {}
+    aliases: dict[str, str] = {}
     parts = _QUOTED.split(text)
     for at, part in enumerate(parts):
         if at % 2 == 0:
@@ -91,7 +114,7 @@ def _parse(text: str) -> tuple[ast.expr, dict[str, str]]:
             )
         elif part[0] == "`":
             parts[at] = f"_quoted_{at}"
-            quoted[parts[at]] = part[1:-1]
+            aliases[parts[at]] = part[1:-1]
         else:
             parts[at] = repr(part[1:-1])
     try:
@@ -101,7 +124,7 @@ def _parse(text: str) -> tuple[ast.expr, dict[str, str]]:
         raise DataAgentError("expression.unreadable", text=text[:80]) from error
     if sum(1 for _ in ast.walk(tree)) > MAX_NODES or _expanded_size(tree) > MAX_EXPANDED:
         raise DataAgentError("expression.too_long")
-    return tree, quoted
+    return tree, aliases
 
 
 def _expanded_size(node: ast.AST) -> int:
@@ -115,7 +138,7 @@ def _expanded_size(node: ast.AST) -> int:
 
 
 def _evaluate(text: str, schema: Mapping[str, Any], functions: Mapping[str, Function] = FUNCTIONS) -> Term:
-    tree, quoted = _parse(text)
+    tree, aliases = _parse(text)
 
     def visit(node: ast.expr) -> Term:
         match node:
@@ -128,7 +151,7 @@ def _evaluate(text: str, schema: Mapping[str, Any], functions: Mapping[str, Func
             case ast.Constant(value=str(value)):
                 return Term("text", value)
             case ast.Name(id=name):
-                return _column(quoted.get(name, name), schema)
+                return _column(aliases.get(name, name), schema)
             case ast.UnaryOp(op=ast.USub() | ast.UAdd() as sign, operand=operand):
                 symbol = "-" if isinstance(sign, ast.USub) else "+"
                 return arithmetic(symbol, Term("number", decimal.Decimal(0)), visit(operand))

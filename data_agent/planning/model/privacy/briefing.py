@@ -11,6 +11,7 @@ from data_agent.planning.model.privacy.columns import SMALLEST_GROUP
 from data_agent.planning.model.privacy.masking import Mask
 from data_agent.planning.model.privacy.results import as_json
 from data_agent.tables.dataset import Column, Dataset
+from data_agent.tables.formulas.expression import spelt_out
 from data_agent.tables.output import plain
 from data_agent.tables.profile import labels, profile
 from data_agent.tables.time.fiscal import known_fiscal_year
@@ -101,10 +102,11 @@ class TableWriter:
         return f"within {-_rounded_up(-low):.15g} to {_rounded_up(high):.15g}"
 
     def _definition(self, table: Dataset, metric: Metric) -> str:
-        text = metric.formula or f"`{metric.measures[0].label}`"
+        parts = {}
         for measure in metric.measures:
             where = f" where {describe_filters(table, measure.where, 'en')}" if measure.where else ""
-            text = text.replace(f"`{measure.label}`", f"{measure.function}({measure.column or '*'}{where})")
+            parts[measure.label] = f"{measure.function}({measure.column or '*'}{where})"
+        text = spelt_out(metric.formula, parts) if metric.formula else parts[metric.measures[0].label]
         derived = [
             f"{formula.name} = {formula.expression}" for formula in metric.derive if "(" not in formula.name
         ]
