@@ -29,6 +29,7 @@ from data_agent.analysis.wording.narrator import Narrator
 from data_agent.core.errors import DataAgentError
 from data_agent.core.results import Finding, Outcome, Table
 from data_agent.language import Language, join_sentences, join_words
+from data_agent.language.date_names import may_be_years
 from data_agent.language.formats import format_share
 from data_agent.language.text import capitalised, list_choices
 from data_agent.tables.backends.sampling import SAMPLE_ROWS
@@ -231,7 +232,7 @@ def _is_scale(dataset: Dataset, name: str) -> bool:
     values = floats(local_rows(dataset)[name])
     kinds = len(np.unique(values[~np.isnan(values)]))
     low, high = np.nanmin(values, initial=np.inf), np.nanmax(values, initial=-np.inf)
-    return kinds > 2 and (column.role != "category" or 0 <= low < high <= 20 or 1800 <= low < high < 2200)
+    return kinds > 2 and (column.role != "category" or 0 <= low < high <= 20 or may_be_years(low, high))
 
 
 def _answer(

@@ -17,6 +17,7 @@ from data_agent.core.errors import DataAgentError
 from data_agent.core.results import Finding, Outcome
 from data_agent.glossary import is_a
 from data_agent.language import Language, join_sentences, join_words
+from data_agent.language.date_names import may_be_years
 from data_agent.language.formats import format_share
 from data_agent.language.text import capitalised, list_choices
 from data_agent.meaning.card import Metric
@@ -119,7 +120,7 @@ def _panel(dataset: Dataset, request: AnalysisRequest | None) -> Panel | None:
     years = [
         c.name
         for c in dataset.columns
-        if c.type == "integer" and 1800 <= (counts[c.name].min or 0) < counts[c.name].max <= 2200
+        if c.type == "integer" and may_be_years(counts[c.name].min or 0, counts[c.name].max)
     ]
     year = (
         (request and request.date)

@@ -80,6 +80,11 @@ def spellings(words: tuple[str, ...]) -> list[tuple[str, Form]]:
     return found
 
 
+def has_plural_ending(text: str) -> bool:
+    """As "visits" has, and "class", "status", "basis", "gas" and "KPIs" have not."""
+    return bool(re.search(r"[^\W\dA-Z]{2}[^siu\W]s$", text))
+
+
 def plural(noun: str) -> str:
     head, of, rest = noun.partition(" of ")
     start, space, last = head.rpartition(" ")

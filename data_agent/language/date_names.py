@@ -80,3 +80,8 @@ def full_year(digits: str) -> int:
 def may_be_a_year(number: float) -> bool:
     """Of a number in a sentence or a formula, where nothing else says what it is."""
     return 1900 <= number <= 2100 and number % 1 == 0
+
+
+def may_be_years(low: float, high: float) -> bool:
+    """Of a column's ends. History and forecasts reach further than the years that people type."""
+    return 1800 <= low < high <= 2200

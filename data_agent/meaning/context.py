@@ -250,7 +250,7 @@ class CardContext:
             return {}
         expression, discount = f"`{quantity.name}` * `{price.name}`", self.column("discount")
         facts = self.evidence.facts[discount.name] if discount else None
-        if discount and facts and facts.min >= 0 and facts.max <= 1 and facts.min < 0.5:
+        if discount and facts and facts.holds_fractions and facts.min < 0.5:
             expression += f" * (1 - coalesce(`{discount.name}`, 0))"
         key = "revenue" if self.sells else "amount"
         name = key if key not in self.columns else f"line {key}"

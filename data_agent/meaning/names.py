@@ -5,7 +5,7 @@ import re
 from data_agent.glossary import Concept, header_words, plural, tokens
 from data_agent.glossary.headers import BRACKETS, ConceptMatch, Header, filler
 from data_agent.glossary.likeness import rank_of
-from data_agent.glossary.words import base_forms, joined
+from data_agent.glossary.words import base_forms, has_plural_ending, joined
 from data_agent.language import say, vocabulary
 from data_agent.language.text import HAN, shorten, without_break_tags
 from data_agent.meaning.card import Name
@@ -47,7 +47,7 @@ def many(one: Name) -> Name:
 def singular(words: tuple[str, ...]) -> Name:
     """Of words that the glossary lacks."""
     last = words[-1]
-    if not last.endswith(("ss", "us", "is", "ics")) and len(last) > 3:
+    if has_plural_ending(last) and not last.endswith("ics"):
         last = re.sub("(?<=[a-z])ies$", "y", re.sub("(?<=ch|sh|ss)es$", "", last))
         last = last if last.endswith("ss") else last.removesuffix("s")
     return same_in_both(joined([*words[:-1], last]))

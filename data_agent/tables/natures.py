@@ -5,10 +5,11 @@ import numpy as np
 from data_agent.glossary import Concept, is_a
 from data_agent.glossary.families import known_values
 from data_agent.glossary.headers import Header
+from data_agent.glossary.words import has_plural_ending
 from data_agent.tables.dataset import Nature
 
 # Words that end in "s" without being the plural of something counted.
-_NOT_PLURAL = ("ss", "us", "is", "os", "as", "ics")
+_NOT_PLURAL = ("os", "as", "ics")
 # Figures that were worked on, where "shipped" and "returned" count things.
 _NOT_TALLIED = ("eed", "ized", "ised", "scaled", "adjusted", "weighted", "predicted", "expected", "observed")
 _Verdict = tuple[str | None, Nature]  # a measure's meaning and nature
@@ -57,7 +58,7 @@ def counts_things(header: Header) -> bool:
 
 
 def _is_plural(word: str) -> bool:
-    return len(word) > 3 and word.endswith("s") and not word.endswith(_NOT_PLURAL)
+    return has_plural_ending(word) and not word.endswith(_NOT_PLURAL)
 
 
 def _is_flag(header: Header, numbers: np.ndarray, meaning: str | None, nature: Nature | None) -> bool:

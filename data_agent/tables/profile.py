@@ -34,6 +34,11 @@ class ColumnProfile:
         return self.total / self.present if self.total is not None and self.present else None
 
     @property
+    def holds_fractions(self) -> bool:
+        """Of numbers: there are some, and all lie from 0 to 1."""
+        return self.max is not None and 0 <= self.min <= self.max <= 1
+
+    @property
     def missing_share(self) -> float:
         return self.missing / max(self.present + self.missing, 1)
 

@@ -3,6 +3,7 @@
 import re
 
 from data_agent.glossary import senses, tokens
+from data_agent.glossary.words import has_plural_ending
 
 _PLURAL_VERBS = {"is": "are", "was": "were", "has": "have"} | {
     f"{verb}s": verb for verb in ("peak", "dip", "come", "differ", "show", "tend")
@@ -20,6 +21,6 @@ def agreeing(sentence: str, subject: str) -> str:
 
 def _is_plural(name: str) -> bool:
     words = tokens(name)
-    if not re.search(r"[a-z]{2}[^siu\W]s$", name) or _SINGULAR_HEADS & set(words):
+    if not has_plural_ending(name) or _SINGULAR_HEADS & set(words):
         return False
     return any(sense.part == "noun" for sense in senses(words[-1:]))

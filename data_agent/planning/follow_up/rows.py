@@ -119,10 +119,8 @@ def with_column_changed(draft: Draft, previous: Selection) -> Iterator[Draft]:
 
 def _is_one_group(draft: Draft, old: Where) -> bool:
     """After "in 2024", "by year" is of all the years."""
-    table, grains = draft.chart.table, [group.grain for group in draft.selection.groups if group.grain]
-    if not (grains and len(old.periods) == 1 and table.is_date(old.column or "")):
-        return False
-    return timeline(table.dataset, str(old.column)).resolve(old.periods[0]).is_one(grains[0])
+    table, groups = draft.chart.table, draft.selection.groups
+    return len(old.periods) == 1 and table.is_one_group(old.column or "", old.periods[0], groups)
 
 
 def _tests_another_column(draft: Draft, kept: list[Where], narrows: bool) -> bool:

@@ -353,13 +353,8 @@ def _sums_up_what_it_ranks_by(draft: Draft) -> object:
 @_absurd
 def _splits_the_periods_it_compares(draft: Draft) -> object:
     """October against September has nothing to compare within either month."""
-    periods, grains = (
-        draft.selection.periods,
-        [group.grain for group in draft.selection.groups if group.grain],
-    )
-    if not (periods and grains and draft.chart.table.is_date(periods.column)):
-        return False
-    return timeline(draft.chart.table.dataset, periods.column).resolve(periods.current).is_one(grains[0])
+    periods, groups = draft.selection.periods, draft.selection.groups
+    return periods is not None and draft.chart.table.is_one_group(periods.column, periods.current, groups)
 
 
 @_absurd

@@ -19,8 +19,7 @@ def is_fraction(dataset: Dataset, name: str | None) -> bool:
     """A discount or rate held as 0.15."""
     if name is None or name not in dataset.names or dataset.column(name).meaning not in ("discount", "rate"):
         return False
-    facts = profile(dataset)[name]
-    return facts.max is not None and 0 <= facts.min <= facts.max <= 1
+    return profile(dataset)[name].holds_fractions
 
 
 def is_part(dataset: Dataset, operator: Span, name: str | None) -> bool:

@@ -8,6 +8,7 @@ from data_agent.glossary import senses, tokens
 from data_agent.glossary.families import is_record, listed
 from data_agent.glossary.headers import read_header
 from data_agent.language import vocabulary
+from data_agent.language.date_names import may_be_a_year
 from data_agent.language.toml_files import read_toml
 from data_agent.planning.grammar.chart import Edge, Evidence, Made, ParseChart, noted
 from data_agent.planning.grammar.passing import CUES, counts_pieces, names_a_period
@@ -314,7 +315,7 @@ def _of_number(chart: ParseChart, edge: Edge) -> Iterator[Made]:
         w.kind == "number" and w.value == number.value and w.end < edge.start for w in context.words
     )
     is_compared = is_compared or (is_echo and not context.before(edge.start).is_a("top", "most", "place"))
-    is_a_year = 1900 <= number.value <= 2100 and not context.before(edge.start).is_a("top", "place", "random")
+    is_a_year = may_be_a_year(number.value) and not context.before(edge.start).is_a("top", "place", "random")
     if is_compared or is_a_piece or is_a_year or context.text[edge.end : edge.end + 1] in ("号", "日"):
         return
     is_share = number.tag == "percent" and 0 < number.value <= 1

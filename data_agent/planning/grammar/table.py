@@ -1,7 +1,7 @@
 """What the grammar asks about a table, answered from its card and its profile."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import Literal
 
@@ -18,8 +18,9 @@ from data_agent.planning.link.text import key_of, phrase_key
 from data_agent.tables.dataset import Dataset, count_rows
 from data_agent.tables.formulas.expression import expression_columns
 from data_agent.tables.profile import labels, profile, sample
-from data_agent.tables.query.spec import Value
+from data_agent.tables.query.spec import Group, Value
 from data_agent.tables.time.periods import Period
+from data_agent.tables.time.timeline import timeline
 
 # A grade is a number with few values, such as floors or stars. A name is a label that few rows share.
 Sort = Literal["flow", "level", "grade", "flag", "label", "entity", "name", "date", "year", "derived"]
@@ -70,13 +71,17 @@ class TableFacts:
         """A percentage or a fraction, which does not add up."""
         if name is None or self.sort_of(name) != "level" or not self.facts[name].present:
             return False
-        return (
-            "%" in (self.dataset.column(name).unit, *name)
-            or 0 <= self.facts[name].min <= self.facts[name].max <= 1
-        )
+        return "%" in (self.dataset.column(name).unit, *name) or self.facts[name].holds_fractions
 
     def is_unique(self, name: str) -> bool:
         return name in self.sorts and self.facts[name].distinct == self.dataset.rows
+
+    def is_one_group(self, date: str, period: Period, groups: Iterable[Group]) -> bool:
+        """Whether the first grouping by time leaves the period whole, as "by year" leaves 2024."""
+        grain = next((group.grain for group in groups if group.grain), None)
+        if not (grain and self.is_date(date)):
+            return False
+        return timeline(self.dataset, date).resolve(period).is_one(grain)
 
     def is_continuous(self, name: str) -> bool:
         """Too many values to give each a bar."""
