@@ -35,7 +35,6 @@ from data_agent.analysis.study.subjects import ROW_LIMIT, chosen_method
 from data_agent.analysis.study.waits import measure_waits
 from data_agent.analysis.wording.narrator import Narrator, asked_first
 from data_agent.analysis.wording.phrases import span_name
-from data_agent.charts.ticks import round_step
 from data_agent.core.chart import Series
 from data_agent.core.errors import DataAgentError
 from data_agent.core.results import Finding, Outcome
@@ -45,6 +44,7 @@ from data_agent.language.text import capitalised, list_choices
 from data_agent.meaning.usage import concept_of
 from data_agent.tables.dataset import Dataset
 from data_agent.tables.query.spec import Condition, Filter, Formula
+from data_agent.tables.round_steps import round_step
 from data_agent.tables.time.timeline import timeline
 
 METHODS = ("length", "target", "backlog", "ageing")

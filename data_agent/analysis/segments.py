@@ -1,6 +1,6 @@
 """Customers by recency, frequency and value; or, on request, clusters of any rows."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -117,7 +117,7 @@ def _customers(dataset: Dataset, purchases: Purchases) -> tuple[pd.DataFrame, in
     """Each one's figures and segment, and the days of silence after which a customer has gone quiet."""
     day = local_time(dataset, purchases.date).dt.truncate("1d")
     dataset = with_formulas(dataset, purchases.value.derive)
-    dataset = replace(dataset, frame=dataset.frame.with_columns(day.alias(purchases.date)), parent=dataset)
+    dataset = dataset.child(frame=dataset.frame.with_columns(day.alias(purchases.date)))
     measures = [
         Measure(function="min", column=purchases.date, name="__first__"),
         Measure(function="max", column=purchases.date, name="__last__"),

@@ -10,7 +10,6 @@ import numpy as np
 import pandas as pd
 
 from data_agent.charts.fold import MOST_COLORS, MOST_PANELS
-from data_agent.charts.ticks import round_step
 from data_agent.charts.wording import kind_name, split_title
 from data_agent.core.chart import Chart, ChartKind, Series
 from data_agent.core.errors import DataAgentError
@@ -21,9 +20,10 @@ from data_agent.tables import profile
 from data_agent.tables.dataset import Dataset, collect
 from data_agent.tables.output import label_of, plain
 from data_agent.tables.query.evaluate import aggregate
-from data_agent.tables.query.grouping import column_style, round_width
+from data_agent.tables.query.grouping import column_style
 from data_agent.tables.query.spec import Group, Measure
 from data_agent.tables.query.subset import bounded_rows
+from data_agent.tables.round_steps import round_step, round_width
 
 MOST_POINTS = 2000
 _MOST_BOXES = 20

@@ -6,6 +6,7 @@ from functools import lru_cache
 
 from data_agent.language import Language, say
 from data_agent.language.formats import format_compact, format_period
+from data_agent.tables.round_steps import round_step
 from data_agent.tables.time.dates import SECONDS
 from data_agent.tables.time.periods import Grain
 
@@ -27,13 +28,6 @@ def seconds_of(time: str) -> float:
 
 def time_at(seconds: float) -> datetime:
     return _EPOCH + timedelta(seconds=seconds)
-
-
-def round_step(span: float, count: int) -> float:
-    """The smallest of 1, 2 or 5 times a power of ten that cuts `span` into at most `count` parts."""
-    rough = span / count
-    power = 10.0 ** math.floor(math.log10(rough))
-    return next(factor * power for factor in (1, 2, 5, 10) if factor * power >= rough * (1 - 1e-9))
 
 
 def number_ticks(low: float, high: float, count: int, style: str | None, language: Language) -> Ticks:

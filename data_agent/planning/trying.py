@@ -4,15 +4,14 @@ import zlib
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-import narwhals as nw
 import pandas as pd
 
+from data_agent.analysis.study.cases import in_memory
 from data_agent.core.errors import DataAgentError
 from data_agent.planning.grammar.chart import noted
 from data_agent.planning.grammar.readings import NOTHING, Reading
 from data_agent.planning.lower import lower
 from data_agent.tables.dataset import Dataset
-from data_agent.tables.profile import sample
 from data_agent.tables.query.evaluate import run_query
 from data_agent.tables.query.spec import Query
 
@@ -47,7 +46,7 @@ def tried(readings: Sequence[Reading], answer_of: Answers) -> list[Reading]:
 
 def answer_on(dataset: Dataset, query: Query) -> str | None:
     """A digest of each column's figures, whatever they are called. None where they are unknown."""
-    rows = _rows_to_try(dataset)
+    rows = dataset if dataset.in_memory and dataset.rows <= _MOST_ROWS else in_memory(dataset)
     try:
         result = run_query(rows, query, _ROWS_COMPARED)
     except DataAgentError as error:  # any other refusal is the answer, and the user should hear it
@@ -74,16 +73,3 @@ def _rounded(cell: object) -> str:
     if isinstance(cell, pd.Timestamp) and cell.is_year_start:  # as a column of years would have it
         return str(cell.year)
     return f"{cell:.9g}" if pd.api.types.is_number(cell) else str(cell)
-
-
-def _rows_to_try(dataset: Dataset) -> Dataset:
-    def sampled() -> Dataset:
-        rows = sample(dataset)
-        frame = nw.from_native(rows, eager_only=True)
-        return Dataset(
-            dataset.name, frame, dataset.columns, len(rows), dataset.source, dataset, calendar=dataset
-        )
-
-    return (
-        dataset if dataset.in_memory and dataset.rows <= _MOST_ROWS else dataset.memo("rows to try", sampled)
-    )

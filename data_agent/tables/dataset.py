@@ -4,7 +4,7 @@ import re
 import threading
 import uuid
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
@@ -154,6 +154,10 @@ class Dataset:
             if key not in self._memos:
                 self._memos[key] = compute()
             return self._memos[key]
+
+    def child(self, **changes: Any) -> "Dataset":
+        """A new table made from this one."""
+        return replace(self, parent=self, id=uuid.uuid4().hex, **changes)
 
     def extends(self, narrower: "Dataset") -> "Dataset":
         """Note that this is that table with more columns, so that the two share their scans."""

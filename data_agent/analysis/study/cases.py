@@ -1,8 +1,6 @@
 """The rows that an analysis works on: one for each case, or a sample of them in memory."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from uuid import uuid4
 
 import narwhals as nw
 import numpy as np
@@ -111,6 +109,4 @@ def sums(dataset: Dataset, groups: Sequence[str], columns: Sequence[str]) -> pd.
 
 def _view(dataset: Dataset, frame: Frame, rows: int, *added: Column) -> Dataset:
     columns = tuple({column.name: column for column in (*dataset.columns, *added)}.values())
-    return replace(
-        dataset, frame=frame, rows=rows, columns=columns, parent=dataset, calendar=dataset, id=uuid4().hex
-    )
+    return dataset.child(frame=frame, rows=rows, columns=columns, calendar=dataset)

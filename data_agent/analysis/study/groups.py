@@ -98,7 +98,7 @@ def _with_group(dataset: Dataset, group: Group, language: Language) -> tuple[Dat
     )
     column = Column(name=name, type="text", role="category")
     frame = dataset.frame.with_columns(text.alias(name))
-    return replace(dataset, frame=frame, columns=(*dataset.columns, column), parent=dataset), name
+    return dataset.child(frame=frame, columns=(*dataset.columns, column)), name
 
 
 def splits(dataset: Dataset, by: Sequence[str], columns: Sequence[str | None]) -> list[str]:

@@ -7,10 +7,8 @@ applies to it. Any other metric stays a formula over several aggregates, which `
 
 import operator
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import reduce
 from typing import Literal
-from uuid import uuid4
 
 import narwhals as nw
 import pandas as pd
@@ -60,7 +58,7 @@ def with_hidden(dataset: Dataset, hidden: Hidden, derived: Dataset | None = None
     values = [value.alias(name) for name, (_, value) in hidden.items()]
     frame = with_added(source.frame, values) if values else source.frame
     columns = (*source.columns, *(column for column, _ in hidden.values()))
-    view = replace(dataset, frame=frame, columns=columns, parent=dataset, calendar=dataset, id=uuid4().hex)
+    view = dataset.child(frame=frame, columns=columns, calendar=dataset)
     view.extends(source)
     view.memo("card", lambda: dataset.card)
     view.memo("unbound", lambda: unbound(dataset))
@@ -142,7 +140,7 @@ def _lowered_form(dataset: Dataset, derived: Dataset, metric: Metric, hidden: Hi
     if not (metric.formula or first.where):
         plain = first.model_copy(update={"name": None})
         return MetricMeasure(metric=metric, **plain.model_dump()) if metric.derive else plain
-    formula = metric.formula or f"`{first.label}`"
+    formula = metric.expression
     if not metric.formula and first.column and first.function in ("mean", "median", "min", "max"):
         column = derived.column(first.column).model_copy(update={"name": name, "unit_column": None})
         hidden[name] = column, nw.when(shared_test(derived, first.where)).then(nw.col(first.column))

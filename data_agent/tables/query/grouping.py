@@ -15,6 +15,7 @@ from data_agent.language.formats import format_cell, format_period
 from data_agent.tables.dataset import Dataset
 from data_agent.tables.query.conditions import benchmark_value
 from data_agent.tables.query.spec import Benchmark, Condition, Group, Operator
+from data_agent.tables.round_steps import round_width
 from data_agent.tables.time.dates import date_part, local_time, period_key, period_starts
 from data_agent.tables.time.fiscal import name_fiscal
 from data_agent.tables.time.periods import FISCAL_GRAINS
@@ -71,13 +72,6 @@ def column_style(dataset: Dataset, name: str) -> str | None:
     if column.unit == "%":
         return "share"
     return "label" if column.is_numeric and column.role != "measure" else None
-
-
-def round_width(span: float, bins: int) -> float:
-    """1, 2 or 5 times a power of ten, giving about `bins` ranges."""
-    rough = span / bins or 1
-    power = 10.0 ** math.floor(math.log10(rough))
-    return min((step * power for step in (1, 2, 5, 10)), key=lambda width: abs(math.log(width / rough)))
 
 
 def range_around(dataset: Dataset, group: Group, value: float) -> list[Condition]:

@@ -1,10 +1,8 @@
 """Datasets made from a dataset: with more columns, or fewer rows."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
 from typing import Any
-from uuid import uuid4
 
 import narwhals as nw
 import pandas as pd
@@ -53,7 +51,7 @@ def _with_formula(dataset: Dataset, formula: Formula) -> Dataset:
     column = _derived_column(formula, dtype, inputs)
     columns = {known.name: known for known in (*dataset.columns, column)}
     calendar = None if name in dataset.names and column.type == "datetime" else dataset
-    wider = _child(dataset, frame=frame, columns=tuple(columns.values()), calendar=calendar)
+    wider = dataset.child(frame=frame, columns=tuple(columns.values()), calendar=calendar)
     wider.memo("schema", lambda: nw.Schema({**dataset.schema, name: dtype}))
     return wider if name in dataset.names else wider.extends(dataset)
 
@@ -66,7 +64,7 @@ def subset(dataset: Dataset, filters: Sequence[Filter], derive: Sequence[Formula
     frame = dataset.frame.filter(passes(dataset, filters))
     tested = [dataset.column(name) for name in tested_columns(filters)]
     by_date = any(column.type == "datetime" or column.role == "date" for column in tested)
-    return _child(dataset, frame=frame, rows=count_rows(frame), calendar=None if by_date else dataset)
+    return dataset.child(frame=frame, rows=count_rows(frame), calendar=None if by_date else dataset)
 
 
 def bounded_rows(dataset: Dataset, columns: Sequence[str], limit: int, seed: int = 0) -> pd.DataFrame:
@@ -96,10 +94,6 @@ def _derived_column(formula: Formula, dtype: Any, inputs: list[Column]) -> Colum
     nature = next((nature for nature in ("flow", "balance") if nature in natures), "level")
     unit_column = next((c.unit_column for c in inputs if c.unit_column), None)
     return column.model_copy(update={"nature": nature, "unit_column": unit_column})
-
-
-def _child(dataset: Dataset, **changes: Any) -> Dataset:
-    return replace(dataset, parent=dataset, id=uuid4().hex, **changes)
 
 
 def _plain_column(name: str, dtype: Any) -> Column:

@@ -2,9 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 from datetime import datetime, tzinfo
-from uuid import uuid4
 from zoneinfo import ZoneInfo
 
 import narwhals as nw
@@ -85,12 +83,9 @@ def in_zone(dataset: Dataset, zone: str, said_utc: bool = False) -> Dataset:
             frame = frame.with_columns(shifted.alias(name)).drop(_SHIFT)
         decisions = dataset.source.decisions
         zones = decisions.get("zones", {}) | dict.fromkeys(moved, zone)
-        return replace(
-            dataset,
+        return dataset.child(
             frame=frame,
             source=dataset.source.model_copy(update={"decisions": decisions | {"zones": zones}}),
-            parent=dataset,
-            id=uuid4().hex,
             calendar=dataset.calendar and in_zone(dataset.calendar, zone, said_utc),
         )
 
