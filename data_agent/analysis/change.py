@@ -19,8 +19,9 @@ from data_agent.analysis.periods.review_periods import (
     review_spans,
 )
 from data_agent.analysis.request import AnalysisRequest
-from data_agent.analysis.study.metric import StudiedMetric, direction, growth, rows_query
+from data_agent.analysis.study.metric import StudiedMetric, direction, growth
 from data_agent.analysis.study.requested import study_metric
+from data_agent.analysis.study.rows_behind import rows_query
 from data_agent.analysis.study.subjects import chosen_method, undated_groups
 from data_agent.analysis.wording.phrases import span_name
 from data_agent.core.errors import DataAgentError

@@ -11,9 +11,11 @@ from scipy import special
 from data_agent.analysis.request import AnalysisRequest
 from data_agent.analysis.stats.significance import ChanceBar
 from data_agent.analysis.study.measures import measured
-from data_agent.analysis.study.metric import StudiedMetric, plotted, rows_query
+from data_agent.analysis.study.metric import StudiedMetric
 from data_agent.analysis.study.requested import study_metric
+from data_agent.analysis.study.rows_behind import rows_query
 from data_agent.analysis.study.subjects import period_filters
+from data_agent.analysis.wording.plotting import plotted
 from data_agent.analysis.wording.tables import table_of
 from data_agent.core.chart import Series
 from data_agent.core.errors import DataAgentError

@@ -8,7 +8,7 @@ from data_agent.analysis.search.ranking import beside_specialists, opened_by, ra
 from data_agent.analysis.search.scope import choose_scope, lead_metric, narrow_scope, scaled
 from data_agent.analysis.search.single_rows import with_giant_row
 from data_agent.analysis.stats.significance import ALPHA, ChanceBar
-from data_agent.analysis.study.metric import within
+from data_agent.analysis.study.rows_behind import within
 from data_agent.core.results import Outcome
 from data_agent.language import Language, join_sentences, say
 from data_agent.tables.backends.threads import threads

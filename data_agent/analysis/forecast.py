@@ -8,12 +8,13 @@ import pandas as pd
 
 from data_agent.analysis.request import AnalysisRequest
 from data_agent.analysis.study.groups import for_each_group, side_by_side
-from data_agent.analysis.study.metric import StudiedMetric, plotted
+from data_agent.analysis.study.metric import StudiedMetric
 from data_agent.analysis.study.subjects import date_column, studied_measures, studied_splits
 from data_agent.analysis.timeseries.horizon import Horizon, find_horizon
 from data_agent.analysis.timeseries.projection import MIN_HISTORY, Projection, project
 from data_agent.analysis.timeseries.series import TimeSeries, as_rate, time_series, years_covered
 from data_agent.analysis.timeseries.watching import metric_of
+from data_agent.analysis.wording.plotting import plotted
 from data_agent.analysis.wording.tables import heading
 from data_agent.core.chart import Chart
 from data_agent.core.errors import DataAgentError

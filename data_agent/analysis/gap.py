@@ -8,8 +8,9 @@ from data_agent.analysis.periods.breakdown import evidence, parts_sentence, stan
 from data_agent.analysis.periods.contributions import TwoSides, cube_columns, price_volume_mix
 from data_agent.analysis.request import AnalysisRequest
 from data_agent.analysis.study.measures import measured
-from data_agent.analysis.study.metric import StudiedMetric, direction, growth, rows_query
+from data_agent.analysis.study.metric import StudiedMetric, direction, growth
 from data_agent.analysis.study.requested import study_metric
+from data_agent.analysis.study.rows_behind import rows_query
 from data_agent.core.errors import DataAgentError
 from data_agent.core.results import Finding, Outcome
 from data_agent.language import Language, join_sentences, say

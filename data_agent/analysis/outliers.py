@@ -6,7 +6,7 @@ from typing import Any
 from data_agent.analysis.request import AnalysisRequest
 from data_agent.analysis.stats.shape import fences
 from data_agent.analysis.study.groups import for_each_group, splits
-from data_agent.analysis.study.metric import rows_query
+from data_agent.analysis.study.rows_behind import rows_query
 from data_agent.analysis.study.subjects import (
     chosen_method,
     named_columns,

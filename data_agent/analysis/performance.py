@@ -18,10 +18,12 @@ from data_agent.analysis.periods.review_periods import like_span_notes, require_
 from data_agent.analysis.periods.scorecard import kpi_table, scorecard, with_companions
 from data_agent.analysis.request import AnalysisRequest
 from data_agent.analysis.study.measures import mixed_units
-from data_agent.analysis.study.metric import StudiedMetric, direction, growth, plotted, rows_query
+from data_agent.analysis.study.metric import StudiedMetric, direction, growth
 from data_agent.analysis.study.requested import study_metric
+from data_agent.analysis.study.rows_behind import rows_query
 from data_agent.analysis.study.subjects import usual_date
 from data_agent.analysis.wording.phrases import span_name
+from data_agent.analysis.wording.plotting import plotted
 from data_agent.core.chart import Chart
 from data_agent.core.results import Finding, Kpi, Outcome
 from data_agent.language import Language, join_sentences, say

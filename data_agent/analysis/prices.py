@@ -11,10 +11,10 @@ from data_agent.analysis.layouts.quotes import Quotes, find_quotes, price_histor
 from data_agent.analysis.request import AnalysisRequest
 from data_agent.analysis.study.cases import unfiltered
 from data_agent.analysis.study.groups import for_each_group
-from data_agent.analysis.study.metric import outline
 from data_agent.analysis.study.subjects import ROW_LIMIT, chosen_method
 from data_agent.analysis.timeseries.series import years_covered
 from data_agent.analysis.wording.narrator import Narrator, asked_first
+from data_agent.analysis.wording.plotting import outline
 from data_agent.core.chart import Chart
 from data_agent.core.errors import DataAgentError
 from data_agent.core.results import Finding, Outcome, Table

@@ -11,11 +11,13 @@ from data_agent.analysis.concentration import item_totals
 from data_agent.analysis.periods.scorecard import has_loose_lines, order_measure
 from data_agent.analysis.request import AnalysisRequest
 from data_agent.analysis.search.descriptions import BACKGROUND
-from data_agent.analysis.study.metric import StudiedMetric, plotted, rows_query
+from data_agent.analysis.study.metric import StudiedMetric
 from data_agent.analysis.study.requested import study_metric
+from data_agent.analysis.study.rows_behind import rows_query
 from data_agent.analysis.study.subjects import chosen_method
 from data_agent.analysis.timeseries.series import count_periods, periods_between
 from data_agent.analysis.wording.phrases import span_name
+from data_agent.analysis.wording.plotting import plotted
 from data_agent.analysis.wording.tables import table_of
 from data_agent.core.chart import Chart, Series
 from data_agent.core.errors import DataAgentError

@@ -10,11 +10,13 @@ import pandas as pd
 
 from data_agent.analysis.request import AnalysisRequest
 from data_agent.analysis.stats.significance import ChanceBar
-from data_agent.analysis.study.metric import StudiedMetric, plotted, rows_query
+from data_agent.analysis.study.metric import StudiedMetric
 from data_agent.analysis.study.requested import study_metric
+from data_agent.analysis.study.rows_behind import rows_query
 from data_agent.analysis.study.subjects import chosen_method, undated_groups
 from data_agent.analysis.timeseries.cycles import Cycle, fit_cycle
 from data_agent.analysis.timeseries.series import MAX_PERIODS, SEASON, TimeSeries, count_periods
+from data_agent.analysis.wording.plotting import plotted
 from data_agent.analysis.wording.tables import table_of
 from data_agent.core.chart import Chart
 from data_agent.core.errors import DataAgentError

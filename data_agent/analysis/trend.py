@@ -11,13 +11,15 @@ import pandas as pd
 from data_agent.analysis.request import AnalysisRequest
 from data_agent.analysis.stats.significance import ALPHA, ChanceBar
 from data_agent.analysis.study.measures import quotient_of
-from data_agent.analysis.study.metric import StudiedMetric, direction, growth, plotted, rows_query
+from data_agent.analysis.study.metric import StudiedMetric, direction, growth
 from data_agent.analysis.study.requested import study_metric
+from data_agent.analysis.study.rows_behind import rows_query
 from data_agent.analysis.study.subjects import undated_groups
 from data_agent.analysis.timeseries.patterns import FEWEST_PERIODS, Course, TrendLine
 from data_agent.analysis.timeseries.series import SEASON, TimeSeries
 from data_agent.analysis.timeseries.shifts import relative_size, shift_finding, span_of
 from data_agent.analysis.wording.phrases import span_name
+from data_agent.analysis.wording.plotting import plotted
 from data_agent.analysis.wording.tables import table_of
 from data_agent.core.errors import DataAgentError
 from data_agent.core.results import Finding, Outcome, Table

@@ -1,8 +1,6 @@
 """A key figure and its change in words, the same on screen as on paper."""
 
-from functools import partial
-
-from data_agent.analysis.wording.units import PER_CENT, format_rate, in_unit
+from data_agent.analysis.wording.units import PER_CENT, format_figure, format_rate
 from data_agent.core.results import Kpi
 from data_agent.language import Language, say
 from data_agent.language.formats import format_cell, format_rounded, format_share
@@ -18,7 +16,7 @@ def kpi_card(kpi: Kpi, language: Language) -> KeyFigure:
             return format_rate(value)
         if kpi.style:
             return format_cell(value, kpi.style, language)
-        return in_unit(value, kpi.unit, partial(format_rounded, language=language))
+        return format_figure(value, kpi.unit, language)
 
     label = capitalised(kpi.label)
     if kpi.previous is None:

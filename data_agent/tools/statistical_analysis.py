@@ -6,7 +6,7 @@ import pandas as pd
 
 from data_agent.analysis.request import AnalysisRequest
 from data_agent.analysis.study.groups import name_date_groups
-from data_agent.analysis.study.metric import within
+from data_agent.analysis.study.rows_behind import within
 from data_agent.analysis.study.subjects import by_its_rows, date_column, period_filters, without_infinities
 from data_agent.analysis.timeseries.unfinished import unfinished_notes
 from data_agent.cleaning.export import MEDIA_TYPES, to_csv

@@ -11,7 +11,8 @@ from data_agent.analysis.periods.contributions import (
     PeriodComparison,
     segment_of,
 )
-from data_agent.analysis.study.metric import direction, rows_query
+from data_agent.analysis.study.metric import direction
+from data_agent.analysis.study.rows_behind import rows_query
 from data_agent.core.chart import Series
 from data_agent.core.results import Finding
 from data_agent.language import say

@@ -32,7 +32,7 @@ from data_agent.analysis.stats.significance import ChanceBar
 from data_agent.analysis.study.aftermath import tells_outcome
 from data_agent.analysis.study.cases import cases_of
 from data_agent.analysis.study.measures import quotient_of
-from data_agent.analysis.study.metric import within
+from data_agent.analysis.study.rows_behind import within
 from data_agent.core.results import Finding
 from data_agent.glossary import is_a
 from data_agent.language.text import distinct

@@ -23,7 +23,8 @@ from data_agent.analysis.stats.significance import (
 from data_agent.analysis.study.aftermath import follows_outcome, tells_outcome
 from data_agent.analysis.study.groups import cross_table
 from data_agent.analysis.study.members import against_rest
-from data_agent.analysis.study.metric import StudiedMetric, rows_query
+from data_agent.analysis.study.metric import StudiedMetric
+from data_agent.analysis.study.rows_behind import rows_query
 from data_agent.core.results import Finding
 from data_agent.language import say
 from data_agent.language.formats import format_share

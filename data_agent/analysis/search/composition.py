@@ -8,7 +8,9 @@ import pandas as pd
 
 from data_agent.analysis.search.contrasts import group_bars, group_table, label_codes
 from data_agent.analysis.study.measures import measured
-from data_agent.analysis.study.metric import StudiedMetric, plotted, rows_query
+from data_agent.analysis.study.metric import StudiedMetric
+from data_agent.analysis.study.rows_behind import rows_query
+from data_agent.analysis.wording.plotting import plotted
 from data_agent.analysis.wording.tables import table_of
 from data_agent.core.results import Finding
 from data_agent.glossary import concepts, is_a

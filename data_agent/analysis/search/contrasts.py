@@ -21,7 +21,9 @@ from data_agent.analysis.stats.significance import (
 from data_agent.analysis.study.aftermath import tells_outcome
 from data_agent.analysis.study.groups import summarize_groups
 from data_agent.analysis.study.members import against_rest
-from data_agent.analysis.study.metric import StudiedMetric, plotted, rows_query
+from data_agent.analysis.study.metric import StudiedMetric
+from data_agent.analysis.study.rows_behind import rows_query
+from data_agent.analysis.wording.plotting import plotted
 from data_agent.analysis.wording.tables import table_of
 from data_agent.core.chart import Chart
 from data_agent.core.results import Finding, Table

@@ -3,7 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from data_agent.analysis.study.metric import StudiedMetric, rows_query
+from data_agent.analysis.study.metric import StudiedMetric
+from data_agent.analysis.study.rows_behind import rows_query
 from data_agent.analysis.wording.tables import table_of
 from data_agent.charts.spread import histogram
 from data_agent.core.results import Finding

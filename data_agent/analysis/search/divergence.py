@@ -11,8 +11,10 @@ from data_agent.analysis.search.breaks import FEWEST_PERIODS, Break, Cube, find_
 from data_agent.analysis.stats.significance import ChanceBar
 from data_agent.analysis.study.aftermath import follows_outcome, tells_outcome
 from data_agent.analysis.study.cases import floats
-from data_agent.analysis.study.metric import StudiedMetric, direction, growth, plotted, rows_query
+from data_agent.analysis.study.metric import StudiedMetric, direction, growth
+from data_agent.analysis.study.rows_behind import rows_query
 from data_agent.analysis.timeseries.series import SEASON
+from data_agent.analysis.wording.plotting import plotted
 from data_agent.analysis.wording.tables import table_of
 from data_agent.core.results import Finding
 from data_agent.glossary import concepts, is_a, lineage

@@ -12,7 +12,8 @@ from data_agent.analysis.stats.significance import ChanceBar, t_p_value
 from data_agent.analysis.study.aftermath import tells_outcome
 from data_agent.analysis.study.measures import measured, quotient_of
 from data_agent.analysis.study.members import sampled_members
-from data_agent.analysis.study.metric import StudiedMetric, rows_query
+from data_agent.analysis.study.metric import StudiedMetric
+from data_agent.analysis.study.rows_behind import rows_query
 from data_agent.core.results import Finding
 from data_agent.language import say
 from data_agent.tables.output import label_of, plain

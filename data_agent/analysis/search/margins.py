@@ -7,7 +7,9 @@ import pandas as pd
 
 from data_agent.analysis.stats.significance import ChanceBar, t_p_value
 from data_agent.analysis.study.members import members_in
-from data_agent.analysis.study.metric import StudiedMetric, plotted, rows_query
+from data_agent.analysis.study.metric import StudiedMetric
+from data_agent.analysis.study.rows_behind import rows_query
+from data_agent.analysis.wording.plotting import plotted
 from data_agent.analysis.wording.tables import table_of
 from data_agent.core.results import Finding
 from data_agent.glossary import is_a

@@ -10,7 +10,8 @@ from data_agent.analysis.search.overview import period_movers
 from data_agent.analysis.search.scope import SearchScope, has_thin_end, scaled
 from data_agent.analysis.seasonality import season_findings
 from data_agent.analysis.stats.significance import ChanceBar
-from data_agent.analysis.study.metric import StudiedMetric, within
+from data_agent.analysis.study.metric import StudiedMetric
+from data_agent.analysis.study.rows_behind import within
 from data_agent.analysis.study.subjects import hits_of
 from data_agent.analysis.trend import trend_findings
 from data_agent.core.results import Finding

@@ -15,7 +15,8 @@ from data_agent.analysis.periods.scorecard import counted, is_log_of_readings, k
 from data_agent.analysis.request import AnalysisRequest
 from data_agent.analysis.search.scope import SearchScope, has_thin_end
 from data_agent.analysis.seasonality import testable_parts
-from data_agent.analysis.study.metric import StudiedMetric, rows_query, within
+from data_agent.analysis.study.metric import StudiedMetric
+from data_agent.analysis.study.rows_behind import rows_query, within
 from data_agent.analysis.study.subjects import ROW_LIMIT
 from data_agent.analysis.wording.tables import result_table
 from data_agent.core.results import Finding, Kpi, Table

@@ -12,8 +12,8 @@ from data_agent.analysis.search.composition import EXPECTED
 from data_agent.analysis.search.overview import extent
 from data_agent.analysis.search.scope import SearchScope, scaled
 from data_agent.analysis.specialists import specialist_findings
-from data_agent.analysis.study.metric import within
 from data_agent.analysis.study.outcomes import is_rate_of
+from data_agent.analysis.study.rows_behind import within
 from data_agent.analysis.wording.units import format_rate
 from data_agent.core.errors import DataAgentError
 from data_agent.core.results import Finding, Kpi

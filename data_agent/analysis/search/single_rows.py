@@ -4,7 +4,8 @@ import math
 from collections.abc import Sequence
 
 from data_agent.analysis.search.descriptions import BACKGROUND
-from data_agent.analysis.study.metric import StudiedMetric, rows_query, within
+from data_agent.analysis.study.metric import StudiedMetric
+from data_agent.analysis.study.rows_behind import rows_query, within
 from data_agent.analysis.wording.tables import table_of
 from data_agent.core.results import Finding
 from data_agent.glossary import is_a

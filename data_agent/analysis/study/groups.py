@@ -9,7 +9,7 @@ import pandas as pd
 
 from data_agent.analysis.request import AnalysisRequest
 from data_agent.analysis.stats.significance import GroupSummary
-from data_agent.analysis.study.metric import within
+from data_agent.analysis.study.rows_behind import within
 from data_agent.analysis.wording.tables import heading
 from data_agent.core.errors import DataAgentError
 from data_agent.core.results import Outcome, Table

@@ -1,4 +1,4 @@
-"""A StudiedMetric: one measure of one table, with the words, charts and queries that describe it."""
+"""A StudiedMetric: one measure of one table, with the words and charts that describe it."""
 
 import math
 import re
@@ -23,28 +23,35 @@ from data_agent.analysis.study.measures import (
 from data_agent.analysis.timeseries.series import TimeSeries, choose_grain, is_additive, time_series
 from data_agent.analysis.wording.agreement import agreeing
 from data_agent.analysis.wording.phrases import as_answer, segment_name, short_name, span_name, spoken
-from data_agent.analysis.wording.units import PER_CENT, format_rate, in_unit, stated_unit, with_unit
+from data_agent.analysis.wording.plotting import outline, plotted
+from data_agent.analysis.wording.units import (
+    PER_CENT,
+    format_figure,
+    format_points,
+    format_rate,
+    in_unit,
+    stated_unit,
+    with_unit,
+)
 from data_agent.charts.fold import MOST_LINE_POINTS
 from data_agent.core.chart import Chart, ChartKind, Series
-from data_agent.core.results import Finding
 from data_agent.glossary import is_a
 from data_agent.glossary.concepts import Direction
 from data_agent.language import Language, join_sentences, join_words, say
-from data_agent.language.formats import format_number, format_period, format_rounded, format_share
+from data_agent.language.formats import format_number, format_period, format_share
 from data_agent.language.text import capitalised
 from data_agent.meaning.card import ROW_COUNT, Metric, TimeUnit
 from data_agent.tables.dataset import Column, Dataset
 from data_agent.tables.output import label_of, plain
 from data_agent.tables.profile import labels, sample
 from data_agent.tables.query.conditions import Segment, passes
-from data_agent.tables.query.spec import Condition, Filter, Formula, Measure, Query
+from data_agent.tables.query.spec import Condition, Filter, Measure
 from data_agent.tables.time.dates import SECONDS, floor, shift
 from data_agent.tables.time.periods import Grain
 from data_agent.tables.time.spans import TimeSpan
 from data_agent.tables.time.timeline import timeline
 from data_agent.tables.wording.describe import names_function
 
-_STRETCHES_DRAWN = 600
 _LONGEST_NAME = 60  # that needs no quotation marks
 
 
@@ -230,13 +237,12 @@ class StudiedMetric:
     def show(self, value: float | None) -> str:
         if self.style == "share":
             return format_rate(value)
-        return in_unit(value, self.unit, partial(format_rounded, language=self.language))
+        return format_figure(value, self.unit, self.language)
 
     def show_gap(self, gap: float) -> str:
         """The size of a difference, with no sign."""
         if self.is_rate:
-            points = format_rounded(abs(gap) * (100 if self.style else 1), self.language)
-            return say("metric.points", self.language, points=points)
+            return format_points(gap * (100 if self.style else 1), self.language)
         return self.show(abs(gap))
 
     def signed(self, gap: float) -> str:
@@ -384,30 +390,3 @@ def growth(before: float, after: float) -> float | None:
 
 def direction(change: float) -> str:
     return "up" if change > 0 else "down" if change < 0 else "flat"
-
-
-def rows_query(filters: Sequence[Filter], **fields: Any) -> dict[str, Any]:
-    return Query(filters=list(filters), **fields).model_dump(mode="json", exclude_defaults=True)
-
-
-def within(finding: Finding, filters: Sequence[Filter], derive: Sequence[Formula] = ()) -> Finding:
-    """A finding's rows are listed from the whole table, so their query needs the analysis's scope too."""
-    if finding.rows is None or not (derive or filters):
-        return finding
-    query = Query.model_validate(finding.rows)
-    added = [test for test in filters if test not in query.filters]
-    query = query.model_copy(update={"derive": [*derive, *query.derive], "filters": added + query.filters})
-    return finding.model_copy(update={"rows": query.model_dump(mode="json", exclude_defaults=True)})
-
-
-def outline(values: pd.Series, also: Iterable[Any] = ()) -> pd.Index:
-    """The times to draw of a long line: its ends and each stretch's extremes, so that no spike is lost."""
-    known = values.dropna()
-    stretches = known.groupby(pd.RangeIndex(len(known)) * _STRETCHES_DRAWN // len(known))
-    times = known.index
-    is_extreme = times.isin(stretches.idxmin()) | times.isin(stretches.idxmax())
-    return times[is_extreme | times.isin([*times[:1], *times[-1:], *also])]
-
-
-def plotted(values: pd.Series, name: str = "", **fields: Any) -> Series:
-    return Series(name=name, x=plain(values.index.tolist()), y=plain(values.astype(float).tolist()), **fields)

@@ -5,7 +5,8 @@ from collections.abc import Callable, Sequence
 from data_agent.analysis.request import AnalysisRequest
 from data_agent.analysis.study.groups import for_each_group
 from data_agent.analysis.study.measures import bind, mixed_units
-from data_agent.analysis.study.metric import StudiedMetric, within
+from data_agent.analysis.study.metric import StudiedMetric
+from data_agent.analysis.study.rows_behind import within
 from data_agent.analysis.study.subjects import date_column, studied_metrics
 from data_agent.analysis.wording.phrases import gap_notes
 from data_agent.core.results import Outcome

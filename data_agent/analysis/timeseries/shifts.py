@@ -5,10 +5,12 @@ import math
 import numpy as np
 import pandas as pd
 
-from data_agent.analysis.study.metric import StudiedMetric, direction, plotted, rows_query
+from data_agent.analysis.study.metric import StudiedMetric, direction
+from data_agent.analysis.study.rows_behind import rows_query
 from data_agent.analysis.timeseries.patterns import LevelStep
 from data_agent.analysis.timeseries.series import SEASON, TimeSeries
 from data_agent.analysis.wording.phrases import span_name
+from data_agent.analysis.wording.plotting import plotted
 from data_agent.analysis.wording.tables import table_of
 from data_agent.core.results import Finding
 from data_agent.language import say

@@ -4,11 +4,13 @@ from typing import Any
 
 import pandas as pd
 
-from data_agent.analysis.study.metric import growth, outline, plotted, rows_query
+from data_agent.analysis.study.metric import growth
+from data_agent.analysis.study.rows_behind import rows_query
 from data_agent.analysis.timeseries.events import Anomaly
 from data_agent.analysis.timeseries.incidents import Incident, Watch
 from data_agent.analysis.timeseries.series import TimeSeries
 from data_agent.analysis.wording.agreement import agreeing
+from data_agent.analysis.wording.plotting import outline, plotted
 from data_agent.analysis.wording.tables import heading
 from data_agent.core.chart import Chart
 from data_agent.core.results import Finding, Table

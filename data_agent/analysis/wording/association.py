@@ -9,7 +9,7 @@ from data_agent.analysis.stats.association import (
 )
 from data_agent.analysis.stats.significance import Z_95
 from data_agent.analysis.study.groups import cross_table
-from data_agent.analysis.study.metric import rows_query
+from data_agent.analysis.study.rows_behind import rows_query
 from data_agent.charts.spread import box, scatter
 from data_agent.core.chart import Chart, Series
 from data_agent.core.results import Finding

@@ -2,22 +2,23 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import pandas as pd
 
+from data_agent.analysis.study.rows_behind import rows_query
 from data_agent.analysis.wording.phrases import as_answer, short_name
+from data_agent.analysis.wording.plotting import plotted
 from data_agent.analysis.wording.tables import table_of
-from data_agent.analysis.wording.units import in_unit, stated_unit
+from data_agent.analysis.wording.units import format_figure, format_points, stated_unit
 from data_agent.core.chart import Chart, ChartKind, Series
 from data_agent.core.results import Finding, Outcome, Table
 from data_agent.language import Language, say
-from data_agent.language.formats import format_rounded, format_share
+from data_agent.language.formats import format_share
 from data_agent.language.text import capitalised, distinct
 from data_agent.tables.dataset import Dataset
 from data_agent.tables.output import label_of, plain
-from data_agent.tables.query.spec import Condition, Filter, Formula, Query
+from data_agent.tables.query.spec import Condition, Filter, Formula
 from data_agent.tables.wording.describe import describe_filters
 
 Label = tuple[str, str | None]  # a column's name, and its entry in `Table.styles`
@@ -95,11 +96,11 @@ class Narrator:
         if source and source.unit == "%":
             return format_share(value)
         unit = stated_unit(self.dataset, source) if source else ""
-        return in_unit(value, unit, partial(format_rounded, language=self.language))
+        return format_figure(value, unit, self.language)
 
     def points(self, gap: float) -> str:
         """The size of a difference between two shares."""
-        return self.say("metric.points", points=format_rounded(round(abs(gap) * 100, 2), self.language))
+        return format_points(round(gap * 100, 2), self.language)
 
     def sampled(self, local: Dataset, whole: Dataset) -> list[str]:
         words = {"sample": f"{local.rows:,}", "all": f"{whole.rows:,}"}
@@ -121,8 +122,7 @@ class Narrator:
             [item.model_dump(mode="json", exclude_defaults=True) for item in own] for own in rows
         ]
         timed = isinstance(values.index, pd.DatetimeIndex)
-        places = plain(values.index.tolist()) if timed else [self.label(x) for x in values.index]
-        return Series(name=name, x=places, y=plain(values.astype(float).tolist()), **fields)
+        return plotted(values if timed else values.set_axis([*map(self.label, values.index)]), name, **fields)
 
     def chart(
         self, kind: ChartKind, title: str, series: list[Series], columns: Sequence[str | None], **fields: Any
@@ -139,13 +139,12 @@ class Narrator:
         derive: Sequence[Formula] = (),
         **fields: Any,
     ) -> Finding:
-        query = Query(derive=list(derive), filters=list(rows or []))
         return Finding(
             **{"kind": self.area, "method": self.say("method"), **fields},
             title=title,
             text=text,
             facts=plain({**facts, "columns": distinct(columns)}),
-            rows=None if rows is None else query.model_dump(mode="json", exclude_defaults=True),
+            rows=None if rows is None else rows_query(rows, derive=list(derive)),
         )
 
     def outcome(self, what: str, findings: Sequence[Finding], **fields: Any) -> Outcome:

@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Callable
-from functools import lru_cache
+from functools import lru_cache, partial
 
-from data_agent.language import vocabulary
-from data_agent.language.formats import NO_VALUE, format_number, format_share
+from data_agent.language import Language, say, vocabulary
+from data_agent.language.formats import NO_VALUE, format_number, format_rounded, format_share
 from data_agent.language.text import HAN
 from data_agent.tables.dataset import Column, Dataset
 from data_agent.tables.profile import sample
@@ -61,6 +61,16 @@ def in_unit(value: float | None, unit: str, worded: Callable[[float], str]) -> s
     if name in _SIGNS:
         return f"-{name}{text[1:]}" if text.startswith("-") else name + text
     return text + name if name == PER_CENT or HAN.match(name) else f"{text} {name}"
+
+
+def format_figure(value: float | None, unit: str, language: Language) -> str:
+    """Rounded for a sentence."""
+    return in_unit(value, unit, partial(format_rounded, language=language))
+
+
+def format_points(points: float, language: Language) -> str:
+    """The size of a difference between two percentages, with no sign."""
+    return say("metric.points", language, points=format_rounded(abs(points), language))
 
 
 def with_unit(label: str, unit: str) -> str:
