@@ -9,8 +9,8 @@ from data_agent.agent import conversation, recipes
 from data_agent.cleaning import export, spellings
 from data_agent.core.settings import Settings, variable_name
 from data_agent.reading import limits
-from data_agent.reading.reshape import join
 from data_agent.tables import dataset
+from data_agent.tables.backends import traits
 from data_agent.tables.formulas import expression
 from data_agent.tables.query import evaluate, result
 
@@ -33,7 +33,7 @@ def test_every_setting_is_listed_with_its_default(field):
         ("Columns", f"{limits.COLUMNS:,}"),
         ("Cells, blank ones included", f"{limits.CELLS / 1e6:g} million"),
         ("JSON nesting", f"{limits.JSON_DEPTH} levels"),
-        ("Rows made by a join that multiplies", f"{join.MOST_JOINED_ROWS / 1e6:g} million"),
+        ("Rows made by a join that multiplies", f"{traits.MOST_JOINED_ROWS / 1e6:g} million"),
         ("Any request, with its pasted rows", f"{conversation.MAX_REQUEST_LENGTH:,} characters"),
         ("A formula", f"{expression.MAX_LENGTH:,} characters"),
         ("A recipe", f"{recipes.MAX_BYTES / 1e6:g} MB, {recipes.MAX_SECTIONS} sections"),

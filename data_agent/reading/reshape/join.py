@@ -11,13 +11,13 @@ from data_agent.reading.engines.transfer import moved
 from data_agent.reading.explain import listing
 from data_agent.reading.words import name_words, unique_names
 from data_agent.tables.backends.rows import renumbered
+from data_agent.tables.backends.traits import traits
 from data_agent.tables.dataset import ROW, Column, Dataset, Frame, collect
 from data_agent.tables.profile import profile, scan
 from data_agent.tables.roles import make_dataset
 
 How = Literal["left", "inner", "full"]
 
-MOST_JOINED_ROWS = 50_000_000  # in memory
 _LEFT_ROWS, _RIGHT_ROWS, _RIGHT_ROW = "__left_rows__", "__right_rows__", "__right_row__"
 
 
@@ -96,10 +96,8 @@ def join(
     if added and not allow_multiply:
         example = _keys(shared.filter(nw.col(_RIGHT_ROWS) > 1), keys)[0]
         raise DataAgentError("reading.would_multiply", example=example, count=f"{added:,}", **context)
-    if added and left.in_memory and matched["pairs"] > MOST_JOINED_ROWS:
-        raise DataAgentError(
-            "reading.join_too_large", rows=f"{matched['pairs']:,}", limit=f"{MOST_JOINED_ROWS:,}"
-        )
+    if added and matched["pairs"] > (most := traits(left).most_joined_rows):
+        raise DataAgentError("reading.join_too_large", rows=f"{matched['pairs']:,}", limit=f"{most:,}")
 
     renamed = _names_beside(left, right, [] if how == "full" else right_on)
     theirs = theirs.select(

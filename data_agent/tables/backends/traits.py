@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 from data_agent.tables.dataset import Dataset, Engine
 
+MOST_JOINED_ROWS = 50_000_000  # in memory
+
 
 @dataclass(frozen=True)
 class Traits:
@@ -17,10 +19,13 @@ class Traits:
     # Each distinct count holds its values in memory. An engine that reads by column can take them in turn.
     most_rows_counted_together: float = math.inf
     most_values_in_a_query: float = math.inf  # that a replacement may list
+    most_joined_rows: float = math.inf  # that a join may multiply its rows to
 
 
 _TRAITS: dict[Engine, Traits] = {
-    "pandas": Traits(sorts_to_count=True, lists_labels_to_count=False, has_epoch=True),
+    "pandas": Traits(
+        sorts_to_count=True, lists_labels_to_count=False, has_epoch=True, most_joined_rows=MOST_JOINED_ROWS
+    ),
     "duckdb": Traits(
         holds_quantiles_in_memory=True, most_rows_counted_together=500_000, most_values_in_a_query=20_000
     ),
