@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterator
 from functools import cache
 from itertools import product
 
@@ -17,14 +18,28 @@ def _spell_out(pattern: str) -> list[str]:
     return [" ".join("".join(parts).split()) for parts in product(*choices)]
 
 
+def _entries(language: str, name: str) -> Iterator[tuple[str, str]]:
+    own = dict(vocabulary(f"tasks_{language}").get(name, {}))
+    if "includes" in own:
+        yield from _entries(language, own.pop("includes"))
+    if "from_questions" in own:
+        yield from _question_words(language, own.pop("from_questions"))
+    yield from own.items()
+
+
+def _question_words(language: str, kind: str) -> Iterator[tuple[str, str]]:
+    """By their tags. Symbols are left to the linker, which tells a sign from a dash or a date's slash."""
+    for name, listed in vocabulary(f"questions_{language}")["words"].items():
+        if name.startswith(f"{kind}."):
+            yield from ((name.split(".")[1], word) for word in phrases(listed) if word[0].isalpha())
+
+
 @cache
 def section(name: str) -> dict[str, tuple[str, ...]]:
     """One table of the vocabulary: the phrases of both languages, by tag."""
     found: dict[str, list[str]] = defaultdict(list)
-    for file in (vocabulary("tasks_en"), vocabulary("tasks_zh")):
-        own = dict(file.get(name, {}))
-        shared = file[own.pop("includes")] if "includes" in own else {}
-        for tag, listed in (*shared.items(), *own.items()):
+    for language in ("en", "zh"):
+        for tag, listed in _entries(language, name):
             found[tag] += [phrase for pattern in phrases(listed) for phrase in _spell_out(pattern) if phrase]
     return {tag: tuple(listed) for tag, listed in found.items()}
 
