@@ -216,8 +216,8 @@ def read_header(name: str, topic: Topic = NO_TOPIC) -> Header:
         named=tuple(matches(apart, "measure", "entity", "label", "event")),
         marks=marks,
     )
-    if above := _numerator(name, topic):
-        return replace(header, measure=above.measure, marks=marks | {"averaged"})
+    if numerator := _numerator(name, topic):
+        return replace(header, measure=numerator.measure, marks=marks | {"averaged"})
     return header
 
 
