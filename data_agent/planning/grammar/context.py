@@ -203,6 +203,7 @@ class Context:
             and self.has("than")
             and self.text.rstrip().endswith("?")
             and "count" not in signs
+            and not self.has("difference")
             and not self.asking[0].is_a("filler", "ask")
         )
         asking = (clause for at, clause in enumerate(self.clauses) if at not in self._talk)

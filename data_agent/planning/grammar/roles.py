@@ -337,6 +337,11 @@ def _of_ends(chart: ParseChart, edge: Edge) -> Iterator[Made]:
         yield Made("ends", edge.value, noted(prior=1.5 * chart.context.has("growth", "difference")), edge.tag)
 
 
+def _of_size(chart: ParseChart, edge: Edge) -> Iterator[Made]:
+    if not chart.context.after(edge.end).is_a("most", "top") or chart.context.is_chinese:  # "second highest"
+        yield Made("unit", edge.value, tag=edge.tag)
+
+
 def _as_itself(role: str) -> Callable[[ParseChart, Edge], Iterator[Made]]:
     def made(chart: ParseChart, edge: Edge) -> Iterator[Made]:
         yield Made(role, edge.value, Evidence(), edge.tag)
@@ -352,7 +357,7 @@ _ROLES = {
     "cond": _of_condition,
     "number": _of_number,
     "having": _as_itself("having"),
-    "size": _as_itself("unit"),
+    "size": _of_size,
     "dated": _as_itself("date"),
     "ends": _of_ends,
 }

@@ -279,6 +279,9 @@ def _check_alone(chart: ParseChart, m: Phrases) -> Iterator[Made]:
     is_counted = noun.kind == "table" and noun.score > 0.8 and noun.start <= m["x"].end + 1
     if is_counted and check.numbers and not (check.unit or check.is_money or chart.context.is_chinese):
         return  # "more than 20 orders"
+    is_in_pieces = any(number.tag == "count" for number in check.numbers)
+    if is_in_pieces and chart.context.before(m["x"].start).kind == "table":
+        return  # 订单超过20个
     is_a_part = noun.kind == "of" and any(number.tag == "percent" for number in check.numbers)
     if not check.other:
         yield Made(

@@ -79,7 +79,7 @@ def _cuts_a_split_to_one(draft: Draft) -> object:
     return (
         is_cut
         and said_after(draft, "group", "by", "each")
-        and not (ASKING_WHICH & set(draft.signs) or draft.follows)
+        and not ({"pick", "who"} & set(draft.signs) or draft.follows)
     )
 
 
