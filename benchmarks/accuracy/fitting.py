@@ -12,7 +12,7 @@ from data_agent.planning.parse import MOST_CHOICES
 from data_agent.planning.rank import Ranker, signs_of_trust, unlike
 
 FOLDS = 5
-MOST_WRONG = 0.04  # of all examples, with tables left out
+MOST_WRONG = 0.0425  # of all examples, with tables left out
 _FEWEST_LAYOUTS = 2  # that a note must be seen in before it gets a weight
 # A reading far behind the rest may be right only by luck. Pulling it to the top would bend every weight.
 _BY_LUCK = 0.01

@@ -34,7 +34,10 @@ def among(selection: Selection) -> Where:
         name = str(selection.order.amount.column)
         order = replace(selection.order, amount=None, column=name)
         return Where.of(name, "in", among=lower(Selection(shown=(name,), where=selection.where, order=order)))
-    return Where.of(selection.groups[0].column, "in", among=lower(selection))
+    ranks_by_growth = selection.order is not None and selection.order.suffix == "growth"
+    running = selection.running if ranks_by_growth else ()
+    shown = replace(selection, summary=None, running=running, verdict=None, exists=False)
+    return Where.of(selection.groups[0].column, "in", among=lower(shown))
 
 
 def lower(selection: Selection) -> Query:

@@ -9,6 +9,7 @@ from data_agent.core.errors import DataAgentError
 from data_agent.core.plan import Clarification
 from data_agent.language import Language, Message, detect_language, join_words, say
 from data_agent.language.text import list_choices
+from data_agent.planning.follow_up.reference import resolved
 from data_agent.planning.grammar.amounts import Amounts
 from data_agent.planning.grammar.readings import Reading, chart_of, read
 from data_agent.planning.grammar.table import facts_of
@@ -147,6 +148,8 @@ def parse(
     recalled = Amounts(facts_of(dataset), "en").recalled
     earlier = lift(previous.query, previous.chart, recalled) if previous else None
     lattice = link(request, dataset, terms, year_start=earlier.year_start if earlier else 1)
+    if earlier:
+        lattice, earlier = resolved(lattice, earlier, facts_of(dataset))
     model = model or ranker()
     names = [word.text for word in lattice.words if word.is_a("column", "value")]
     language = language or detect_language(request[:2000], names)

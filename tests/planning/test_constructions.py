@@ -70,9 +70,14 @@ def test_instead_replaces_the_split():
 
 
 def test_a_ranking_by_growth_can_be_followed():
-    asked = ask(ORDERS, "top 2 months by revenue growth")
-    assert isinstance(parse_question("by category for those", ORDERS, asked), Clarification | type(asked))
+    frame = answer(ORDERS, "top 1 year by revenue growth", "by category for those")
+    assert frame.iloc[:, -1].sum() == 150
 
 
 def test_a_split_by_no_known_kind_is_asked_about():
     assert isinstance(parse_question("每类的平均合同金额", CONTRACTS), Clarification)
+
+
+def test_what_sells_most_is_a_product_and_not_one_sale():
+    sales = table("sales", "product,quantity,revenue", ("Tea", 4, 8.0), ("Tea", 4, 8.0), ("Cake", 5, 9.0))
+    assert cells(answer(sales, "what sold the most"), 0) == ["Tea"]

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from data_agent.planning.follow_up.amounts import asks_for_rows, with_earlier_amounts
+from data_agent.planning.follow_up.reference import REFERRED
 from data_agent.planning.follow_up.rows import (
     compared_with_the_last,
     with_column_changed,
@@ -30,7 +31,8 @@ def beginnings(draft: Draft, previous: Selection | None) -> Iterator[Draft]:
     )
     # "Of those" is never about the whole table.
     those = (word for word in draft.chart.context.asking[:1] if word.is_a("again.those") and previous.where)
-    yield replace(afresh, evidence=afresh.evidence + Evidence(doubts=tuple((word, "") for word in those)))
+    if not any(word.value == REFERRED for word in draft.chart.context.words):
+        yield replace(afresh, evidence=afresh.evidence + Evidence(doubts=tuple((word, "") for word in those)))
     following = replace(compared_with_the_last(draft, previous), follows=previous).but(
         *(f"follow:{trait}" for trait in traits), prior=-1.0 * may_be_new
     )

@@ -28,6 +28,9 @@ def with_earlier_amounts(draft: Draft, previous: Selection, traits: list[str]) -
             yield replace(draft, follows=reranked).but(
                 "follow:ranked by another", prior=1, amounts=(), derive=reranked.derive
             )
+        if wholes := _wholes_of_the_last(draft, previous):
+            yield draft.but("follow:share of another", prior=3, amounts=(previous.amounts[0], *wholes))
+            return
         narrows = bool(said.where) and draft.chart.context.has("only")  # "cash sales only"
         yield draft.but(f"follow:amounts replaced:{adds}", prior=-4.0 * adds - 3 * narrows)
         if previous.amounts and (adds or "and" in traits):
@@ -66,6 +69,16 @@ def with_earlier_amounts(draft: Draft, previous: Selection, traits: list[str]) -
         sums_up = draft.cues("function") and all(amount.is_count for amount in previous.amounts)
         if tallies or sums_up or (previous.lists_rows and said.groups) or draft.cues("most"):
             yield draft.but(f"follow:amounts afresh:{tallies}", prior=-1.0)
+
+
+def _wholes_of_the_last(draft: Draft, previous: Selection) -> list[Amount]:
+    """After "defects", the units of "as a share of units"."""
+    said = draft.said("amount")
+    if len(said) != 1 or len(previous.amounts) != 1 or not previous.amounts[0].adds_up:
+        return []
+    cue = draft.chart.context.before(said[0].start)
+    is_whole = cue.kind == "share" and cue.text.lower().startswith("as ")
+    return [said[0].value] if is_whole and said[0].value.column != previous.amounts[0].column else []
 
 
 def asks_for_rows(draft: Draft) -> bool:

@@ -76,11 +76,15 @@ def with_earlier_shape(draft: Draft, previous: Selection, traits: list[str]) -> 
         )
 
 
+def rank_by_what_is_shown(draft: Draft) -> Iterator[Draft]:
+    """A ranking that is kept goes by the figure that took the place of its own."""
+    order, amounts = draft.selection.order, draft.selection.amounts
+    is_gone = order and order.amount and order.amount.key not in {amount.key for amount in amounts}
+    yield draft.but(order=replace(order, amount=amounts[0])) if order and is_gone and amounts else draft
+
+
 def _within(draft: Draft, previous: Selection) -> tuple[Where, ...]:
-    ranks_by_growth = previous.order is not None and previous.order.suffix == "growth"
-    running = previous.running if ranks_by_growth else ()
-    shown = replace(previous, summary=None, running=running, verdict=None, exists=False)
-    return (*draft.selection.where, among(shown))
+    return (*draft.selection.where, among(previous))
 
 
 def _with_any_split(draft: Draft, previous: Selection) -> Iterator[Draft]:
@@ -95,8 +99,6 @@ def _kept(draft: Draft, previous: Selection) -> Draft:
     """With all of the last reading's shape that still fits."""
     said, order = draft.selection, previous.order
     main = said.amounts[0] if said.amounts else None
-    if order and order.amount and main and order.amount.key not in {amount.key for amount in said.amounts}:
-        order = replace(order, amount=main)
     if order and bool(order.amount) != bool(main) and not previous.having:
         order = order if main and any(group.column == order.column for group in previous.groups) else None
     periods, sides, where = previous.periods, previous.sides, said.where

@@ -285,7 +285,8 @@ def _judge_change(draft: Draft) -> Iterator[Draft]:
                 f"gap:ranked:{suffix}:{by_share}", prior=-0.5 * ((suffix == GROWTH) != by_share), order=order
             )
     elif selection.groups and (
-        draft.cues("degree") or (ways and ways[0].head.value == "verb" and "which" in draft.signs)
+        draft.cues("degree")
+        or (ways and ways[0].head.value in ("verb", "quality") and "which" in draft.signs)
     ):
         yield done.but("gap:tested", having=(*selection.having, judged))
     elif "whether" in draft.signs and ways and not selection.groups:
@@ -319,8 +320,10 @@ def _compare_amounts(draft: Draft) -> Iterator[Draft]:
 def is_high(cue: Edge, amount: Amount | None) -> bool:
     """Whether a word such as "worst" asks for the high end of this amount."""
     if not cue.tag.startswith(("most", "degree")):
-        return not cue.tag.endswith(("low", "down"))
-    return cue.value.high != (cue.value.scale == "quality" and amount is not None and amount.good == "low")
+        high, scale = not cue.tag.endswith(("low", "down")), cue.head.value
+    else:
+        high, scale = cue.value.high, cue.value.scale
+    return high != (scale == "quality" and amount is not None and amount.good == "low")
 
 
 def judge(draft: Draft) -> Iterator[Draft]:

@@ -17,6 +17,7 @@ from data_agent.tables.time.dates import floor
 from data_agent.tables.time.periods import Period
 from data_agent.tables.time.spans import written_span
 from data_agent.tables.time.timeline import timeline
+from data_agent.tables.time.zones import has_times
 
 _MOST_DATES = 3
 
@@ -151,6 +152,8 @@ def _dated(draft: Draft, date: str) -> Draft:
     def group_on(group: Group) -> Group:
         name = group.column or date
         if table.is_date(name):
+            if "hour" in (group.part, group.grain) and not has_times(table.dataset, name):
+                return _refuse()
             grain = group.grain or (None if group.part else choose_grain(table.dataset, name))
             # Weeks that the table itself is kept in go by its own dates, whichever day they end on.
             is_own = grain == "week" == timeline(table.dataset, name).grain
@@ -192,7 +195,8 @@ def _refuse() -> Any:
 
 
 def _on_date(table: TableFacts, date: str, test: Condition) -> Condition:
-    return test.model_copy(update={"column": date}) if table.is_date(date) else _refuse()
+    fits = table.is_date(date) and (test.part != "hour" or has_times(table.dataset, date))
+    return test.model_copy(update={"column": date}) if fits else _refuse()
 
 
 def _is_named(period: Period) -> bool:

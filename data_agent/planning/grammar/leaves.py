@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from data_agent.glossary import concepts, header_words, lineage
+from data_agent.glossary import concepts, header_words, lineage, senses, tokens
 from data_agent.meaning.card import Event
 from data_agent.planning.grammar.chart import Evidence, Made, ParseChart, noted
 from data_agent.planning.grammar.guesses import add_guesses
@@ -332,6 +332,7 @@ def _of_operation(chart: ParseChart, span: Span, evidence: Evidence) -> Iterator
         ],
         "ask.when": table.dates[:2] + table.years[:1],
         "ask.where": table.columns_of("location")[:2],
+        "ask.which": table.columns_of("product")[:1] if _asks_what_sells(chart, span) else [],
     }
     if span.start in chart.context.relatives:
         return
@@ -339,7 +340,7 @@ def _of_operation(chart: ParseChart, span: Span, evidence: Evidence) -> Iterator
         yield Made(
             "column",
             chart.amounts.of_column(name),
-            noted(f"implied:{span.tag}:{at}", prior=-0.3 * at),
+            noted(f"implied:{span.tag}:{at}", prior=3.0 * (span.tag == "which") - 0.3 * at),
             "implied",
         )
     if span.is_a("ask.when") and table.dates:
@@ -350,3 +351,14 @@ def _of_operation(chart: ParseChart, span: Span, evidence: Evidence) -> Iterator
                 noted(f"implied:when:{grain}", prior=-1),
                 "implied",
             )
+
+
+def _asks_what_sells(chart: ParseChart, what: Span) -> bool:
+    """ "What sells best" names no thing, and means a product."""
+    following = [word for word in chart.context.words if word.start >= what.end]
+    verb = next((word for word in following if not word.is_a("filler.", "is", "has")), None)
+    if what.value == "pick" or verb is None or "rank" not in chart.context.signs:
+        return False
+    return any(
+        s.concept.key == "units_sold" and s.part in ("verb", "high") for s in senses(tokens(verb.text))
+    )

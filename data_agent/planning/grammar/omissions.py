@@ -95,6 +95,9 @@ def _only_mentioned(draft: Draft) -> Iterator[Evidence]:
             and not names_rows_too(draft.chart, part)
         ):
             yield _doubt(part.head, 2)  # "overdue tasks" are not all tasks
+        is_spelt = part.head.how == "written" and " " in part.head.text and part.tag in ("flow", "level")
+        if is_spelt and not (is_used or selection.lists_rows or names_rows_too(draft.chart, part)):
+            yield _doubt(part.head, 0)  # "spend at the list price" is not the usual spend
         is_asked = (
             before.is_a("function.count", "ask.amount") and part.tag == "flow" and part.head.score > 0.8
         )
@@ -140,6 +143,9 @@ def _unpicked(draft: Draft) -> Iterator[Evidence]:
         any(g.grain or g.column in draft.chart.table.years for g in selection.groups) or selection.shown
     )
     yield from (_doubt(part.head, 3) for part in draft.said("mention.time") if not is_timed)
+    if not (selection.groups or draft.chart.table.is_register):  # what sells best is not one sale
+        sold = (e for e in draft.chart.of("column") if e.tag == "implied" and e.head.is_a("ask.which"))
+        yield from (_doubt(edge.head, 6) for edge in sold)
     is_cut = selection.order or selection.having or selection.sides or selection.periods or selection.where
     for word in (word for word in context.asking if word.value == "pick"):
         noun = context.after(word.end)

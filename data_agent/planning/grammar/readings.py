@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from data_agent.core.errors import DataAgentError
 from data_agent.language import Language
 from data_agent.planning import follow_up
+from data_agent.planning.follow_up.shape import rank_by_what_is_shown
 from data_agent.planning.grammar import comparisons, dating, display, shapes, shares, subjects
 from data_agent.planning.grammar.absurdities import is_absurd
 from data_agent.planning.grammar.amounts import Amounts
@@ -39,6 +40,7 @@ _STAGES: tuple[Stage, ...] = (
     subjects.scope_standards,
     subjects.leave_out_undated,
     shares.take_shares,
+    rank_by_what_is_shown,
     comparisons.split_listed,
     comparisons.compare_sides,
     shapes.summarise,

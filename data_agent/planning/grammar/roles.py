@@ -84,6 +84,9 @@ def _of_column(chart: ParseChart, edge: Edge) -> Iterator[Made]:
     if edge.tag == "things" and name == table.key:  # "pilots" asks for more than their ids
         yield from _of_table(chart, edge)
         return
+    if edge.head.is_a("ask.which"):  # the product of "what sells best"
+        yield Made("group", Group(column=name), tag=sort)
+        return
     unit = names_a_period(edge.head) if edge.head.plural and edge.head.how != "written" else None
     if unit and table.date and sort in ("label", "entity", "name") and unit not in table.concept_of(name):
         return  # "days" are not the labels of "time of day"

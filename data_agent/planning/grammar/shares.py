@@ -104,9 +104,8 @@ def _share_with_no_part(draft: Draft, cues: list[Edge]) -> Iterator[Draft]:
         yield draft.but("share:of a count", using=cues, amounts=(share,))
     if len(selection.amounts) == 2 and not any(amount.is_share for amount in selection.amounts):
         first, second = selection.amounts
-        says_part_first = (
-            draft.said("amount", "count")[0].start < cues[0].start if draft.said("amount", "count") else False
-        )
+        said = draft.said("amount", "count")
+        says_part_first = bool(said) and (said[0].start < cues[0].start or said[0].value.key != first.key)
         for order, (part, whole) in enumerate([(first, second), (second, first)]):
             totals = [
                 amounts.by_function(side, "sum") or side if side.is_bare else side for side in (part, whole)
@@ -119,8 +118,13 @@ def _share_with_no_part(draft: Draft, cues: list[Edge]) -> Iterator[Draft]:
                 using=cues,
                 amounts=(ratio,),
             )
+    # "As a share of their calls" is of each group's own rows.
+    is_own = bool(draft.follows and selection.where) and any(
+        draft.chart.context.after(cue.end).is_a("again.it") for cue in cues
+    )
     if (
         selection.groups
+        and not is_own
         and selection.amounts
         and selection.amounts[0].adds_up
         and not selection.amounts[0].formula
@@ -145,7 +149,7 @@ def _share_with_no_part(draft: Draft, cues: list[Edge]) -> Iterator[Draft]:
         and selection.where
         and len(selection.amounts) == 1
         and selection.amounts[0].adds_up
-        and not selection.groups
+        and (is_own or not selection.groups)
     ):
         # After "the West in 2024", it is the West's share of 2024.
         asked_of = max(reversed(selection.where), key=lambda where: not where.periods)

@@ -61,6 +61,7 @@ def _points_back(draft: Draft, words: list[Span]) -> bool:
         opens_with_and
         or words[0].is_a("again", "only", "not.exclude")
         or words[-1].is_a("only", "again.same")
+        or (words[-1].is_a("each") and " " in words[-1].text)  # "for each"
     ):
         return True
     has_question_word = context.has("ask") or any(word.value == "asked" for word in words)

@@ -329,7 +329,8 @@ def _likely_subjects(chart: ParseChart, check: Check) -> Iterator[tuple[Amount, 
         if a.derive and a.column
     }
     is_bare = bool(check.numbers) and not (check.unit or check.is_money or check.numbers[0].tag)
-    if is_bare and check.numbers[0].value < 100 and not all(map(table.is_number, table.columns_of("age"))):
+    ages = (*table.columns_of("age"), *table.columns_of("age_group"))
+    if is_bare and check.numbers[0].value < 100 and ages and not any(map(table.is_number, ages)):
         subjects = {name: subjects[name] for name in mentioned if name in subjects}  # it may cut an age band
     if any(number.tag == "percent" for number in check.numbers):
         subjects = {name: amount for name, amount in subjects.items() if not amount.is_money}

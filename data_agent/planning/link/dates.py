@@ -33,6 +33,7 @@ def join_periods(spans: list[Span], dataset: Dataset | None) -> None:
         *Weeks(spans, calendar.year_of, calendar.fixed).rules(),
         ("year:period named:period", calendar.dated),
         ("named:period comma:comma? year:period", calendar.dated),
+        ("half:half of period:period", calendar.half_of),
         ("year:period half:half", calendar.half),
         ("half:half year:period?", calendar.half),
         ("year:period.year", calendar.as_remarked),

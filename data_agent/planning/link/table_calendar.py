@@ -8,7 +8,7 @@ import pandas as pd
 from data_agent.core.errors import DataAgentError
 from data_agent.language.text import HAN
 from data_agent.planning.link.date_words import MOST_UNITS, is_whole_in
-from data_agent.planning.link.periods import in_year, in_year_of, is_named_part
+from data_agent.planning.link.periods import in_year, in_year_of, is_named_part, months_of
 from data_agent.planning.link.spans import Match, Span
 from data_agent.tables.dataset import Dataset
 from data_agent.tables.profile import profile
@@ -67,6 +67,15 @@ class TableCalendar:
             return None
         period = in_year_of(m["named"].value, year)
         return m.make("period", period, "dated") if period else m.make("unknown", tag="date")
+
+    def half_of(self, m: Match) -> Span | None:
+        """ "The first half of March" is no half of a year."""
+        if self.whole_year(m["period"]):
+            return None
+        if len(months_of(self.fixed(m["period"].value) or m["period"].value)[1]) != 1:
+            return m.make("unknown", tag="date")
+        m["part"] = replace(m["half"], tag="1-15" if m["half"].tag == "1" else "16-31")
+        return self.part_of_month(m)
 
     def half(self, m: Match) -> Span | None:
         opening = Period(quarter=1 if m["half"].tag == "1" else 3, year_start=self.year_start)

@@ -39,10 +39,10 @@ def zone_of(dataset: Dataset, name: str, said_utc: bool = False) -> str | None:
     read = (column for column in dataset.source.decisions.get("columns", []) if column["name"] == name)
     is_unix = any((column.get("time") or {}).get("serial") not in (None, *_LOCAL_SERIALS) for column in read)
     is_utc = said_utc or is_unix or {"utc", "gmt"} & set(tokens(name))
-    return "UTC" if is_utc and _has_times(dataset, name) else None
+    return "UTC" if is_utc and has_times(dataset, name) else None
 
 
-def _has_times(dataset: Dataset, name: str) -> bool:
+def has_times(dataset: Dataset, name: str) -> bool:
     days = days_with_rows(dataset, name)
     return bool((days["last"] > days["day"]).any())
 
@@ -59,7 +59,7 @@ def zoned_columns(dataset: Dataset, said_utc: bool = False) -> dict[str, str]:
 def why_no_zone(dataset: Dataset, name: str | None = None) -> Message:
     """Of this date column, or else of the table's first that has times."""
     dates = [name] if name else dataset.date_names
-    timed = next((date for date in dates if _has_times(dataset, date)), None)
+    timed = next((date for date in dates if has_times(dataset, date)), None)
     key = "calendar.no_zone" if timed else "calendar.no_times"
     return Message.of(key, column=timed or next(iter(dates), dataset.name))
 

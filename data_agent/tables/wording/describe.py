@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 from data_agent.language import Language, say
@@ -175,9 +176,20 @@ def _describe_among(dataset: Dataset, test: Condition, inner: Query, language: L
 
 
 def scoped(subject: str, dataset: Dataset, filters: Sequence[Filter | Test], language: Language) -> str:
-    if not filters:
-        return subject
-    return say("query.where", language, subject=subject, filters=describe_filters(dataset, filters, language))
+    return qualified(
+        subject, "where", filters, partial(describe_filters, dataset, language=language), language
+    )
+
+
+def qualified(
+    subject: str, key: str, filters: Sequence[Any], describe: Callable[[list[Any]], str], language: Language
+) -> str:
+    """ "In the top region" is no clause, and so follows those that "where" opens."""
+    picks = [item for item in filters if isinstance(item, Condition) and item.among]
+    for message, items in ((key, [item for item in filters if item not in picks]), ("picked", picks)):
+        if items:
+            subject = say(f"query.{message}", language, subject=subject, filters=describe(items))
+    return subject
 
 
 def sentence(text: str, dataset: Dataset) -> str:

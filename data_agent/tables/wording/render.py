@@ -23,6 +23,7 @@ from data_agent.tables.wording.describe import (
     describe_limit,
     describe_measure,
     describe_span,
+    qualified,
     sentence,
 )
 from data_agent.tables.wording.headings import column_titles
@@ -95,9 +96,9 @@ class _Sentence:
     def whole(self) -> str:
         query = self.query
         subject = self.compared(self.summarized() if query.summarize else self.ranked() or self.plain())
-        tests = [self.filters(part) for part in (query.filters, query.having) if part]
-        if tests:
-            subject = self.say("only_where", subject=subject, filters=self.say("and").join(tests))
+        subject = qualified(
+            subject, "only_where", [*query.filters, *query.having], self.filters, self.language
+        )
         subject = self.say("any", subject=subject) if query.exists else subject
         return say("common.comma", self.language).join([subject, *self.extras()])
 
@@ -196,7 +197,8 @@ class _Sentence:
     def extras(self) -> Iterator[str]:
         query = self.query
         for window in query.windows:
-            kind = window.kind + "_yearly" * window.year_on_year
+            is_by_year = window.kind == "growth" and any(group.grain == "year" for group in query.groups)
+            kind = window.kind + "_yearly" * (window.year_on_year or is_by_year)
             text = self.say(f"with_{kind}", size=window.size)
             yield (
                 self.say("within", subject=text, groups=self.listed(window.within)) if window.within else text

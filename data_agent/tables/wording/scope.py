@@ -6,7 +6,7 @@ from data_agent.language import Language, join_words, say
 from data_agent.tables.dataset import Dataset
 from data_agent.tables.query.spec import AnyOf, Condition, Filter
 from data_agent.tables.time.timeline import timeline
-from data_agent.tables.wording.describe import describe_filters, describe_span, is_only_date
+from data_agent.tables.wording.describe import describe_filters, describe_span, is_only_date, scoped
 
 _MOST_NAMED = 4
 
@@ -26,11 +26,7 @@ def within_scope(subject: str, dataset: Dataset, filters: Sequence[Filter], lang
     for key, parts in phrases.items():
         if parts:
             subject = say(f"answer.scope_{key}", language, subject=subject, scope=" × ".join(parts))
-    if rest:
-        return say(
-            "query.where", language, subject=subject, filters=describe_filters(dataset, rest, language)
-        )
-    return subject
+    return scoped(subject, dataset, rest, language)
 
 
 def name_of_rows(dataset: Dataset, filters: Sequence[Filter], language: Language) -> str:

@@ -29,7 +29,7 @@ def _lists_amounts_unasked(draft: Draft) -> object:
         or fixed_columns(selection) & set(table.labels)
     )
     is_a_total = "terse" in draft.signs and len(draft.said("shown.flow")) == len(draft.said("shown"))
-    is_a_total = is_a_total and selection.where and fixed_columns(selection).isdisjoint(table.labels)
+    is_a_total = is_a_total and bool(selection.where) and fixed_columns(selection).isdisjoint(table.labels)
     is_looked_up = table.is_register and (is_named or table.dataset.rows <= MANY) and not is_a_total
     is_asked = is_looked_up or selection.order or selection.draws or "list" in draft.signs
     amounts = draft.said("shown.flow", "shown.level", "shown.grade", "shown.derived")

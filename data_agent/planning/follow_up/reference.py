@@ -1,0 +1,115 @@
+"""Words that point at a row of the last answer: "that region", "the worst one", 第一名."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+from data_agent.planning.grammar.selection import Order, Selection, Where
+from data_agent.planning.grammar.table import TableFacts
+from data_agent.planning.link import Lattice, Span
+from data_agent.planning.link.lexicon import word_class
+from data_agent.planning.link.spans import overlaps
+from data_agent.planning.link.text import phrase_key
+from data_agent.planning.lower import among
+from data_agent.tables.query.spec import Group
+
+REFERRED = "referred"
+_POINTERS = ("again.it", "relative.this")
+_ENDS = ("most", "top", "place.first", "place.last")
+_SPLITS = ("by.split", "unit", "every", "time", "part", "details", "table.row")
+
+
+@dataclass(frozen=True)
+class _Reference:
+    words: Sequence[Span]
+    narrowed: Selection  # the last reading, of only the rows that are pointed at
+
+
+def resolved(lattice: Lattice, previous: Selection, table: TableFacts) -> tuple[Lattice, Selection]:
+    """The request with a pronoun for those words, and the reading that it then follows."""
+    found = next(_references(lattice.words, previous, table), None)
+    if found is None:
+        return lattice, previous
+    start, end = found.words[0].start, found.words[-1].end
+    pronoun = Span("again", "it", REFERRED, lattice.text[start:end], start, end)
+
+    def with_pronoun(spans: list[Span]) -> list[Span]:
+        others = (span for span in spans if not overlaps(span, [pronoun]))
+        return sorted([*others, pronoun], key=lambda span: span.start)
+
+    return Lattice(lattice.text, with_pronoun(lattice.words), with_pronoun(lattice.senses)), found.narrowed
+
+
+def _references(words: Sequence[Span], previous: Selection, table: TableFacts) -> Iterator[_Reference]:
+    solid = [word for word in words if not word.is_a("of", "filler.") or _is_one(word)]
+    if len(previous.sides) == 2:
+        yield from _both_sides(solid, previous)
+    if len(previous.groups) != 1 or not previous.amounts or previous.summary or previous.within:
+        return
+    group, is_cut = previous.groups[0], bool(previous.order and previous.order.limit)
+    for at, word in enumerate(solid):
+        first, second = [*solid[at + 1 : at + 3], Span("stop"), Span("stop")][:2]
+        if word.is_a(*_POINTERS) and is_cut and _names(first, group):
+            yield _Reference((word, first), _narrowed(previous, previous.order))
+        if not word.is_a(*_ENDS) or word.value not in (None, "quality", "size", "extreme"):
+            continue
+        if first.is_a(*_POINTERS) and (_names(second, group) or second.is_a("column.things", "table")):
+            phrase = [word, first, second]
+        elif _is_one(first) or (first.is_a(*_POINTERS) and not first.text.isascii()):
+            phrase = [word, first]
+        elif phrase_key(word.text) in word_class("winners"):
+            phrase = [word]
+        else:
+            continue
+        before = solid[at - 1] if at else Span("start")
+        if before.kind == "column" and table.is_measure(before.column) and not word.text.isascii():
+            if before.column != previous.amounts[0].column:
+                continue  # 利润最高的那个 ranks anew
+            phrase.insert(0, before)
+        rest = [each for each in solid if each not in phrase]
+        if before.is_a("in") or any(_asks_about_it(each, group, table) for each in rest):
+            yield _Reference(phrase, _narrowed(previous, _end(word, previous)))
+
+
+def _is_one(word: Span) -> bool:
+    return word.text.lower() == "one"
+
+
+def _names(word: Span, group: Group) -> bool:
+    return (word.kind == "column" and group.column in word.columns) or (
+        word.kind == "unit" and word.tag == group.grain
+    )
+
+
+def _asks_about_it(word: Span, group: Group, table: TableFacts) -> bool:
+    """Without such a word, as in "which is the worst one by profit", the ranking itself is asked for."""
+    is_a_split = word.kind == "column" and not (word.weak or table.is_measure(word.column))
+    return (is_a_split or word.is_a(*_SPLITS)) and not _names(word, group)
+
+
+def _end(word: Span, previous: Selection) -> Order:
+    order = previous.order or Order(True, previous.amounts[0])
+    if word.kind == "place":
+        shown = order.limit if word.tag == "last" else None
+        descending = order.descending != (word.tag == "last" and not shown)
+        return replace(order, descending=descending, limit=shown or 1, is_place=bool(shown))
+    is_flipped = word.value == "quality" and previous.amounts[0].good == "low"
+    amount = order.amount or previous.amounts[0]
+    return Order((word.tag == "high") != is_flipped, amount, suffix=order.suffix, limit=1)
+
+
+def _narrowed(previous: Selection, order: Order | None) -> Selection:
+    where = (*previous.where, among(replace(previous, order=order)))
+    return Selection(previous.amounts, where=where, year_start=previous.year_start, clock=previous.clock)
+
+
+def _both_sides(solid: Sequence[Span], previous: Selection) -> Iterator[_Reference]:
+    """After "is East above West", "those two" are East and West, side by side."""
+    first, second = previous.sides
+    if not (first.column and first.column == second.column and first.labels and second.labels):
+        return
+    both = Where.one_of(first.column, [*first.labels, *second.labels])
+    narrowed = Selection(previous.amounts, where=(*previous.where, both))
+    for pointer, number in pairwise(solid):
+        if pointer.is_a("again.it", "again.those") and number.kind == "number" and number.value == 2:
+            yield _Reference((pointer, number), replace(narrowed, groups=(Group(column=first.column),)))
