@@ -14,7 +14,7 @@ BY_REGION = "revenue by region"  # West 115, East 100, North 20, and 15 with non
         (("top 2 regions by revenue", "show the last one by category"), {("Toys", 60), ("Books", 40)}),
         (("which category has the most revenue", "show that category by region"),
          {("West", 70), ("East", 40), ("North", 20)}),
-        (("各category的revenue", "最低的那个按rating分一下"), {(1, 15), (4, 25)}),
+        (("各category的revenue", "最高的那个按region分一下"), {("West", 70), ("East", 40), ("North", 20)}),
         (("revenue by category", "which is the worst one?"), {("Garden", 40)}),
         (("top 1 category by average profit", "use the total instead"), {("Toys", 15)}),
         (("which category has the most profit", "no, I meant as a share of revenue"), {("Garden", 0.2)}),
