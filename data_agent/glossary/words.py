@@ -82,7 +82,7 @@ def spellings(words: tuple[str, ...]) -> list[tuple[str, Form]]:
 
 def has_plural_ending(text: str) -> bool:
     """As "visits" has, and "class", "status", "basis", "gas" and "KPIs" have not."""
-    return bool(re.search(r"[^\W\dA-Z]{2}[^siu\W]s$", text))
+    return bool(re.search(r"[^\W\d][^\W\dA-Z][^siu\W]s$", text))
 
 
 def plural(noun: str) -> str:

@@ -81,3 +81,13 @@ def test_a_split_by_no_known_kind_is_asked_about():
 def test_what_sells_most_is_a_product_and_not_one_sale():
     sales = table("sales", "product,quantity,revenue", ("Tea", 4, 8.0), ("Tea", 4, 8.0), ("Cake", 5, 9.0))
     assert cells(answer(sales, "what sold the most"), 0) == ["Tea"]
+
+
+def test_a_date_that_reads_two_ways_is_offered_in_both():
+    asked = parse_question("revenue on 3/4/2024", ORDERS)
+    assert asked.choices == ["revenue on 2024-03-04", "revenue on 2024-04-03"]
+
+
+def test_an_adjective_names_the_flag_of_its_noun():
+    orders = table("orders", "order_id,compliance", (1, "Yes"), (2, "No"), (3, "Yes"))
+    assert cells(answer(orders, "how many orders are compliant"), -1) == [2]

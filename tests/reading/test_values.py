@@ -266,3 +266,8 @@ def test_either_end_of_a_date_with_a_named_month_may_be_the_year(read, cells, wr
 def test_weekdays_settle_the_order_of_dates(read, cells, text, days):
     dataset = read(text)
     assert (cells(dataset)["date"], dataset.source.doubts) == (days, [])
+
+
+def test_dotted_dates_with_short_years_are_dates_under_a_date_header(read, cells):
+    dataset = read(table("1.1.24|15.1.24|3.2.24", name="date"))
+    assert cells(dataset)["date"] == ["2024-01-01", "2024-01-15", "2024-02-03"]

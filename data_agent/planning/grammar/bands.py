@@ -80,5 +80,7 @@ def _top_boxes(chart: ParseChart, m: Phrases) -> Iterator[Made]:
         answered = Where.of(name, "missing", negate=True)
     else:
         return
-    share = chart.amounts.share(chart.amounts.restricted(chart.amounts.rows, answered), best)
+    rows, say = chart.amounts.restricted(chart.amounts.rows, answered), chart.amounts.say
+    title = say("bottom_boxes" if is_low else "top_boxes", count=count, column=name)
+    share = chart.amounts.combined(chart.amounts.restricted(rows, best), "/", rows, title, share=True)
     yield Made("figure", share, noted(prior=2), "metric")

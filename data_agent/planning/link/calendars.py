@@ -76,7 +76,12 @@ def clock_of(words: Sequence[Span]) -> Clock | None:
 
 
 def completions(request: str, words: Sequence[Span], language: Language) -> list[str]:
-    """The request with what these words lack, where that is a fiscal year's first month."""
+    """The request with what these words lack: the order of a day and a month, or a year's first month."""
+    for word in words:
+        if isinstance(word.value, Message) and word.value.key == "calendar.two_dates":
+            return [
+                f"{request[: word.start]}{day}{request[word.end :]}" for day in word.value.values.values()
+            ]
     if Message.of("calendar.no_first_month") not in [word.value for word in words]:
         return []
     asked = request.rstrip(" .?!。？！")

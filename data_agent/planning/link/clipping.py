@@ -10,6 +10,7 @@ from data_agent.planning.link.lexicon import is_small
 from data_agent.planning.link.text import stem
 
 _DERIVED = ("ed", "ing", "ion", "ent", "al", "ive", "nce", "ly", "er", "ous")
+_QUALITY = re.compile(r"[ae]n(t|ce|cy)$")  # compliant and compliance, urgent and urgency
 _MOST_WORDS = 3
 _COMMON = 2500  # the rank of a word that is too common to be short for another
 
@@ -41,6 +42,8 @@ def is_related(word: str, in_header: str) -> bool:
         and not senses((in_header,))
         and not is_small(in_header)
     ):
+        return True
+    if _QUALITY.search(word) and len(word) > 5 and _QUALITY.sub("", word) == _QUALITY.sub("", in_header):
         return True
     ends_it = stem(in_header).endswith(root) and len(in_header) > len(root) + 3
     if len(root) > 3 and (in_header.startswith(root) or ends_it):

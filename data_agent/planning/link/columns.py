@@ -1,23 +1,31 @@
 """Find mentions of columns.
 
-A header is a row of atoms: English words or Chinese characters. Words of the request hit atoms, as written or
-through the glossary, an abbreviation or a translation. Neighbouring hits chain into a mention, scored by
-how much of the header it covers.
+Words of the request hit a header's atoms, as written or through the glossary, an abbreviation or a
+translation. Neighbouring hits chain into a mention, scored by how much of the header it covers.
 """
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from data_agent import glossary
-from data_agent.glossary import header_words, lineage, senses, tokens
+from data_agent.glossary import header_words, lineage, senses
 from data_agent.glossary.families import listed
 from data_agent.glossary.likeness import vector
 from data_agent.language.text import HAN
 from data_agent.planning.link import dictionary
 from data_agent.planning.link.clipping import is_clipped_from, is_cryptic, is_related, is_short_for
+from data_agent.planning.link.headers import (
+    LONGEST,
+    SpeltHeader,
+    asks,
+    names_of_codes,
+    runs,
+    spellings_of,
+    without_prefixes,
+)
 from data_agent.planning.link.labels import label_index
 from data_agent.planning.link.lexicon import are_small, is_small, operations, unit_sizes, word_class
 from data_agent.planning.link.sentence import Sentence
@@ -25,14 +33,10 @@ from data_agent.planning.link.spans import Found, Option, Span
 from data_agent.planning.link.text import Token, fold, key_of, phrase_key, stem, word_runs
 from data_agent.tables.dataset import Dataset
 
-_BRACKETS = re.compile(r"[(（\[【][^)）\]】]*[)）\]】]")
-_CODE_IN_BRACKETS = re.compile(r"[(（]([A-Z]+[0-9]+)[)）]")  # "(M2)" is part of the name, and "(kg)" a unit
 _JOINTS = ("of", "the", "'s", "的", "-", "(", ".", "/", "in", "to", "for", "on", "day")
 _ATTRIBUTES = ("date", "time", "status", "type", "term", "期", "间", "态")
 _UNCHAINED = ("broader", "near", "narrower")
-_LONGEST = 8  # atoms in one hit
 _LONGEST_NAME = 3  # words; a longer header is a sentence, and need not end in its subject
-_MOST_ATOMS = 80
 _MOST_HITS = 60  # for one word: any more and it tells no column from another
 _MOST_OPTIONS = 5
 _QUALIFIED = 0.8
@@ -43,38 +47,6 @@ _QUALITY = {
 }  # fmt: skip
 
 
-@dataclass(frozen=True, eq=False)
-class SpeltHeader:
-    column: str
-    atoms: tuple[str, ...]
-    weights: tuple[float, ...]
-    labelling: frozenset[int]  # the "id" of customer id, the "name" of product name
-
-    @classmethod
-    def of(cls, column: str, bare: Sequence[str], unit: Sequence[str], row_key: str) -> "SpeltHeader":
-        atoms = (*bare, *unit)[:_MOST_ATOMS]
-        weights = [1.0] * len(atoms)
-        labelling: set[int] = set()
-        for words, places in _runs(atoms):
-            key = key_of(words)
-            if key in word_class("labelling"):
-                labelling |= places
-            if key in word_class("labelling") | word_class("slight") or key == row_key:
-                for at in places:
-                    weights[at] = 0.2
-        for at, atom in enumerate(atoms):
-            if (
-                at >= len(bare)
-                or _asks(atom)
-                or (is_small(atom) and at not in labelling and not _is_a_thing(atom))
-            ):
-                weights[at] = 0.02
-        return cls(column, atoms, tuple(weights), frozenset(labelling))
-
-    def coverage(self, places: frozenset[int]) -> float:
-        return sum(self.weights[at] for at in places) / sum(self.weights)
-
-
 @dataclass(frozen=True)
 class Hit:
     header: SpeltHeader
@@ -82,68 +54,14 @@ class Hit:
     how: str = "written"
 
 
-def _asks(word: str) -> bool:
-    """Of the words that open a survey's questions, none says which question it is."""
-    return word in ("which", "what", "how", "much")
-
-
-def _is_a_thing(word: str) -> bool:
-    """As "show" and "return" are, in a header."""
-    return len(word) > 3 and any(sense.part == "noun" for sense in senses((word,)))
-
-
-def _runs(atoms: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], frozenset[int]]]:
-    for start in range(len(atoms)):
-        for end in range(start + 1, min(start + _LONGEST, len(atoms)) + 1):
-            yield atoms[start:end], frozenset(range(start, end))
-
-
-def _spellings(name: str, row_key: str) -> list[SpeltHeader]:
-    """As it is written, with its short forms spelt out, and by either side of "State/Province"."""
-    opened = _CODE_IN_BRACKETS.sub(r" \1 ", name)
-    bare, unit = _BRACKETS.sub(" ", opened), tokens(" ".join(_BRACKETS.findall(opened)))
-    bare, unit = (bare, unit) if tokens(bare) else (opened, ())
-    sides = bare.split("/") if bare.count("/") == 1 and HAN.match(bare) else []
-    sides += bare.split(".")[-1:] if HAN.match(bare) and "." in bare else []  # after its table's name
-    spelt = dict.fromkeys(filter(None, [tokens(bare), header_words(bare), *map(tokens, sides)]))
-    return [SpeltHeader.of(name, words, unit, row_key) for words in spelt]
-
-
-def _without_prefixes(headers: list[SpeltHeader]) -> list[SpeltHeader]:
-    """Words that open many headers tell little of any: the "stats" of stats.wins and stats.losses."""
-    spelt = {(header.column, header.atoms) for header in headers}
-    opened = Counter(atoms[:size] for _, atoms in spelt for size in range(1, min(len(atoms), _LONGEST)))
-
-    def lightened(header: SpeltHeader) -> SpeltHeader:
-        shared = [
-            size for size in range(len(header.atoms)) if opened[header.atoms[:size]] > len(spelt) / 2 > 2
-        ]
-        size = max(shared, default=int(opened[header.atoms[:1]] > 3 and header.atoms[0].isascii()))
-        light = (0.3 / size,) * size if size and 1 in header.weights[size:] else ()
-        return replace(header, weights=(*light, *header.weights[len(light) :]))
-
-    return [*map(lightened, headers)]
-
-
-def _names_of_codes(headers: list[SpeltHeader]) -> dict[str, str]:
-    """Each column such as "category code" with the "category name" beside it."""
-    names: dict[tuple[str, ...], str] = {}
-    codes: dict[tuple[str, ...], str] = {}
-    for header in (header for header in headers if header.labelling):
-        subject = tuple(atom for at, atom in enumerate(header.atoms) if at not in header.labelling)
-        is_name = any(header.atoms[at] in ("name", "title", "名") for at in header.labelling)
-        (names if is_name else codes)[subject] = header.column
-    return {code: names[subject] for subject, code in codes.items() if names.get(subject, code) != code}
-
-
 class ColumnIndex:
     def __init__(self, dataset: Dataset) -> None:
         card = dataset.card
         self._position = {name: at for at, name in enumerate(dataset.names)}
         row_key = phrase_key(card.row.zh if HAN.search("".join(dataset.names)) else card.row.en)
-        self.headers = _without_prefixes([h for name in dataset.names for h in _spellings(name, row_key)])
+        self.headers = without_prefixes([h for name in dataset.names for h in spellings_of(name, row_key)])
         self._atoms = {header.column: set(header.atoms) for header in reversed(self.headers)}
-        self._names = _names_of_codes(self.headers)
+        self._names = names_of_codes(self.headers)
         self._exact = {fold(name).strip(): name for name in dataset.names if not name.isalpha()}
         self._written: dict[str, list[Hit]] = defaultdict(list)
         self._by_concept: dict[str, list[Hit]] = defaultdict(list)
@@ -161,7 +79,7 @@ class ColumnIndex:
         }
         self._heads: dict[SpeltHeader, frozenset[int]] = {}  # of labels and dates
         for header in self.headers:
-            for words, places in _runs(header.atoms):
+            for words, places in runs(header.atoms):
                 glued = stem("".join(words)) if len(words) < 4 and words[-1].isalpha() else key_of(words)
                 for key in {key_of(words), glued}:
                     self._written[key].append(Hit(header, places))
@@ -221,7 +139,7 @@ class ColumnIndex:
     def _translated(self) -> dict[str, list[Hit]]:
         found = defaultdict(list)
         for header in self.headers:
-            for words, places in _runs(header.atoms):
+            for words, places in runs(header.atoms):
                 if len(words) > 1 and HAN.match(words[0]):
                     for english in dictionary.translations("".join(words)):
                         found[phrase_key(english)].append(Hit(header, places, "translation"))
@@ -284,7 +202,7 @@ class ColumnIndex:
         """`doubtful` tokens have no meaning yet, and may be abbreviations or need translating."""
         # For each end and header: the chains that stop there, by start and atoms, with their weakest link.
         chains: dict[tuple[int, SpeltHeader], dict[tuple[int, frozenset[int]], str]] = defaultdict(dict)
-        for start, end, words in word_runs(sentence.tokens, _LONGEST):
+        for start, end, words in word_runs(sentence.tokens, LONGEST):
             hits = self._hits(words, not doubtful.isdisjoint(range(start, end)))
             if len(hits) > _MOST_HITS:
                 hits = sorted(hits, key=lambda hit: (-_QUALITY[hit.how], len(hit.header.atoms)))[:_MOST_HITS]
@@ -409,7 +327,7 @@ def _score(sentence: Sentence, start: int, end: int, hit: Hit) -> float:
     words, coverage = sentence.words(start, end), hit.header.coverage(hit.places)
     whole, first = coverage > 0.95 and hit.how == "written", sentence.tokens[start]
     score = _QUALITY[hit.how] * (0.6 + 0.4 * coverage)
-    if _asks(words[0]) and not whole:
+    if asks(words[0]) and not whole:
         return 0
     if are_small(words):  # a column called "A" or "On" is likely only where it is written so
         is_split_by = start > 0 and sentence.tokens[start - 1].text in word_class("splitting")

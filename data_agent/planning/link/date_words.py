@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 
+from data_agent.language import Message
 from data_agent.language.text import HAN
 from data_agent.planning.link.periods import in_year
 from data_agent.planning.link.spans import Match, Span
@@ -96,8 +97,11 @@ def slashed(m: Match) -> Span | None:
     ):
         return None
     period = in_year(Period(month=min(first, second), day=max(first, second)), int(m["year"].value.start[:4]))
-    clear = period and (first == second or max(first, second) > 12)
-    return m.make("period", period) if clear else m.make("unknown", tag="date")
+    if period and (first == second or max(first, second) > 12):
+        return m.make("period", period)
+    year = m["year"].value.start[:4]
+    days = {"one": f"{year}-{first:02}-{second:02}", "other": f"{year}-{second:02}-{first:02}"}
+    return m.make("unknown", Message.of("calendar.two_dates", **days) if period else None, "date")
 
 
 def relative(m: Match) -> Span | None:

@@ -77,6 +77,8 @@ def read_analyses(
             if subject is None and insists:
                 raise words.unclear("about_what")
             base, source = (_suited(subject[0], analysis, words), subject[1]) if subject else ({}, None)
+            is_a_tally = base.get("aggregate") in ("count", "distinct") and not names_a_figure(said)
+            said |= {"columns": verbs} if is_a_tally and (verbs := _measures_of_verbs(words)) else {}
         if analysis.kind != "forecast" and base.get("period") and said.get("period"):
             said["period"] = in_the_same_year(Period(**said["period"]), Period(**base["period"]))
         fields = _settled(analysis, _overlaid(base, said), words)
@@ -90,6 +92,12 @@ def read_analyses(
         args = {"analysis": analysis.kind, **as_json(fields)}
         calls.append(Call("statistical_analysis", args, for_each, source=source, says=says))
     return calls
+
+
+def _measures_of_verbs(words: Words) -> list[str]:
+    """After a count of staff, "why are they paid more" is about their pay."""
+    verbs = (span for span in words.linked if span.kind == "column" and not span.weak)
+    return [span.column for span in verbs if facts_of(words.dataset).is_measure(span.column)][:1]
 
 
 def _is_judged_low(fields: Fields, words: Words) -> bool:

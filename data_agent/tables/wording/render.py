@@ -227,6 +227,13 @@ class _Sentence:
         for label in figures_of(self.query):
             if label in spelt and spelt[label] != self.title(label):
                 yield f"{self.title(label)} = {spelt[label]}"
+        # A step that is named by its own arithmetic needs brackets inside another.
+        steps = (
+            formula
+            for formula in self.query.derive
+            if with_names_replaced(formula.expression, str) == formula.name
+        )
+        spelt |= {formula.name: f"({formula.name})" for formula in steps}
         for formula in (*self.query.formulas, *self.query.derive):
             expression = with_names_replaced(formula.expression, lambda name: spelt.get(name, name))
             if expression != formula.name:
