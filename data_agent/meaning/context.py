@@ -217,6 +217,7 @@ class CardContext:
         """Of sales that are of one thing each, so that their prices add up to the revenue."""
         price = self.column("sale_price") or self.column("price")
         is_of_sales = self.row.name == worded("sale") or is_a(self.row.concept, "order", "order_line")
+        is_of_sales = is_of_sales or bool(self.date("purchased") and listed(self.row.concept, "records"))
         has_amounts = any(
             c.aggregate in SUMS and (c.money or is_a(c.concept, "quantity", "count")) for c in self.measures
         )

@@ -22,6 +22,7 @@ _LEAST_SCORE = 0.9
 _EXPECTED = 2.3  # the vote of a noun that the headers make certain
 _CERTAIN = 0.99  # and then it outvotes a title
 _ENOUGH_HEADERS = 6  # fewer say little of what a table is
+_MOST_KINDS = 30
 _ALIKE = 0.8
 
 
@@ -72,7 +73,7 @@ def find_row(
     would_win = max(scores, key=scores.__getitem__, default="")
     for key in scores:
         scores[key] *= _plausibility(evidence, columns, [e for e in entities if key in (e.concept, e.one.en)])
-        scores[key] *= key not in tallied
+        scores[key] *= key not in tallied and not _is_had_by_some(evidence, key)
         scores[key] *= 0.3 if _only_recurs(evidence, columns, key, time) else 1
     best = max(scores, key=scores.__getitem__, default="")
     if scores[best] < _LEAST_SCORE:
@@ -140,6 +141,16 @@ def _is_tallied(evidence: TableEvidence, columns: Columns, row: Row) -> bool:
 
     counts = (c for c in columns.values() if c.aggregate == "sum" and not c.money)
     return any(tallies(c) and (evidence.facts[c.name].max or 0) > 1 for c in counts)
+
+
+def _is_had_by_some(evidence: TableEvidence, key: str) -> bool:
+    """Where a flag says whether there was a claim, a row is no claim."""
+    flags = (evidence.headers[column.name] for column in evidence.dataset.columns if column.meaning == "flag")
+    return any(
+        match.concept.key == key and not header.others(match)
+        for header in flags
+        for match in things_named(evidence, header)
+    )
 
 
 def _only_recurs(evidence: TableEvidence, columns: Columns, key: str, time: str | None) -> bool:
@@ -267,6 +278,9 @@ def _by_headers(evidence: TableEvidence, columns: Columns, time: str | None) -> 
         header = evidence.headers[column.name]
         for match in things_named(evidence, header)[:1] if len(header.words) <= 6 else []:
             key, is_own = match.concept.key, is_record(match.concept)
+            is_its_kind = column.role == "category" and evidence.facts[column.name].distinct <= _MOST_KINDS
+            if is_own and is_its_kind and key == column.concept and not header.others(match):
+                yield Row(as_written(header, match), key), 2.4  # under "Incident" are kinds of incident
             if key != column.concept and not match.plural and (is_own or match.start == 0) and named[key] < 3:
                 named[key] += 1
                 weight = 1.6 if column.name == time and is_own else 0.7 if is_own else 0.5

@@ -217,6 +217,8 @@ def _suits(chart: ParseChart, edge: Edge) -> bool:
             or listed
             or after.is_a("grouped", "by.wise")
         )
+    if edge.kind == "cue" and edge.tag == "function.sum" and after.kind == "column":
+        return not chart.table.is_measure(after.column)  # "total delay" is no average
     if edge.kind == "count":
         return before.is_a("function.count", "distinct") or after.is_a("function.count")
     if edge.kind == "amount":

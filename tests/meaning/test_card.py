@@ -279,6 +279,12 @@ def test_rows_that_count_parcels_are_not_parcels():
     assert make_dataset(lanes.assign(pieces=np.arange(54) % 7 + 2), "parcels").card.row.en == "record"
 
 
+def test_rows_that_may_have_had_a_claim_are_not_claims():
+    cases = np.arange(60)
+    policies = pd.DataFrame({"claim": np.where(cases % 9, "No", "Yes"), "premium": cases + 20.0})
+    assert make_dataset(policies, "insurance claims").card.row.en != "claim"
+
+
 def test_a_ledger_in_two_currencies_keeps_both_its_sides_and_its_currencies_apart(table):
     sides, currencies = ["Income", "Expense", "Expense", "Expense"], ["USD", "USD", "EUR", "USD"]
     ledger = table({"type": sides, "currency": currencies, "amount": [90, 10, 7, 5]})

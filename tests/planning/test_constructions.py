@@ -91,3 +91,20 @@ def test_a_date_that_reads_two_ways_is_offered_in_both():
 def test_an_adjective_names_the_flag_of_its_noun():
     orders = table("orders", "order_id,compliance", (1, "Yes"), (2, "No"), (3, "Yes"))
     assert cells(answer(orders, "how many orders are compliant"), -1) == [2]
+
+
+def test_us_in_capitals_is_a_country_or_is_asked_about():
+    sales = table("sales", "country,revenue", ("United States", 1.0), ("Canada", 2.0), ("Canada", 4.0))
+    assert cells(answer(sales, "revenue in the US"), -1) == [1]
+    assert isinstance(parse_question("revenue in the US", ORDERS), Clarification)
+
+
+def test_a_label_with_kinds_under_it_is_offered_alone_and_with_them():
+    kinds = ("Noise", "Noise - Street", "Noise - Park", "Heating", "Heating")
+    asked = parse_question("how many noise complaints", table("complaints", "complaint_type", *zip(kinds)))
+    assert sorted("Noise - Park" in choice for choice in asked.choices[:2]) == [False, True]
+
+
+def test_leaving_out_a_period_that_no_row_is_in_is_asked_about():
+    assert isinstance(parse_question("which customers bought in 2023 but not in 2024", ORDERS), Clarification)
+    assert cells(answer(ORDERS, "revenue in 2024 but not in December 2024"), -1) == [130]

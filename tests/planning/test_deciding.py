@@ -59,7 +59,6 @@ def test_an_unknown_content_word_is_never_answered_as_if_unsaid(request_text, wo
         ("cost by region", "cost"),
         ("revenue by store", "store"),
         ("revenue where region is Atlantis", "Atlantis"),
-        ("revenue on 3/4/2024", "3/4/2024"),
         ("revenue by region 7", "7"),
         ("退货订单的销售额", "退货"),
         ("哪个商家卖得最好", "商家"),

@@ -47,3 +47,20 @@ def test_to_improve_is_to_fall_where_less_is_better():
 def test_half_of_a_month_is_not_the_month():
     assert cells(answer(ORDERS, "revenue in the second half of December 2023"), -1) == [70]
     assert cells(answer(ORDERS, "how many orders in the first half of December 2023"), -1) == [0]
+
+
+def test_there_is_the_place_that_was_found():
+    assert cells(answer(ORDERS, "which region has the most revenue", "average rating there"), -1) == [11 / 3]
+
+
+@pytest.mark.parametrize(
+    ("earlier", "request_text"),
+    [
+        ("top 1 category by revenue in the East", "orders in 2024 vs 2023"),
+        ("revenue in 2023", "how many customers ordered more than once?"),
+        ("revenue by region", "what share of orders have a rating above 3?"),
+        ("revenue in 2023", "best month ever"),
+    ],
+)
+def test_a_whole_question_carries_nothing_over(earlier, request_text):
+    assert answer(ORDERS, earlier, request_text).equals(answer(ORDERS, request_text))

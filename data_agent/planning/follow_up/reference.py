@@ -51,6 +51,14 @@ def _references(words: Sequence[Span], previous: Selection, table: TableFacts) -
         first, second = [*solid[at + 1 : at + 3], Span("stop"), Span("stop")][:2]
         if word.is_a(*_POINTERS) and is_cut and _names(first, group):
             yield _Reference((word, first), _narrowed(previous, previous.order))
+        before = solid[at - 1] if at else Span("start")
+        if (
+            word.is_a("again.it")
+            and word.value == "place"
+            and is_cut
+            and "is" not in (before.kind, first.kind)
+        ):
+            yield _Reference((word,), _narrowed(previous, previous.order))
         if not word.is_a(*_ENDS) or word.value not in (None, "quality", "size", "extreme"):
             continue
         if first.is_a(*_POINTERS) and (_names(second, group) or second.is_a("column.things", "table")):
@@ -61,7 +69,6 @@ def _references(words: Sequence[Span], previous: Selection, table: TableFacts) -
             phrase = [word]
         else:
             continue
-        before = solid[at - 1] if at else Span("start")
         if before.kind == "column" and table.is_measure(before.column) and not word.text.isascii():
             if before.column != previous.amounts[0].column:
                 continue  # 利润最高的那个 ranks anew

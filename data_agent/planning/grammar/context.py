@@ -25,7 +25,7 @@ _SUBSTANCE = (
 )
 _RELATIVE = ("ask.who", "ask.when", "ask.which", "ask.where")
 # What a request as a whole may show, and the words that show it.
-_SIGNS = {
+SIGNS = {
     "count": ("function.count",),
     "how much": ("ask.amount",),
     "which": ("ask.which", "ask.where"),
@@ -169,7 +169,7 @@ class Context:
 
     @cached_property
     def signs(self) -> tuple[str, ...]:
-        found = [sign for sign, names in _SIGNS.items() if self.has(*names)]
+        found = [sign for sign, names in SIGNS.items() if self.has(*names)]
         if "how much" in found and self.is_chinese:  # 多少 asks for a count as well
             found[found.index("how much")] = "多少"
         if sum(word.is_a("most", "top") for word in self.asking) > 1:

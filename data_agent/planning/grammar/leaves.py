@@ -1,6 +1,7 @@
 """Put each meaning of each word in the chart."""
 
 import math
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
@@ -10,6 +11,7 @@ from data_agent.planning.grammar.chart import Evidence, Made, ParseChart, noted
 from data_agent.planning.grammar.guesses import add_guesses
 from data_agent.planning.grammar.passing import CUES, GLUE, add_skip
 from data_agent.planning.grammar.selection import UNDATED, Amount, Where
+from data_agent.planning.grammar.table import TableFacts
 from data_agent.planning.link import Lattice, Option, Span
 from data_agent.planning.link.labels import label_index
 from data_agent.planning.link.lexicon import operations, spelling_of, unit_sizes
@@ -18,6 +20,7 @@ from data_agent.tables.query.spec import Group
 
 _GENERAL_SCALES = (None, "count", "common", "size", "length", "recency", "quality", "extreme")
 _MOST_HOLDERS = 4  # of a label, besides any that the request names
+_MOST_KINDS = 500
 _PIECE_OF_A_NAME = 1.5
 _EACH_LEAF = 0.6  # so that one long name beats two short ones
 
@@ -207,6 +210,8 @@ def _of_option(chart: ParseChart, span: Span, option: Option, evidence: Evidence
         holders = all(span.text.lower() in label.lower() for label in option.labels)
         where = Where.of(name, "contains", value=span.text) if holders else where
     evidence += _among_columns(chart, span, name)
+    if name in label_index(table.dataset).sizes and (family := _family_of(table, option)):
+        yield Made("cond", Where.one_of(name, family), evidence, "value")
     is_in_prose = (
         table.dataset.column(name).role == "text" and option.how == "part" and len(option.labels) > 1
     )
@@ -281,7 +286,7 @@ def _of_adjective(chart: ParseChart, span: Span, evidence: Evidence) -> Iterator
         return
     metrics = [m for m in table.card.metrics if m.key and span.value in lineage(m.key)]
     amounts = [
-        *map(chart.amounts.of_column, table.columns_of(span.value)),
+        *(chart.amounts.of_column(n) for n in table.columns_of(span.value) if _is_a_scale(table, n)),
         *map(chart.amounts.of_metric, metrics),
     ]
     if (
@@ -362,3 +367,18 @@ def _asks_what_sells(chart: ParseChart, what: Span) -> bool:
     return any(
         s.concept.key == "units_sold" and s.part in ("verb", "high") for s in senses(tokens(verb.text))
     )
+
+
+def _is_a_scale(table: TableFacts, name: str) -> bool:
+    """Labels with no order have no highest."""
+    return table.is_number(name) or table.is_date(name) or bool(table.card.columns[name].order)
+
+
+def _family_of(table: TableFacts, option: Option) -> list[str]:
+    """The label with those under it, as "Noise - Street" is under "Noise"."""
+    index = label_index(table.dataset)
+    if len(option.labels) != 1 or option.how != "written" or index.sizes.get(option.column, 0) > _MOST_KINDS:
+        return []
+    opening = re.compile(re.escape(str(option.labels[0])) + r"\s*[-–:：/(（>]\s*\D")
+    under = [label for label in index.labels(option.column).to_pylist() if opening.match(label)]
+    return [*option.labels, *under] if len(under) > 1 else []

@@ -1,6 +1,7 @@
 """What a whole reading left undone: cues and columns that it did not use, and totals that it cannot take."""
 
 from collections.abc import Iterator
+from itertools import product
 
 from data_agent.glossary import senses, tokens
 from data_agent.glossary.families import is_record
@@ -12,6 +13,7 @@ from data_agent.planning.grammar.surroundings import governor, names_rows_too
 from data_agent.planning.grammar.traits import said_after
 from data_agent.planning.link import Span
 from data_agent.planning.link.spans import overlaps
+from data_agent.tables.time.timeline import timeline
 
 # What it costs to leave a cue unused. Any other is one that could well change the answer.
 _UNUSED_CUE = 4.5
@@ -39,6 +41,7 @@ def omissions_of(draft: Draft) -> Evidence:
         *_unheeded(draft),
         *_unnarrowed(draft),
         *_unrestricted(draft),
+        *_excludes_nothing(draft),
         *_unmeasured(draft),
         *_false_totals(draft),
         *_empty(draft),
@@ -204,6 +207,19 @@ def _unrestricted(draft: Draft) -> Iterator[Evidence]:
             yield _doubt(before, 0)
         if after.is_a("only") and rows.head.how == "synonym":
             yield _doubt(rows.head, 0)
+
+
+def _excludes_nothing(draft: Draft) -> Iterator[Evidence]:
+    """ "In June but not in August" is said of customers, since no row of June is in August."""
+    tests = [where.test for where in draft.selection.where if where.test and where.test.period]
+    table = draft.chart.table
+    for kept, dropped in product(tests, tests):
+        is_pair = dropped.negate and not kept.negate and kept.column == dropped.column
+        if is_pair and kept.period and dropped.period and table.is_date(kept.column):
+            first, second = map(timeline(table.dataset, kept.column).resolve, (kept.period, dropped.period))
+            ends = ((first.end, second.start), (second.end, first.start))
+            if any(end and start and end <= start for end, start in ends):
+                yield from (_doubt(word, 0) for word in draft.chart.context.asking if word.kind == "not")
 
 
 def _unmeasured(draft: Draft) -> Iterator[Evidence]:

@@ -1,7 +1,7 @@
 """Whether a request stands alone, so that nothing of the last answer is carried into it."""
 
 from data_agent.planning.grammar.chart import Edge
-from data_agent.planning.grammar.context import Context
+from data_agent.planning.grammar.context import SIGNS, Context
 from data_agent.planning.grammar.draft import Draft
 from data_agent.planning.link import Span
 
@@ -19,9 +19,11 @@ def stands_alone(draft: Draft) -> bool:
     if not words or _points_back(draft, words) or _lacks_an_object(draft):
         return False
     figures = [part for part in draft.said("amount", "count", "shown", "key") if _is_named(part, draft)]
+    figures += _scales(draft)
     rows = draft.said("mention.rows") or any(word.kind == "table" and not word.weak for word in words)
     if "terse" not in draft.signs:
-        is_counted = (context.after(w.end).is_a(*_NOUNS) for w in words if w.is_a("function.count"))
+        nouns = (_after_of(context, w) for w in words if w.is_a("function.count", "share"))
+        is_counted = (noun.is_a(*_NOUNS) for noun in nouns)
         return bool(figures or rows or any(is_counted))
     if words[0].is_a(*_JOINING):  # "by profit" is a fragment, and "in 2024, profit" is not
         return any(
@@ -29,7 +31,19 @@ def stands_alone(draft: Draft) -> bool:
             for part in draft.said("group", "where", "side", "listed")
             for figure in figures
         )
-    return bool(figures and len(words) > 1) or bool(rows and (draft.said("group") or context.has("function")))
+    return bool(figures and len(words) > 1) or bool(
+        rows and (draft.said("group", "side") or context.has("function"))
+    )
+
+
+def _scales(draft: Draft) -> list[Edge]:
+    """Words such as "cheaper", which name their own figure."""
+    return [cue for cue in draft.said("cue") if cue.head.kind == "degree" and cue.value.amount]
+
+
+def _after_of(context: Context, word: Span) -> Span:
+    after = context.after(word.end)
+    return context.after(after.end) if word.kind == "share" and after.kind == "of" else after
 
 
 def _is_named(figure: Edge, draft: Draft) -> bool:
@@ -45,8 +59,9 @@ def _lacks_an_object(draft: Draft) -> bool:
         return False
     if "rank" in signs:
         return bool(signs & {"terse", "which", "who"}) and not draft.said("mention.rows", "shown")
-    if "sides" in signs:
-        return len(draft.said("side", "where", "listed", "amount")) < 3 and not draft.said("ends", "listed")
+    if "sides" in signs and draft.has_free(*SIGNS["sides"]):
+        said = [*draft.said("side", "where", "listed", "amount", "mention.rows", "count"), *_scales(draft)]
+        return len(said) < 3 and not draft.said("ends", "listed")
     if "chart" in signs:
         return len(draft.said("amount", "shown")) < 2
     is_of_some = selection.lists_rows or draft.chart.context.has("share")

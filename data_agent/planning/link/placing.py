@@ -26,6 +26,8 @@ def _is_asked_already(sentence: Sentence, start: int) -> bool:
 def is_misplaced(sentence: Sentence, start: int, end: int, meaning: Span, dataset: Dataset | None) -> bool:
     words, before = sentence.words(start, end), start - 1
     follows_number = start > 0 and sentence.tokens[before].kind == "number"
+    if meaning.is_a("filler", "again") and end - start == 1 and sentence.is_initials(start):
+        return True
     if meaning.kind == "filler" and end - start == 1 and sentence.cuts(start, end):  # the 部 and 门 of 部门
         return any(sense.part == "noun" for sense in senses(sentence.word_around(start)))
     if meaning.kind == "share":  # "20% of"

@@ -48,3 +48,10 @@ class Sentence:
 
     def is_operation(self, start: int, end: int) -> bool:
         return spelling(self.words(start, end)) in operations()
+
+    def is_initials(self, at: int) -> bool:
+        """ "US" and "the us" are no pronoun."""
+        text = self.text(at, at + 1)
+        is_marked = text.isupper() and not self.request.isupper()
+        is_named = is_marked or (at > 0 and self.tokens[at - 1].text == "the")
+        return is_named and self.tokens[at].text in word_class("pronouns")

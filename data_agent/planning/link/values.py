@@ -49,7 +49,8 @@ def value_mentions(dataset: Dataset, sentence: Sentence, doubtful: frozenset[int
         if written:
             start, end, written = finder.with_marks(start, end, written)
             options += finder.options(written, "written")
-        if len(words) <= _LONGEST_PART and not are_small(words):
+        is_initials = end - start == 1 and sentence.is_initials(start)
+        if len(words) <= _LONGEST_PART and (is_initials or not are_small(words)):
             options += finder.similar(words)
             # "Industry" names a column that the table may lack, and no label with that word in it.
             if not _names_a_kind(words):
@@ -59,6 +60,7 @@ def value_mentions(dataset: Dataset, sentence: Sentence, doubtful: frozenset[int
         is_grammar = (
             is_small(words[0])
             and end - start == 1
+            and not is_initials
             and not any(sentence.text(start, end) in o.labels for o in options)
         )
         if options and not is_grammar and (span := finder.span(start, end, options)):  # "in" is not Indiana

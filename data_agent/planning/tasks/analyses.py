@@ -40,7 +40,8 @@ def analysis_words(clause: Clause, kinds: Sequence[str], cues: tuple[str, ...] =
 def read_analysis(kinds: Sequence[str], clause: Clause, draft: PlanDraft) -> list[Call]:
     """Within a request, an analysis that names no figure is about the last. Across requests only some are."""
     analysis, words = ANALYSES[kinds[0]], analysis_words(clause, kinds)
-    goes_on = clause.refers_back or (analysis.continues and not words.has("price_volume"))
+    only_compares = analysis.kind == "performance" and not words.has("how", "review", "indicators")
+    goes_on = clause.refers_back or only_compares or (analysis.continues and not words.has("price_volume"))
     if goes_on and draft.context.unanswered and not draft.calls:
         about = None
         if not clause.has("column", "metric", "event", "table", "period"):

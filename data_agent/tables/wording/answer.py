@@ -319,13 +319,19 @@ class _Wording:
             last = len(self.frame) - 1
             ends = {"value": self.cell(last, running), "label": self.label(last)}
             return self.say("running", subject=self.scoped(self.titles[running]), **ends)
-        high, low = (self.entry(int(at)) for at in (values.idxmax(), values.idxmin()))
+        # A partial period is low only for being short, but may be the highest all the same.
+        is_partial = (
+            self.result.frame[self.keys].select_dtypes("datetime").isin(self.result.partial).any(axis=1)
+        )
+        whole = values[~is_partial[values.index]]
+        high, low = (
+            self.entry(int(at)) for at in (values.idxmax(), (whole if len(whole) else values).idxmin())
+        )
         return self.say("range", subject=subject, high=high, low=low)
 
     def comparable(self) -> pd.Series:
-        """The values that may be called highest or lowest: no missing group's or partial period's."""
+        """The values that may be called highest or lowest: no missing group's."""
         if not self.values or not pd.api.types.is_numeric_dtype(self.frame[self.values[0]]):
             return pd.Series()
         keys = self.result.frame[self.keys]
-        partial = keys.select_dtypes("datetime").isin(self.result.partial).any(axis=1)
-        return self.frame[self.values[0]].astype(float).where(keys.notna().all(axis=1) & ~partial).dropna()
+        return self.frame[self.values[0]].astype(float).where(keys.notna().all(axis=1)).dropna()
