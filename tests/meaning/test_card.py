@@ -281,7 +281,7 @@ def test_rows_that_count_parcels_are_not_parcels():
 
 def test_rows_that_may_have_had_a_claim_are_not_claims():
     cases = np.arange(60)
-    policies = pd.DataFrame({"claim": np.where(cases % 9, "No", "Yes"), "premium": cases + 20.0})
+    policies = pd.DataFrame({"claim": cases % 9 == 0, "premium": cases + 20.0})
     assert make_dataset(policies, "insurance claims").card.row.en != "claim"
 
 
