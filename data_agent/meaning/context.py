@@ -147,7 +147,7 @@ class CardContext:
             own = known(self.meaning(column))
             others = "" if "question" in header.marks else header.others(header.measure)
             unknown = len(others) if "".join(others).isascii() else (len(others) + 1) // 2
-            if is_each := is_a(column.concept, "price") and header.words[-2:] == ("per", "unit"):
+            if is_each := self._is_per_unit(column):
                 own, unknown = known("unit_price"), 0
             if (
                 not own
@@ -166,6 +166,13 @@ class CardContext:
                     )
                 concept = known(concept.is_a)
         return fillers
+
+    def _is_per_unit(self, column: ColumnCard) -> bool:
+        words = self.evidence.headers[column.name].words
+        is_each = words[-2:] == ("per", "unit") or (
+            words[-2:-1] == ("per",) and column.concept == "unit_price"
+        )
+        return is_a(column.concept, "price") and is_each
 
     @cached_property
     def _row_amount(self) -> tuple[ColumnCard, str] | None:

@@ -15,6 +15,8 @@ BY_REGION = "revenue by region"  # West 115, East 100, North 20, and 15 with non
         (("which category has the most revenue", "show that category by region"),
          {("West", 70), ("East", 40), ("North", 20)}),
         (("各category的revenue", "最高的那个按region分一下"), {("West", 70), ("East", 40), ("North", 20)}),
+        (("top 2 categories by revenue", "show the second one by region"), {("East", 60), ("West", 20)}),
+        (("revenue for East and West", "add North"), {("East", 100), ("West", 115), ("North", 20)}),
         (("revenue by category", "which is the worst one?"), {("Garden", 40)}),
         (("top 1 category by average profit", "use the total instead"), {("Toys", 15)}),
         (("which category has the most profit", "no, I meant as a share of revenue"), {("Garden", 0.2)}),

@@ -15,7 +15,8 @@ from data_agent.tables.query.spec import Group
 
 REFERRED = "referred"
 _POINTERS = ("again.it", "relative.this")
-_ENDS = ("most", "top", "place.first", "place.last")
+_ENDS = ("most", "top", "place.first", "place.last", "number.ordinal")
+_SCALES = (None, "quality", "size", "extreme")
 _SPLITS = ("by.split", "unit", "every", "time", "part", "details", "table.row")
 
 
@@ -59,7 +60,7 @@ def _references(words: Sequence[Span], previous: Selection, table: TableFacts) -
             and "is" not in (before.kind, first.kind)
         ):
             yield _Reference((word,), _narrowed(previous, previous.order))
-        if not word.is_a(*_ENDS) or word.value not in (None, "quality", "size", "extreme"):
+        if not word.is_a(*_ENDS) or (word.kind == "most" and word.value not in _SCALES):
             continue
         if first.is_a(*_POINTERS) and (_names(second, group) or second.is_a("column.things", "table")):
             phrase = [word, first, second]
@@ -96,6 +97,8 @@ def _asks_about_it(word: Span, group: Group, table: TableFacts) -> bool:
 
 def _end(word: Span, previous: Selection) -> Order:
     order = previous.order or Order(True, previous.amounts[0])
+    if word.kind == "number":
+        return replace(order, limit=word.value, is_place=word.value > 1)
     if word.kind == "place":
         shown = order.limit if word.tag == "last" else None
         descending = order.descending != (word.tag == "last" and not shown)

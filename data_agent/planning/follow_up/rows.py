@@ -20,6 +20,9 @@ def with_earlier_rows(draft: Draft, previous: Selection) -> Iterator[Draft]:
     if draft.chart.context.has("again.clear"):
         yield draft
         return
+    if draft.chart.context.has("again.also"):
+        draft = draft.but(where=tuple(_with_earlier_labels(where, previous) for where in said.where))
+        said = draft.selection
     new = [*said.where, *(part.value for part in draft.pending("part"))]
     of_amounts = {
         name
@@ -62,6 +65,12 @@ def with_earlier_rows(draft: Draft, previous: Selection) -> Iterator[Draft]:
                 prior=-2.5 + 4 * (sort_of(old.column) == sort_of(said.where[0].column) == "flag"),
                 where=(*others, *said.where),
             )
+
+
+def _with_earlier_labels(where: Where, previous: Selection) -> Where:
+    """After London and Leeds, "add York" is all three."""
+    alike = [old for old in previous.where if old.column == where.column and old.labels and where.labels]
+    return (Where.any_of([*alike, where]) or where) if alike else where
 
 
 def compared_with_the_last(draft: Draft, previous: Selection) -> Draft:

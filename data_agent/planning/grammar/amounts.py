@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
+from data_agent.glossary import is_a
 from data_agent.language import Language, say
 from data_agent.meaning.card import Metric
 from data_agent.planning.grammar.arithmetic import needs_brackets
@@ -36,6 +37,14 @@ class Amounts:
         """The count of whatever the table is a list of."""
         key = self.table.card.counts
         return Amount((Measure(function="distinct", column=key) if key else Measure(),), is_bare=True)
+
+    @cached_property
+    def occasions(self) -> Amount:
+        """What "twice" counts: orders, where each has several lines."""
+        card = self.table.card
+        keys = [entity.key for entity in card.entities if is_a(entity.concept, "order", "invoice", "receipt")]
+        counted = self.count_of(keys[0]) if keys and card.row_concept == "order_line" else self.rows
+        return replace(counted, is_bare=False)
 
     @cached_property
     def leading(self) -> list[Amount]:

@@ -8,6 +8,7 @@ from data_agent.planning.grammar.selection import UNDATED, Having, Where
 from data_agent.planning.link import Span
 from data_agent.planning.link.labels import label_index
 from data_agent.tables.query.spec import Condition
+from data_agent.tables.time.periods import Period
 
 CONDITIONS = Rules()
 
@@ -34,9 +35,22 @@ def _hour(time: Edge) -> int:
 @CONDITIONS("a:cond.days to|dash x:cond.days")
 def _run_of_days(chart: ParseChart, m: Phrases) -> Iterator[Made]:
     """As in "Monday to Friday"."""
+    if any(edge.value.test is None or edge.value.test.part != "weekday" for edge in (m["a"], m["x"])):
+        return
     first, last = m["a"].value.labels[0], m["x"].value.labels[-1]
     days = [(first - 1 + step) % 7 + 1 for step in range((last - first) % 7 + 1)]
     yield Made("cond", Where.one_of(UNDATED, days, part="weekday"), noted(prior=1), "days")
+
+
+@CONDITIONS("a:cond.value to|dash x:cond.value")
+def _run_of_months(chart: ParseChart, m: Phrases) -> Iterator[Made]:
+    """As in "June to August", where months have a column of their own."""
+    first, last = (m[name].head.value.month if m[name].head.kind == "period" else None for name in "ax")
+    if first and last and m["a"].value.column == m["x"].value.column:
+        months = ((first - 1 + step) % 12 + 1 for step in range((last - first) % 12 + 1))
+        held = (where for month in months for where in chart.table.in_month_labels(Period(month=month)))
+        labels = [label for where in held if where.column == m["x"].value.column for label in where.labels]
+        yield Made("cond", Where.one_of(m["x"].value.column, labels), noted(prior=1.5), "value")
 
 
 @CONDITIONS("x:column c:edge y:column", "x:dated|cond.event c:edge y:dated|column")
@@ -261,9 +275,20 @@ def _denied(chart: ParseChart, m: Phrases) -> Iterator[Made]:
             noted(f"denied:{m['x'].tag}", f"denied by:{word.head.text.lower()}", prior=1 - 3.5 * follows),
             "denied",
         )
-    if is_a_lack(chart, word.head) and not where.periods:
+    if len(where.periods) == 1 and chart.table.date:
+        where = Where.of(chart.table.date, "during", period=where.periods[0])
+    if is_a_lack(chart, word.head) and where.column != UNDATED:
         none = Having(chart.amounts.restricted(chart.amounts.rows, where), Condition(column="", value=0))
         yield Made("having", none, noted(f"never:{word.head.text.lower()}"))
+
+
+@CONDITIONS("o:only v:column|dated|cond.event? x:cond.value|cond.values")
+def _nothing_else(chart: ParseChart, m: Phrases) -> Iterator[Made]:
+    """Customers who "only bought online" have no other rows."""
+    beside = (chart.context.before(m["o"].start), chart.context.after(m["o"].end))
+    if any(word.how == "verb" for word in beside) and ("v" not in m or m["v"].head.how == "verb"):
+        others = chart.amounts.restricted(chart.amounts.rows, m["x"].value.opposite())
+        yield Made("having", Having(others, Condition(column="", value=0)), noted("nothing else", prior=2))
 
 
 def is_a_lack(chart: ParseChart, word: Span) -> bool:

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 from data_agent.glossary import concepts, header_words, lineage, senses, tokens
 from data_agent.meaning.card import Event
@@ -14,7 +15,8 @@ from data_agent.planning.grammar.selection import UNDATED, Amount, Where
 from data_agent.planning.grammar.table import TableFacts
 from data_agent.planning.link import Lattice, Option, Span
 from data_agent.planning.link.labels import label_index
-from data_agent.planning.link.lexicon import operations, spelling_of, unit_sizes
+from data_agent.planning.link.lexicon import operations, spelling_of, unit_sizes, word_class
+from data_agent.planning.link.periods import months_of
 from data_agent.planning.link.text import phrase_key
 from data_agent.tables.query.spec import Group
 
@@ -147,6 +149,8 @@ def _meanings(chart: ParseChart, span: Span) -> Iterator[Made]:
         is_wider = _is_one_of_its_labels(span)
         evidence += noted(*["event:wider than its label"] * is_wider, prior=-2 * is_wider)
         yield from _of_event(span.value, span.tag == "not", evidence)
+    elif span.kind == "period" and table.dates and (months := _in_every_year(chart, span)):
+        yield Made("cond", Where.one_of(UNDATED, months, part="month"), evidence, "days")
     elif span.kind == "period":
         for in_labels in table.in_month_labels(span.value):
             yield Made("cond", in_labels, evidence + noted(prior=_EACH_LEAF - 2 * bool(table.dates)), "value")
@@ -382,3 +386,14 @@ def _family_of(table: TableFacts, option: Option) -> list[str]:
     opening = re.compile(re.escape(str(option.labels[0])) + r"\s*[-–:：/(（>]\s*\D")
     under = [label for label in index.labels(option.column).to_pylist() if opening.match(label)]
     return [*option.labels, *under] if len(under) > 1 else []
+
+
+def _in_every_year(chart: ParseChart, period: Span) -> range:
+    """The months of "every December" and of "Q1 of each year"."""
+    year, months = months_of(period.value)
+    words = chart.context.words
+    for word, after in pairwise(words):
+        is_each = phrase_key(word.text.split()[-1]) in word_class("recurring")
+        if is_each and (after.is_a("unit.year") or (after.start == period.start and word.text.isascii())):
+            return months if year is None and period.value.year_start == 1 else range(0)
+    return range(0)

@@ -1,19 +1,16 @@
 """What a whole reading left undone: cues and columns that it did not use, and totals that it cannot take."""
 
 from collections.abc import Iterator
-from itertools import product
 
 from data_agent.glossary import senses, tokens
 from data_agent.glossary.families import is_record
 from data_agent.planning.grammar.chart import Evidence, noted
 from data_agent.planning.grammar.draft import Draft
 from data_agent.planning.grammar.passing import GLUE
-from data_agent.planning.grammar.selection import Selection
 from data_agent.planning.grammar.surroundings import governor, names_rows_too
 from data_agent.planning.grammar.traits import said_after
 from data_agent.planning.link import Span
 from data_agent.planning.link.spans import overlaps
-from data_agent.tables.time.timeline import timeline
 
 # What it costs to leave a cue unused. Any other is one that could well change the answer.
 _UNUSED_CUE = 4.5
@@ -41,7 +38,6 @@ def omissions_of(draft: Draft) -> Evidence:
         *_unheeded(draft),
         *_unnarrowed(draft),
         *_unrestricted(draft),
-        *_excludes_nothing(draft),
         *_unmeasured(draft),
         *_false_totals(draft),
         *_empty(draft),
@@ -209,19 +205,6 @@ def _unrestricted(draft: Draft) -> Iterator[Evidence]:
             yield _doubt(rows.head, 0)
 
 
-def _excludes_nothing(draft: Draft) -> Iterator[Evidence]:
-    """ "In June but not in August" is said of customers, since no row of June is in August."""
-    tests = [where.test for where in draft.selection.where if where.test and where.test.period]
-    table = draft.chart.table
-    for kept, dropped in product(tests, tests):
-        is_pair = dropped.negate and not kept.negate and kept.column == dropped.column
-        if is_pair and kept.period and dropped.period and table.is_date(kept.column):
-            first, second = map(timeline(table.dataset, kept.column).resolve, (kept.period, dropped.period))
-            ends = ((first.end, second.start), (second.end, first.start))
-            if any(end and start and end <= start for end, start in ends):
-                yield from (_doubt(word, 0) for word in draft.chart.context.asking if word.kind == "not")
-
-
 def _unmeasured(draft: Draft) -> Iterator[Evidence]:
     """ "The cheapest" and "drier" speak of one amount, and the table's usual one does not stand in for it."""
     if not (draft.said("amount", "count", "key", "shown.flow", "shown.level") or draft.follows):
@@ -253,7 +236,7 @@ def _unheeded(draft: Draft) -> Iterator[Evidence]:
             yield from (_doubt(p.head, 2, "split unheeded") for p in draft.said(*roles) if p.start == start)
         elif word.value == "kind" and not (selection.lists_rows or _is_split_after(draft, word)):
             yield _doubt(word, 2)
-        elif word.is_a("than", "versus.", "contrast") and word.how == "written" and not _compares(selection):
+        elif word.is_a("than", "versus.", "contrast") and word.how == "written" and not _compares(draft):
             yield _doubt(word, 6)
         elif word.is_a("filler.respectively") and not is_split and len(selection.amounts) < 2:
             yield _doubt(word, 3)
@@ -277,10 +260,10 @@ def _is_of_one_label(draft: Draft, both: Span) -> bool:
     return both.kind == "both" and len(later) == 1 and len(later[0].value.labels) == 1
 
 
-def _compares(selection: Selection) -> bool:
-    has_two = (
-        len(selection.amounts) > 1 or len(selection.shown) > 1 or any(a.formula for a in selection.amounts)
-    )
+def _compares(draft: Draft) -> bool:
+    selection, earlier = draft.selection, {a.key for a in (draft.follows.amounts if draft.follows else ())}
+    is_a_ratio = any(amount.formula and amount.key not in earlier for amount in selection.amounts)
+    has_two = len(selection.amounts) > 1 or len(selection.shown) > 1 or is_a_ratio
     is_apart = bool(selection.groups) and (
         not selection.where
         or any(len(w.labels) > 1 or len(w.periods) > 1 or w.test is None for w in selection.where)

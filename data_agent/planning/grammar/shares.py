@@ -78,6 +78,12 @@ def _share_of_groups(draft: Draft, counted: Edge, cues: list[Edge]) -> Iterator[
             yield draft.but("share:of groups", using=[*cues, counted], amounts=(share,), having=())
 
 
+def _keeps_one_group(selection: Selection) -> bool:
+    """Its share of the groups that are left would be 100%."""
+    only = selection.groups[0].column if len(selection.groups) == 1 else None
+    return any(where.column == only and len(where.labels) == 1 for where in selection.where)
+
+
 def _may_be_a_share(draft: Draft, amount: Amount) -> bool:
     """An average of money is none, so "average deposit share" is not the average deposit."""
     table = draft.chart.table
@@ -125,6 +131,7 @@ def _share_with_no_part(draft: Draft, cues: list[Edge]) -> Iterator[Draft]:
     if (
         selection.groups
         and not is_own
+        and not _keeps_one_group(selection)
         and selection.amounts
         and selection.amounts[0].adds_up
         and not selection.amounts[0].formula

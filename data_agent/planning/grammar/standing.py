@@ -74,7 +74,7 @@ def _points_back(draft: Draft, words: list[Span]) -> bool:
     opens_with_and = any(edge.start == first and edge.head.kind == "and" for edge in draft.chart.edges)
     if (
         opens_with_and
-        or words[0].is_a("again", "only", "not.exclude")
+        or words[0].is_a("again", "only", "not")
         or words[-1].is_a("only", "again.same")
         or (words[-1].is_a("each") and " " in words[-1].text)  # "for each"
     ):
@@ -93,4 +93,4 @@ def _is_a_pronoun(context: Context, word: Span) -> bool:
     before, after = context.before(word.start), context.after(word.end)
     if word.value == "place":
         return not (before.is_a("is") or after.is_a("is"))
-    return word.value != "relative" or not before.is_a(*_NOUNS, "unknown")
+    return word.value != "relative" or after.kind == "unit" or not before.is_a(*_NOUNS, "unknown")

@@ -245,6 +245,8 @@ def _count_checked(chart: ParseChart, m: Phrases) -> Iterator[Made]:
         count = (
             chart.amounts.restricted(chart.amounts.rows, thing.value)
             if thing.kind == "cond"
+            else chart.amounts.occasions
+            if m["k"].value.counts
             else chart.amounts.rows
         )
         test = _test(chart, Amount(count.measures), check)[0]
@@ -273,7 +275,7 @@ def _check_alone(chart: ParseChart, m: Phrases) -> Iterator[Made]:
     """As in "employees under 30", where the table must say what is meant."""
     check, amounts = m["x"].value, chart.amounts
     if check.implied or check.counts:
-        yield from _checked(chart, check.implied or replace(amounts.rows, is_bare=False), check, "implied")
+        yield from _checked(chart, check.implied or amounts.occasions, check, "implied")
         return
     noun = chart.context.after(m["x"].end)
     is_counted = noun.kind == "table" and noun.score > 0.8 and noun.start <= m["x"].end + 1

@@ -7,14 +7,13 @@ from data_agent.planning.grammar.clashes import clashes_of
 from data_agent.planning.grammar.coverage import coverage_of
 from data_agent.planning.grammar.draft import Draft
 from data_agent.planning.grammar.omissions import omissions_of
+from data_agent.planning.grammar.qualifiers import lost_qualifiers
 from data_agent.planning.grammar.selection import Selection
 
 
 def weighed(draft: Draft) -> Draft:
-    return replace(
-        draft,
-        evidence=draft.evidence + omissions_of(draft) + clashes_of(draft) + coverage_of(draft) + _fit(draft),
-    )
+    checks = (omissions_of, lost_qualifiers, clashes_of, coverage_of, _fit)
+    return replace(draft, evidence=sum((check(draft) for check in checks), draft.evidence))
 
 
 def _fit(draft: Draft) -> Evidence:

@@ -64,7 +64,11 @@ def day_of_month(m: Match) -> Span | None:
         return None
     is_next = bool(m.before) and m.before[0].is_a("top", "compare")  # "over 5 May" may be a bound
     is_a_bound = is_next and m.covered[0].kind == "number"
-    if is_a_bound or m.precedes("unit.month"):
+    if (
+        is_a_bound
+        or m.precedes("unit.month")
+        or (m["n"].tag == "ordinal" and m.precedes("unit.week", "size"))
+    ):
         return None
     return m.make("period", Period(month=month.month, day=m["n"].value))
 
@@ -79,11 +83,13 @@ def later_that_month(m: Match) -> list[Span] | None:
 
 
 def earlier_that_month(m: Match) -> list[Span] | None:
-    """ "10 to 20 January"."""
+    """ "10 to 20 January", and 1-3月."""
     last = m["b"].value
-    if not last.day or not is_whole_in(m["n"], range(1, last.day)):
+    is_of_months = not last.day and m["joint"].kind != "and" and bool(HAN.search(m["b"].text))
+    if not is_whole_in(m["n"], range(1, (last.month if is_of_months else last.day) or 1)):
         return None
-    first = replace(m["n"], kind="period", value=Period(month=last.month, day=m["n"].value), other=None)
+    period = Period(month=m["n"].value) if is_of_months else Period(month=last.month, day=m["n"].value)
+    first = replace(m["n"], kind="period", value=period, other=None)
     return [first, m["joint"], m["b"]]
 
 

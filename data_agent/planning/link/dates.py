@@ -3,6 +3,7 @@
 from data_agent.planning.link import date_words
 from data_agent.planning.link.calendars import fiscal_year_of
 from data_agent.planning.link.spans import Build, Span, rewrite
+from data_agent.planning.link.stretches import Stretches
 from data_agent.planning.link.table_calendar import TableCalendar
 from data_agent.planning.link.weeks import Weeks
 from data_agent.tables.dataset import Dataset
@@ -11,6 +12,7 @@ from data_agent.tables.dataset import Dataset
 def join_periods(spans: list[Span], dataset: Dataset | None) -> None:
     year = fiscal_year_of(spans)
     calendar = TableCalendar(dataset, year.first_month if year else 1)
+    stretches = Stretches(calendar.fixed)
     rules: list[tuple[str, Build]] = [
         ("period:period", calendar.in_its_years),
         ("n:number s:filler|unit.decade", date_words.decade),
@@ -22,10 +24,10 @@ def join_periods(spans: list[Span], dataset: Dataset | None) -> None:
         ("a:period joint:to|dash n:number unit.day?", date_words.later_that_month),
         ("n:number joint:to|dash|and b:period", date_words.earlier_that_month),
         ("named:period year:period.year", calendar.dated),
+        ("year:period named:period", calendar.dated),
         ("period:period? part:part_of_month", calendar.part_of_month),
         ("n:number.ordinal", calendar.day_of_its_month),
-        ("end:place n:number? unit:unit of|in period:period", calendar.part_of),
-        ("period:period end:place|top.high n:number? unit:unit", calendar.chinese_part_of),
+        *stretches.within_rules(),
         ("word:relative|place.last|most.high n:number? unit:unit", date_words.relative),
         ("word:relative n:number.months", date_words.relative),
         ("n:number unit:unit ago", date_words.ago),
@@ -45,6 +47,7 @@ def join_periods(spans: list[Span], dataset: Dataset | None) -> None:
         ("to_date period:period", date_words.to_date),
         ("between:between? a:period joint:to|dash|and|edge.until b:period", calendar.range),
         ("a:period joint:and|or|comma|versus|than b:period", calendar.pair),
+        *stretches.ending_rules(),
         ("edge:edge period:period", calendar.edge),
         ("in.from? period:period edge:since|bound", calendar.edge),
         ("a:period comma? and? b:period", calendar.both_edges),

@@ -33,7 +33,8 @@ def is_misplaced(sentence: Sentence, start: int, end: int, meaning: Span, datase
     if meaning.kind == "share":  # "20% of"
         return follows_number and words[0] in ("%", "percent", "per", "pct")
     if meaning.value == "on":  # "from 2015 on"
-        return (end < len(sentence.tokens) and sentence.tokens[end].kind != "mark") or not follows_number
+        is_from = follows_number or any(_means(sentence, at, "in.from") for at in range(start - 3, start - 1))
+        return (end < len(sentence.tokens) and sentence.tokens[end].kind != "mark") or not is_from
     if meaning.kind == "bound":  # "and over 50?"
         return not start
     if meaning.kind == "days":  # with no dates, "weekend" can only be a label
@@ -72,6 +73,8 @@ def is_strained(sentence: Sentence, start: int, end: int, meaning: Span) -> bool
     """As are the 上 of 上次, and the "order by" of "per order by region"."""
     is_numbered = meaning.kind == "top" and any(first == end for first, _, _ in find_numbers(sentence.tokens))
     is_cut = end - start == 1 and bool(sentence.cuts(start, end)) and not is_numbered  # 前五
+    if meaning.is_a("function.count") and sentence.cuts(start):  # 订单数 is 订单 and 数, and not 订 and 单数
+        return end - start > 1 or len(sentence.word_around(start)) < 3 or bool(sentence.cuts(end))
     return is_cut or (
         meaning.kind == "sort" and _means(sentence, start - 1, "each.per", "each.", "most", "top")
     )

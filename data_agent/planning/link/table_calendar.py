@@ -6,8 +6,7 @@ from datetime import date, timedelta
 import pandas as pd
 
 from data_agent.core.errors import DataAgentError
-from data_agent.language.text import HAN
-from data_agent.planning.link.date_words import MOST_UNITS, is_whole_in
+from data_agent.planning.link.date_words import is_whole_in
 from data_agent.planning.link.periods import in_year, in_year_of, is_named_part, months_of
 from data_agent.planning.link.spans import Match, Span
 from data_agent.tables.dataset import Dataset
@@ -18,7 +17,6 @@ from data_agent.tables.time.periods import Period
 from data_agent.tables.time.timeline import timeline
 
 _BOUNDS = {">=": "since", "<=": "until"}  # "2015 or later"
-_UNIT_SIZES = {"day": ("days", 1), "week": ("days", 7), "month": ("months", 1), "quarter": ("months", 3)}
 
 
 class TableCalendar:
@@ -177,31 +175,6 @@ class TableCalendar:
             return None
         day = 23 + (4 - date(year, 11, 23).weekday()) % 7
         return m.make("period", in_year(Period(month=11, day=day), year))
-
-    def part_of(self, m: Match) -> Span | None:
-        """As in "the first 3 months of 2025" and 2月最后一周."""
-        whole, count = self.fixed(m["period"].value), m["n"].value if "n" in m else 1
-        size = _UNIT_SIZES.get(m["unit"].tag)
-        if (
-            not whole
-            or not size
-            or len(f"{whole.start}{whole.end}") != 20
-            or count not in range(1, MOST_UNITS)
-        ):
-            return None
-        start, after = pd.Timestamp(whole.start), pd.Timestamp(_shifted(str(whole.end), 1))
-        length = pd.DateOffset(**{size[0]: size[1] * count})
-        start, after = (
-            (max(start, after - length), after)
-            if m["end"].tag == "last"
-            else (start, min(after, start + length))
-        )
-        return m.make(
-            "period", Period(start=start.date().isoformat(), end=_shifted(after.date().isoformat(), -1))
-        )
-
-    def chinese_part_of(self, m: Match) -> Span | None:
-        return self.part_of(m) if HAN.match(m["end"].text) else None
 
     def part_of_month(self, m: Match) -> Span | None:
         """2月上旬. With no month, that of the latest day in the table."""

@@ -167,7 +167,10 @@ class _Finder:
             else set()
         )
         keys = ["".join((*words[:-1], form)) for form in forms if len(form) > 2]
-        found = self.options((pair for key in keys for pair in self.index.by_key.get(key, [])), "inflected")
+        lists = (self.index.by_key, self.index.by_item)
+        found = self.options(
+            (pair for key in keys for held in lists for pair in held.get(key, [])), "inflected"
+        )
         for sense in senses(words):
             if sense.part in ("high", "low", "header"):
                 continue

@@ -109,6 +109,8 @@ def _among_several(
 
     if previous and follows_up:
         yield _joined(previous, lacking(current), context)
+        if not (named or lacking(current)):  # a fragment that is unclear here means no more in another table
+            return
     # Asked of the joined rows, "average age" would count a customer once for each order.
     is_about_one = any(
         found.get(name) and not lacking([name]) and (name in named or lacking(current[:1]))

@@ -20,7 +20,8 @@ from data_agent.planning.parse import Question
 from data_agent.planning.tasks.calls import SOURCE, Call, Fields, as_json
 from data_agent.planning.tasks.kinds import ANALYSES, KindRule
 from data_agent.tables.dataset import Dataset
-from data_agent.tables.query.spec import Comparison, Group, Query
+from data_agent.tables.query.conditions import groups_kept
+from data_agent.tables.query.spec import Comparison, Condition, Group, Query
 from data_agent.tables.time.periods import Period
 
 FIGURE_FIELDS = ("columns", "aggregate", "metric", "rate_of", "target")
@@ -189,6 +190,15 @@ def subject_of(
             "value": {"step": SOURCE, "fact": f"first.{query.groups[0].label}"},
         }
         return as_json(fields | {"by": [], "filters": [*fields["filters"], found]}), replace(asked, says="")
+    if (
+        query.limit == 1
+        and len(query.groups) == 1
+        and query.groups[0].grain
+        and fields["date"] in dataset.names
+    ):
+        # Or the period that was found.
+        best = groups_kept(dataset, Condition(column=query.groups[0].column, op="in", among=query))
+        fields["period"] = best.period if isinstance(best, Condition) else None
     return as_json(fields | ({"by": []} if query.limit else {})), None
 
 

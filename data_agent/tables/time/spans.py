@@ -46,9 +46,10 @@ class TimeSpan:
         return (times >= self.start) & (times < self.end)
 
     def moved(self, grain: Grain, count: int) -> "TimeSpan":
-        return TimeSpan(
-            shift(self.start, grain, count), shift(self.end, grain, count), year_start=self.year_start
-        )
+        # Within a month it is the last day that moves: up to 30 March is up to 28 February, and not the 27th.
+        step = pd.Timedelta(days=int(self.end.day != 1 and self.end == self.end.normalize()))
+        end = shift(self.end - step, grain, count) + step
+        return TimeSpan(shift(self.start, grain, count), end, year_start=self.year_start)
 
     def before(self) -> "TimeSpan":
         """The span of the same length that ends where this one starts."""
