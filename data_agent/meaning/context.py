@@ -13,7 +13,7 @@ from data_agent.meaning.card import ColumnCard, Entity, Metric
 from data_agent.meaning.evidence import TableEvidence, known
 from data_agent.meaning.happenings import SURE, Happening
 from data_agent.meaning.names import worded
-from data_agent.meaning.rows import Row
+from data_agent.meaning.row_shapes import Row
 from data_agent.tables.profile import labels
 from data_agent.tables.query.spec import Filter, Formula, Measure
 from data_agent.tables.sides import sides_of

@@ -91,7 +91,11 @@ def answer(outcome: Outcome, gallery: Gallery, language: Language, *, leads: boo
         rest = [*filter(None, more), *rest]
     blocks: list[Block] = [Paragraph(first, "lead" if leads and len(first) <= _LONGEST_LEAD else "body")]
     blocks += [Paragraph(line) for line in rest]
-    blocks += listed(finding.text for finding in outcome.findings if finding.text not in outcome.answer)
+    blocks += listed(
+        finding.text
+        for finding in outcome.findings
+        if not all(sentence in outcome.answer for sentence in _SENTENCE_END.split(finding.text))
+    )
     if outcome.understood_as:
         blocks.append(Paragraph(say("report.understood", language, reading=outcome.understood_as), "note"))
     blocks += cards(outcome.kpis, language)

@@ -3,37 +3,28 @@
 import math
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import pairwise
 
-from data_agent.glossary import concepts, header_words, lineage, senses, tokens
+from data_agent.glossary import header_words, senses, tokens
 from data_agent.meaning.card import Event
+from data_agent.planning.grammar.adjectives import Adjective, of_adjective
 from data_agent.planning.grammar.chart import Evidence, Made, ParseChart, noted
 from data_agent.planning.grammar.guesses import add_guesses
 from data_agent.planning.grammar.passing import CUES, GLUE, add_skip
-from data_agent.planning.grammar.selection import UNDATED, Amount, Where
+from data_agent.planning.grammar.selection import UNDATED, Where
 from data_agent.planning.grammar.table import TableFacts
 from data_agent.planning.link import Lattice, Option, Span
 from data_agent.planning.link.labels import label_index
-from data_agent.planning.link.lexicon import operations, spelling_of, unit_sizes, word_class
+from data_agent.planning.link.lexicon import unit_sizes, word_class
 from data_agent.planning.link.periods import months_of
 from data_agent.planning.link.text import phrase_key
 from data_agent.tables.query.spec import Group
 
-_GENERAL_SCALES = (None, "count", "common", "size", "length", "recency", "quality", "extreme")
 _MOST_HOLDERS = 4  # of a label, besides any that the request names
 _MOST_KINDS = 500
 _PIECE_OF_A_NAME = 1.5
 _EACH_LEAF = 0.6  # so that one long name beats two short ones
-
-
-@dataclass(frozen=True)
-class Adjective:
-    """ "Oldest" or "younger": an end of a scale, and the amount that it speaks of if it says."""
-
-    high: bool
-    scale: str | None = None
-    amount: Amount | None = None
 
 
 def add_leaves(chart: ParseChart, lattice: Lattice) -> None:
@@ -163,7 +154,7 @@ def _meanings(chart: ParseChart, span: Span) -> Iterator[Made]:
         if span.other and span.other.kind == "ends":
             yield Made("ends", span.other.value, evidence + noted(prior=_EACH_LEAF))
     elif span.is_a("most", "degree", "adjective"):
-        yield from _of_adjective(chart, span, in_talk)
+        yield from of_adjective(chart, span, in_talk)
     elif span.is_a("table", "number", "quoted", "term"):
         yield Made(span.kind, span.value, evidence, span.tag)
     elif not span.options and span.kind != "unknown":
@@ -272,46 +263,6 @@ def _of_event(event: Event, is_negated: bool, evidence: Evidence) -> Iterator[Ma
         yield Made("dated", event.date, evidence + noted(prior=0.3))
 
 
-def _of_adjective(chart: ParseChart, span: Span, evidence: Evidence) -> Iterator[Made]:
-    high, table, context = span.tag in ("high", ">"), chart.table, chart.context
-    high = high != (span.value == "length" and context.has("growth"))  # the fastest growth is the highest
-    joint, after = context.before(span.start), context.after(span.end)
-    is_listed = (joint.is_a("and", "comma") and context.before(joint.start).is_a("function")) or (
-        after.is_a("and", "comma") and context.after(after.end).is_a("function")
-    )
-    if span.value == "extreme" and is_listed:  # "the average and maximum price"
-        return
-    if span.value not in concepts() or (span.how != "glossary" and span.value in _GENERAL_SCALES):
-        yield Made(
-            span.kind,
-            Adjective(high, span.value),
-            evidence + noted(f"adjective:{span.how}", prior=-2 * (span.how == "cut")),
-        )
-        return
-    metrics = [m for m in table.card.metrics if m.key and span.value in lineage(m.key)]
-    amounts = [
-        *(chart.amounts.of_column(n) for n in table.columns_of(span.value) if _is_a_scale(table, n)),
-        *map(chart.amounts.of_metric, metrics),
-    ]
-    if (
-        not amounts and concepts()[span.value].unit == "money"
-    ):  # whatever the money column is called, it can be dear
-        amounts = [chart.amounts.of_column(name) for name in table.sorts if table.is_money(name)]
-    for at, amount in enumerate(list({amount.key: amount for amount in amounts}.values())[:3]):
-        own = evidence + noted(f"adjective:own:{at}", prior=-0.5 * at - 0.2)
-        yield Made(span.kind, Adjective(high, "own", replace(amount, is_bare=True)), own)
-    for name in [*table.columns_of("birth"), *table.years, *table.dates][:2] if span.value == "age" else ():
-        dated = Adjective(not high, "own", chart.amounts.of_column(name))
-        yield Made(span.kind, dated, evidence + noted("adjective:age by date", prior=-1 - bool(amounts)))
-    is_general = any(word.kind == span.kind for word in operations().get(spelling_of(span.text), ()))
-    if span.kind != "adjective" and not (is_general and span.how == "glossary"):
-        yield Made(
-            span.kind,
-            Adjective(high, "other"),
-            evidence + noted("adjective:other", prior=-2 - 2 * bool(amounts)),
-        )
-
-
 def _of_operation(chart: ParseChart, span: Span, evidence: Evidence) -> Iterator[Made]:
     table = chart.table
     if span.is_a("unit", "every", "part", "time") and (table.dates or table.years):
@@ -371,11 +322,6 @@ def _asks_what_sells(chart: ParseChart, what: Span) -> bool:
     return any(
         s.concept.key == "units_sold" and s.part in ("verb", "high") for s in senses(tokens(verb.text))
     )
-
-
-def _is_a_scale(table: TableFacts, name: str) -> bool:
-    """Labels with no order have no highest."""
-    return table.is_number(name) or table.is_date(name) or bool(table.card.columns[name].order)
 
 
 def _family_of(table: TableFacts, option: Option) -> list[str]:
