@@ -34,6 +34,9 @@ MONTHS = table("expenses", "year,month,amount", *((2024, month, float(month)) fo
         (ORDERS, "2024年3月第三周的revenue", 65),
         (ORDERS, "2023年6月上旬的revenue", 20),
         (ORDERS, "2023年1-6月的revenue", 30),
+        (ORDERS, "revenue excluding West and Toys", 75),
+        (ORDERS, "average orders per year", 4),
+        (ORDERS, "revenue in December across all years", 90),
         (ORDERS, "revenue every December", 90),
         (ORDERS, "revenue the year before last", 100),
         (ORDERS, "一个月前的revenue", 25),
@@ -54,6 +57,9 @@ def test_it_is_honoured(dataset, request_text, expected):
     [
         (ORDERS, "revenue in the North East"),
         (ORDERS, "revenue in the second week of March last year"),
+        (ORDERS, "months where revenue fell"),
+        (ORDERS, "best month of each year by revenue"),
+        (ORDERS, "前三个月的revenue"),
         (ORDERS, "revenue in the morning"),
         (ORDERS, "revenue this time last year"),
         (ORDERS, "revenue on the last day of each month"),
@@ -82,3 +88,19 @@ def test_last_friday_is_one_day():
 def test_a_span_keeps_its_last_day_in_a_shorter_month():
     march = TimeSpan(pd.Timestamp("2023-03-01"), pd.Timestamp("2023-03-31"))
     assert march.moved("month", -1).end == pd.Timestamp("2023-03-01")
+
+
+def test_a_part_of_a_year_is_compared_with_the_same_part_of_the_other():
+    assert sorted(cells(answer(ORDERS, "revenue Q1 2024 vs 2023"), -1)) == [10, 105]
+
+
+def test_the_biggest_drop_is_the_lowest_growth():
+    years = table("sales", "year,revenue", (2020, 100.0), (2021, 50.0), (2022, 200.0))
+    assert cells(answer(years, "year with the biggest drop in revenue"), 0) == [2021]
+
+
+def test_the_previous_days_come_before_the_last_ones():
+    days = table(
+        "sales", "date,revenue", *((f"2024-03-{d:02}", float(d)) for d in range(1, 20)), dates=["date"]
+    )
+    assert {*answer(days, "revenue last 2 days vs previous 2 days").iloc[0]} >= {19 + 18, 17 + 16}

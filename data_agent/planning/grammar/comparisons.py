@@ -196,9 +196,10 @@ def _two_sides(draft: Draft, sides: list[Where]) -> Iterator[Draft]:
 
 def _are_whole_periods(draft: Draft, sides: list[Where]) -> bool:
     """Otherwise they are compared like for like, which two rows of a table would not be."""
-    line = timeline(draft.chart.table.dataset, str(sides[0].column))
-    periods = [period for side in sides for period in side.periods]
-    spans = {line.resolve(period) for period in periods}
+    table, periods = draft.chart.table, [period for side in sides for period in side.periods]
+    # A date that nothing named gains nothing by running on longer than the main one.
+    name = table.date if "date:other" in draft.evidence.notes and table.date else str(sides[0].column)
+    spans = {timeline(table.dataset, name).resolve(period) for period in periods}
     return len(spans) == len(periods) and not any(span.partial for span in spans)
 
 
@@ -284,15 +285,20 @@ def _judge_change(draft: Draft) -> Iterator[Draft]:
             yield done.but(
                 f"gap:ranked:{suffix}:{by_share}", prior=-0.5 * ((suffix == GROWTH) != by_share), order=order
             )
-    elif selection.groups and (
-        draft.cues("degree")
-        or (ways and ways[0].head.value in ("verb", "quality") and "which" in draft.signs)
-    ):
+    elif selection.groups and (draft.cues("degree") or (ways and _picks_groups(draft, ways[0]))):
         yield done.but("gap:tested", having=(*selection.having, judged))
     elif "whether" in draft.signs and ways and not selection.groups:
         yield replace(done.but("gap:judged", verdict=judged), is_judged=True)
     else:
         yield done.but(f"gap:shown:{bool(ways)}:{bool(gaps)}")
+
+
+def _picks_groups(draft: Draft, way: Edge) -> bool:
+    """As in "which regions fell" and 下滑的区域."""
+    context = draft.chart.context
+    describes = any(group.start == context.after(way.end).end for group in draft.said("group"))
+    is_asked = "which" in draft.signs or (context.is_chinese and describes) or bool(context.relatives)
+    return way.head.value in ("verb", "quality") and is_asked
 
 
 def _compare_amounts(draft: Draft) -> Iterator[Draft]:

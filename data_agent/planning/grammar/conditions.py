@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from data_agent.planning.grammar.chart import Edge, Made, ParseChart, Phrases, Rules, noted
+from data_agent.planning.grammar.draft import all_of
 from data_agent.planning.grammar.selection import UNDATED, Having, Where
 from data_agent.planning.link import Span
 from data_agent.planning.link.labels import label_index
@@ -280,6 +281,14 @@ def _denied(chart: ParseChart, m: Phrases) -> Iterator[Made]:
     if is_a_lack(chart, word.head) and where.column != UNDATED:
         none = Having(chart.amounts.restricted(chart.amounts.rows, where), Condition(column="", value=0))
         yield Made("having", none, noted(f"never:{word.head.text.lower()}"))
+
+
+@CONDITIONS("n:not.exclude a:cond.value and|or x:cond.value")
+def _both_left_out(chart: ParseChart, m: Phrases) -> Iterator[Made]:
+    """As in "excluding Online and Berlin", which are labels of two columns."""
+    first, second = m["a"].value, m["x"].value
+    if first.column != second.column and m["n"].value != "instead":
+        yield Made("cond", all_of([first.opposite(), second.opposite()]), noted(prior=4), "denied")
 
 
 @CONDITIONS("o:only v:column|dated|cond.event? x:cond.value|cond.values")

@@ -338,8 +338,11 @@ def _in_every_year(chart: ParseChart, period: Span) -> range:
     """The months of "every December" and of "Q1 of each year"."""
     year, months = months_of(period.value)
     words = chart.context.words
-    for word, after in pairwise(words):
+    for word, after in pairwise([*words, Span("stop")]):
         is_each = phrase_key(word.text.split()[-1]) in word_class("recurring")
-        if is_each and (after.is_a("unit.year") or (after.start == period.start and word.text.isascii())):
+        is_always = phrase_key(word.text) in word_class("always")
+        if is_always or (
+            is_each and (after.is_a("unit.year") or (after.start == period.start and word.text.isascii()))
+        ):
             return months if year is None and period.value.year_start == 1 else range(0)
     return range(0)

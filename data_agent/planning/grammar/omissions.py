@@ -242,8 +242,15 @@ def _unheeded(draft: Draft) -> Iterator[Evidence]:
             yield _doubt(word, 3)
         elif _is_of_one_label(draft, word) or _joins_a_range(draft, word):
             yield _doubt(word, 4)
-        elif word.is_a("or.") and len(selection.where) > 1 and not is_apart:
+        elif word.is_a("or.") and _joins_tests(draft):
             yield _doubt(word, 3, "or unheeded")
+
+
+def _joins_tests(draft: Draft) -> bool:
+    """Conditions that stand apart must all hold, which is not what "or" says."""
+    selection = draft.selection
+    is_mixed = bool(draft.said("where") and draft.said("having"))
+    return is_mixed or (len(selection.where) > 1 and not (selection.groups or selection.sides))
 
 
 def _is_split_after(draft: Draft, word: Span) -> bool:

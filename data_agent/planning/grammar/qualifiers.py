@@ -3,13 +3,18 @@
 from collections.abc import Callable, Iterator
 from itertools import pairwise, product
 
+import pandas as pd
+
 from data_agent.glossary.families import listed
 from data_agent.planning.grammar.chart import Evidence
 from data_agent.planning.grammar.draft import Draft
 from data_agent.planning.link import Span
-from data_agent.planning.link.lexicon import word_class
+from data_agent.planning.link.lexicon import unit_sizes, word_class
 from data_agent.planning.link.spans import overlaps
 from data_agent.planning.link.text import phrase_key
+from data_agent.tables.time.dates import floor
+from data_agent.tables.time.periods import Grain
+from data_agent.tables.time.spans import TimeSpan
 from data_agent.tables.time.timeline import timeline
 
 Check = Callable[[Draft], Iterator[Span]]
@@ -35,6 +40,11 @@ def _free(draft: Draft) -> Iterator[Span]:
 
 def _is_in(word: Span, name: str) -> bool:
     return phrase_key(word.text) in word_class(name)
+
+
+def _is_a_piece_of(span: TimeSpan, grain: Grain) -> bool:
+    last = span.end - pd.Timedelta(seconds=1)
+    return floor(span.start, grain) == floor(last, grain) and not (span.is_one(grain) or span.partial)
 
 
 def _counts_parties(draft: Draft) -> bool:
@@ -70,16 +80,16 @@ def _each_period(draft: Draft) -> Iterator[Span]:
     for part in draft.said("mention.unit"):
         earlier = [word for word in context.words if word.end <= part.start][-1:]
         is_recurring = any(_is_in(word, "recurring") for word in earlier) and _counts_parties(draft)
-        is_pointed = context.before(part.start).is_a("again.it", "again.same")
+        is_pointed = context.before(part.start).is_a("again.it", "again.same", "place")
         if is_recurring or (is_pointed and not any(where.periods for where in draft.selection.where)):
             yield part.head
     for group in draft.said("group.unit"):
         before, grain = context.before(group.start), group.value.grain
         dated = (w for w in draft.selection.where if len(w.periods) == 1 and table.is_date(w.column or ""))
         spans = (timeline(table.dataset, str(w.column)).resolve(w.periods[0]) for w in dated)
-        is_a_day = grain not in ("day", "hour", "minute") and any(span.is_one("day") for span in spans)
+        is_a_piece = bool(grain) and any(_is_a_piece_of(span, grain) for span in spans)
         if (before.is_a("again.same") and before.text.lower() == "same") or (
-            before.is_a("each") and is_a_day
+            before.is_a("each") and is_a_piece
         ):
             yield group.head
 
@@ -207,3 +217,72 @@ def _one_name(draft: Draft) -> Iterator[Span]:
 
 def _is_a_year(period: Span) -> bool:
     return period.tag == "year" or period.value.unit == "year"
+
+
+@_check
+def _periods_run_together(draft: Draft) -> Iterator[Span]:
+    """Two halves of a year are asked for apart, and so is each year of "the best month of each year"."""
+    selection, context = draft.selection, draft.chart.context
+    if not (selection.groups or selection.lists_rows or "total" in draft.signs):
+        for part in draft.said("where.periods"):
+            yield from (w for w in context.asking if w.kind == "and" and part.start < w.start < part.end)
+    units = draft.said("group.unit", "unit")
+    if selection.order and len(units) > 1 and not selection.within:
+        yield from (unit.head for unit in units if context.before(unit.start).is_a("each"))
+    for top, number, unit in zip(context.words, context.words[1:], context.words[2:], strict=False):
+        is_first = top.text == "前" and number.kind == "number" and unit.kind == "unit"
+        if is_first and context.before(top.start).is_a("start", "value"):  # 前三个月 are as often the first
+            yield top
+
+
+@_check
+def _falls_not_picked(draft: Draft) -> Iterator[Span]:
+    """The months in which revenue fell are not all the months."""
+    if draft.selection.running and not draft.selection.order:
+        falls = (cue.head for cue in draft.said("cue") if cue.tag == "growth.down")
+        yield from (word for word in falls if word.value == "verb")
+
+
+@_check
+def _average_of_what(draft: Draft) -> Iterator[Span]:
+    """平均每个区域 averages the regions' totals, and "the average of the top 10" is one figure."""
+    selection, context = draft.selection, draft.chart.context
+    is_by_row = bool(selection.groups) and not selection.summary
+    for word in context.asking if is_by_row and not any(a.formula for a in selection.amounts) else ():
+        if word.is_a("function.mean") and context.is_chinese and context.after(word.end).is_a("each"):
+            yield word
+    for part in draft.said("mention.figure") if selection.lists_rows else ():
+        after = context.after(part.end)
+        if not part.value.is_bare and after.is_a("of", "in") and context.after(after.end).is_a("top"):
+            yield part.head
+
+
+@_check
+def _some_of_the_staff(draft: Draft) -> Iterator[Span]:
+    """Managers are not all employees."""
+    table = draft.chart.table
+    if table.card.row_concept == "employee":
+        some = (
+            word for word in draft.chart.context.asking if word.kind == "table" and word.how == "narrower"
+        )
+        picked = draft.said("where", "group", "part", "side", "listed")
+        title = phrase_key(table.dataset.name.replace("_", " "))
+        yield from (w for w in some if not overlaps(w, picked) and phrase_key(w.text) not in title)
+
+
+@_check
+def _tests_misread(draft: Draft) -> Iterator[Span]:
+    """ "Half an hour" is not 50, years are not days, and "price below cost" is no scatter plot."""
+    context, table = draft.chart.context, draft.chart.table
+    for part in (part for part in draft.said("where", "part") if part.value.test):
+        inside = [word for word in context.words if part.start <= word.start < part.end]
+        following = [word for word in context.words if word.end >= part.end][:3]
+        if any(word.is_a("unit") for word in following):
+            yield from (word for word in inside if word.is_a("number.percent") and word.text.isalpha())
+        held = table.unit_of(part.value.column)
+        for word in (word for word in inside if word.kind == "metric" and held):
+            said = {unit_sizes().get(phrase_key(text)) for text in word.text.split()} - {None}
+            yield from [word] * bool(said and held not in said)
+    if draft.selection.chart.kind == "scatter" and "chart" not in draft.signs:
+        compared = (word for word in context.asking if word.is_a("compare.<", "compare.>"))
+        yield from (word for word in compared if _is_in(word, "beyond"))

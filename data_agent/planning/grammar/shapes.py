@@ -187,6 +187,9 @@ def _keys_of_groups(draft: Draft, cues: list[Edge]) -> Iterator[tuple[Draft, Ord
         earlier.descending if earlier else True,
     )
     suffix = "growth" if any(each.kind == "growth" for each in selection.running) else ""
+    descending ^= bool(
+        suffix and any(cue.tag == "growth.down" for cue in draft.said("cue"))
+    )  # the biggest drop
     unsure = any(cue.tag.startswith("most") and cue.value.scale == "quality" for cue in cues) and not (
         amount and amount.good
     )

@@ -146,7 +146,8 @@ class _Linker:
         if self.dataset:
             named += column_index(self.dataset).mentions(self.sentence, doubtful)
             named += value_mentions(self.dataset, self.sentence, doubtful)
-            named += meaning_index(self.dataset).mentions(self.sentence)
+            meant = meaning_index(self.dataset).mentions(self.sentence)
+            named += (found for found in meant if not self._averages_rows(*found))
         meanings: Meanings = defaultdict(list)
         found = [*self._phrases(), *self._numbers(), *named, *self._quotations(named), *self._unknown()]
         for start, end, span in with_calendars(found, self.sentence, self.dataset, self.year_start):
@@ -205,6 +206,14 @@ class _Linker:
             return best.score >= _PLAIN and span.score < 0.66 and not (best.is_a(*SOFT) or is_a_period)
 
         return [span for span in spans if not is_far_fetched(span)] or spans[:1]
+
+    def _averages_rows(self, start: int, end: int, span: Span) -> bool:
+        """ "Average orders" is how many there are, and "average order" how large one is."""
+        first, *rest = self.sentence.words(start, end)
+        is_a_mean = any(word.is_a("function.mean") for word in operations().get(first, ()))
+        return (
+            span.kind == "metric" and is_a_mean and bool(self.dataset and rest == [self.dataset.card.rows.en])
+        )
 
     def _is_a_figure(self, name: str) -> bool:
         return self.dataset is not None and self.dataset.column(name).role == "measure"

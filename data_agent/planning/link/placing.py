@@ -37,6 +37,10 @@ def is_misplaced(sentence: Sentence, start: int, end: int, meaning: Span, datase
         return (end < len(sentence.tokens) and sentence.tokens[end].kind != "mark") or not is_from
     if meaning.kind == "bound":  # "and over 50?"
         return not start
+    if words == ["weekday"]:  # beside "weekend" it is Monday to Friday
+        is_paired = any(_means(sentence, at, "days.67") for at in range(len(sentence.tokens)))
+        if is_paired != (meaning.kind == "days"):
+            return True
     if meaning.kind == "days":  # with no dates, "weekend" can only be a label
         return dataset is not None and not dataset.with_role("date")
     if meaning.is_a("filler.show"):  # "return rate"

@@ -14,6 +14,7 @@ from data_agent.tables.profile import profile
 from data_agent.tables.time.dates import floor
 from data_agent.tables.time.fiscal import FiscalYear, YearName
 from data_agent.tables.time.periods import Period
+from data_agent.tables.time.spans import TimeSpan, written_span
 from data_agent.tables.time.timeline import timeline
 
 _BOUNDS = {">=": "since", "<=": "until"}  # "2015 or later"
@@ -134,7 +135,12 @@ class TableCalendar:
 
     def pair(self, m: Match) -> list[Span] | None:
         first, second = m["a"].value, m["b"].value
-        if is_named_part(first) and m["b"].tag == "dated":
+        is_against = m["joint"].is_a("versus", "than")
+        if is_against and first == second and first.unit and first.anchor != "this":
+            second = second.model_copy(update={"back": first.back + first.count})  # "the previous 30 days"
+        elif is_against and m["b"].tag == "year" and first.start and first.end and m["a"].tag != "year":
+            second = _in_that_year(first, second)
+        elif is_named_part(first) and m["b"].tag == "dated":
             first = in_year_of(first, second)
         elif is_named_part(second) and m["a"].tag == "dated":
             second = in_year_of(second, first)
@@ -205,3 +211,11 @@ class TableCalendar:
 def _shifted(day: str, days: int) -> str:
     # An end given as a time is already excluded, so it needs no step.
     return (date.fromisoformat(day) + timedelta(days)).isoformat() if len(day) == 10 else day
+
+
+def _in_that_year(part: Period, year: Period) -> Period:
+    """In "Q1 2019 vs 2018", it is Q1 of 2018."""
+    span = TimeSpan(written_span(str(part.start)).start, written_span(str(part.end)).end)
+    years = int(str(year.start)[:4]) - span.start.year
+    is_a_part = (span.end - span.start).days < 365 and year.year_start == 1
+    return span.moved("year", years).as_period() if is_a_part and years else year

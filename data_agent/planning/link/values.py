@@ -31,6 +31,7 @@ _SCORES = {
 }  # fmt: skip
 _DIGITS = str.maketrans("一二两三四五六七八九", "1223456789")  # 两室一厅 is 2室1厅
 _PIECE_OF_A_DATE = re.compile(r"\d+[年月日号]")
+_LISTED_NUMBERS = re.compile(r"\d(, |、)\d")
 _EVERYDAY = 0.62  # of a label that is also a common word, written with no sign that the label is meant
 
 
@@ -45,6 +46,8 @@ def value_mentions(dataset: Dataset, sentence: Sentence, doubtful: frozenset[int
         spelt = (key, squeeze(sentence.text(start, end)), *[key.translate(_DIGITS)] * (len(key) > 2))
         key = next((each for each in spelt if each in finder.index.by_key), spelt[1])
         written = [*finder.index.by_key.get(key, []), *large.get(key, [])]
+        if _LISTED_NUMBERS.search(sentence.text(start, end)):  # "Product 1, 2" is not Product 12
+            written = [pair for pair in written if "," in pair[1]]
         options = finder.options(finder.index.by_item.get(key, []), "item")
         if written:
             start, end, written = finder.with_marks(start, end, written)

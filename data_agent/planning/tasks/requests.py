@@ -100,7 +100,10 @@ def _candidates(clause: Clause, draft: PlanDraft) -> list[tuple[Verb, Clause]]:
     if sets_outliers_aside(clause):
         return [(_WITHOUT_OUTLIERS, clause)]
     verbs, least = _best_verbs(clause, draft)
-    if clause.cues == {"format"} and clause.cue_may_be_data and _may_ask_about_a_label(clause):
+    is_a_label = (clause.cues == {"format"} and _may_ask_about_a_label(clause)) or (
+        clause.cues == {"export"} and clause.has("column", "metric")
+    )
+    if is_a_label and clause.cue_may_be_data:
         return [(_QUESTION, clause)]  # if it is unclear, a file is no answer to it
     ranked = verbs
     may_be_data = clause.cue_may_be_data and (len(clause.cues) == 1 or least > 0)
