@@ -1,5 +1,6 @@
-"""Real servers on loopback: PostgreSQL, and a Spark master with two workers."""
+"""Real servers on loopback: PostgreSQL, MySQL, and a Spark master with two workers."""
 
+import getpass
 import importlib.util
 import os
 import shutil
@@ -47,7 +48,7 @@ def wait_for(process, log, text, times=1):
 @pytest.fixture(scope="session")
 def postgres():
     """The URL of an empty database, whose owner's password is s3cret#pw."""
-    programs = [*sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb")), shutil.which("initdb")]
+    programs = [shutil.which("initdb"), *sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))]
     if not (initdb := next(filter(None, programs), None)):
         lacking("PostgreSQL's initdb is not installed")
     with ExitStack() as stack:
@@ -66,6 +67,23 @@ def postgres():
         server = start(stack, [Path(initdb).with_name("postgres"), "-D", data, *where], log, **user)
         wait_for(server, log, "ready to accept connections")
         yield f"postgresql://analyst:s3cret#pw@{LOOPBACK}:{port}/postgres"
+
+
+@pytest.fixture(scope="session")
+def mysql():
+    """The URL of an empty database. Debian has no MySQL, so this is skipped even in CI."""
+    mysqld = shutil.which("mysqld")
+    if not mysqld or b"MariaDB" in subprocess.check_output([mysqld, "--version"]):
+        pytest.skip("MySQL's mysqld is not installed")
+    with ExitStack() as stack:
+        folder, port = Path(stack.enter_context(tempfile.TemporaryDirectory())), free_port()
+        run = [mysqld, "--no-defaults", f"--datadir={folder / 'data'}", f"--user={getpass.getuser()}"]
+        subprocess.run([*run, "--initialize-insecure"], check=True, capture_output=True)
+        (folder / "setup.sql").write_text("CREATE DATABASE shop;\n")
+        where = [f"--bind-address={LOOPBACK}", f"--port={port}", f"--socket={folder / 'socket'}"]
+        options = ["--mysqlx=OFF", f"--init-file={folder / 'setup.sql'}"]
+        wait_for(start(stack, [*run, *where, *options], folder / "log"), folder / "log", "ready for conn")
+        yield f"mysql://root@{LOOPBACK}:{port}/shop"
 
 
 @pytest.fixture(scope="module")

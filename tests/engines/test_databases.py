@@ -2,13 +2,12 @@ import logging
 import sqlite3
 import traceback
 from contextlib import closing
-from types import SimpleNamespace
+from urllib.parse import urlsplit
 
 import pandas as pd
 import psycopg
 import pymysql
 import pytest
-from pymysql.constants import FIELD_TYPE
 
 import data_agent
 from data_agent import DataAgentError
@@ -19,7 +18,6 @@ from data_agent.core.settings import load_settings
 from data_agent.reading.engines import database
 from data_agent.reading.engines.connection import Database
 from data_agent.reading.engines.database import DatabaseTable, list_tables
-from data_agent.reading.engines.drivers import adapt_values
 from tests.agent.stopping import run_abandoned, until
 
 PASSWORD = "s3cret"
@@ -213,15 +211,34 @@ def test_values_beyond_the_calendar_and_the_clock_leave_a_table_readable(postgre
     assert clean(table).dataset.to_pandas().count().tolist() == [1, 3]
 
 
-def test_mysql_bits_are_numbers_and_times_stay_times():
-    driver = pymysql.Connection(defer_connect=True)
-    adapt_values(
-        SimpleNamespace(
-            connection=SimpleNamespace(driver_connection=driver), dialect=SimpleNamespace(driver="pymysql")
+@pytest.mark.parametrize("engine", ["pandas", "duckdb"])
+def test_mysql_bits_times_and_zero_dates(mysql, engine):
+    address = urlsplit(mysql)
+    login = {"host": address.hostname, "port": address.port, "user": "root", "database": "shop"}
+    with pymysql.connect(**login, sql_mode="ALLOW_INVALID_DATES", autocommit=True) as connection:
+        connection.query(
+            f"CREATE TABLE {engine} (paid BIT(1), opens TIME, spent TIME, drift TIME, sent DATETIME)"
         )
-    )
-    assert [driver.decoders[FIELD_TYPE.BIT](bits) for bits in (b"\0", b"\1", b"\1\0")] == [0, 1, 256]
-    assert driver.decoders[FIELD_TYPE.TIME]("09:30:00") == "09:30:00"
+        connection.query(
+            f"INSERT INTO {engine} VALUES (1, '09:30', '120:00', '-00:30', '2024-01-05 10:00'),"
+            "(0, '17:00', '01:30', '00:10', '0000-00-00'), (1, '00:00', '00:00', '00:00', '0000-00-00')"
+        )
+    rows = data_agent.load(DatabaseTable(mysql, table=engine), engine=engine).to_pandas()
+    assert rows.drop(columns="sent").to_dict("list") == {
+        "paid": [1, 0, 1],
+        "opens": ["09:30:00", "17:00:00", "00:00:00"],
+        "spent": [120, 1.5, 0],
+        "drift": [-30, 10, 0],
+    }
+    assert rows["sent"].dropna().tolist() == [pd.Timestamp("2024-01-05 10:00")]
+
+
+def test_an_infinite_interval_is_a_gap(postgres):
+    with psycopg.connect(postgres.replace("#", "%23")) as connection:
+        if connection.info.server_version < 170_000:
+            pytest.skip("intervals can be infinite from PostgreSQL 17")
+    query = "SELECT 1 AS n, s::interval AS span FROM unnest(ARRAY['24:00:00', 'infinity', '-infinity']) s"
+    assert data_agent.load(DatabaseTable(postgres, query=query)).to_pandas()["span"].dropna().tolist() == [24]
 
 
 def test_an_interval_is_a_length_with_its_unit(postgres):

@@ -60,6 +60,8 @@ def holds_durations(name: str, cells: Cells, present: np.ndarray) -> bool:
         return bool(matches(cells.values, _SURELY_PARTS).any())
     if is_named(name, "duration_names") or written.has_days.any():
         return True
+    if (written.amounts[~written.is_short] < 0).any():  # -05:00 is a time zone
+        return True
     # Alone, 45:30 could as well be a score or a verse.
     is_timed = is_named(name, "clock_names") or not written.is_short[present].all()
     return is_timed and (np.abs(written.amounts[present]) > 24).mean() > 0.1
