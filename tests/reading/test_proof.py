@@ -286,6 +286,18 @@ def test_the_header_tells_a_stale_total_from_a_firm(read):
     assert read("date,supplier,sales\n2025-01-01,A,40\n2025-01-02,B,60\n2025-01-03,Total,100\n").rows == 3
 
 
+@pytest.mark.parametrize("amount", [70, 900])
+def test_a_last_firm_called_total_stays_and_is_pointed_out(read, amount):
+    table = read(f"supplier,amount\nBP,60\nEsso,30\nShell,40\nQ8,55\nTotal,{amount}\n")
+    assert (table.rows, doubts(table)) == (5, ["total_kept"])
+    assert data_agent.analyze(table, "total amount").table.rows == [[185 + amount]]
+
+
+def test_a_total_under_firms_is_set_aside_though_a_figure_was_edited(read):
+    table = read("supplier,amount\n" + "".join(f"S{n},{100 + n}\n" for n in range(10)) + "Total,900\n")
+    assert (table.rows, doubts(table)) == (10, ["total_unbalanced"])
+
+
 def test_a_round_whole_is_proved_by_the_digits_of_its_parts(read, cells):
     assert cells(read("Borough,Homes\nLondon,1000\nCamden,310\nBrent,420\nEaling,270\n"))["Homes"] == [
         310,

@@ -174,13 +174,15 @@ def judge(
     is_rare = suspects.in_family() <= 2
     is_called = at_edge & (labels >= BARE) & is_rare & ~proved
     is_hinted = at_edge & (labels == AFFIXED) & is_rare & ~proved
-    near, towering, dwarfing, largest, outdated, ample = _towers(
+    near, alike, towering, dwarfing, largest, outdated, ample = _towers(
         rows, figures, is_record, is_called | is_hinted
     )
     # Rows were added or taken away after a last total was typed.
     is_foot = is_called & is_last
     outdated &= suspects.in_family() == 1
-    near |= (dwarfing | np.where(suspects.nameable, largest & outdated, largest | outdated)) & is_foot
+    # A firm can dwarf the others too, so there the figure must also resemble their sum.
+    unlike_a_firm = (dwarfing & alike) | (largest & outdated)
+    near |= np.where(suspects.nameable, unlike_a_firm, dwarfing | largest | outdated) & is_foot
     # A published total comes first, and some of its parts may be withheld.
     near |= ample & is_called & is_first & ~suspects.nameable
     # A row with a date or a customer of its own is a record, though a published total may have a code.
@@ -188,7 +190,7 @@ def judge(
     is_sure = (labels == SURE) & (is_rare | suspects.sparse)
     is_bare = suspects.sparse & ~(suspects.detailed & ~dwarfing)
     unbalanced = (is_sure | near | (is_called & is_bare)) & ~proved & bool(figures)
-    is_odd = towering | (is_foot & ~suspects.detailed & (largest | ~suspects.nameable) & bool(figures))
+    is_odd = towering | (is_foot & ~suspects.detailed & bool(figures))
     is_doubtful = (is_odd & is_called & ~unbalanced) | (by_chance & (labels > BLANK))
     return Verdict(rows[proved | unbalanced], rows[unbalanced], rows[is_doubtful])
 
@@ -323,10 +325,10 @@ def _vote(suspects: Suspects, adds_up: np.ndarray, covers_all: np.ndarray) -> np
 def _towers(
     rows: np.ndarray, figures: list[np.ndarray], is_record: np.ndarray, chosen: np.ndarray
 ) -> np.ndarray:
-    """Which chosen rows are within 5% of the others' sum; are of its order; are beyond any record, being
-    thrice the largest or the sum of the first few; are at least the largest; were once the sum;
-    and are more than the sum."""
-    near, towering, dwarfing, largest, outdated, ample = found = np.zeros((6, len(rows)), bool)
+    """Which chosen rows are within 5% of the others' sum; are within a third of it; are of its order;
+    are beyond any record, being thrice the largest or the sum of the first few; are at least the largest;
+    were once the sum; and are more than the sum."""
+    near, alike, towering, dwarfing, largest, outdated, ample = found = np.zeros((7, len(rows)), bool)
     counted = is_record.copy()
     counted[rows[chosen]] = False
     for values in figures if chosen.any() else ():
@@ -335,6 +337,7 @@ def _towers(
             share, is_largest = values[rows] / others.sum(), values[rows] > 1.5 * others.max()
             largest |= (values[rows] > others.max()) & (share < 10)
             near |= is_largest & (np.abs(share - 1) <= 0.05)
+            alike |= np.abs(share - 1) <= 1 / 3
             towering |= is_largest & (share > 0.3) & (share < 10)
             is_partial = np.isclose(np.cumsum(others)[2:, None], values[rows[chosen]], rtol=1e-9).any(axis=0)
             dwarfing[chosen] |= is_largest[chosen] & is_partial
