@@ -8,7 +8,7 @@ from data_agent.language import Message
 from data_agent.reading.options import DateOrder, DecimalMark
 from data_agent.tables.dataset import ColumnType, Dataset
 
-Serial = Literal["s", "ms", "us", "ns", "spreadsheet", "digits"]
+Serial = Literal["s", "ms", "us", "ns", "spreadsheet", "digits", "roc"]
 SHOWN_ROWS = 20  # of those set aside, whose text is kept
 RowKind = Literal["title", "metadata", "blank", "header", "note", "total", "part", "heading", "table"]
 
@@ -49,7 +49,8 @@ class TimeFormat(Spec):
     order: DateOrder | None = None  # of dates like 01/02/03
     serial: Serial | None = None  # times written as numbers
     zone: str | None = None  # the clock that zoned and epoch times are put on
-    past: bool = False  # of births, where 45 is 1945
+    past: bool = False  # no short year is in the future, so 45 is 1945
+    year_zero: int | None = None  # what short years count from, where it is the same for all of them
     mixed_zones: bool = False  # no one zone gives all the offsets
 
 

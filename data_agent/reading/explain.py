@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from data_agent.language import Message
 from data_agent.language.text import shorten
 from data_agent.reading.decisions import ColumnReading, TableReading, TimeFormat
+from data_agent.reading.types.days import ROC_ZERO
 from data_agent.reading.words import listed
 from data_agent.tables.dataset import Source
 
@@ -129,6 +130,9 @@ def _decisions(column: ColumnReading) -> Iterator[tuple[str, str]]:
 
 
 def _time_decisions(time: TimeFormat) -> Iterator[tuple[str, str]]:
+    if time.year_zero == ROC_ZERO or time.serial == "roc":
+        yield "roc", ""
+        return
     if time.order:
         yield f"order_{time.order}", ""
     if time.serial in ("digits", "spreadsheet"):

@@ -113,6 +113,11 @@ def load_step(workspace=None, language="en", **arguments):
     return outcome, context.workspace.datasets[outcome.dataset]
 
 
+def test_firsts_of_the_month_in_a_header_are_months(read, cells):
+    _, periods, _ = cells(unpivot(read("shop,01/01/2024,01/02/2024,01/03/2024\nA,1,2,3\nB,4,5,6\n"))).values()
+    assert sorted(set(periods)) == ["2024-01-01", "2024-02-01", "2024-03-01"]
+
+
 def test_the_load_step_says_doubts_strays_and_rows_set_aside():
     rows = "Takings\nday,amount\n01/02/2024,1\n03/04/2023,2\n05/06/2024,4\n05/01/2024,tbc\n"
     outcome, _ = load_step(rows=rows)

@@ -99,6 +99,49 @@ def test_times(read, cells, written, first):
     assert not dataset.source.doubts
 
 
+@pytest.mark.parametrize(
+    ("name", "written", "days"),
+    [
+        ("日期", "民國113年1月5日|民国99年12月31日", ["2024-01-05", "2010-12-31"]),
+        ("日期", "113/01/05|113/02/29 09:30", ["2024-01-05", "2024-02-29 09:30:00"]),
+        ("date", "97.02.29|99.12.31|100.01.05", ["2008-02-29", "2010-12-31", "2011-01-05"]),
+        ("年月", "99年12月|100年1月", ["2010-12-01", "2011-01-01"]),
+        ("日期(民國)", "98/01/05|99/12/31", ["2009-01-05", "2010-12-31"]),
+        ("交易日期", "991231|1130105", ["2010-12-31", "2024-01-05"]),
+        ("month", "jun.20|jul.20|ene.21", ["2020-06-01", "2020-07-01", "2021-01-01"]),
+        ("month", "Nov/23|Dec/23", ["2023-11-01", "2023-12-01"]),
+        ("date", "1/1/2024|2/1/2024|3/1/2024", ["2024-01-01", "2024-02-01", "2024-03-01"]),
+        ("date", "01/01/2024|01/02/2024|01/03/2024", ["2024-01-01", "2024-02-01", "2024-03-01"]),
+    ],
+)
+def test_other_calendars_and_months(read, cells, name, written, days):
+    assert cells(read(table(written, name)))[name] == days
+
+
+@pytest.mark.parametrize(
+    ("name", "written"), [("room", "101-12-25|102-11-03"), ("day", "Jun.20|Jun.21|Jun.22")]
+)
+def test_codes_and_days_with_no_year_stay_as_written(read, cells, name, written):
+    assert cells(read(table(written, name)))[name] == written.split("|")
+
+
+@pytest.mark.parametrize(
+    ("name", "written", "years", "is_said"),
+    [
+        ("date", "Jan-41|Jan-48|Jan-55|Jan-99", [1941, 1948, 1955, 1999], True),
+        ("date", "Jan-44|Feb-45", [1944, 1945], True),
+        ("date", "Jan-20|Jan-35|Jan-48", [2020, 2035, 2048], True),
+        ("maturity", "Jan-30|Jan-45|Jan-55", [2030, 2045, 2055], True),
+        ("maturity", "Jan-30|Jan-45", [2030, 2045], False),
+        ("date", "Jan-85|Jan-05|Jan-24", [1985, 2005, 2024], False),
+    ],
+)
+def test_short_years_are_kept_together(read, cells, name, written, years, is_said):
+    dataset = read(table(written, name))
+    assert [int(day[:4]) for day in cells(dataset)[name]] == years
+    assert bool(dataset.source.doubts) is is_said
+
+
 @pytest.mark.parametrize("name", ["revenue", "sales_to_date", "response_time"])
 def test_a_number_is_no_date_without_a_name_that_says_so(read, name):
     assert read(table("45292|45293", name)).column(name).type == "integer"

@@ -13,7 +13,7 @@ from data_agent.language.date_names import QUARTER, month_number, quarter_number
 from data_agent.reading.explain import listing
 from data_agent.reading.layout.numbered_periods import are_counted
 from data_agent.reading.options import DateOrder
-from data_agent.reading.types.days import read_day
+from data_agent.reading.types.days import may_lack_years, read_day
 from data_agent.reading.words import is_named, unique_names
 from data_agent.tables.backends.lazy import concat
 from data_agent.tables.dataset import ROW, Column, Dataset
@@ -62,7 +62,9 @@ def _headings(dataset: Dataset) -> dict[str, PeriodHeading]:
         readings = [
             {name: own for name in names if (own := _heading(name, order, spans_years))} for order in orders
         ]
-        found = max(readings, key=len) or _numbered_months(dataset, names)
+        # 01/02/2024 and 01/03/2024 head months, and not two days in January.
+        found = max(readings, key=lambda own: (len(own), all(heading.day == 1 for heading in own.values())))
+        found = {} if may_lack_years(names) else found or _numbered_months(dataset, names)
         if any(heading.year for heading in found.values()):
             found = {name: heading for name, heading in found.items() if heading.year}
         elif all(heading.label.lower().startswith("q") for heading in found.values()) and (

@@ -18,8 +18,10 @@ from data_agent.reading.layout.cell_kinds import cell_kind
 from data_agent.reading.options import ReadOptions
 from data_agent.reading.types import codes, durations, numbers, times
 from data_agent.reading.types.cells import Cells, mask, matches, spread
+from data_agent.reading.types.centuries import ROC, choose_century, is_roc
 from data_agent.reading.types.conventions import Conventions, choose_decimal, choose_order, find_conventions
 from data_agent.reading.types.date_orders import holds_weekdays
+from data_agent.reading.types.days import ROC_ERA, ROC_FIGURES, may_lack_years
 from data_agent.reading.types.values import is_one_of, truth_values
 from data_agent.reading.words import is_id_name, is_named, listed
 
@@ -56,7 +58,7 @@ def decide_columns(
         _with_text_gaps(reading, cells, gaps, options) if reading.type == "text" else reading
         for reading, cells in zip(readings, columns, strict=True)
     ]
-    return readings, [doubt for _, doubt in decided if doubt]
+    return readings, [doubt for _, doubts in decided for doubt in doubts if doubt]
 
 
 def _placeholders(cells: Cells, options: ReadOptions) -> np.ndarray:
@@ -120,7 +122,9 @@ def _family_of_most(name: str, cells: Cells, present: np.ndarray) -> Family:
         return "datetime"
     if kinds["number"] >= 0.2 * kinds.total() and _holds_numbers(name, cells, present):
         return "code" if codes.is_code(name, cells) else "number"
-    if kinds["date"] >= 0.2 * kinds.total() and _holds_times(name, cells, present):
+    # Alone, 99/12/31 is no date.
+    may_be_roc = (kinds["date"] or re.search(ROC_ERA, name)) and is_roc(name, cells)
+    if (kinds["date"] >= 0.2 * kinds.total() or may_be_roc) and _holds_times(name, cells, present):
         return "datetime"
     return "text"
 
@@ -156,7 +160,13 @@ def _holds_times(name: str, cells: Cells, present: np.ndarray) -> bool:
     if times.iso_times(cells) is None:
         if matches(cells.values[:50], _LIKE_A_VERSION).any() and not is_named(name, "date_names"):
             return False
-        is_time = ~np.isnat(times.wall_times(cells, None))
+        if may_lack_years(cells.values[:400].drop_null().to_pylist()):
+            return False
+        # 101-12-25 is as good a code as a date.
+        if matches(cells.values[:50], f"^{ROC_FIGURES}$").mean() > 0.5 and not _names_a_time(name):
+            return False
+        style = ROC if is_roc(name, cells) else TimeFormat()
+        is_time = ~np.isnat(times.wall_times(cells, style.order, style.year_zero))
         strays = present & ~is_time
         share = cells.count(is_time) / max(cells.count(present), 1)
         if share < 0.8 and not (share > 0.5 and strays.sum() <= 2 < is_time.sum()):
@@ -170,41 +180,55 @@ def _holds_times(name: str, cells: Cells, present: np.ndarray) -> bool:
     return len(spans) < 2 or any(int(span["second"]) != (int(span["first"]) + 1) % 100 for span in spans)
 
 
-def _decide(
-    name: str, position: int, cells: Cells, family: Family, conventions: Conventions, options: ReadOptions
-) -> tuple[ColumnReading, Doubt | None]:
-    reading = ColumnReading(name=name, position=position, type="text", exact=family == "code")
-    if family in ("text", "code"):
-        return reading, codes.code_doubt(name, cells) if family == "code" else None
-    missing = cells.values.filter(_placeholders(cells, options)).unique().to_pylist() if cells.is_text else []
-    reading = reading.model_copy(update={"missing": sorted(missing)})
-    if family == "boolean":
-        return reading.model_copy(update={"type": "boolean"}), None
-    if family == "duration":
-        length, doubt = durations.duration_format(name, cells)
-        return reading.model_copy(update={"type": "number", "number": length}), doubt
-    if family == "datetime" and cells.plain is None:
+def _names_a_time(name: str) -> bool:
+    is_dated = is_named(name, "date_names") or name.endswith(tuple(listed("date_endings")))
+    return is_dated or bool(read_header(name).date)
+
+
+def _time_format(
+    name: str, cells: Cells, conventions: Conventions, options: ReadOptions
+) -> tuple[TimeFormat, list[Doubt | None]]:
+    doubt = on_years = None
+    if is_roc(name, cells):
+        style = ROC
+    else:
         order, doubt = (
             (options.date_order, None) if options.date_order else choose_order(name, cells, conventions)
         )
-        is_birth = read_header(name).date == "birth"
-        zone, is_one_zone = times.find_zone(cells, order)
-        style = TimeFormat(
-            order=order, zone=zone and (options.time_zone or zone), mixed_zones=not is_one_zone, past=is_birth
-        )
-        return reading.model_copy(update={"type": "datetime", "time": style}), doubt
+        style, on_years = choose_century(name, cells, order)
+    zone, is_one_zone = times.find_zone(cells, style.order)
+    zoned = {"zone": zone and (options.time_zone or zone), "mixed_zones": not is_one_zone}
+    return style.model_copy(update=zoned), [doubt, on_years]
+
+
+def _decide(
+    name: str, position: int, cells: Cells, family: Family, conventions: Conventions, options: ReadOptions
+) -> tuple[ColumnReading, list[Doubt | None]]:
+    reading = ColumnReading(name=name, position=position, type="text", exact=family == "code")
+    if family in ("text", "code"):
+        return reading, [codes.code_doubt(name, cells)] if family == "code" else []
+    missing = cells.values.filter(_placeholders(cells, options)).unique().to_pylist() if cells.is_text else []
+    reading = reading.model_copy(update={"missing": sorted(missing)})
+    if family == "boolean":
+        return reading.model_copy(update={"type": "boolean"}), []
+    if family == "duration":
+        length, doubt = durations.duration_format(name, cells)
+        return reading.model_copy(update={"type": "number", "number": length}), [doubt]
+    if family == "datetime" and cells.plain is None:
+        style, doubts = _time_format(name, cells, conventions, options)
+        return reading.model_copy(update={"type": "datetime", "time": style}), doubts
     decimal, doubt = (options.decimal, None) if options.decimal else choose_decimal(name, cells, conventions)
     number = numbers.number_format(cells, decimal)
     values = numbers.parse_numbers(cells, number)
     if not number.units and (family == "datetime" or name not in options.types):
         if serial := times.find_serial(name, values, forced=family == "datetime"):
-            zone = None if serial in ("digits", "spreadsheet") else options.time_zone
+            zone = None if serial in ("digits", "spreadsheet", "roc") else options.time_zone
             update = {
                 "type": "datetime",
                 "number": NumberFormat(),
                 "time": TimeFormat(serial=serial, zone=zone),
             }
-            return reading.model_copy(update=update), None
+            return reading.model_copy(update=update), []
         if family == "datetime":
             raise DataAgentError("reading.cannot_be", column=name, type="datetime")
     is_whole = numbers.is_whole(values) and not (np.abs(values[np.isfinite(values)]) >= 2**53).any()
@@ -213,7 +237,7 @@ def _decide(
         raise DataAgentError("reading.not_whole", column=name)
     is_float = forced == "number" or (pa.types.is_floating(cells.written.type) and not forced)
     update = {"type": "integer" if is_whole and not is_float else "number", "number": number}
-    return reading.model_copy(update=update), doubt
+    return reading.model_copy(update=update), [doubt]
 
 
 def _with_text_gaps(

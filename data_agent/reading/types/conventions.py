@@ -160,9 +160,12 @@ def _seems_american(
 ) -> bool:
     is_american = "$" in conventions.currencies or not any(day.startswith("0") for day in days)
     if len(days) > 2 and 4 * min(map(_span, read.values())) < max(map(_span, read.values())):
-        # Twelve firsts of the month are a year; any other close run is a run of days.
-        yearly = [order for order in orders if len(days) == 12 and all(day.day == 1 for day in read[order])]
-        is_american = (yearly[0] if yearly else min(orders, key=lambda order: _span(read[order]))) == "mdy"
+        # Firsts of the month are months if there are twelve, or the file leans that way too.
+        monthly = [order for order in orders if all(day.day == 1 for day in read[order])]
+        is_monthly = monthly and (len(days) == 12 or is_american == (monthly[0] == "mdy"))
+        is_american = (
+            monthly[0] if is_monthly else min(orders, key=lambda order: _span(read[order]))
+        ) == "mdy"
     return is_american and conventions.separator != ";"
 
 

@@ -19,7 +19,7 @@ def open_dates(cells: Cells) -> list[str]:
     def find() -> list[str]:
         if times.iso_times(cells) is not None:
             return []
-        days = times.take_apart(cells).days.unique()
+        days = times.distinct_days(cells)
         written = days.filter(matches(days, _MAY_BE_OPEN)).to_pylist()
         bare = dict.fromkeys(without_weekday(day)[0] for day in written)
         return list(filter(IN_FIGURES.fullmatch, bare)) or list(filter(AROUND_MONTH.fullmatch, bare))

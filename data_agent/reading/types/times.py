@@ -13,7 +13,7 @@ from data_agent.language import vocabulary
 from data_agent.reading.decisions import Serial, TimeFormat
 from data_agent.reading.options import DateOrder
 from data_agent.reading.types.cells import Cells, mask, matches, number_or_zero, per_distinct, try_cast
-from data_agent.reading.types.days import read_any_day
+from data_agent.reading.types.days import ROC_ERA, ROC_ZERO, read_any_day
 from data_agent.reading.words import is_named, listed, name_words
 
 _CLOCK = (
@@ -30,6 +30,7 @@ _COMPACT, _SPELT_OUT = r"^(\d{4})(\d\d)(\d\d)T(\d\d)(\d\d)(\d\d)", r"\1-\2-\3T\4
 _SERIAL = r"^\d{5}(\.\d+)?$"
 _PER_SECOND = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}
 _CALENDAR_SCALES = (1, 1e2, 1e4, 1e6, 1e8)  # digits down to the month, day, hour, minute or second
+_ROC_DIGITS = (10_101, 1_000_101, 1_400_000)  # 1130105; with six digits alone, the year may be 1999
 _EPOCH_RANGE = (6.3e8, 2.5e9)  # 1990 to 2049
 _SPREADSHEET_RANGE = (18_264, 54_789)  # 1950 to 2049
 _RECENT_SPREADSHEET_DAY = 36_526  # 2000
@@ -121,18 +122,26 @@ def as_duration(seconds: np.ndarray) -> np.ndarray:
     return np.rint(seconds * 1e6).astype("timedelta64[us]")
 
 
-def wall_times(cells: Cells, order: DateOrder | None) -> np.ndarray:
+def wall_times(cells: Cells, order: DateOrder | None, year_zero: int | None = None) -> np.ndarray:
     """For each value the time as written, whatever its zone, or NaT."""
 
     def compute() -> np.ndarray:
         written = take_apart(cells)
-        days = per_distinct(written.days, lambda text: read_any_day(text, order), "datetime64[D]")
+        days = per_distinct(written.days, lambda text: read_any_day(text, order, year_zero), "datetime64[D]")
         found = days + as_duration(written.seconds)
         if (is_unread := np.isnat(found) & cells.filled).any():
             found[is_unread] = _spreadsheet_days(cells.values.filter(is_unread))
         return found
 
-    return cells.memo(("wall", order), compute)
+    return cells.memo(("wall", order, year_zero), compute)
+
+
+def distinct_days(cells: Cells) -> pa.Array:
+    return cells.memo("distinct days", lambda: take_apart(cells).days.unique())
+
+
+def has_short_year(days: pa.Array) -> np.ndarray:
+    return ~matches(days, rf"^$|\d{{3}}|{ROC_ERA}")
 
 
 def are_spreadsheet_days(cells: Cells) -> bool:
@@ -153,10 +162,10 @@ def parse_times(cells: Cells, style: TimeFormat, numbers: np.ndarray | None = No
     if (typed := iso_times(cells)) is not None:
         times = typed.cast(pa.timestamp("us")).to_numpy(zero_copy_only=False)
         return _on_clock(times, style.zone) if typed.type.tz else times
-    times, offsets = wall_times(cells, style.order), take_apart(cells).offsets
+    times, offsets = wall_times(cells, style.order, style.year_zero), take_apart(cells).offsets
     if style.past:
         earlier = (pd.DatetimeIndex(times) - pd.DateOffset(years=100)).to_numpy()
-        is_short = ~matches(take_apart(cells).days, r"\d{4}")
+        is_short = has_short_year(take_apart(cells).days)
         times = np.where(is_short & (times > np.datetime64("now")), earlier, times)
     if style.zone is None:
         return times
@@ -205,6 +214,8 @@ def find_serial(name: str, numbers: np.ndarray, *, forced: bool = False) -> Seri
     is_calendar = any(190001 * scale <= low and high < 210000 * scale for scale in _CALENDAR_SCALES)
     if is_calendar and not np.isnat(_from_serial(np.unique(numbers), "digits", None)).any():
         return "digits"
+    if is_date and not name.isascii() and _ROC_DIGITS[0] <= low and _ROC_DIGITS[1] <= high < _ROC_DIGITS[2]:
+        return None if np.isnat(_from_serial(np.unique(numbers), "roc", None)).any() else "roc"
     for unit in ("s", "ms", "us", "ns"):
         if _EPOCH_RANGE[0] <= low / _PER_SECOND[unit] and high / _PER_SECOND[unit] <= _EPOCH_RANGE[1]:
             return unit
@@ -224,6 +235,8 @@ def _names_a_length(name: str) -> bool:
 
 def _from_serial(numbers: np.ndarray, serial: Serial, zone: str | None) -> np.ndarray:
     numbers = np.where((numbers > 0) & (numbers < 9e18), numbers, np.nan)  # 0 is how exports say "never"
+    if serial == "roc":
+        return _from_serial(numbers + ROC_ZERO * 1e4, "digits", None)
     if serial == "digits":  # 2024, 202401, 20240131 and so on, to 20240131093000
         padded = np.select(
             [numbers < limit for limit in (1e4, 1e6, 1e8, 1e10, 1e12)],
