@@ -91,3 +91,15 @@ def test_chance_is_seldom_taken_for_a_finding():
             ]
         )
     assert np.sum(alarms, axis=0).max() <= 3
+
+
+@pytest.mark.parametrize(
+    ("key", "count", "is_wider"), [("hotel", 4, False), ("hotel", 30, True), ("customer", 6, True)]
+)
+def test_a_few_sites_are_all_that_their_nps_describes(key, count, is_wider):
+    random, who = np.random.default_rng(0), np.arange(900) % count
+    scores = (6 + who % 4 + random.integers(-2, 3, 900)).clip(0, 10)
+    answers = pd.DataFrame({key: [f"N{number}" for number in who], "How likely to recommend": scores})
+    low, high = run("survey", answers).findings[0].facts["interval"]
+    usual = 2 * 1.96 * stats.sem(100.0 * (scores >= 9) - 100 * (scores <= 6))
+    assert high - low > 2 * usual if is_wider else high - low == pytest.approx(usual, rel=0.01)

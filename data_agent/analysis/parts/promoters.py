@@ -9,7 +9,7 @@ from data_agent.analysis.stats.significance import Z_95
 from data_agent.analysis.study.cases import floats, in_memory, local_rows
 from data_agent.analysis.study.groups import MOST_GROUPS
 from data_agent.analysis.study.influences import explain
-from data_agent.analysis.study.members import members_in, sampled_members
+from data_agent.analysis.study.members import members_in, respondents
 from data_agent.analysis.wording.narrator import Narrator
 from data_agent.core.results import Finding
 from data_agent.language import join_sentences
@@ -55,7 +55,7 @@ def standing(scores: np.ndarray) -> np.ndarray:
 
 def _widening(dataset: Dataset, column: str, by: str | None, labels: pd.Index) -> list[float]:
     """Of each group's interval, where one customer answers many times."""
-    rows, members = sample(dataset), sampled_members(dataset, for_all_rows=True)
+    rows, members = sample(dataset), respondents(dataset)
     if not members:
         return [1] * len(labels)
     values = pd.Series(standing(floats(rows[column])))

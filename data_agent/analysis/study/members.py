@@ -109,6 +109,18 @@ def sampled_members(dataset: Dataset, *, for_all_rows: bool = False) -> Members:
     return members if for_all_rows else replace(members, coverage=1)
 
 
+def respondents(dataset: Dataset) -> Members:
+    """For a level over all rows. A few sites are the ones that it describes, and no sample of others."""
+    members, columns = sampled_members(dataset, for_all_rows=True), dataset.card.columns
+
+    def is_sampled(key: str) -> bool:
+        concept = columns[key].concept
+        is_person = concept is None or is_a(concept, "person", "customer", "name", "email", "phone")
+        return is_person or sample(dataset)[key].nunique() >= _MANY_MEMBERS
+
+    return replace(members, codes={key: code for key, code in members.codes.items() if is_sampled(key)})
+
+
 def against_rest(dataset: Dataset, values: pd.Series, by: str, label: object) -> DesignEffect:
     """On one group's gap from all the table's other rows. `values` are those of its sample."""
     members = sampled_members(dataset, for_all_rows=True)
