@@ -248,8 +248,15 @@ def _answer(
     notes += [narrator.say("restating", columns=join_words(restating, language))] if restating else []
     reasons = [] if named else reason_findings(narrator, target)
     texts = [finding.text for finding in (*reasons, *findings)]
+    texts += [
+        narrator.say(
+            "unsettled", name=target.name, column=column, level=format_share(level), rest=format_share(rest)
+        )
+        for column, (level, rest) in study.explanation.unsettled.items()
+    ]
     if not findings:
-        texts.append(narrator.say("none", name=target.name, count=len(study.explanation.codes)))
+        if study.explanation.codes or not study.explanation.unsettled:
+            texts.append(narrator.say("none", name=target.name, count=len(study.explanation.codes)))
         return narrator.outcome(what, reasons, answer="\n".join(texts), notes=notes, facts={"drivers": []})
 
     facts = dict(findings[0].facts)
@@ -319,7 +326,7 @@ def _ranking(study: DriverStudy) -> Finding:
         narrator.sentence("ranking_up" if first.effect > 0 else "ranking_down", **words),
         target.columns,
         {"drivers": names, "effects": effects.tolist(), "level": seen["overall"][0]}
-        | {"left_out": study.explanation.restating},
+        | {"left_out": [*study.explanation.restating, *study.explanation.unsettled]},
         *study.listing([first.condition]),
         weight=min(
             2

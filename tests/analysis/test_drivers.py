@@ -32,6 +32,18 @@ def test_a_column_that_restates_the_outcome_is_left_out_and_named(hives):
     assert "swept_on" in hives.notes[0]
 
 
+def test_what_may_follow_the_outcome_is_told_apart_and_not_ranked():
+    random = np.random.default_rng(0)
+    plan = random.choice(["Monthly", "Annual"], 3000)
+    left = random.random(3000) < np.where(plan == "Monthly", 0.3, 0.1)
+    offer = random.random(3000) < np.where(left, 0.75, 0.06)
+    table = pd.DataFrame({"plan": plan, "offer": offer, "churned": left})
+    outcome = run("drivers", table)
+    assert (outcome.facts["drivers"], outcome.facts["left_out"]) == (["plan"], ["offer"])
+    assert f"{left[offer].mean():.1%} where offer" in outcome.answer
+    assert run("drivers", table, target="churned", columns=["plan", "offer"]).facts["drivers"][0] == "offer"
+
+
 def test_effects_agree_with_a_logistic_regression(hives):
     rows = HIVES.assign(y=(HIVES["swarmed_off"] == "Yes") * 1, moor=(HIVES["forage"] == "moor") * 1)
     model, moor = smf.logit("y ~ moor + mite_load", rows).fit(disp=0), rows[rows["moor"] == 1]

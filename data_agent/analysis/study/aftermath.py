@@ -33,16 +33,31 @@ def follows_outcome(values: pd.Series, outcome: np.ndarray) -> bool:
         given, blank = outcome[is_given].mean(), outcome[~is_given].mean()
         if abs(given - blank) >= (_BLANKS_GAP if is_given.mean() < 0.5 else _NEARLY_DECIDES):
             return True
+    is_set = _is_set(values)
+    return _has_both_sides(is_set) and bool(outcome[is_set].mean() >= _NEARLY_ALL > outcome.mean() + 0.2)
+
+
+def may_follow(values: pd.Series, outcome: np.ndarray) -> tuple[float, float] | None:
+    """The outcome's rates with and without a value, if they are far apart.
+
+    An offer that goes mostly to leavers looks so, and so does a strong cause. No figure tells them apart.
+    """
+    is_set = _is_set(values)
+    if not _has_both_sides(is_set):
+        return None
+    with_it, without = float(outcome[is_set].mean()), float(outcome[~is_set].mean())
+    return (with_it, without) if with_it - without >= _BLANKS_GAP else None
+
+
+def _is_set(values: pd.Series) -> np.ndarray:
+    """The rows that hold something other than a blank, a zero or a "no"."""
     codes, labels = pd.factorize(values)
-    if not len(labels):
-        return False
     nothing = vocabulary("reading")["nothing"]
     if values.dtype.kind in "fiubM":  # no time equals zero
         is_nothing = labels == 0
     else:
         is_nothing = [bool(re.fullmatch(nothing, str(label))) for label in labels.tolist()]
-    is_set = is_given & ~np.asarray(is_nothing, bool)[codes]
-    return _has_both_sides(is_set) and bool(outcome[is_set].mean() >= _NEARLY_ALL > outcome.mean() + 0.2)
+    return ~np.append(np.asarray(is_nothing, bool), True)[codes]
 
 
 def _has_both_sides(flags: np.ndarray) -> bool:

@@ -17,7 +17,7 @@ from data_agent.analysis.stats.additive_model import (
 )
 from data_agent.analysis.stats.dependence import Members
 from data_agent.analysis.stats.significance import Z_95
-from data_agent.analysis.study.aftermath import follows_outcome
+from data_agent.analysis.study.aftermath import follows_outcome, may_follow
 from data_agent.tables.output import plain
 from data_agent.tables.query.spec import Condition
 
@@ -45,6 +45,7 @@ class Explanation:
     is_rate: bool
     codes: dict[str, np.ndarray]  # of the columns tried
     restating: list[str]
+    unsettled: dict[str, tuple[float, float]]  # as likely to follow the outcome as to lead to it
     model: AdditiveModel | None
     members: Members
 
@@ -147,9 +148,12 @@ def explain(
         if restates(rows[name], codes[name], outcome, is_rate=is_rate)
         or (is_rate and follows_outcome(rows[name], outcome))
     ]
-    codes = {name: found for name, found in codes.items() if name not in restating + dates and np.ptp(found)}
+    others = [name for name in suspects if is_rate and name not in restating + dates]
+    unsettled = {name: rates for name in others if (rates := may_follow(rows[name], outcome))}
+    left_out = {*restating, *unsettled, *dates}
+    codes = {name: found for name, found in codes.items() if name not in left_out and np.ptp(found)}
     model = fit_additive(rows, codes, outcome, alpha, members, is_rate=is_rate)
-    return Explanation(rows, outcome, is_rate, codes, restating, model, members)
+    return Explanation(rows, outcome, is_rate, codes, restating, unsettled, model, members)
 
 
 def _is_enough(outcome: np.ndarray, is_rate: bool) -> bool:
