@@ -1,4 +1,4 @@
-"""In a table of monthly or weekly totals, the days so far of the last period are no fall."""
+"""In a table of monthly or weekly totals, a period that lacks days is no fall, and no base for a rise."""
 
 import numpy as np
 import pandas as pd
@@ -62,3 +62,29 @@ def test_a_small_shortfall_in_the_month_now_running_is_no_fall():
     table = pd.DataFrame({"date": months, "revenue": [*range(1000, 1110, 10), 880]})
     answer = data_agent.analyze(table, "why did revenue change?").answer
     assert answer.startswith("Revenue rose 0.9%") and "80.0% of the period before" in answer
+
+
+@pytest.mark.parametrize("dated_by_end", [False, True])
+def test_a_first_period_that_began_late_is_no_base_for_growth(dated_by_end):
+    chat = data_agent.Conversation(totals("2023-01-25", "2024-12-31", "M", dated_by_end))
+    assert not {"anomaly", "trend", "change"} & {one.kind for one in chat.ask("Analyze this data").findings}
+    review = chat.ask("how did revenue go in 2024?").answer
+    assert review.startswith("Revenue rose 0.3% in Feb–Dec 2024") and "lack its first days" in review
+    assert chat.ask("why did revenue rise in February 2023?").answer.startswith("Revenue rose 303.7%")
+
+
+def test_a_steady_ramp_has_no_partial_start():
+    months = pd.date_range("2023-01-01", periods=8, freq="MS")
+    table = pd.DataFrame({"date": months, "revenue": 100 * 2 ** np.arange(8)})
+    assert "first days" not in data_agent.analyze(table, "is revenue going up?").answer
+
+
+def test_a_milder_record_dip_is_compared_with_the_doubt_beside_it():
+    answer = data_agent.analyze(totals("2023-01-01", "2024-08-24", "M"), "why did revenue change?").answer
+    assert answer.startswith("Revenue fell 23.0% in Aug 2024") and "may be unfinished" in answer
+
+
+def test_the_year_now_running_is_no_fall():
+    now = pd.Timestamp.now().year
+    table = pd.DataFrame({"year": range(now - 6, now + 1), "revenue": [100, 104, 108, 110, 115, 118, 30]})
+    assert data_agent.analyze(table, "Analyze this data").answer.startswith(f"Revenue rose 2.6% in {now - 1}")

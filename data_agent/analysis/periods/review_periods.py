@@ -22,11 +22,14 @@ def _covered(line: Timeline, span: TimeSpan) -> bool:
 
 
 def _line(metric: StudiedMetric, request: AnalysisRequest) -> Timeline:
-    """A period that only looks unfinished is compared as it stands when it is asked for."""
+    """A period that only looks partial is compared as it stands when it is asked for."""
     as_dated, line = timeline(metric.dataset, metric.date), studied_timeline(metric.dataset, metric.date)
-    if request.period and line.unfinished and as_dated.resolve(request.period).start >= line.unfinished:
+    if not request.period:
+        return line
+    if line.unfinished and as_dated.resolve(request.period).start >= line.unfinished:
         return as_dated
-    return line
+    spans = as_dated.compare(request.period, request.baseline or "period_before")
+    return as_dated if any(as_dated.overlaps(span) and not line.overlaps(span) for span in spans) else line
 
 
 def _latest(line: Timeline, units: tuple[Grain, ...]) -> tuple[TimeSpan, TimeSpan] | None:

@@ -1,6 +1,8 @@
-"""The last row of monthly or weekly totals often holds only the days so far, and no date says so."""
+"""The first or last row of period totals often holds only some of its days, and no date says so."""
 
 from dataclasses import replace
+from functools import cache
+from typing import NamedTuple
 
 import pandas as pd
 
@@ -16,34 +18,55 @@ from data_agent.tables.time.dates import floor, shift
 from data_agent.tables.time.spans import TimeSpan
 from data_agent.tables.time.timeline import Timeline, days_with_rows, timeline
 
-_OF_TOTALS = ("week", "month", "quarter")
+_OF_TOTALS = ("week", "month", "quarter", "year")
 _RECENT = 3  # periods, the lowest of which a period is set against
-_FEWEST_PERIODS = 6
+_FEWEST_PERIODS, _FEWEST_TO_TELL = 3, 6
 _SHORT = 2 / 3
+_NOTICED = 0.9
 _WHOLE_YEAR = 0.95  # 52 weeks are no fewer than 53
 _BEYOND_ANY_DIP = 0.8
 _SIZEABLE = 0.1  # a group's share of the period before
 _TIME, _TOTAL = "__time__", "__total__"
 
 
+class _Shortfall(NamedTuple):
+    share: float  # of the neighbouring period's total
+    is_partial: bool  # or else as likely to be whole, and so compared as it stands
+
+
 def studied_timeline(dataset: Dataset, date: str) -> Timeline:
-    """The timeline, with its last period marked as unfinished if the dates or the totals say so."""
+    """The timeline, with a period at either end marked as partial if the dates or the totals say so."""
     line = timeline(dataset, date)
-    starts_late, ends_early = _part_years(dataset, date)
+    starts_late, ends_early = (
+        lacks_months or bool(short and short.is_partial)
+        for lacks_months, short in zip(_part_years(dataset, date), _shortfalls(dataset, date), strict=True)
+    )
     if starts_late:
-        line = replace(line, reach=TimeSpan(shift(line.reach.start, "year", 1), line.reach.end))
-    return line.cut_short() if ends_early or _share_reached(dataset, date) is not None else line
+        start = shift(line.covered.start, line.grain, 1)
+        line = replace(line, reach=TimeSpan(start, line.reach.end), covered=TimeSpan(start, line.covered.end))
+    return line.cut_short() if ends_early else line
 
 
-def unfinished_notes(dataset: Dataset, date: str, language: Language, key: str = "unfinished") -> list[str]:
+def unfinished_notes(
+    dataset: Dataset, date: str, language: Language, *, as_it_stands: bool = False
+) -> list[str]:
     """The totals are no proof, so the reader is told what was seen."""
-    if _part_years(dataset, date)[1]:
-        return [say("metric.unfinished", language, periods=timeline(dataset, date).last.year)]
-    if (share := _share_reached(dataset, date)) is None:
-        return []
-    line = timeline(dataset, date)
-    period = format_period(floor(line.last, line.grain), line.grain, language)
-    return [say(f"statistics.{key}", language, period=period, share=format_share(share))]
+    notes = []
+    ends = zip(
+        ("begun_late", "unfinished"), _part_years(dataset, date), _shortfalls(dataset, date), strict=True
+    )
+    for key, lacks_months, short in ends:
+        if not (lacks_months or short):
+            continue
+        line = timeline(dataset, date)
+        time = line.last if key == "unfinished" else line.first
+        if short and not lacks_months:
+            period = format_period(floor(time, line.grain), line.grain, language)
+            said = key if short.is_partial and not as_it_stands else f"may_be_{key}"
+            notes.append(say(f"statistics.{said}", language, period=period, share=format_share(short.share)))
+        else:
+            notes.append(say("metric.unfinished", language, periods=time.year))
+    return notes
 
 
 def unfinished_in(dataset: Dataset, query: Query, language: Language) -> list[str]:
@@ -51,7 +74,7 @@ def unfinished_in(dataset: Dataset, query: Query, language: Language) -> list[st
     dates = [query.compare.column] if query.compare else [g.column for g in query.groups if g.grain]
     if not dates or dates[0] not in dataset.names:
         return []
-    return unfinished_notes(dataset, dates[0], language, "may_be_unfinished")
+    return unfinished_notes(dataset, dates[0], language, as_it_stands=True)
 
 
 def _part_years(dataset: Dataset, date: str) -> tuple[bool, bool]:
@@ -74,42 +97,52 @@ def _part_years(dataset: Dataset, date: str) -> tuple[bool, bool]:
     return dataset.memo(("part years", date), find)
 
 
-def _share_reached(dataset: Dataset, date: str) -> float | None:
-    """The last period's total as a share of the one before, if that period looks unfinished."""
+def _shortfalls(dataset: Dataset, date: str) -> tuple[_Shortfall | None, _Shortfall | None]:
+    """Of the first period and the last, where they look partial."""
     if dataset.calendar and date in dataset.calendar.names:
-        return _share_reached(dataset.calendar, date)
-    if dataset.column(date).type != "datetime" or days_with_rows(dataset, date).empty:
-        return None
+        return _shortfalls(dataset.calendar, date)
+    if dataset.column(date).type not in ("datetime", "integer") or days_with_rows(dataset, date).empty:
+        return None, None
     line = timeline(dataset, date)
-    if line.grain not in _OF_TOTALS or line.unfinished:
-        return None
-    return dataset.memo(("share reached", date), lambda: _short_everywhere(dataset, date, line))
+    flow = next((column.name for column in ranked_measures(dataset) if column.nature == "flow"), None)
+    if line.grain not in _OF_TOTALS or flow is None:
+        return None, None
 
+    @cache
+    def totals(*columns: str) -> pd.DataFrame:
+        groups = [Group(column=date, grain=line.grain, name=_TIME), *(Group(column=name) for name in columns)]
+        cells = aggregate(dataset, groups, [Measure(function="sum", column=flow, name=_TOTAL)]).dropna()
+        if dataset.column(date).type == "integer":
+            cells[_TIME] = [pd.Timestamp(int(year), 1, 1) for year in cells[_TIME]]
+        return cells[cells[_TIME].between(floor(line.first, line.grain), line.last)].astype({_TOTAL: float})
 
-def _short_everywhere(dataset: Dataset, date: str, line: Timeline) -> float | None:
-    """Missing days lower every group at once, and further than any season did. A collapse seldom does."""
-    flow = next((column for column in ranked_measures(dataset) if column.nature == "flow"), None)
-    if flow is None:
-        return None
-    time = Group(column=date, grain=line.grain, name=_TIME)
-    total = Measure(function="sum", column=flow.name, name=_TOTAL)
+    def is_everywhere(neighbour: pd.Timestamp, end: pd.Timestamp, share: float) -> bool:
+        """Missing days lower every group at once. A collapse seldom does."""
+        for column in [column.name for column in segments(dataset) if column.name != date][:3]:
+            cells = totals(column).set_index(column)
+            full, short = (cells.loc[cells[_TIME] == at, _TOTAL] for at in (neighbour, end))
+            if (short / full[full >= _SIZEABLE * full.sum()] > max(_BEYOND_ANY_DIP, (1 + share) / 2)).any():
+                return False
+        return True
 
-    def totals(*groups: Group) -> pd.DataFrame:
-        cells = aggregate(dataset, [time, *groups], [total]).dropna()
-        return cells[cells[_TIME] <= line.last].astype({_TOTAL: float})
-
-    whole = totals().set_index(_TIME)[_TOTAL]
-    if len(whole) < _FEWEST_PERIODS or (whole <= 0).any() or whole.index[-1] != floor(line.last, line.grain):
-        return None
-    dips = whole / whole.rolling(_RECENT, min_periods=1).min().shift()
-    share, start = float(whole.iloc[-1] / whole.iloc[-2]), whole.index[-1]
-    if start <= pd.Timestamp.now() < shift(start, line.grain, 1) and dips.iloc[-1] < 1:
-        return share  # the period is still running, so a small shortfall is enough
-    if dips.iloc[-1] >= min(_SHORT, _BEYOND_ANY_DIP * dips.iloc[:-1].min()):
-        return None
-    for column in segments(dataset)[:3]:
-        cells = totals(Group(column=column.name)).set_index(column.name)
-        before, now = (cells.loc[cells[_TIME] == at, _TOTAL] for at in whole.index[-2:])
-        if (now / before[before >= _SIZEABLE * before.sum()] > _BEYOND_ANY_DIP).any():
+    def at_end(whole: pd.Series, end: pd.Timestamp) -> _Shortfall | None:
+        """`whole` runs towards that end."""
+        if len(whole) < _FEWEST_PERIODS or (whole <= 0).any() or whole.index[-1] != end:
             return None
-    return share
+        dips = whole / whole.rolling(_RECENT, min_periods=1).min().shift()
+        dip, lowest = dips.iloc[-1], min(dips.iloc[:-1].min(), 1)
+        share = float(whole.iloc[-1] / whole.iloc[-2])
+        if end <= pd.Timestamp.now() < shift(end, line.grain, 1) and dip < 1:
+            return _Shortfall(share, True)  # the period is still running, so a small shortfall is enough
+        if dip >= _NOTICED * lowest or not is_everywhere(whole.index[-2], end, share):
+            return None
+        # A few totals show no usual dip, and a year may really fall that far.
+        is_telling = len(whole) >= _FEWEST_TO_TELL and line.grain != "year"
+        return _Shortfall(share, is_telling and dip < min(_SHORT, _BEYOND_ANY_DIP * lowest))
+
+    def find() -> tuple[_Shortfall | None, _Shortfall | None]:
+        whole = totals().set_index(_TIME)[_TOTAL].sort_index()
+        first = at_end(whole.iloc[::-1], floor(line.first, line.grain))
+        return first, None if line.unfinished else at_end(whole, floor(line.last, line.grain))
+
+    return dataset.memo(("shortfalls", date), find)
