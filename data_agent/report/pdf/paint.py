@@ -1,5 +1,9 @@
-"""Shapes on a PDF's page. Text stays text and charts stay vectors."""
+"""Shapes on a PDF's page. Text stays text and charts stay vectors.
 
+The operators are written as text, a shape at a time: a call into pydyf for each took three times as long.
+"""
+
+from collections.abc import Iterator
 from functools import lru_cache
 from itertools import groupby
 
@@ -11,8 +15,11 @@ from data_agent.charts.theme import channels
 from data_agent.report.pdf.embedded_font import EmbeddedFont
 from data_agent.report.pdf.page_parts import PAGE_HEIGHT
 
-_ROUND, _SQUARE = 1, 2  # a line's joins and ends
-_FILLED, _FILLED_AND_OUTLINED = 0, 2  # text
+_SAVE, _RESTORE = "q", "Q"
+_ROUND_JOINS, _ROUND_ENDS, _SQUARE_ENDS = "1 j", "1 J", "2 J"
+_DASHED = f"[{DASH[0]} {DASH[1]}] 0 d"
+_FILL, _STROKE = "f", "S"
+_FILLED_TEXT, _OUTLINED_TEXT = "0 Tr", "2 Tr"
 
 
 class Painter:
@@ -23,50 +30,37 @@ class Painter:
         self._opacities: dict[float, str] = {}
 
     def page(self, shapes: list[Shape]) -> Stream:
-        page = Stream(compress=True)
-        page.set_line_join(_ROUND)
-        page.set_line_cap(_SQUARE)
+        operators = [_ROUND_JOINS, _SQUARE_ENDS]
         for (kind, color, is_dashed), alike in groupby(filter(_is_visible, shapes), _look):
-            page.push_state()
-            page.set_color_rgb(*_color(color), stroke=kind in (Line, Dots))
-            if is_dashed:
-                page.set_dash(DASH, 0)
+            operators += _SAVE, _color(color, stroke=kind in (Line, Dots)), *[_DASHED] * is_dashed
             for shape in alike:
-                self._paint(page, shape)
-            page.pop_state()
-        return page
+                operators += self._paint(shape)
+            operators.append(_RESTORE)
+        return Stream(["\n".join(operators).encode("ascii")], compress=True)
 
     def resources(self, pdf: PDF) -> dict[str, Dictionary]:
         fonts = {name: font.add_to(pdf) for name, font in self._fonts.items()}
         states = {name: Dictionary({"ca": one, "CA": one}) for one, name in self._opacities.items()}
         return {"Font": Dictionary(fonts), "ExtGState": Dictionary(states)}
 
-    def _paint(self, page: Stream, shape: Shape) -> None:
+    def _paint(self, shape: Shape) -> Iterator[str]:
         match shape:
             case Text():
-                self._write(page, shape)
+                yield from self._write(shape)
             case Rect(x, y, width, height):
-                page.rectangle(*_point(x, y), width, -height)
-                page.fill()
+                yield from (f"{_point(x, y)} {width:f} {-height:f} re", _FILL)
             case Line(points, _, width):
-                page.set_line_width(width)
-                _trace(page, points)
-                page.stroke()
+                yield from (_line_width(width), _path(points), _STROKE)
             case Polygon(points, _, opacity):
-                page.set_state(self._opacity(opacity))
-                _trace(page, points)
-                page.fill()
+                yield from (self._opacity(opacity), _path(points), _FILL)
             case Dots(points, radius, _, opacity):
-                page.set_state(self._opacity(opacity))
-                page.set_line_width(2 * radius)
-                page.set_line_cap(_ROUND)
+                yield from (self._opacity(opacity), _line_width(2 * radius), _ROUND_ENDS)
                 # Each is a stub of a line with round ends, which takes a fifth of the space of a circle.
                 # Some viewers skip a line of no length.
                 for x, y in points:
-                    _trace(page, [(x - 0.01, y), (x + 0.01, y)])
-                    page.stroke()
+                    yield from (_path([(x - 0.01, y), (x + 0.01, y)]), _STROKE)
 
-    def _write(self, page: Stream, shape: Text) -> None:
+    def _write(self, shape: Text) -> Iterator[str]:
         x = shape.x
         for face, text in runs(shape.text):
             # Chinese is made bold by an outline, which spares the report a second large face.
@@ -75,20 +69,15 @@ class Painter:
             if (name := f"{face}{'-bold' * bold}") not in self._fonts:
                 self._fonts[name] = EmbeddedFont(face, bold)
             if is_outlined:
-                page.set_color_rgb(*_color(shape.color), stroke=True)
-                page.set_line_width(shape.size / 34)
-                page.set_text_rendering(_FILLED_AND_OUTLINED)
-            page.begin_text()
-            page.set_font_size(name, shape.size)
-            page.move_text_to(*_point(x, shape.y))
-            page.show_text(self._fonts[name].encode(text))
-            page.end_text()
+                yield from (_color(shape.color, stroke=True), _line_width(shape.size / 34), _OUTLINED_TEXT)
+            codes = self._fonts[name].encode(text)
+            yield f"BT /{name} {shape.size:g} Tf {_point(x, shape.y)} Td {codes} Tj ET"
             if is_outlined:
-                page.set_text_rendering(_FILLED)
+                yield _FILLED_TEXT
             x += width_of(text, shape.size, shape.bold)
 
     def _opacity(self, opacity: float) -> str:
-        return self._opacities.setdefault(opacity, f"opacity{len(self._opacities)}")
+        return f"/{self._opacities.setdefault(opacity, f'opacity{len(self._opacities)}')} gs"
 
 
 def _look(shape: Shape) -> tuple[type, str, bool]:
@@ -103,16 +92,18 @@ def _is_visible(shape: Shape) -> bool:
 
 
 @lru_cache(256)
-def _color(color: str) -> tuple[float, ...]:
-    return tuple(round(channel / 255, 4) for channel in channels(color))
+def _color(color: str, stroke: bool) -> str:
+    return " ".join([*(f"{channel / 255:.4f}" for channel in channels(color)), "RG" if stroke else "rg"])
 
 
-def _point(x: float, y: float) -> XY:
+def _line_width(width: float) -> str:
+    return f"{width:f} w"
+
+
+def _point(x: float, y: float) -> str:
     """PDF measures up from the foot of the page. More digits would only enlarge the file."""
-    return round(x * 100) / 100, round((PAGE_HEIGHT - y) * 100) / 100
+    return f"{round(x * 100) / 100} {round((PAGE_HEIGHT - y) * 100) / 100}"
 
 
-def _trace(page: Stream, points: list[XY]) -> None:
-    page.move_to(*_point(*points[0]))
-    for point in points[1:]:
-        page.line_to(*_point(*point))
+def _path(points: list[XY]) -> str:
+    return " ".join([f"{_point(*points[0])} m", *(f"{_point(x, y)} l" for x, y in points[1:])])
