@@ -32,6 +32,8 @@ def program() -> int:
                 os._exit(statuses[0])
 
     atexit.register(leave)
+    # NumPy and SciPy each start threads that spin for a tenth of a second, and no analysis uses them.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     statuses.append(main())
     return statuses[0]
 

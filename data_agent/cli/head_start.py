@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from data_agent.cleaning.clean import clean
 from data_agent.cleaning.quality import assess
 from data_agent.cli.imports import defer_seldom_used, import_lightly
+from data_agent.glossary.headers import read_header
 from data_agent.language import say
 from data_agent.tables.backends.threads import is_worth_a_thread
 from data_agent.tables.dataset import Dataset
@@ -26,6 +27,7 @@ def loading_ahead(report_format: str) -> Iterator[None]:
     sys.setswitchinterval(0.0005)  # or Arrow and NumPy would wait 5 ms for the lock after each call
     try:
         with ThreadPoolExecutor(1) as pool:
+            pool.submit(read_header, "date")  # reading soon needs the glossary
             pool.submit(import_lightly, [f"data_agent.{name}" for name in _FOR_ANY_REQUEST])
             pool.submit(_load_word_lists)
             pool.submit(import_lightly, [f"data_agent.{name}" for name in later])
