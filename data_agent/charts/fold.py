@@ -24,6 +24,8 @@ _ROLES = ["facet", "color", "x"]
 
 def thinned(result: QueryResult, along: Group, value: str) -> QueryResult:
     """A long line, cut to each stretch's extremes so that no spike is lost."""
+    if len(result.frame) <= MOST_LINE_POINTS:
+        return result
     frame = result.frame.dropna(subset=[along.label, value])
     times = frame[along.label].rank(method="dense")
     if times.empty or times.max() <= MOST_LINE_POINTS:

@@ -29,6 +29,7 @@ _ENDINGS: tuple[tuple[Form, str, tuple[str, ...]], ...] = (
 )
 
 
+@lru_cache(maxsize=16384)
 def tokens(text: str) -> tuple[str, ...]:
     """Lower-case words, split at case changes and digits too. Each Chinese character is one."""
     return tuple(word.lower() for word in _WORD.findall(_JOINED_OF.sub(r" \1", normalised(text))))

@@ -124,6 +124,13 @@ def _expression(name: str, statistic: str) -> nw.Expr:
     return getattr(values, statistic)()
 
 
+def _without_gaps(numbers: pd.Series) -> np.ndarray:
+    values = numbers.values
+    if not isinstance(values, np.ndarray):
+        return values.dropna().to_numpy()
+    return values[~gaps] if values.dtype.kind == "f" and (gaps := np.isnan(values)).any() else values
+
+
 def _in_memory(column: pd.Series, statistics: Sequence[str]) -> dict[str, Any]:
     if isinstance(column.dtype, pd.CategoricalDtype) and set(statistics) <= {"count", "distinct"}:
         counts = _category_counts(column)
@@ -133,7 +140,7 @@ def _in_memory(column: pd.Series, statistics: Sequence[str]) -> dict[str, Any]:
         return {statistic: None if pd.isna(value) else value for statistic, value in found.items()}
     if list(statistics) == ["count"]:
         return {"count": int(column.count())}
-    values = (column.array[column.notna().to_numpy()] if column.hasnans else column).to_numpy()
+    values = _without_gaps(column)
     if not len(values):
         return {statistic: 0 if statistic in ("count", "distinct") else None for statistic in statistics}
     if {"distinct", *QUARTILES} & set(statistics):

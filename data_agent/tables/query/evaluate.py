@@ -92,7 +92,8 @@ def run_query(dataset: Dataset, query: Query, max_rows: int | None = MAX_ROWS) -
 
 def _shaped(dataset: Dataset, query: Query, frame: Frame) -> tuple[Frame, list[Sort], list[Message]]:
     """The stages that work on the groups or rows found, and the order to show what is left in."""
-    frame = with_formulas(plain_dataset(frame), query.formulas).frame
+    if query.formulas:
+        frame = with_formulas(plain_dataset(frame), query.formulas).frame
     order = _order(dataset, query, frame)
     if query.windows:
         frame = _with_windows(dataset, query, frame, order)
