@@ -19,7 +19,7 @@ from data_agent.planning.model.client import Reply, request_reply
 from data_agent.planning.model.connection import ContextOverflow, ToolsRefused, too_slow
 from data_agent.planning.model.dialogue import Dialogue, ModelCall, Round, Sent
 from data_agent.planning.model.discovery import context_tokens
-from data_agent.planning.model.grounding.reply import Grounded, whole_sentences
+from data_agent.planning.model.grounding.reply import Grounded, cited_steps, whole_sentences
 from data_agent.planning.model.json_plan import calls_in_json
 from data_agent.planning.model.privacy.masking import fill_in
 from data_agent.planning.model.privacy.outgoing import estimate_tokens, outgoing
@@ -190,8 +190,12 @@ class ModelLoop:
         answers = [(call, answer) for call, answer in given if isinstance(answer, str) and answer.strip()]
         if self.dialogue.json_mode:
             return ""
-        # The model has not been told the ids of the draft's steps, so cannot have cited them.
-        texts = dict.fromkeys(answer for call, answer in answers if call.name != RUN_DRAFT)
+        # Words that cite none of the draft's steps give way to its own wording, which costs no further round.
+        texts = dict.fromkeys(
+            answer
+            for call, answer in answers
+            if call.name != RUN_DRAFT or cited_steps(answer) & {*call.steps}
+        )
         return " ".join(texts) if answers else None
 
     def _ask_back(self, question: str, offered: Any = None) -> None:

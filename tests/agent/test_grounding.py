@@ -165,3 +165,30 @@ def test_a_filter_may_be_repeated_in_any_scale(header, value, said, passes):
     result = analysis.results[-1]
     sheets = {"q": Sheet(result, result.outcome, analysis.dataset("q"), "zh")}
     assert bool(render(sheets, "q", f"{said}的门槛下有{{{{q.n}}}}笔。").text) == passes
+
+
+@pytest.mark.parametrize(
+    ("column", "reply", "passes"),
+    [
+        ("is_bad", "The bad loan rate is {{q.rate}}.", True),
+        ("BadDebtFlag", "Bad debts are {{q.rate}} of loans.", True),
+        ("健康标记", "健康比例为{{q.rate}}。", True),
+        ("is_bad", "The bad loan rate is {{q.rate}}, and looks bad overall.", False),
+        ("is_bad", "At {{q.rate}}, it was a bad year.", False),
+        ("is_bad", "Bad loans abound.", False),
+        ("is_late", "The bad loan rate is {{q.rate}}.", False),
+        ("健康标记", "比例为{{q.rate}}，是很健康的。", False),
+    ],
+)
+def test_a_word_of_a_columns_name_is_no_verdict(column, reply, passes):
+    query = {"measures": [{"function": "mean", "column": column, "name": "rate"}]}
+    steps = [
+        Step(id="load", tool="load_dataset"),
+        Step(id="q", tool="query", args={"query": query}, needs=["load"]),
+    ]
+    table = pd.DataFrame({column: [1, 0, 0, 0], "bad_address": [0, 0, 1, 1]})
+    analysis = Conversation(table).run(Plan(steps=steps))
+    result = analysis.results[-1]
+    sheet = Sheet(result, result.outcome, analysis.dataset("q"), "en")
+    unseen = Grounds("", [sheet], list(table), "", {}, "en", seen=False)
+    assert (unseen.render(reply).faults == []) == passes

@@ -320,6 +320,21 @@ def test_the_draft_can_be_final(orders, provider):
     assert ("1,000" in analysis.text, len(provider.requests), analysis.turn.failures) == (True, 1, [])
 
 
+def test_the_draft_can_be_cited_by_the_id_shown_with_it(orders, provider):
+    call = ("run_draft", {"answer": "The takings are {{query.total revenue}}."})
+    analysis = ask(orders, provider, [call], request="total revenue in North")
+    assert "(id query)" in provider.received
+    assert (analysis.text, len(provider.requests)) == ("The takings are 1,000.", 1)
+
+
+def test_only_a_share_or_a_score_is_said_never_to_be_summed(provider):
+    table = pd.DataFrame({"interest rate": ["4%", "5%", "7%"], "bedrooms": [2, 3, 5], "rating": [4, 5, 3]})
+    ask(table, provider, "Which?")
+    briefing = provider.requests[0]["messages"][1]["content"]
+    assert re.findall(r'- "(.+?)": .*never sum', briefing) == ["interest rate", "rating"]
+    assert re.findall(r'- "(.+?)": .*usually averaged', briefing) == ["bedrooms"]
+
+
 @pytest.mark.parametrize(
     "guess", ["North leads with {{s1.1.total revenue}}.", "Yes. {{s1}}", "Revenue is healthy. {{s1}}"]
 )

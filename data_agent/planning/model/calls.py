@@ -48,6 +48,11 @@ def preparation(earlier: Plan | None) -> list[Step]:
     return upstream(plan, preparing[-1:])
 
 
+def copied_id(step: Step) -> str:
+    """s1, s2… are kept for the model's own calls, which it cites before it has seen their ids."""
+    return f"earlier_{step.id}" if re.fullmatch(r"s\d+", step.id) else step.id
+
+
 @dataclass
 class Recorder:
     """Adds calls to a plan, putting in the loading and cleaning that every plan on data starts with."""
@@ -122,9 +127,9 @@ class Recorder:
 
     def _copy(self, steps: Sequence[Step]) -> list[str]:
         for step in steps:
-            # s1, s2… are kept for the model's own calls, which it cites before it has seen their ids.
-            own_id = f"earlier_{step.id}" if re.fullmatch(r"s\d+", step.id) else step.id
-            self._renamed[step.id] = self._add(self._relinked(step).model_copy(update={"id": own_id}))
+            self._renamed[step.id] = self._add(
+                self._relinked(step).model_copy(update={"id": copied_id(step)})
+            )
         return [self._renamed[step.id] for step in steps]
 
     def _relinked(self, step: Step) -> Step:

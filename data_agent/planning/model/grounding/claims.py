@@ -4,8 +4,9 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 
+from data_agent.glossary.words import joined, tokens
 from data_agent.planning.model.grounding.premises import is_counted, is_selected, is_supposed
-from data_agent.planning.model.grounding.sentence import LabelMention, ReplyClause, ReplySentence
+from data_agent.planning.model.grounding.sentence import LabelMention, ReplyClause, ReplySentence, occurrences
 from data_agent.planning.model.grounding.sheets import Sheet, is_missing_label
 from data_agent.planning.model.grounding.words import Ungrounded, ends_with, words
 
@@ -24,8 +25,19 @@ def check_claims(sentence: ReplySentence, seen: bool) -> None:
         for kind in _TESTS:
             for found in words(kind).finditer(sentence.prose, clause.start, clause.end):
                 _check(sentence, clause, found, kind, seen)
-    if not seen and (found := words("verdict").search(sentence.prose.strip())):  # type: ignore[assignment]
-        raise Ungrounded(f'You have not seen results that show "{found[0]}".')
+    for found in () if seen else words("verdict").finditer(sentence.prose.strip()):
+        if not _names_the_figure(sentence, found):
+            raise Ungrounded(f'You have not seen results that show "{found[0]}".')
+
+
+def _names_the_figure(sentence: ReplySentence, found: re.Match[str]) -> bool:
+    """Of a figure worked out from `is_bad`, "the bad loan rate" is the name, and "is bad" a verdict."""
+    before, after = found.string[: found.start()], found.string[found.end() :]
+    is_before_a_noun = re.match(r"[ -]?[^\W\d]", after) and not words("clause_break").match(after.lstrip())
+    if not is_before_a_noun or ends_with("linking", before):
+        return False
+    asked = " ".join(str(cell.sheet.result.args) for _, cell in sentence.figures)
+    return any(name in asked and occurrences(found[0], joined(tokens(name))) for name in sentence.names)
 
 
 def _check(sentence: ReplySentence, clause: ReplyClause, found: re.Match[str], kind: str, seen: bool) -> None:

@@ -51,6 +51,10 @@ def whole_sentences(text: str) -> str:
     return "".join(_sentences(text)[:-1])
 
 
+def cited_steps(reply: str) -> set[str]:
+    return {citation.partition(".")[0] for citation in _CITATION.findall(reply)}
+
+
 def _sentences(text: str) -> list[str]:
     return [found[0] for found in _SENTENCE.finditer(text) if found[0]]
 
@@ -150,7 +154,7 @@ class Grounds:
         return [name for name in names if re.search(r"[^\W\d]", name)]
 
     def _given(self, reply: str) -> Given:
-        cited = {citation.partition(".")[0] for citation in _CITATION.findall(reply)}
+        cited = cited_steps(reply)
         pages = " ".join(
             _all_text(sheet.outcome)
             for sheet in self.sheets

@@ -4,8 +4,9 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
+from data_agent.glossary.concepts import concepts
 from data_agent.language.date_names import may_be_a_year
-from data_agent.meaning.card import Card, Metric
+from data_agent.meaning.card import Card, ColumnCard, Metric
 from data_agent.meaning.describe import card_of
 from data_agent.planning.model.privacy.columns import SMALLEST_GROUP
 from data_agent.planning.model.privacy.masking import Mask
@@ -22,7 +23,7 @@ _MOST_LABELS = 10_000
 _LONGEST_LABEL = 60
 _AGGREGATES = {
     "sum": "adds up",
-    "mean": "never sum",
+    "mean": "usually averaged",  # also of flags, counts and lengths of time, which may well be added up
     "last": "a balance: take last",
     "increase": "a counter: take increase",
     "ratio": "a ratio: use its metric",
@@ -65,7 +66,7 @@ class TableWriter:
             column.type,
             "main date" if column.name == card.date else "id" if column.role == "id" else "",
             "private" if column.name in self.mask.private else "",
-            _AGGREGATES.get(described.aggregate or "", "").format(entity=described.entity or column.once_per),
+            _how_it_aggregates(described, column),
             f"unit in {as_json(column.unit_column)}" if column.unit_column else "",
         ]
         if self.mask.level != "schema" and self.labels:
@@ -111,6 +112,14 @@ class TableWriter:
             f"{formula.name} = {formula.expression}" for formula in metric.derive if "(" not in formula.name
         ]
         return self.mask.text("; ".join([text, *derived]))
+
+
+def _how_it_aggregates(described: ColumnCard, column: Column) -> str:
+    concept = concepts().get(described.concept or "")
+    is_on_a_scale = column.unit == "%" or (concept and concept.unit in ("share", "score"))
+    if described.aggregate == "mean" and is_on_a_scale:
+        return "never sum"
+    return _AGGREGATES.get(described.aggregate or "", "").format(entity=described.entity or column.once_per)
 
 
 def _is_obvious(metric: Metric) -> bool:

@@ -9,6 +9,7 @@ from typing import Any
 from data_agent.core.errors import DataAgentError
 from data_agent.core.plan import Plan, Step
 from data_agent.core.settings import Settings
+from data_agent.planning.model.calls import copied_id
 from data_agent.planning.model.dialogue import Dialogue, ModelCall, Round
 from data_agent.planning.model.privacy.briefing import TableWriter
 from data_agent.planning.model.privacy.exposure import MOST_ROWS, Ran
@@ -197,7 +198,9 @@ class _Writer:
             for step in draft.steps
             if step.args.keys() - {"card"} or step.tool not in opens or step.id in draft.answer_from
         ]
-        return " Then: ".join(map(self._step, told))
+        # A model that writes JSON cites nothing.
+        ids = ["" if self.dialogue.json_mode else f" (id {copied_id(step)})" for step in told]
+        return " Then: ".join(self._step(step) + own for step, own in zip(told, ids, strict=True))
 
     def _step(self, step: Step) -> str:
         table = next(iter(self.situation.tables.values()), None)
