@@ -6,28 +6,29 @@ import threading
 from functools import cached_property, partial
 from os import PathLike
 from pathlib import Path
-from typing import IO, Any, Literal
+from typing import IO, Any, Literal, get_args
 
 from data_agent.agent.store import replace_file
 from data_agent.agent.stored_workspace import StoredWorkspace
 from data_agent.agent.tasks import Inputs
-from data_agent.agent.turn import Approval, State, Turn
+from data_agent.agent.turn import Approval, State, Turn, answer_ids
 from data_agent.core.chart import Chart
 from data_agent.core.errors import DataAgentError
-from data_agent.core.plan import Plan
+from data_agent.core.plan import USUAL_TOOLS, Plan
 from data_agent.core.results import FileRef, Finding, Kpi, Outcome, StepResult, Table
 from data_agent.core.settings import Settings
 from data_agent.language import say
 from data_agent.language.text import distinct
-from data_agent.planning.structure import last_steps, read_arguments
+from data_agent.planning.structure import read_arguments
 from data_agent.report.material import Material
+from data_agent.report.write import Format
 from data_agent.tables.dataset import Dataset
 from data_agent.tables.output import in_one_row, plain
 from data_agent.tables.workspace import Workspace
 from data_agent.tools.context import ToolContext
 from data_agent.tools.registry import get_tool
 
-REPORT_FORMATS = ("pdf", "html", "docx")
+REPORT_FORMATS: tuple[str, ...] = get_args(Format)
 
 
 class Analysis:
@@ -111,8 +112,7 @@ class Analysis:
     @property
     def answering(self) -> list[Outcome]:
         """The outcomes that the reply is made from."""
-        plan = self.plan or Plan()
-        results = map(self.turn.result, plan.answer_from or last_steps(plan))
+        results = map(self.turn.result, answer_ids(self.plan or Plan()))
         return [result.outcome for result in results if result and result.outcome]
 
     @property
@@ -154,7 +154,7 @@ class Analysis:
 
     def _bears_on_answer(self, columns: list[str] | None) -> bool:
         """Not if the answer is plain aggregates, and no step names any of the columns."""
-        asked = [step for step in self.steps if step.tool not in ("load_dataset", "clean_data")]
+        asked = [step for step in self.steps if step.tool not in USUAL_TOOLS]
         queries = [step.args.get("query") if step.tool == "query" else None for step in asked]
         if not (columns and asked and all(isinstance(one, dict) and one.get("measures") for one in queries)):
             return True

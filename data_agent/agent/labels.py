@@ -24,7 +24,7 @@ def relabelled(before: Step, after: Step, language: Language) -> Step:
         return after
     if old == new:
         return after
-    query = _relabelled(old, new, language).model_dump(mode="json", exclude_defaults=True)
+    query = _relabelled(old, new, language).written()
     return after.model_copy(update={"args": after.args | {"query": query}})
 
 

@@ -1,5 +1,6 @@
 """End a model's turn. The plan keeps only what the answer rests on, to be edited and replayed."""
 
+from data_agent.agent.turn import answer_ids
 from data_agent.agent.turn_context import Run
 from data_agent.core.plan import PREPARING_TOOLS
 from data_agent.planning.model.grounding.reply import Grounded
@@ -44,7 +45,7 @@ def answering_steps(run: Run) -> list[str]:
     for call in next(rounds, []):
         if call.name == RUN_DRAFT and draft and call.steps:
             renamed = dict(zip((step.id for step in draft.steps), call.steps, strict=True))
-            chosen += [renamed[step_id] for step_id in draft.answer_from or last_steps(draft)]
+            chosen += [renamed[step_id] for step_id in answer_ids(draft)]
         else:
             chosen += call.steps
     tools, ends = {step.id: step.tool for step in plan.steps}, last_steps(plan)

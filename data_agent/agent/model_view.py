@@ -7,10 +7,10 @@ from typing import Any
 
 from data_agent.agent.analysis import Analysis
 from data_agent.agent.tasks import Inputs, Task
-from data_agent.agent.turn import Turn
+from data_agent.agent.turn import Turn, answer_ids
 from data_agent.agent.turn_context import Run
 from data_agent.core.errors import DataAgentError
-from data_agent.core.plan import Plan, Step
+from data_agent.core.plan import USUAL_PREPARATION, Plan, Step
 from data_agent.core.results import StepResult
 from data_agent.planning.context import PlanningContext
 from data_agent.planning.model.calls import preparation
@@ -20,16 +20,12 @@ from data_agent.planning.model.grounding.sheets import Sheet
 from data_agent.planning.model.privacy.exposure import Ran
 from data_agent.planning.model.privacy.outgoing import Exchange, Situation
 from data_agent.planning.model.proposals import with_proposal
-from data_agent.planning.structure import last_steps, read_arguments
+from data_agent.planning.structure import read_arguments
 from data_agent.tables.dataset import Dataset
 from data_agent.tools.registry import get_tool
 
 _REMEMBERED = 8
 _YEAR_OR_SIZE = re.compile(r"\b(?:19|20)\d\d(?=-\d\d)|\d+(?= rows| blank)")
-_DEFAULT_PREPARATION = [
-    Step(id="load", tool="load_dataset"),
-    Step(id="clean", tool="clean_data", needs=["load"]),
-]
 
 
 @dataclass(frozen=True)
@@ -50,9 +46,7 @@ class ModelView:
     def tables(self) -> dict[str, Dataset]:
         """The one that calls work on, loaded and cleaned as they will find it, and then the others."""
         sources = dict(self.run.analysis.workspace.sources)
-        steps = preparation(self.dialogue.draft or self.context.previous) or _DEFAULT_PREPARATION * bool(
-            sources
-        )
+        steps = preparation(self.dialogue.draft or self.context.previous) or USUAL_PREPARATION * bool(sources)
         if (
             prepared := self._prepared([with_proposal(step, self.dialogue.proposal) for step in steps])
         ) is None:
@@ -102,7 +96,7 @@ class ModelView:
         if any(step.args.get("rows") or get_tool(step.tool).outward for step in plan.steps):
             return Exchange("(a request about other data)")
         inputs = Inputs(turn, Analysis(turn, self.run.stored, self.run.settings).workspace, self.run.settings)
-        results = [inputs.result(step_id) for step_id in plan.answer_from or last_steps(plan)]
+        results = [inputs.result(step_id) for step_id in answer_ids(plan)]
         return Exchange(
             turn.request,
             [_ran(inputs, result) for result in results if result.outcome],

@@ -79,7 +79,7 @@ def export_notebook(conversation: Conversation) -> bytes:
 
 def _plan_text(analysis: Analysis) -> str:
     assert analysis.plan is not None
-    return pformat(analysis.plan.model_dump(mode="json", exclude_defaults=True), width=100, sort_dicts=False)
+    return pformat(analysis.plan.written(), width=100, sort_dicts=False)
 
 
 def _pack(table: Dataset, archive: zipfile.ZipFile) -> str:

@@ -6,14 +6,15 @@ from data_agent.agent.edits import edited
 from data_agent.agent.retries import is_retried, retry
 from data_agent.agent.schedule import adopt, ready_tasks, skip_rest
 from data_agent.agent.tasks import Task
-from data_agent.agent.turn import State, Turn, digest, step_of
+from data_agent.agent.turn import State, Turn, answer_ids, digest, step_of
 from data_agent.agent.turn_context import Run, Stopped
 from data_agent.core.errors import DataAgentError
 from data_agent.core.plan import Clarification, Plan
+from data_agent.core.results import StepResult
 from data_agent.language import say
 from data_agent.planning.builtin import plan_request
 from data_agent.planning.context import PlanningContext
-from data_agent.planning.structure import check_plan, is_finished, last_steps
+from data_agent.planning.structure import check_plan, is_finished
 from data_agent.planning.suggestions import suggest
 from data_agent.tools.registry import get_tool
 
@@ -121,20 +122,17 @@ def _follow(run: Run, draft: Plan | Clarification) -> None:
 
 def _conclude(run: Run) -> None:
     """A typed request whose only analysis the table cannot support is asked back, and has not failed."""
-    plan = run.inputs.plan
-    wanted = [run.inputs.result(step_id) for step_id in plan.answer_from or last_steps(plan)]
+    wanted = [run.inputs.result(step_id) for step_id in answer_ids(run.inputs.plan)]
     if run.turn.author == "built_in" and len(wanted) == 1 and wanted[0].unanswerable:
         table = run.analysis.dataset()
         choices = suggest(table, run.turn.language)[:3] if table else []
         run.update(state="needs_clarification", plan=None, steps=[], reply=wanted[0].error, choices=choices)
     else:
-        run.update(state=_verdict(run))
+        run.update(state=_verdict(run, wanted))
 
 
-def _verdict(run: Run) -> State:
+def _verdict(run: Run, wanted: list[StepResult]) -> State:
     """Answered, unless a step that the reply was to come from has broken down."""
-    plan = run.inputs.plan
     refused = any(approval.granted is False for approval in run.turn.approvals)
-    wanted = [run.inputs.result(step_id) for step_id in plan.answer_from or last_steps(plan)]
     broken = any(result.status == "failed" or (result.outcome is None and not refused) for result in wanted)
     return "failed" if broken else "answered"

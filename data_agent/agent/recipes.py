@@ -64,7 +64,7 @@ class Recipe(Spec):
     lessons: dict[str, Lesson] = {}  # corrections and taught words, by table
 
     def to_json(self) -> bytes:
-        document = {"version": self.version, **self.model_dump(mode="json", exclude_defaults=True)}
+        document = {"version": self.version, **self.written()}
         return json.dumps(document, ensure_ascii=False, indent=2).encode() + b"\n"
 
 

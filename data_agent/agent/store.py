@@ -121,11 +121,8 @@ class FolderStore(Store):
     @contextmanager
     def exclusive(self) -> Iterator[None]:
         """By SQLite's lock, which works on every system and ends with the process that held it."""
-        path = self.folder / "lock"
+        path = self._database("lock")
         with ExitStack() as stack:
-            with suppress(OSError):
-                if not self._deleted:
-                    _create(path).close()
             with suppress(sqlite3.OperationalError):  # the write that follows reports what is wrong
                 stack.enter_context(closing(sqlite3.connect(path, _LOCK_SECONDS))).execute("BEGIN EXCLUSIVE")
             yield
@@ -142,14 +139,18 @@ class FolderStore(Store):
 
     @contextmanager
     def checkpoints(self) -> Iterator[sqlite3.Connection | None]:
-        path = self.folder / "checkpoints.sqlite"
-        with suppress(OSError):  # made here for its permissions; SQLite reports any real fault
-            if not self._deleted:
-                _create(path).close()
+        path = self._database("checkpoints.sqlite")
         with closing(sqlite3.connect(path, check_same_thread=False)) as connection:
             # Losing the last checkpoint to a power cut is harmless: the turn itself is synced.
             connection.execute("PRAGMA synchronous = NORMAL")
             yield connection
+
+    def _database(self, name: str) -> Path:
+        """Made here for its permissions. SQLite reports any real fault."""
+        if not self._deleted:
+            with suppress(OSError):
+                _create(self.folder / name).close()
+        return self.folder / name
 
     def delete(self) -> None:
         self._deleted = True

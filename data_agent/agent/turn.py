@@ -13,6 +13,7 @@ from data_agent.core.results import StepResult
 from data_agent.core.spec import Spec
 from data_agent.language import Language, say
 from data_agent.planning.model.dialogue import Dialogue
+from data_agent.planning.structure import last_steps
 from data_agent.tables.query.spec import Value
 
 State = Literal[
@@ -34,6 +35,11 @@ def now() -> datetime:
 def step_of(task_id: str) -> str:
     """The id of the plan's step: "report" for "report[2]", a run of a `for_each` step."""
     return task_id.partition("[")[0]
+
+
+def answer_ids(plan: Plan) -> list[str]:
+    """The steps that the reply is made from."""
+    return plan.answer_from or last_steps(plan)
 
 
 def digest(asked: Sequence[Spec]) -> str:

@@ -12,7 +12,7 @@ from data_agent.language import Language, say
 from data_agent.tables.output import plain
 from data_agent.tables.query.evaluate import run_query
 from data_agent.tables.query.result import QueryResult
-from data_agent.tables.query.spec import Condition, Group, Query
+from data_agent.tables.query.spec import Condition, Group, Query, has_value
 
 MOST_COLORS = 8
 MOST_PANELS = 9
@@ -147,7 +147,7 @@ class Marks:
             Condition(column=group.column, op="in", values=list(map(plain, kept.dropna())), negate=True)
         ]
         if kept.isna().any():
-            filters.append(Condition(column=group.column, op="missing", negate=True))
+            filters.append(has_value(group.column))
         rest = run_query(
             self.result.dataset,
             whole.model_copy(update={"groups": [], "filters": [*query.filters, *filters]}),

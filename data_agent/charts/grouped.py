@@ -100,7 +100,7 @@ def _drawn(chart: Chart, marks: Marks, roles: Arrangement, style: ChartStyle) ->
     names = [name_period(x, start, language) for start in result.partial] if x.grain else []
     partial = names if order == "labels" or not names else [*map(plain, result.partial)]
     if names:
-        marks.notes.append(say("charts.partial", language, periods=join_words(names, language)))
+        marks.notes.append(say("common.partial", language, periods=join_words(names, language)))
     series = _series(marks, roles, kind)
     additive = values.additive and len(values.names) == 1
     stack = additive and kind in ("bar", "area") if style.stack is None else style.stack

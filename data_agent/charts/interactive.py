@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from data_agent.charts.plot import Plot, is_number, waterfall_spans
 from data_agent.charts.theme import BAR_WIDTH, DARK, LIGHT
-from data_agent.charts.ticks import number_ticks, time_at, time_ticks
+from data_agent.charts.ticks import Ticks, number_ticks, time_at, time_ticks
 from data_agent.charts.traces import escape, traces_of
 from data_agent.core.chart import Chart, Series
 from data_agent.language import Language, say
@@ -33,11 +33,11 @@ CONTENT_POLICY = (
 )
 
 
-def to_figure(chart: Chart, language: Language, dark: bool = False, titled: bool = True) -> "Figure":
+def to_figure(chart: Chart, language: Language, dark: bool = False) -> "Figure":
     """The chart's `note` is not in the figure: show it underneath."""
     from plotly.graph_objects import Figure
 
-    return Figure(describe_figure(chart, language, dark, titled))
+    return Figure(describe_figure(chart, language, dark))
 
 
 def to_html(chart: Chart, language: Language) -> str:
@@ -171,8 +171,7 @@ def _axes(plot: Plot, panel: list[Series], index: int) -> tuple[dict[str, Any], 
     if known and chart.kind != "heatmap" and plot.reaches_zero(min(known), max(known)):
         values["rangemode"] = "tozero"
     if chart.leanings:
-        ticks = plot.scale_ticks(-1, 1, 5)
-        values |= {"tickvals": [place for place, _ in ticks], "ticktext": [label for _, label in ticks]}
+        values |= _fixed(plot.scale_ticks(-1, 1, 5))
     if plot.floor:
         top = max(end for _, end in waterfall_spans(plot.data[0].y))
         values["range"] = [plot.floor, top + (top - plot.floor) * 0.12]
@@ -248,8 +247,11 @@ def _number_axis(plot: Plot, values: list[float | None], style: str | None) -> d
         numbers += [y for series in plot.data for y in series.y if is_number(y)]
     if plot.chart.stack:
         numbers.append(sum(max(filter(None, series.y), default=0) for series in plot.data) / len(plot.panels))
-    ticks = number_ticks(min(numbers), max(numbers), 7, style, plot.language)
-    return axis | {"tickvals": [place for place, _ in ticks], "ticktext": [label for _, label in ticks]}
+    return axis | _fixed(number_ticks(min(numbers), max(numbers), 7, style, plot.language))
+
+
+def _fixed(ticks: Ticks) -> dict[str, Any]:
+    return {"tickvals": [place for place, _ in ticks], "ticktext": [label for _, label in ticks]}
 
 
 def _short(text: str) -> str:

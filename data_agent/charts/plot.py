@@ -295,7 +295,7 @@ class Plot:
         cut = say("charts.cut_axis", self.language) if self.floor else ""
         sized = self.chart.kind == "scatter" and any(map(self.overlaps, self.data))
         periods = [self.label(x) for x in self.chart.partial if self.label(x) not in self.chart.note]
-        partial = say("charts.partial", self.language, periods=join_words(periods, self.language)) * bool(
+        partial = say("common.partial", self.language, periods=join_words(periods, self.language)) * bool(
             periods
         )
         notes = [self.chart.note, partial, cut, say("charts.sized", self.language) * sized]

@@ -8,7 +8,7 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
-from data_agent.agent.analysis import REPORT_FORMATS, Analysis, format_of, write_file
+from data_agent.agent.analysis import Analysis, check_report_format, format_of, write_file
 from data_agent.agent.conversation import Conversation
 from data_agent.agent.recipes import make_recipe, read_recipe, reading_overrides, replay
 from data_agent.agent.store import delete_conversation, list_conversations
@@ -105,8 +105,8 @@ def _open(options: Namespace, overrides: dict[str, Any]) -> Conversation:
             raise DataAgentError("cli.no_folder", path=path)
         if any(Path(path).resolve() == Path(file).resolve() for file in options.files):
             raise DataAgentError("cli.overwrites_input", path=path)
-    if options.report and format_of(options.report) not in (*REPORT_FORMATS, "csv", "xlsx"):
-        raise DataAgentError("agent.report_format", suffix=format_of(options.report))
+    if options.report and format_of(options.report) not in ("csv", "xlsx"):
+        check_report_format(format_of(options.report))
     return Conversation(options.files, options.conversation, **overrides)
 
 

@@ -41,6 +41,14 @@ class Step(Spec):
         return self.model_dump(include={"when", "for_each"}, exclude_none=True)
 
 
+# How a plan opens unless more was asked for.
+USUAL_PREPARATION = (
+    Step(id="load", tool="load_dataset"),
+    Step(id="clean", tool="clean_data", needs=["load"]),
+)
+USUAL_TOOLS = tuple(step.tool for step in USUAL_PREPARATION)
+
+
 def same_step(step: Step, steps: Iterable[Step]) -> str | None:
     """The id of the one of `steps` that differs from this in nothing else."""
     return next((old.id for old in steps if old == step.model_copy(update={"id": old.id})), None)

@@ -1,7 +1,6 @@
 """Read the TOML files that hold wording, the glossary and other tables of knowledge."""
 
 import marshal
-import os
 import sys
 from contextlib import suppress
 from importlib.resources.abc import Traversable
@@ -18,13 +17,14 @@ def read_toml(path: Traversable) -> dict[str, Any]:
     if not (isinstance(path, Path) and path.is_relative_to(_PACKAGE)):  # a user's settings are not copied
         return _parsed(source)
     kept, stamp = Path(cache_from_source(f"{path}.py")).with_suffix(".parsed"), source_hash(source)
-    with suppress(OSError, EOFError, ValueError, TypeError):
+    with suppress(OSError, EOFError, ValueError, TypeError):  # also a copy that is still being written
         if (content := kept.read_bytes()).startswith(stamp):
             return dict(marshal.loads(content.removeprefix(stamp)))
     tables = _parsed(source)
     if not sys.dont_write_bytecode:
         with suppress(OSError, ValueError):  # a folder that is not ours, or a date, which marshal cannot hold
-            _write_whole(kept, stamp + marshal.dumps(tables))
+            kept.parent.mkdir(parents=True, exist_ok=True)
+            kept.write_bytes(stamp + marshal.dumps(tables))
     return tables
 
 
@@ -32,14 +32,6 @@ def _parsed(source: bytes) -> dict[str, Any]:
     import tomli
 
     return tomli.loads(source.decode("utf-8-sig"))  # editors on Windows may add a byte order mark
-
-
-def _write_whole(path: Path, content: bytes) -> None:
-    """Another process may be reading it."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    unfinished = path.with_suffix(f".{os.getpid()}")
-    unfinished.write_bytes(content)
-    unfinished.replace(path)
 
 
 def read_toml_folder(folder: Traversable) -> dict[str, dict[str, Any]]:

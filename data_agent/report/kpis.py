@@ -24,11 +24,8 @@ def kpi_card(kpi: Kpi, language: Language) -> KeyFigure:
     gap = kpi.value - kpi.previous
     if is_share or kpi.unit == PER_CENT:
         points = abs(gap) * (100 if is_share else 1)
-        size = say(
-            "report.points",
-            language,
-            size=f"{points:.1f}" if points >= 0.05 else format_rounded(points, language),
-        )
+        digits = f"{points:.1f}" if points >= 0.05 else format_rounded(points, language)
+        size = say("common.points", language, size=digits)
     else:
         size = format_share(abs(gap) / kpi.previous) if kpi.previous > 0 else worded(abs(gap))
     change = f"{'▼' if gap < 0 else '▲'} {size}" if gap else say("report.unchanged", language)

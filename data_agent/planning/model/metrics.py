@@ -33,7 +33,7 @@ def _spelt_out(asked: dict[str, Any], card: Card) -> dict[str, list[Any]]:
     for measure in metric.measures:
         label = name if formula is None else f"{measure.label} ({name})" if where else measure.label
         formula = formula and renamed(formula, {measure.label: label})
-        dumped = measure.model_dump(mode="json", exclude_defaults=True)
+        dumped = measure.written()
         filters = {"where": [*dumped.get("where", []), *where]} if where else {}
         measures.append(dumped | filters | ({"name": label} if label != measure.label else {}))
     return {

@@ -62,6 +62,11 @@ def quoted(name: str) -> str:
     return f"`{name}`"
 
 
+def quotient(above: str, below: str) -> str:
+    """Of two names. A result recognises a share by this very spelling."""
+    return f"{quoted(above)} / {quoted(below)}"
+
+
 def as_typed(name: str) -> str:
     """For a formula that is shown: in backticks only if it needs them."""
     is_plain = name.isascii() and name.isidentifier() and not keyword.iskeyword(name)

@@ -11,7 +11,7 @@ from data_agent.core.results import Table
 from data_agent.language import Language, Message, say
 from data_agent.language.formats import format_cell
 from data_agent.tables.dataset import Dataset
-from data_agent.tables.formulas.expression import expression_columns
+from data_agent.tables.formulas.expression import expression_columns, quotient
 from data_agent.tables.output import make_table, plain
 from data_agent.tables.query.grouping import column_style, group_key, name_period
 from data_agent.tables.query.spec import BEFORE, CHANGE, GROWTH, RATIO, Formula, Measure, Query
@@ -202,7 +202,7 @@ def part_of_whole(query: Query, formula: Formula) -> tuple[Measure, Measure] | N
     pairs = (
         (part, whole)
         for part, whole in permutations(query.measures[:12], 2)
-        if formula.expression == f"`{part.label}` / `{whole.label}`"
+        if formula.expression == quotient(part.label, whole.label)
         and (part.function, part.column) == (whole.function, whole.column)
         and part.function in ("count", "distinct", "sum")
         and part.where[: len(whole.where)] == whole.where

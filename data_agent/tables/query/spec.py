@@ -72,6 +72,10 @@ class AnyOf(Spec):
 Filter = Condition | AnyOf
 
 
+def has_value(column: str) -> Condition:
+    return Condition(column=column, op="missing", negate=True)
+
+
 class Formula(Spec):
     name: str
     expression: str = Field(description="Such as quantity * `unit price` * (1 - discount).")

@@ -12,7 +12,7 @@ from data_agent.tables.dataset import ROW
 from data_agent.tables.output import plain
 from data_agent.tables.query.conditions import groups_kept, tests_in
 from data_agent.tables.query.result import QueryResult, part_of_whole
-from data_agent.tables.query.spec import BEFORE, CHANGE, GROWTH, Condition, Filter
+from data_agent.tables.query.spec import BEFORE, CHANGE, GROWTH, RATIO, Condition, Filter
 from data_agent.tables.records import record_word
 from data_agent.tables.wording.describe import (
     describe_filters,
@@ -200,11 +200,14 @@ class _Wording:
         subject = self.ranked(self.having(self.scoped(subject)))
         return self.say("value", subject=subject, value=self.listing([*map(self.entry, self.first_few())]))
 
+    def change_and_growth(self, name: str) -> list[Any]:
+        return [plain(self.frame[name + part].iloc[0]) for part in (CHANGE, GROWTH)]
+
     def gap(self, name: str) -> str:
         """A rate that goes from 8% to 10% has risen 2 points; "25%" would be misread."""
-        change, growth = (plain(self.frame[f"{name} ({part})"].iloc[0]) for part in ("change", "growth"))
+        change, growth = self.change_and_growth(name)
         if self.result.styles.get(name) == "share":
-            return self.say("points", points=abs(100 * change))
+            return say("common.points", self.language, size=f"{abs(100 * change):.1f}")
         if self.result.spans:
             return format_share(abs(growth or 0))
         amount = format_number(abs(change))
@@ -212,7 +215,7 @@ class _Wording:
 
     def compared(self, name: str) -> str:
         before, now = self.result.sides(self.language)
-        change, growth = (plain(self.frame[f"{name} ({part})"].iloc[0]) for part in ("change", "growth"))
+        change, growth = self.change_and_growth(name)
         key = "from_to" if growth is None else "flat" if not change else "up" if change > 0 else "down"
         figures = {"old": self.cell(0, name + BEFORE), "new": self.cell(0, name)}
         gap = self.gap(name) if change else ""
@@ -224,8 +227,8 @@ class _Wording:
         assert self.query.contrast
         change = plain(self.frame[name + CHANGE].iloc[0])
         gap = self.say("gap_up" if change > 0 else "gap_down", gap=self.gap(name)) if change else ""
-        if f"{name} (ratio)" in self.frame:
-            gap = self.say("gap_times", gap=self.cell(0, f"{name} (ratio)"))
+        if name + RATIO in self.frame:
+            gap = self.say("gap_times", gap=self.cell(0, name + RATIO))
         second, first = self.result.sides(self.language)
         key, contrast = "contrast", self.query.contrast
         if first == describe_filters(self.dataset, contrast.first, self.language):

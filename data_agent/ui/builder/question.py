@@ -11,8 +11,7 @@ from data_agent.analysis.request import AnalysisKind, AnalysisRequest
 from data_agent.cleaning.clean import clean
 from data_agent.cleaning.options import CleaningOptions
 from data_agent.core.chart import ChartStyle
-from data_agent.core.plan import PREPARING_TOOLS, Plan, Step
-from data_agent.core.spec import Spec
+from data_agent.core.plan import PREPARING_TOOLS, USUAL_PREPARATION, Plan, Step
 from data_agent.language import Language
 from data_agent.planning.structure import upstream
 from data_agent.tables.dataset import Dataset
@@ -121,14 +120,10 @@ class BuiltQuestion:
 
     def in_step(self, step: Step) -> Step:
         if isinstance(self.asks, AnalysisRequest):
-            args = {"analysis": self.kind, **_written(self.asks)}
+            args = {"analysis": self.kind, **self.asks.written()}
             return step.model_copy(update={"tool": _ANALYSIS, "args": args})
-        args = {"query": _written(self.asks), **({"chart": chart} if (chart := _written(self.chart)) else {})}
+        args = {"query": self.asks.written(), **({"chart": chart} if (chart := self.chart.written()) else {})}
         return step.model_copy(update={"tool": step.tool if step.tool in _QUERIES else "query", "args": args})
-
-
-def _written(spec: Spec) -> dict[str, Any]:
-    return spec.model_dump(mode="json", exclude_defaults=True)
 
 
 def questions_in(plan: Plan) -> dict[str, BuiltQuestion]:
@@ -174,8 +169,7 @@ def starting_point(conversation: Conversation) -> tuple[list[Step], Dataset]:
         step_id = _prepared_by(analysis) if list(analysis.turn.sources.values())[:1] == [source.id] else None
         if analysis.plan and step_id and (table := analysis.dataset(step_id)):
             return preparation_for(analysis.plan, step_id), table
-    steps = [Step(id="load", tool="load_dataset"), Step(id="clean", tool="clean_data", needs=["load"])]
-    return steps, clean(source, CleaningOptions()).dataset
+    return list(USUAL_PREPARATION), clean(source, CleaningOptions()).dataset
 
 
 def _prepared_by(analysis: Analysis) -> str | None:

@@ -7,7 +7,7 @@ from importlib.resources import files
 from typing import Any
 
 from data_agent.core.errors import DataAgentError
-from data_agent.core.plan import Plan, Step
+from data_agent.core.plan import USUAL_TOOLS, Plan, Step
 from data_agent.core.settings import Settings
 from data_agent.planning.model.calls import copied_id
 from data_agent.planning.model.dialogue import Dialogue, ModelCall, Round
@@ -192,11 +192,10 @@ class _Writer:
         return {key: value for key, value in shown.items() if value}
 
     def _draft(self, draft: Plan) -> str:
-        opens = ("load_dataset", "clean_data")
         told = [
             step
             for step in draft.steps
-            if step.args.keys() - {"card"} or step.tool not in opens or step.id in draft.answer_from
+            if step.args.keys() - {"card"} or step.tool not in USUAL_TOOLS or step.id in draft.answer_from
         ]
         # A model that writes JSON cites nothing.
         ids = ["" if self.dialogue.json_mode else f" (id {copied_id(step)})" for step in told]

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from data_agent.core.errors import DataAgentError
 from data_agent.language import Message, in_both
 from data_agent.tables.dataset import Dataset
-from data_agent.tables.formulas.expression import expression_columns, with_names_replaced
+from data_agent.tables.formulas.expression import expression_columns, quoted, quotient, with_names_replaced
 from data_agent.tables.query.conditions import negated
 from data_agent.tables.query.spec import (
     BEFORE,
@@ -95,7 +95,8 @@ def _side_by_side(query: Query, first: Sequence[Filter], second: Sequence[Filter
 
 
 def _gaps(query: Query, name: str) -> list[Formula]:
-    gaps = {CHANGE: f"`{name}` - `{name}{BEFORE}`", GROWTH: f"`{name}{CHANGE}` / abs(`{name}{BEFORE}`)"}
+    now, before, change = (quoted(name + suffix) for suffix in ("", BEFORE, CHANGE))
+    gaps = {CHANGE: f"{now} - {before}", GROWTH: f"{change} / abs({before})"}
     if query.contrast and query.contrast.as_ratio:
-        gaps[RATIO] = f"`{name}` / `{name}{BEFORE}`"
+        gaps[RATIO] = quotient(name, name + BEFORE)
     return [Formula(name=name + suffix, expression=expression) for suffix, expression in gaps.items()]

@@ -10,7 +10,7 @@ from data_agent.tables.dataset import Dataset
 from data_agent.tables.profile import labels, profile
 from data_agent.tables.query.conditions import with_tests_changed
 from data_agent.tables.query.lists import listed_items
-from data_agent.tables.query.spec import Condition, Filter, Group, Query, Test, Value
+from data_agent.tables.query.spec import Condition, Filter, Group, Query, Test, Value, has_value
 from data_agent.tables.query.subset import subset
 from data_agent.tables.sides import sides_of
 
@@ -71,7 +71,7 @@ def _each_in_one_unit(dataset: Dataset, query: Query, column: str, unit: str) ->
     if all(picks):
         return all(len(labels(subset(dataset, [*query.filters, *pick]), unit)) < 2 for pick in picks)
     # A unit whose rows have no such amount adds nothing to it.
-    filled = Condition(column=column, op="missing", negate=True)
+    filled = has_value(column)
     has_gaps = column in dataset.names and profile(dataset)[column].missing > 0
     return has_gaps and len(labels(subset(dataset, [filled]), unit)) < 2
 
