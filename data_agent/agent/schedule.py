@@ -12,7 +12,6 @@ from data_agent.core.plan import Plan, Step
 from data_agent.core.results import Outcome, StepResult
 from data_agent.language import say
 from data_agent.planning.structure import dependencies, is_finished
-from data_agent.tables.backends.threads import is_worth_a_thread
 from data_agent.tools.registry import get_tool
 
 
@@ -41,12 +40,7 @@ def ready_tasks(run: Run) -> list[Task]:
         finished = sum(map(is_finished, run.turn.steps))
         ready = [task for step in run.inputs.plan.steps for task in _ready_in(run, step)]
         if finished == sum(map(is_finished, run.turn.steps)):
-            return _charts_first(ready) if run.is_watched or not _gains_from_threads(run) else ready
-
-
-def _gains_from_threads(run: Run) -> bool:
-    """On small tables the steps are nearly all Python, and would only interrupt each other."""
-    return any(is_worth_a_thread(table.rows) for table in run.inputs.workspace.sources.values())
+            return _charts_first(ready) if run.is_watched else ready
 
 
 def _charts_first(ready: list[Task]) -> list[Task]:
