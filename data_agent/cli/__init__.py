@@ -7,6 +7,8 @@ import os
 import sys
 from contextlib import suppress
 
+from data_agent.cli.process import prepare_process
+
 _COMMANDS = ("ask", "replay", "conversations")
 _USAGE = """\
 data-agent [--port N] [--host ADDRESS] [--shared]
@@ -32,8 +34,8 @@ def program() -> int:
                 os._exit(statuses[0])
 
     atexit.register(leave)
-    # NumPy and SciPy each start threads that spin for a tenth of a second, and no analysis uses them.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if sys.argv[1:] and sys.argv[1] in _COMMANDS:
+        prepare_process()
     statuses.append(main())
     return statuses[0]
 

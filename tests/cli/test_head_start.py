@@ -1,5 +1,6 @@
 import json
 import os
+import platform
 import subprocess
 import sys
 from pathlib import Path
@@ -34,6 +35,28 @@ sys.exit(cli.program())
     folder, answer = done.stdout.splitlines()
     assert (json.loads(answer)["status"], done.returncode) == (status, code)
     assert not Path(folder).exists()
+
+
+@pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="only glibc's heaps can be shared")
+@pytest.mark.parametrize(
+    ("chosen", "pool"), [({}, "system"), ({"ARROW_DEFAULT_MEMORY_POOL": "mimalloc"}, "mimalloc")]
+)
+def test_a_command_shares_one_heap_with_arrow_unless_told_otherwise(chosen, pool):
+    script = """
+from data_agent import cli
+cli.program()
+import pyarrow
+print(pyarrow.default_memory_pool().backend_name)
+"""
+    unset = {name: value for name, value in os.environ.items() if not name.startswith(("MALLOC_", "ARROW_"))}
+    done = subprocess.run(
+        [sys.executable, "-c", script, "ask", "2+2"],
+        capture_output=True,
+        text=True,
+        cwd=Path(__file__).parents[2],
+        env=unset | chosen,
+    )
+    assert done.stdout.splitlines()[-1] == pool
 
 
 @pytest.fixture
