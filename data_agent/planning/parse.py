@@ -104,6 +104,17 @@ class Parse:
         if empty := [w.column for w in doubts if w.kind == "column" and not facts[w.column].present]:
             reason = say("reading.empty_amount", self.language, column=empty[0])
             return " ".join([reason, *(doubt.render(self.language) for doubt in self.dataset.source.doubts)])
+        words = link(self.request, self.dataset).words
+        named = {word.column for word in words if word.kind == "column"}
+        is_timed = any(word.is_a("unit", "period", "time", "every", "part", "growth") for word in words)
+        if unsettled := [
+            doubt.render(self.language)
+            for doubt in self.dataset.source.doubts
+            if (name := doubt.values.get("column")) in facts
+            and self.dataset.column(name).type == "text"
+            and (name in named or (is_timed and doubt.key == "reading.doubt_date"))
+        ]:
+            return " ".join(unsettled)
         if text := self._text_to_add_up(doubts):
             return say("query.not_a_number", self.language, column=text)
         lacking = [word for word in doubts if word.is_a("unknown", "quoted")]

@@ -122,7 +122,7 @@ def test_the_load_step_says_doubts_strays_and_rows_set_aside():
     rows = "Takings\nday,amount\n01/02/2024,1\n03/04/2023,2\n05/06/2024,4\n05/01/2024,tbc\n"
     outcome, _ = load_step(rows=rows)
     assert outcome.table.rows[1] == ["amount", "number", "measure", 1, 3]
-    assert ["two ways" in outcome.notes[0], "“tbc”" in outcome.notes[1]] == [True, True]
+    assert ["two ways" in outcome.notes[0], "“tbc”" in outcome.notes[-1]] == [True, True]
     assert [table.rows for table in outcome.details] == [[[1, "title", "Takings"]], [["amount", "tbc", 1]]]
 
 

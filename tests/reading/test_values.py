@@ -2,6 +2,7 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
+import data_agent
 from data_agent.core.errors import DataAgentError
 from data_agent.reading.decisions import TableReading
 from data_agent.reading.load import load
@@ -147,6 +148,40 @@ def test_a_number_is_no_date_without_a_name_that_says_so(read, name):
     assert read(table("45292|45293", name)).column(name).type == "integer"
 
 
+def test_dates_that_lean_neither_way_stay_as_written(read, cells):
+    dataset = read(table("01/02/2024|05/03/2023"))
+    assert cells(dataset)["x"] == ["01/02/2024", "05/03/2023"]
+    offered = [load(dataset, **doubt.override) for doubt in TableReading.of(dataset).doubts]
+    assert [cells(one)["x"][0] for one in offered] == ["2024-02-01", "2024-01-02"]
+
+
+@pytest.mark.parametrize("asked", ["total revenue by month", "revenue in May 2024", "forecast revenue"])
+def test_a_request_that_needs_open_dates_asks_for_their_order(read, asked):
+    analysis = data_agent.analyze(read("day,revenue\n01/02/2024,5\n03/04/2024,6\n05/11/2024,7\n"), asked)
+    assert analysis.status == "needs_clarification"
+    assert "dmy" in analysis.answer and "mdy" in analysis.answer
+
+
+@pytest.mark.parametrize("other", ["stock", "balance", "cumulative sales", "headcount"])
+def test_open_dates_still_keep_a_balance_from_being_added_up(read, other):
+    dataset = read(f"date,{other}\n01/02/2024,5\n03/04/2024,6\n05/11/2024,7\n")
+    assert dataset.column("date").type == "datetime" and dataset.source.doubts
+
+
+def test_another_date_does_not_stand_in_for_open_dates(read):
+    dataset = read("ordered,shipped,n\n01/02/2024,2024-02-20,5\n05/11/2024,2024-12-01,6\n")
+    assert dataset.column("ordered").type == "datetime" and dataset.source.doubts
+
+
+def test_a_point_between_semicolons_stays_as_written(read, cells):
+    dataset = read("shop;revenue\nA;1.234\nB;5.678\n")
+    assert cells(dataset)["revenue"] == ["1.234", "5.678"]
+    offered = [load(dataset, **doubt.override) for doubt in TableReading.of(dataset).doubts]
+    assert [cells(one)["revenue"][0] for one in offered] == [1.234, 1234]
+    asked = data_agent.analyze(dataset, "total revenue")
+    assert asked.status == "needs_clarification" and "two ways" in asked.answer
+
+
 def test_zoned_times_keep_their_clock_and_their_instant(read, cells):
     text = table("2024-03-30T23:30:00+01:00|2024-03-31T23:30:00+02:00")
     dataset = read(text)
@@ -168,7 +203,7 @@ def test_a_date_takes_the_time_beside_it(read, cells):
 
 @pytest.mark.parametrize(
     ("written", "chosen", "other"),
-    [("01/02/2024|05/03/2023", "2024-02-01", "2024-01-02"), ("1,234|5,678", 1234, 1.234)],
+    [("01/02/2024|01/03/2024|01/04/2024", "2024-02-01", "2024-01-02"), ("1,234|5,678", 1234, 1.234)],
 )
 def test_a_doubt_offers_the_other_reading(read, cells, written, chosen, other):
     dataset = read(table(written))

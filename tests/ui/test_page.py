@@ -93,7 +93,7 @@ def test_findings_show_before_the_report_is_written_and_a_second_question_shows_
 
 
 def test_a_doubt_is_settled_by_a_button_and_undo_takes_the_table_back_too(open_dashboard):
-    dashboard = open_dashboard().upload("days.csv", AMBIGUOUS).ask("total revenue by month")
+    dashboard = open_dashboard().upload("days.csv", AMBIGUOUS).ask("total revenue by day")
     before, table = dashboard.last.table, dashboard.chat.sources["days"]
     assert "date order" not in dashboard.text
     dashboard.click("It means 2024-01-02")

@@ -127,7 +127,7 @@ def test_a_refused_replay_changes_nothing_and_what_is_closed_comes_back(server, 
 def test_one_waiting_plan_is_cancelled_alone_and_undo_takes_the_table_back(server, visit):
     page = visit(server.url)
     uploader(page).set_input_files(
-        written("days.csv", "day,revenue\n01/02/2024,5\n03/04/2024,6\n05/11/2024,7")
+        written("days.csv", "day;revenue\n01/02/2024;5\n03/04/2024;6\n05/11/2024;7")
     )
     expect(page.get_by_text("Try asking")).to_be_visible()
     ask(page, "total revenue by month")

@@ -56,6 +56,9 @@ def date_column(dataset: Dataset, request: AnalysisRequest) -> str:
     metric = asked_metric(dataset, request) if request.metric else None
     found = dataset.column(named) if named else usual_date(dataset, metric) or main_date(dataset)
     if found is None:
+        for doubt in dataset.source.doubts:
+            if doubt.key == "reading.doubt_date":
+                raise DataAgentError("statistics.open_dates", **doubt.values)
         raise DataAgentError("statistics.no_date", table=dataset.name)
     return found.name
 

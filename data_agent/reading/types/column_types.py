@@ -19,7 +19,14 @@ from data_agent.reading.options import ReadOptions
 from data_agent.reading.types import codes, durations, numbers, times
 from data_agent.reading.types.cells import Cells, mask, matches, spread
 from data_agent.reading.types.centuries import ROC, choose_century, is_roc
-from data_agent.reading.types.conventions import Conventions, choose_decimal, choose_order, find_conventions
+from data_agent.reading.types.conventions import (
+    Conventions,
+    choose_decimal,
+    choose_order,
+    find_conventions,
+    open_decimal,
+    open_order,
+)
 from data_agent.reading.types.date_orders import holds_weekdays
 from data_agent.reading.types.days import ROC_ERA, ROC_FIGURES, may_lack_years
 from data_agent.reading.types.values import is_one_of, truth_values
@@ -51,6 +58,8 @@ def decide_columns(
             range(len(names)),
         )
     )
+    for at, both in _left_open([reading for reading, _ in decided], columns, conventions, options).items():
+        decided[at] = ColumnReading(name=names[at], position=at, type="text"), [*both]
     readings = [reading for reading, _ in decided]
     gaps = {text for reading in readings if reading.type != "text" for text in reading.missing}
     gaps = {text for text in gaps if text.lower() not in listed("answers")}
@@ -59,6 +68,34 @@ def decide_columns(
         for reading, cells in zip(readings, columns, strict=True)
     ]
     return readings, [doubt for _, doubts in decided for doubt in doubts if doubt]
+
+
+def _left_open(
+    readings: list[ColumnReading], columns: list[Cells], conventions: Conventions, options: ReadOptions
+) -> dict[int, list[Doubt]]:
+    """The columns that stay as written until one of two equally likely readings is chosen, by position."""
+    found = {}
+    for at, (reading, cells) in enumerate(zip(readings, columns, strict=True)):
+        if not cells.is_text or reading.name in options.types:
+            continue
+        if reading.number and not options.decimal:
+            found[at] = open_decimal(reading.name, cells, conventions)
+        elif reading.time and reading.time.order in ("dmy", "mdy") and not options.date_order:
+            found[at] = open_order(reading.name, cells, conventions)
+    # Without these dates, another would stand in for them, or each day's balance would be added up.
+    dates = [at for at, reading in enumerate(readings) if reading.time]
+    is_needed = not all(map(found.get, dates)) or any(
+        _is_a_standing(r.name) for r in readings if r.type != "text"
+    )
+    return {at: both for at, both in found.items() if both and not (is_needed and at in dates)}
+
+
+def _is_a_standing(name: str) -> bool:
+    header = read_header(name)
+    is_kept_up = header.measure is not None and header.measure.concept.aggregate in ("last", "increase")
+    return (
+        is_kept_up or header.date == "snapshot" or bool(header.marks & {"standing", "cumulative", "to_date"})
+    )
 
 
 def _placeholders(cells: Cells, options: ReadOptions) -> np.ndarray:

@@ -7,7 +7,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from data_agent.language import Message, detect_language
+from data_agent.language import Message, detect_language, say
+from data_agent.language.catalogue import in_both
 from data_agent.reading.decisions import Doubt
 from data_agent.reading.options import DateOrder, DecimalMark
 from data_agent.reading.types import numbers
@@ -90,6 +91,37 @@ def choose_decimal(name: str, cells: Cells, conventions: Conventions) -> tuple[D
     )
 
 
+def open_decimal(name: str, cells: Cells, conventions: Conventions) -> list[Doubt]:
+    """Both readings of 1.234 between semicolons, where a point marks thousands as often as decimals."""
+    _, doubt = choose_decimal(name, cells, conventions)
+    if conventions.separator != ";" or not doubt or "," in (example := doubt.message.values["example"]):
+        return []
+    if doubt.message.key != "reading.doubt_decimal":  # the file leans towards thousands
+        return []
+    return [
+        Doubt(
+            message=Message.of(f"reading.doubt_{key}", column=name, example=example),
+            override={"decimal": mark},
+        )
+        for key, mark in (("if_decimal", "."), ("if_thousands", ","))
+    ]
+
+
+def open_order(name: str, cells: Cells, conventions: Conventions) -> list[Doubt]:
+    """Both readings of dates that nothing in the file leans either way on."""
+    order, doubt = choose_order(name, cells, conventions)
+    if not doubt or doubt.message.key != "reading.doubt_date" or order == "ymd" or names_months(cells):
+        return []
+    days = open_dates(cells)
+    if conventions.separator == ";" or "$" in conventions.currencies or _is_closer_one_way(days):
+        return []
+    as_text = {"chosen": in_both(lambda language: say("reading.type_text", language))}
+    return [
+        Doubt(message=Message.of(one.message.key, **one.message.values | as_text), override=one.override)
+        for one in (_date_doubt(name, days, "mdy", "dmy"), _date_doubt(name, days, "dmy", "mdy"))
+    ]
+
+
 def choose_order(name: str, cells: Cells, conventions: Conventions) -> tuple[DateOrder | None, Doubt | None]:
     days, orders = open_dates(cells), possible_orders(cells)
     if not orders:
@@ -159,7 +191,7 @@ def _seems_american(
     days: list[str], orders: list[DateOrder], read: dict[DateOrder, list[date]], conventions: Conventions
 ) -> bool:
     is_american = "$" in conventions.currencies or not any(day.startswith("0") for day in days)
-    if len(days) > 2 and 4 * min(map(_span, read.values())) < max(map(_span, read.values())):
+    if _is_closer_one_way(days):
         # Firsts of the month are months if there are twelve, or the file leans that way too.
         monthly = [order for order in orders if all(day.day == 1 for day in read[order])]
         is_monthly = monthly and (len(days) == 12 or is_american == (monthly[0] == "mdy"))
@@ -167,6 +199,11 @@ def _seems_american(
             monthly[0] if is_monthly else min(orders, key=lambda order: _span(read[order]))
         ) == "mdy"
     return is_american and conventions.separator != ";"
+
+
+def _is_closer_one_way(days: list[str]) -> bool:
+    spans = [_span([day for text in days if (day := read_day(text, order))]) for order in ("dmy", "mdy")]
+    return len(days) > 2 and 4 * min(spans) < max(spans)
 
 
 def _span(days: list[date]) -> int:
