@@ -82,7 +82,9 @@ def read_analyses(
             said |= {"columns": verbs} if is_a_tally and (verbs := _measures_of_verbs(words)) else {}
         if analysis.kind != "forecast" and base.get("period") and said.get("period"):
             said["period"] = in_the_same_year(Period(**said["period"]), Period(**base["period"]))
+        tried = said.pop("tried", [])  # kept apart, so that none is taken for the outcome
         fields = _settled(analysis, _overlaid(base, said), words)
+        fields["columns"] = list(dict.fromkeys([*fields["columns"], *tried]))
         if fields.get("expected") and _is_judged_low(fields, words):
             fields["expected"] = "up" if fields["expected"] == "down" else "down"
         if source:  # what "dragged down" the slowest grower need not have made it fall

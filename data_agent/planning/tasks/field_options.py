@@ -1,11 +1,14 @@
 """The options of the analyses that particular fields of work live on. Each reader takes its own words."""
 
+from itertools import takewhile
+
 from data_agent.analysis.layouts.experiments import find_arm
 from data_agent.planning.grammar.table import facts_of
 from data_agent.planning.link.lexicon import unit_sizes
 from data_agent.planning.link.text import phrase_key
 from data_agent.planning.tasks.analysis_options import take_directions
 from data_agent.planning.tasks.calls import Fields
+from data_agent.planning.tasks.phrases import is_word
 from data_agent.planning.tasks.words import Words, no_table, variant
 from data_agent.tables.time.dates import SECONDS
 
@@ -25,7 +28,20 @@ def drivers(words: Words) -> Fields:
     words.drop(*(span for span in words.find("column.things") if span.plural and not words.has("by", "each")))
     take_directions(words)
     words.take("most", "top", "likely", "relation", "or", "ask.who" if words.has("risk", "predict") else "")
-    return {"method": "risk" if words.has("risk", "predict") else None}
+    return {"method": "risk" if words.has("risk", "predict") else None, "tried": _take_tried(words) or None}
+
+
+def _take_tried(words: Words) -> list[str]:
+    """The columns listed after "using". In "among customers using autopay", that says which rows."""
+    for marker in (span for span in words.spans if is_word(span.text, "trying")):
+        after = words.spans[words.spans.index(marker) + 1 :]
+        listed = list(takewhile(lambda span: span.is_a("column", "comma", "and", "filler"), after))
+        columns = [span for span in listed if span.kind == "column"]
+        is_tested = any(span.is_a("is", "compare", "value", "number") for span in after[len(listed) :][:1])
+        if columns and not is_tested and not words.beside(marker, -1, "table", "column.things", "value"):
+            words.drop(marker, *listed)
+            return [words.column_of(span) for span in columns]
+    return []
 
 
 def experiment(words: Words) -> Fields:

@@ -239,3 +239,19 @@ def test_a_choice_that_mends_one_clause_keeps_the_others(talk):
 def test_an_amount_per_row_is_tested_as_its_mean(talk):
     args = talk.args("does average order value differ significantly by channel?", TOOL)
     assert args == {"analysis": "difference", "columns": ["revenue"], "aggregate": "mean", "by": ["channel"]}
+
+
+@pytest.mark.parametrize(
+    ("asked", "expected"),
+    [
+        ("drivers of left_company using overtime", {"rate_of": LEFT, "columns": ["overtime"]}),
+        ("用overtime分析left_company的影响因素", {"rate_of": LEFT, "columns": ["overtime"]}),
+        ("drivers of age using salary and overtime", {"target": "age", "columns": ["salary", "overtime"]}),
+        (
+            "drivers of left_company for employees using overtime",
+            {"rate_of": LEFT, "filters": [{"column": "overtime", "value": True}]},
+        ),
+    ],
+)
+def test_columns_after_using_are_the_drivers_to_try(talk_about, tables, asked, expected):
+    assert talk_about(tables["staff"]).args(asked, TOOL) == {"analysis": "drivers", **expected}
