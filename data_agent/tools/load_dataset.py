@@ -41,7 +41,9 @@ def run(args: Arguments, context: ToolContext) -> Outcome:
     source, reading = dataset.source, TableReading.of(dataset)
     size = {"name": dataset.name, "count": f"{dataset.rows:,}", "columns": f"{len(dataset.columns):,}"}
     notes = [say("reading.sample", language, name=source.sample)] if source.sample else []
-    altered, measures = alterations(source), [column.name for column in dataset.with_role("measure")]
+    altered = alterations(source)
+    # Dates and labels can shape an answer that does not name them: a last balance, a currency.
+    figures = [c.name for c in dataset.columns if c.is_numeric or c.type == "boolean" or c.role == "measure"]
     notes += [message.render(language) for message in (*source.doubts, *altered[:_MOST_ALTERATIONS])]
     empty = {say("reading.empty_amount", language, column=name): [name] for name in _empty_amounts(dataset)}
     notes += list(empty)[:_MOST_ALTERATIONS]
@@ -57,7 +59,7 @@ def run(args: Arguments, context: ToolContext) -> Outcome:
         | {
             message.render(language): [name]
             for message in (*source.doubts, *altered)
-            if (name := message.values.get("column", message.values.get("columns"))) in measures
+            if (name := message.values.get("column", message.values.get("columns"))) in figures
             and message.key != "reading.doubt_slipped"
         },
         methods=[message.render(language) for message in source.assumptions],

@@ -349,3 +349,22 @@ def test_weekdays_settle_the_order_of_dates(read, cells, text, days):
 def test_dotted_dates_with_short_years_are_dates_under_a_date_header(read, cells):
     dataset = read(table("1.1.24|15.1.24|3.2.24", name="date"))
     assert cells(dataset)["date"] == ["2024-01-01", "2024-01-15", "2024-02-03"]
+
+
+@pytest.mark.parametrize(
+    ("name", "is_label"),
+    [
+        *((name, True) for name in ("size name", "款式名称", "floor")),
+        *((name, False) for name in ("price", "grade", "year", "Store A")),
+    ],
+)
+def test_a_recurring_word_is_a_label_under_a_header_that_names_one(read, name, is_label):
+    dataset = read(table("|".join(["48", "50", "52"] * 20 + ["XL"] * 3), name))
+    assert (dataset.column(name).type == "text") is is_label
+
+
+def test_a_note_on_a_numbered_label_is_only_beside_answers_that_use_it(read):
+    rows = "".join(f"{2020 + at % 3},{'AB'[at % 2]},{at}\n" for at in range(30))
+    chat = data_agent.Conversation(read(f"year,shop,revenue\n{rows}tbc,A,5\n"))
+    assert "tbc" not in chat.ask("total revenue by shop").answer
+    assert "tbc" in chat.ask("total revenue by year").answer

@@ -35,6 +35,7 @@ from data_agent.reading.words import is_id_name, is_named, listed
 Family = Literal["number", "datetime", "boolean", "text", "code", "duration"]
 
 _BOUND = r"^([<>≤≥]=? ?[\d.]+|[\d.]+ ?\+|\d+ ?(-|to) ?\d+)$"
+_RECURRING = 3  # rows; a word in fewer may be a slip
 _LIKE_A_VERSION = r"^(\d\.\d\d?|\d\d\.\d)\.\d\d$"  # 1.2.24, unless its header calls it a date
 
 
@@ -188,9 +189,23 @@ def _holds_numbers(name: str, cells: Cells, present: np.ndarray) -> bool:
         return False  # C536379 among invoice numbers
     if is_id_name(name) and coded >= 3:
         return False  # the stock code 85123L is no amount in litres
+    if cells.counts[other].max() >= _RECURRING and _names_labels(name, is_digits):
+        return False  # the size OF among 48 and 50
     return share <= 0.1 or (
         share <= 0.5 and len(texts) <= 5 and is_number.sum() > len(texts) + (share > 0.25)
     )
+
+
+def _names_labels(name: str, is_digits: bool) -> bool:
+    """A name or a code, or whole numbers under "floor". "Grade" may head marks, and "Store A" its sales."""
+    header = read_header(name)
+    if any(last.concept.key in ("name", "code") and last.end == len(header.words) for last in header.named):
+        return True
+    label = header.label if header.names_a_label and not header.measure else None
+    is_subject = (
+        label is not None and label.end == len(header.words) and label.meaning not in ("year", "period")
+    )
+    return is_digits and is_subject
 
 
 def _holds_times(name: str, cells: Cells, present: np.ndarray) -> bool:
