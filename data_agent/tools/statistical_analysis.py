@@ -7,7 +7,13 @@ import pandas as pd
 from data_agent.analysis.request import AnalysisRequest
 from data_agent.analysis.study.groups import name_date_groups
 from data_agent.analysis.study.rows_behind import within
-from data_agent.analysis.study.subjects import by_its_rows, date_column, period_filters, without_infinities
+from data_agent.analysis.study.subjects import (
+    by_its_rows,
+    date_column,
+    period_filters,
+    usual_date,
+    without_infinities,
+)
 from data_agent.analysis.timeseries.unfinished import unfinished_notes
 from data_agent.cleaning.export import MEDIA_TYPES, to_csv
 from data_agent.core.errors import DataAgentError, TransientError, UnanswerableError
@@ -75,7 +81,7 @@ def run(args: AnalysisRequest, context: ToolContext) -> Outcome:
         raise
     except DataAgentError as error:
         raise UnanswerableError(error.message.key, **error.message.values) from error
-    if args.analysis in _OVER_TIME and (args.date or main_date(dataset)):
+    if args.analysis in _OVER_TIME and (args.date or usual_date(dataset) or main_date(dataset)):
         notes += unfinished_notes(dataset, date_column(dataset, request), language)
     parts = [outcome.understood_as or outcome.summary, scope]
     parts += [f"{formula.name} = {formula.expression}" for formula in args.derive]

@@ -88,3 +88,25 @@ def test_the_year_now_running_is_no_fall():
     now = pd.Timestamp.now().year
     table = pd.DataFrame({"year": range(now - 6, now + 1), "revenue": [100, 104, 108, 110, 115, 118, 30]})
     assert data_agent.analyze(table, "Analyze this data").answer.startswith(f"Revenue rose 2.6% in {now - 1}")
+
+
+@pytest.mark.parametrize(("period", "start"), [("M", "2023-01-25"), ("W", "2023-01-06"), ("Q", "2021-03-01")])
+def test_a_first_total_dated_by_the_day_the_records_began_is_partial(period, start):
+    table = totals(start, "2023-12-31", period)
+    table["date"] = table["date"].clip(lower=pd.Timestamp(start))
+    chat = data_agent.Conversation(table)
+    assert not {"anomaly", "trend", "change"} & {one.kind for one in chat.ask("Analyze this data").findings}
+    assert not chat.ask("anomalies in revenue").answer.startswith("One unusual")
+    assert chat.ask("total revenue").table.rows[0][0] == pytest.approx(table["revenue"].sum())
+
+
+def test_growth_is_not_measured_from_a_first_total_dated_late():
+    table = pd.DataFrame({"date": ["2024-01-25", "2024-02-01", "2024-03-01"], "revenue": [230, 1000, 1010]})
+    answer = data_agent.analyze(table, "revenue growth by month").answer
+    assert "+1.0%" in answer and "334" not in answer
+
+
+@pytest.mark.parametrize("asked", ["Analyze this data", "why did revenue change?", "total revenue by year"])
+def test_a_short_last_year_in_a_column_of_years_has_the_doubt_beside_it(asked):
+    table = pd.DataFrame({"year": range(2015, 2022), "revenue": [100, 104, 108, 110, 115, 118, 30]})
+    assert "may be unfinished" in data_agent.analyze(table, asked).answer

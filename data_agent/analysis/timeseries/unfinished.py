@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from data_agent.analysis.study.subjects import usual_date
 from data_agent.glossary import is_a
 from data_agent.language import Language, say
 from data_agent.language.formats import format_period, format_share
@@ -41,8 +42,8 @@ def studied_timeline(dataset: Dataset, date: str) -> Timeline:
         lacks_months or bool(short and short.is_partial)
         for lacks_months, short in zip(_part_years(dataset, date), _shortfalls(dataset, date), strict=True)
     )
-    if starts_late:
-        start = shift(line.covered.start, line.grain, 1)
+    if starts_late or line.first_whole:
+        start = line.first_whole or shift(line.covered.start, line.grain, 1)
         line = replace(line, reach=TimeSpan(start, line.reach.end), covered=TimeSpan(start, line.covered.end))
     return line.cut_short() if ends_early else line
 
@@ -71,7 +72,10 @@ def unfinished_notes(
 
 def unfinished_in(dataset: Dataset, query: Query, language: Language) -> list[str]:
     """A query takes the rows as they are, so one that sets periods side by side only carries the doubt."""
-    dates = [query.compare.column] if query.compare else [g.column for g in query.groups if g.grain]
+    usual = usual_date(dataset) if query.groups else None
+    years = usual.name if usual and usual.type == "integer" else None
+    over_time = [group.column for group in query.groups if group.grain or group.column == years]
+    dates = [query.compare.column] if query.compare else over_time
     if not dates or dates[0] not in dataset.names:
         return []
     return unfinished_notes(dataset, dates[0], language, as_it_stands=True)

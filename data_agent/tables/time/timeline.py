@@ -30,6 +30,8 @@ class Timeline:
     extent: TimeSpan  # every date, strays too
     # In a table of period totals, where the last period begins if it holds only the days so far.
     unfinished: pd.Timestamp | None = None
+    # Where the second period begins, if the first is dated by the day on which the records began.
+    first_whole: pd.Timestamp | None = None
 
     def cut_short(self) -> "Timeline":
         start = floor(self.last, self.grain)
@@ -71,12 +73,13 @@ class Timeline:
         pair = [one, other]
         for cut, twin in ((0, 1), (1, 0)):
             a, b = pair[cut], pair[twin]
-            start = self.covered.start if a.start < self.reach.start else a.start
+            start = (self.first_whole or self.covered.start) if a.start < self.reach.start else a.start
             end = (self.unfinished or self.covered.end) if a.end > self.reach.end else a.end
             if (start, end) != (a.start, a.end):
                 twin_end = b.end if end == a.end else min(b.end, _as_far_into(b.start, a.start, end))
                 if self.grain == "week" and start == a.start:  # equal days may hold unequal numbers of weeks
-                    weeks = (self.first.normalize() - start) // WEEK - (self.first.normalize() - end) // WEEK
+                    dated = self.first_whole or self.first.normalize()
+                    weeks = (dated - start) // WEEK - (dated - end) // WEEK
                     twin_end = min(b.end, b.start + weeks * WEEK)
                 pair[cut] = TimeSpan(start, end, partial=True)
                 pair[twin] = TimeSpan(_as_far_into(b.start, a.start, start), twin_end, partial=True)
@@ -167,8 +170,8 @@ def _days(dataset: Dataset, column: str) -> pd.DataFrame:
 
 def _measure(every_day: pd.DataFrame) -> Timeline:
     days = _without_strays(every_day)
-    cut_grain = _grain_cut_short(days)
-    grain = cut_grain or _grain(days)
+    cut_grain, late_grain = _grain_cut_short(days), _grain_begun_late(days)
+    grain = cut_grain or late_grain or _grain(days)
     first, last = days["first"].iloc[0], days["last"].iloc[-1]
     covered = _cover(first, last, grain)
     reach = covered
@@ -184,6 +187,12 @@ def _measure(every_day: pd.DataFrame) -> Timeline:
         every_day["first"].iloc[0], every_day["last"].iloc[-1], max(grain, "day", key=GRAINS.index)
     )
     line = Timeline(first, last, grain, covered, reach, extent)
+    if late_grain and not cut_grain:
+        begun, second = days["day"].iloc[:2]
+        whole = second if grain == "week" else floor(second, grain)
+        return Timeline(
+            first, last, grain, TimeSpan(begun, covered.end), TimeSpan(begun, reach.end), extent, None, whole
+        )
     return line.cut_short() if cut_grain else line
 
 
@@ -195,6 +204,21 @@ def _grain_cut_short(days: pd.DataFrame) -> Grain | None:
     is_next = floor(last, grain) == shift(floor(before, grain), grain, 1)
     is_early = last - before < WEEK if grain == "week" else before.day >= 26 and _grain(days) != grain
     return grain if is_next and is_early else None
+
+
+def _grain_begun_late(days: pd.DataFrame) -> Grain | None:
+    """Of totals that are dated by each period's first day, where the earliest comes after it was due."""
+    if len(days) < 3 or (grain := _grain(days.iloc[1:])) not in ("week", "month", "quarter", "year"):
+        return None
+    first, second = days["day"].iloc[:2]
+    is_next = floor(second, grain) == shift(floor(first, grain), grain, 1)
+    if len(days) < 5:  # so few dates must be plainly monthly
+        is_late = grain == "month" and second.day == 1 and _grain(days) != grain
+    elif grain == "week":
+        is_late = second - first < WEEK
+    else:  # a period may open on its first working day
+        is_late = (second - floor(second, grain)).days < 4 and _grain(days) != grain
+    return grain if is_next and is_late else None
 
 
 def _cover(first: pd.Timestamp, last: pd.Timestamp, grain: Grain) -> TimeSpan:
