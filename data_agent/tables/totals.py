@@ -7,12 +7,15 @@ import narwhals as nw
 import numpy as np
 import pandas as pd
 
-from data_agent.glossary import senses, tokens
+from data_agent.glossary import is_a, senses, tokens
 from data_agent.glossary.families import known_values
+from data_agent.glossary.headers import read_header
 from data_agent.tables.dataset import ROW, Column, Frame, collect
+from data_agent.tables.subtotals import find_subtotals
 
 _MOST_LABELS = 1000
 _MOST_MEASURES = 4
+_MOST_PARTS, _MOST_PERIODS = 300, 1000  # in a search for unnamed subtotals
 _ALSO_NAMES = ("total", "all", "both", "overall", "national", "global")  # of a firm, an audience or a plan
 _TOTAL_OF = (" total", " totals")
 _EQUAL_SUMS_TO_PROVE = 3  # where no name suggests a total
@@ -27,13 +30,12 @@ def mark_totals(columns: list[Column], sample: pd.DataFrame, frame: Frame, rows:
     def figures() -> np.ndarray:
         return np.nan_to_num(sample[measures].to_numpy(dtype=float, na_value=np.nan), posinf=0, neginf=0)
 
+    rest = frame if rows > len(sample) else None
     for column in columns:
-        is_label = column.role in ("category", "text") and column.type == "text" and bool(measures)
-        found = (
-            _totals(column.name, measures, figures, columns, sample, frame if rows > len(sample) else None)
-            if is_label
-            else []
-        )
+        found = []
+        if column.role in ("category", "text") and column.type == "text" and measures:
+            found = _totals(column.name, measures, figures, columns, sample, rest)
+            found += _unnamed(column, found, measures, columns, sample, rest)
         marked.append(column.model_copy(update={"total_labels": tuple(found)}) if found else column)
     return marked
 
@@ -78,6 +80,45 @@ def _totals(
         return []
     subtotals = [] if is_exact[whole].any() else _subtotals(spelt, whole)
     return [str(labels[at]) for at in (whole, *subtotals)]
+
+
+def _unnamed(
+    column: Column,
+    known: list[str],
+    measures: list[str],
+    columns: list[Column],
+    sample: pd.DataFrame,
+    rest: Frame | None,
+) -> list[str]:
+    """Subtotals that only their figures show, in a table that gives each label the same rows."""
+    name, sizes = column.name, sample[column.name].value_counts()
+    sizes = sizes[sizes > 0]
+    slack = 0 if rest is None else 4 * np.sqrt(sizes.median())  # a sample's own scatter
+    if not 4 <= len(sizes) <= _MOST_PARTS or ((sizes - sizes.median()).abs() <= slack).mean() < 0.8:
+        return []
+    # A bundle's price is the sum of its items', and it is still a product.
+    measures = [c.name for c in columns if c.name in measures and c.meaning not in ("price", "rate")]
+    dates = [c.name for c in columns if c.role == "date" or c.meaning in ("year", "period")]
+    period = [date for date in dates[:1] if date != name and sample[date].nunique() <= _MOST_PERIODS]
+    is_keyed = any(c.role == "id" and sample[c.name].is_unique for c in columns)
+    if not measures or (rest is not None and is_keyed) or not _is_a_grid(columns, sample):
+        return []
+    rows = nw.from_native(sample, eager_only=True) if rest is None else rest
+    floats = rows.select(name, *period, nw.col(*measures).cast(nw.Float64))
+    cells = collect(floats.group_by(name, *period).agg(nw.col(*measures).sum()))
+    cells = cells[cells[name].notna() & ~cells[name].isin(known)].sort_values([name, *period])
+    codes, labels = pd.factorize(cells[name])
+    times = pd.factorize(cells[period[0]], use_na_sentinel=False)[0] if period else 0 * codes
+    if not 4 <= len(labels) <= _MOST_PARTS:
+        return []
+    figures = np.zeros((len(labels), times.max() + 1, len(measures)))
+    figures[codes, times] = np.nan_to_num(
+        cells[measures].to_numpy(float, na_value=np.nan), posinf=0, neginf=0
+    )
+    are_places = is_a(label.concept.key, "location") if (label := read_header(name).label) else False
+    found = [str(labels[at]) for at in sorted(find_subtotals(figures, are_places))]
+    # Revenue equals the costs and the profit, and is a line of its own.
+    return [label for label in found if are_places or not read_header(label[:100]).measure]
 
 
 def _over_all_rows(
