@@ -355,7 +355,7 @@ def test_dotted_dates_with_short_years_are_dates_under_a_date_header(read, cells
     ("name", "is_label"),
     [
         *((name, True) for name in ("size name", "款式名称", "floor")),
-        *((name, False) for name in ("price", "grade", "year", "Store A")),
+        *((name, False) for name in ("price", "grade", "year", "Store A", "transaction")),
     ],
 )
 def test_a_recurring_word_is_a_label_under_a_header_that_names_one(read, name, is_label):

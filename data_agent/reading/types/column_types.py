@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from data_agent.core.errors import DataAgentError
+from data_agent.glossary.families import is_record
 from data_agent.glossary.headers import read_header
 from data_agent.language import vocabulary
 from data_agent.language.text import list_choices
@@ -189,7 +190,8 @@ def _holds_numbers(name: str, cells: Cells, present: np.ndarray) -> bool:
         return False  # C536379 among invoice numbers
     if is_id_name(name) and coded >= 3:
         return False  # the stock code 85123L is no amount in litres
-    if cells.counts[other].max() >= _RECURRING and _names_labels(name, is_digits):
+    recurs = (cells.counts[other] >= _RECURRING) & ~matches(texts, _BOUND)
+    if recurs.any() and _names_labels(name, bool(is_digits)):
         return False  # the size OF among 48 and 50
     return share <= 0.1 or (
         share <= 0.5 and len(texts) <= 5 and is_number.sum() > len(texts) + (share > 0.25)
@@ -201,11 +203,10 @@ def _names_labels(name: str, is_digits: bool) -> bool:
     header = read_header(name)
     if any(last.concept.key in ("name", "code") and last.end == len(header.words) for last in header.named):
         return True
-    label = header.label if header.names_a_label and not header.measure else None
-    is_subject = (
-        label is not None and label.end == len(header.words) and label.meaning not in ("year", "period")
-    )
-    return is_digits and is_subject
+    if not (is_digits and header.names_a_label and (label := header.label)) or header.measure:
+        return False
+    is_timed = label.meaning in ("year", "period")
+    return label.end == len(header.words) and not is_timed and not is_record(label.concept)
 
 
 def _holds_times(name: str, cells: Cells, present: np.ndarray) -> bool:
