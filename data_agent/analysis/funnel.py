@@ -6,7 +6,13 @@ import narwhals as nw
 import numpy as np
 import pandas as pd
 
-from data_agent.analysis.layouts.funnels import Funnel, Shortfall, asked_funnel, find_funnel, find_shortfall
+from data_agent.analysis.layouts.funnels import (
+    Funnel,
+    Shortfall,
+    asked_funnel,
+    find_shortfall,
+    unasked_funnel,
+)
 from data_agent.analysis.request import AnalysisRequest
 from data_agent.analysis.study.cases import (
     UNASKED_ALPHA,
@@ -57,11 +63,11 @@ def run(dataset: Dataset, request: AnalysisRequest, language: Language) -> Outco
 
 def unasked(dataset: Dataset, language: Language) -> list[Finding]:
     narrator = Narrator(dataset, language, "funnel")
-    funnel, shortfall = find_funnel(dataset), find_shortfall(dataset)
+    funnel, shortfall = unasked_funnel(dataset), find_shortfall(dataset)
     found = (
         [_shortfall(narrator, shortfall)] if shortfall and not splits(dataset, [], [shortfall.asked]) else []
     )
-    return found + (_findings(narrator, funnel, None) if funnel and funnel.is_sure else [])
+    return found + (_findings(narrator, funnel, None) if funnel else [])
 
 
 def _step_names(narrator: Narrator, funnel: Funnel) -> list[str]:

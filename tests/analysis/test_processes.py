@@ -12,6 +12,7 @@ from data_agent.tables.time.periods import Period
 from tests.analysis.planted import auditions, records, repairs, run, shuffled, unasked
 
 SINGERS, STEPS = auditions(), ["enquired", "heard", "recalled", "cast"]
+NAMED = dict(zip(STEPS, ["applied", "interviewed", "offered", "hired"], strict=True))
 REACHED = SINGERS[STEPS].count().tolist()
 REPAIRS = repairs()
 HOURS = (REPAIRS["mended"] - REPAIRS["handed_in"]) / pd.Timedelta(hours=1)
@@ -22,20 +23,23 @@ def rows_behind(frame, finding):
 
 
 def test_a_funnel_of_dates_finds_its_worst_step_and_segment():
-    overall, segment = unasked("funnel", SINGERS)
-    assert (overall.facts["counts"], overall.facts["worst"]) == (REACHED, "recalled")
-    assert rows_behind(SINGERS, overall) == REACHED[1] - REACHED[2]
-    assert (segment.facts["best"], segment.facts["step"]) == ("tenor", "recalled")
+    overall, segment = unasked("funnel", SINGERS.rename(columns=NAMED))
+    assert (overall.facts["counts"], overall.facts["worst"]) == (REACHED, "offered")
+    assert rows_behind(SINGERS.rename(columns=NAMED), overall) == REACHED[1] - REACHED[2]
+    assert (segment.facts["best"], segment.facts["step"]) == ("tenor", "offered")
 
 
 def test_the_same_funnel_as_events_counts_each_case_once():
     events = SINGERS.melt(["singer_id", "voice"], var_name="milestone", value_name="at").dropna()
-    assert unasked("funnel", pd.concat([events, events[:500]]))[0].facts["counts"] == REACHED
+    assert run("funnel", pd.concat([events, events[:500]])).facts["counts"] == REACHED
+    assert unasked("funnel", events.rename(columns={"milestone": "venue"})) == []
+    assert unasked("funnel", events.replace({"milestone": NAMED}))[0].facts["counts"] == REACHED
 
 
 def test_the_same_funnel_as_nested_counts():
     weeks = SINGERS.groupby(np.arange(len(SINGERS)) ** 0.5 // 2)[STEPS].count().reset_index(drop=True)
-    assert unasked("funnel", weeks)[0].facts["counts"] == REACHED
+    assert run("funnel", weeks).facts["counts"] == REACHED
+    assert unasked("funnel", weeks) == []  # counts over rising thresholds have the same shape
 
 
 def test_the_same_funnel_as_a_stage_column():

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations, pairwise
 from typing import Any, Literal, TypeVar
 
@@ -10,7 +10,7 @@ import narwhals as nw
 import numpy as np
 import pandas as pd
 
-from data_agent.analysis.layouts.names import has_word, names_concept, says_yes
+from data_agent.analysis.layouts.names import has_word, names_concept, names_kind, says_yes
 from data_agent.analysis.request import AnalysisRequest
 from data_agent.analysis.study.cases import (
     cases_of,
@@ -44,6 +44,8 @@ _MOST_STAGES = 200
 _FOLLOWED_KEYS = 1000
 _MOST_EVENTS_A_CASE = 50
 _FAILED = ("lost", "disqualified", "rejected", "cancelled", "churned", "dropped_out", "failed")
+_NAMED = 0.6  # of the steps
+_NEARLY_ALL = 0.95
 _LEAKY = 0.8  # a process that nearly everything gets through is a queue, not a funnel
 
 
@@ -53,7 +55,7 @@ class Funnel:
     steps: tuple[Any, ...]  # columns, or the labels of `column`
     column: str | None = None
     key: str | None = None  # of the cases that events belong to
-    is_sure: bool = False  # enough to tell of it unasked
+    is_sure: bool = False  # the values bear it out
 
     @property
     def columns(self) -> list[str]:
@@ -97,6 +99,28 @@ def find_funnel(dataset: Dataset) -> Funnel | None:
         return max(filter(None, found), key=lambda one: (one.is_sure, len(one.steps)), default=None)
 
     return dataset.memo("funnel", best)
+
+
+def unasked_funnel(dataset: Dataset) -> Funnel | None:
+    """Nested thresholds and unequal categories have a funnel's shape too, so its names must also say so."""
+    funnel = find_funnel(dataset)
+    if funnel is None or not funnel.is_sure:
+        return None
+    steps = funnel.steps
+    if funnel.layout == "counts":
+        # What nearly all of the step before also count as is no gate on the way to the next.
+        totals = {name: profile(dataset)[name].total or 0 for name in steps}
+        gates = (step for before, step in pairwise(steps[:-1]) if totals[step] < _NEARLY_ALL * totals[before])
+        steps = (steps[0], *gates, steps[-1])
+    has_stages = funnel.column is not None and names_concept(
+        funnel.column, "stage", "funnel_step", "log_event"
+    )
+    is_named = has_stages or sum(map(_names_a_step, steps)) >= _NAMED * len(steps)
+    return replace(funnel, steps=steps) if is_named and len(steps) > 2 else None
+
+
+def _names_a_step(name: object) -> bool:
+    return has_word(name, "step") or names_kind(name, "event")
 
 
 def asked_funnel(dataset: Dataset, request: AnalysisRequest) -> Funnel | None:
@@ -158,17 +182,12 @@ def count_funnel(dataset: Dataset) -> Funnel | None:
         steps = _longest_chain(once, lambda a, b: nested(a, b) >= 0.9)
     if len(steps) < 2:
         return None
-    # With no word to go by, the proof is that each is a steady part of the last, and little else is counted.
-    proven = len(steps) == len(names) > 3 and all(
-        nested(a, b) == 1 and len(rows) > 20 and pd.Series(counts[a]).corr(pd.Series(counts[b])) > 0.5
-        for a, b in pairwise(steps)
-    )
-    is_named = len(steps) > 2 and len(set(steps) & set(named)) >= 0.6 * len(steps)
+    is_named = len(steps) > 2 and len(set(steps) & set(named)) >= _NAMED * len(steps)
     is_likely = (len(steps) >= 0.7 * len(names) and len(steps) > 2) or set(steps) <= set(named)
     # Two counts of one thing are no steps, and nor are the parts of a count: first and returning visits.
     kinds = [concept for name in steps if (concept := card.columns[name].concept)]
     has_parts = any(np.array_equal(counts[a], counts[b] + counts[c]) for a, b, c in combinations(steps, 3))
-    is_sure = ((is_named and len(set(kinds)) == len(kinds)) or proven) and not has_parts
+    is_sure = is_named and len(set(kinds)) == len(kinds) and not has_parts
     return Funnel("counts", tuple(steps), is_sure=is_sure) if is_named or is_likely else None
 
 

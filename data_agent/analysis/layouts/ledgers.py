@@ -13,6 +13,7 @@ from data_agent.analysis.request import AnalysisRequest
 from data_agent.analysis.study.cases import floats, in_memory, local_rows
 from data_agent.glossary import concepts_named, is_a
 from data_agent.glossary.concepts import Concept
+from data_agent.glossary.words import tokens
 from data_agent.language.text import distinct
 from data_agent.tables.dataset import Dataset
 from data_agent.tables.profile import labels, profile
@@ -73,7 +74,8 @@ def section_of(label: Any) -> Section | None:
 def find_budget(dataset: Dataset, request: AnalysisRequest | None = None) -> Budget | None:
     """With a `request`, two columns that nothing names will do if they look like a plan and its outturn."""
     named = [name for name in (request.columns if request else []) if dataset.column(name).is_numeric]
-    pair = _named_pair(dataset, named) or _scenarios(dataset, named or main_amounts(dataset))
+    pair = _named_pair(dataset, named, is_asked=request is not None)
+    pair = pair or _scenarios(dataset, named or main_amounts(dataset))
     pair = pair or (_alike_pair(dataset) if request else None)
     if pair is None:
         return None
@@ -134,7 +136,9 @@ def flow_columns(dataset: Dataset) -> list[str]:
     return [c.name for c in dataset.with_role("measure") if c.is_numeric and c.unit != "%"]
 
 
-def _named_pair(dataset: Dataset, named: list[str]) -> tuple[LedgerAmount, LedgerAmount] | None:
+def _named_pair(
+    dataset: Dataset, named: list[str], *, is_asked: bool
+) -> tuple[LedgerAmount, LedgerAmount] | None:
     if len(named) > 1:
         planned, actual = sorted(
             named[:2], key=lambda name: has_word(name, "actual") - has_word(name, "plan")
@@ -150,10 +154,19 @@ def _named_pair(dataset: Dataset, named: list[str]) -> tuple[LedgerAmount, Ledge
         for actual in others:
             if dataset.column(planned).nature == "level" and not has_word(actual, "actual"):
                 continue  # a budgeted salary or price is a term, and the figure beside it no outturn
+            if not (is_asked or _is_an_outturn(dataset, actual, planned)):
+                continue
             # A film's budget is no plan for its takings, and a plan for hours is none for pay.
             if _is_near(dataset, planned, actual, 3 if has_word(actual, "actual") else 1.25):
                 return LedgerAmount(planned), LedgerAmount(actual)
     return None
+
+
+def _is_an_outturn(dataset: Dataset, name: str, planned: str) -> bool:
+    """Being near a target is not enough: it is called actual, is money, or is what was planned."""
+    is_same_thing = set(tokens(name)) & set(tokens(planned))
+    is_amount = dataset.card.columns[name].money or names_concept(name, "quantity", "output")
+    return bool(has_word(name, "actual") or is_amount or is_same_thing)
 
 
 def _is_a_plan(dataset: Dataset, name: str) -> bool:

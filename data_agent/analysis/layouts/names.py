@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 from functools import lru_cache
 
-from data_agent.glossary import concepts_named, header_words, lineage, mentions
+from data_agent.glossary import concepts, concepts_named, header_words, lineage, mentions
+from data_agent.glossary.concepts import Kind
 from data_agent.glossary.phrases import longest
 from data_agent.language import vocabulary
 
@@ -18,6 +19,11 @@ def _concepts_in(text: str) -> frozenset[str]:
 def names_concept(text: object, *keys: str) -> bool:
     """Whether it mentions one of these glossary concepts, or a narrower one."""
     return not _concepts_in(str(text)).isdisjoint(keys)
+
+
+def names_kind(text: object, kind: Kind) -> bool:
+    """Whether it mentions any concept of that kind, such as an event."""
+    return any(concepts()[key].kind == kind for key in _concepts_in(str(text)) - {"date"})
 
 
 def has_word(text: object, kind: str) -> bool:

@@ -61,7 +61,7 @@ def _over_time(scope: SearchScope, bar: ChanceBar) -> list[Finding]:
     for event in [event for event in events if not any(_within(event, other) for other in found)]:
         # Only a turn for the worse in the leading metric calls for action.
         is_worse = first.is_worse(event.facts["actual"] - event.facts["expected"])
-        if not (is_worse and first.name in event.title):
+        if not (is_worse and first.is_managed and first.name in event.title):
             event = event.model_copy(update={"recommendation": ""})
         found += scaled([event], 1 if event.facts["columns"] else scope.importance(counted(first)))
     return scaled(

@@ -135,7 +135,9 @@ class SearchScope:
         for metric, findings in zip(metrics, groups, strict=False):
             # Action is called for on the leading metric, and on an outcome that stands beside a total.
             is_outcome = self.main.additive and metric.good and metric.columns != self.main.columns
-            advice = {} if metric.measure == self.main.measure or is_outcome else {"recommendation": ""}
+            is_actionable = metric.is_managed or metric.counts_rows
+            is_advised = is_actionable and (metric.measure == self.main.measure or is_outcome)
+            advice = {} if is_advised else {"recommendation": ""}
             weighed += [
                 found.model_copy(update=advice) for found in scaled(findings, self.importance(metric))
             ]

@@ -35,7 +35,7 @@ from data_agent.analysis.wording.units import (
 )
 from data_agent.charts.fold import MOST_LINE_POINTS
 from data_agent.core.chart import Chart, ChartKind, Series
-from data_agent.glossary import is_a
+from data_agent.glossary import concepts, is_a
 from data_agent.glossary.concepts import Direction
 from data_agent.language import Language, join_sentences, join_words, say
 from data_agent.language.formats import format_number, format_period, format_share
@@ -53,6 +53,7 @@ from data_agent.tables.time.timeline import timeline
 from data_agent.tables.wording.describe import names_function
 
 _LONGEST_NAME = 60  # that needs no quotation marks
+_WATCHED = ("sport", "markets", "public_statistics", "places")  # fields of the glossary
 
 
 @dataclass(frozen=True)
@@ -133,6 +134,12 @@ class StudiedMetric:
     def is_worse(self, change: float) -> bool:
         """False where it is not known which way is better."""
         return self.good == ("low" if change > 0 else "high")
+
+    @property
+    def is_managed(self) -> bool:
+        """Whether it has a good direction, and is something that a table's owner runs rather than watches."""
+        concept = concepts().get(self.known.key or "") if self.known else None
+        return self.good is not None and (concept is None or concept.field not in _WATCHED)
 
     @property
     def is_understood(self) -> bool:
