@@ -6,7 +6,9 @@ from data_agent.planning.tasks.analysis_options import take_directions
 from data_agent.planning.tasks.calls import Call, as_json
 from data_agent.planning.tasks.clauses import Clause
 from data_agent.planning.tasks.draft import PlanDraft
+from data_agent.planning.tasks.verb import Verb
 from data_agent.planning.tasks.words import Words
+from data_agent.tables.formulas.expression import quotient
 from data_agent.tables.query.spec import Condition, Formula, Measure, Query
 from data_agent.tables.roles import default_function, main_measure
 from data_agent.tables.time.dates import shift
@@ -18,7 +20,7 @@ _PERIODS_AVERAGED: dict[Grain, int] = {"day": 28, "week": 8, "month": 6, "quarte
 
 
 def read_against_usual(clause: Clause, draft: PlanDraft) -> list[Call]:
-    words, language = clause.words(("usual", "how"), "usual", "performance"), clause.language
+    words, language = USUAL.words(clause), clause.language
     take_directions(words)
     words.take("difference", "share", "or")
     reading = words.read("filters", "periods", "measures", "columns")
@@ -39,7 +41,7 @@ def read_against_usual(clause: Clause, draft: PlanDraft) -> list[Call]:
     formulas = {
         typical: f"`{before}` / {1 if measure.function == 'mean' else count}",
         gap: f"`{now}` - `{typical}`",
-        ratio: f"`{now}` / `{typical}`",
+        ratio: quotient(now, typical),
     }
     query = Query(
         filters=reading.filters,
@@ -75,3 +77,6 @@ def _periods(reading: Scope, words: Words) -> tuple[TimeSpan, Grain, int]:
         if shift(asked.start, unit, -count) >= line.reach.start:
             return asked, unit, count
     raise words.unclear("usual_history")
+
+
+USUAL = Verb("usual", read_against_usual, ("usual", "how"), ("usual", "performance"))

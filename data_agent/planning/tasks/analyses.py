@@ -1,8 +1,7 @@
 """Read a request for an analysis: its own options, then the figure, rows and periods that it is about."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from data_agent.analysis.request import AnalysisRequest
 from data_agent.analysis.study.subjects import studied_metrics
@@ -11,6 +10,7 @@ from data_agent.planning.grammar.chart import Edge
 from data_agent.planning.grammar.selection import Amount
 from data_agent.planning.grammar.table import facts_of
 from data_agent.planning.scope import Scope
+from data_agent.planning.tasks.assignment import is_flag, with_columns_assigned
 from data_agent.planning.tasks.calls import Call, Fields, as_json
 from data_agent.planning.tasks.clauses import Clause
 from data_agent.planning.tasks.draft import PlanDraft
@@ -21,7 +21,6 @@ from data_agent.planning.tasks.subjects import FIGURE_FIELDS, figure_fields, nam
 from data_agent.planning.tasks.words import SCOPE_PARTS, Words, no_table
 from data_agent.tables.query.conditions import tested_columns
 from data_agent.tables.query.spec import Group, Measure
-from data_agent.tables.roles import ranked_measures
 from data_agent.tables.time.periods import Period
 
 
@@ -32,9 +31,12 @@ class Command:
     scope: Scope
 
 
+def analysis_cues(kinds: Iterable[str]) -> tuple[str, ...]:
+    return ("analyze", *dict.fromkeys(cue for kind in kinds for cue in ANALYSES[kind].cues))
+
+
 def analysis_words(clause: Clause, kinds: Sequence[str], cues: tuple[str, ...] = (), *sections: str) -> Words:
-    own = tuple(cue for kind in kinds for cue in ANALYSES[kind].cues)
-    return clause.words(("analyze", *own, *cues), *kinds, *sections)
+    return clause.words((*analysis_cues(kinds), *cues), *kinds, *sections)
 
 
 def read_analysis(kinds: Sequence[str], clause: Clause, draft: PlanDraft) -> list[Call]:
@@ -83,7 +85,7 @@ def read_analyses(
         if analysis.kind != "forecast" and base.get("period") and said.get("period"):
             said["period"] = in_the_same_year(Period(**said["period"]), Period(**base["period"]))
         tried = said.pop("tried", [])  # kept apart, so that none is taken for the outcome
-        fields = _settled(analysis, _overlaid(base, said), words)
+        fields = with_columns_assigned(analysis, _overlaid(base, said), words)
         fields["columns"] = list(dict.fromkeys([*fields["columns"], *tried]))
         if fields.get("expected") and _is_judged_low(fields, words):
             fields["expected"] = "up" if fields["expected"] == "down" else "down"
@@ -222,7 +224,7 @@ def _as_column(part: Edge, words: Words) -> Amount:
         for name in (measure.column, *tested_columns(measure.where))
         if name
     ]
-    names = headers or [name for name in tested if set(tested) == {name} and _is_flag(name, words)]
+    names = headers or [name for name in tested if set(tested) == {name} and is_flag(name, words)]
     if not (amount.formula and names):
         return amount
     return Amount((Measure(function="mean", column=names[0]),), is_bare=True)
@@ -280,75 +282,3 @@ def _overlaid(base: Fields, said: Fields) -> Fields:
     ]
     kept = {key: value for key, value in base.items() if key not in outdated}
     return {"columns": [], "by": [], **kept, **said, "filters": filters + said.get("filters", [])}
-
-
-def _settled(analysis: KindRule, fields: Fields, words: Words) -> Fields:
-    """Give each named column its part in this analysis."""
-    dataset, columns, kind = words.dataset, fields["columns"], analysis.kind
-    roles = {name: dataset.column(name).role for name in columns if name in dataset.names}
-    labels = [name for name, role in roles.items() if role != "measure"]
-    if fields.get("aggregate") == "distinct":
-        labels = [name for name in labels if name != columns[0]]
-    if kind == "difference":
-        return _with_groups_to_compare(fields, bool(labels), words)
-    if kind == "gap":
-        return _with_sides(_grouped_by(fields, labels), words)
-    if kind in ("regression", "drivers") and not fields.get("rate_of"):
-        # Where no order is implied, the more important measure is the one explained.
-        ranked = (column.name for column in ranked_measures(dataset) if column.name in columns)
-        target = fields.get("target") or next(ranked, None) or next(iter(columns), None)
-        return {**fields, "target": target, "columns": [name for name in columns if name != target]}
-    if kind == "correlation" and len(columns) == 1 and fields["by"]:
-        return {**fields, "columns": columns + fields["by"][:1], "by": fields["by"][1:]}
-    if kind == "correlation":
-        return {**fields, "by": [name for name in fields["by"] if name not in columns]}
-    if analysis.splits_by_labels:
-        return _grouped_by(fields, labels)
-    if analysis.is_timed and not analysis.is_whole:
-        return _grouped_by(
-            fields, [name for name in labels if roles[name] == "category" and not _is_flag(name, words)]
-        )
-    return fields
-
-
-def _is_flag(name: str, words: Words) -> bool:
-    return facts_of(words.dataset).sort_of(name) == "flag"
-
-
-def _grouped_by(fields: Fields, names: list[str]) -> Fields:
-    columns = [name for name in fields["columns"] if name not in names]
-    return {**fields, "columns": columns, "by": list(dict.fromkeys([*fields["by"], *names]))}
-
-
-def _with_sides(fields: Fields, words: Words) -> Fields:
-    """Two labels of one column are the sides, or else the first label named. Others narrow the rows."""
-    labels = {span.column: None for span in words.linked if span.kind == "value"}
-    tests = [t for t in fields["filters"] if t.get("op", "in") == "in" and not t.get("negate")]
-    named = {name: t.get("values") or [t["value"]] for name in labels for t in tests if t["column"] == name}
-    column = fields.get("arm") or max(named, key=lambda name: len(named[name]), default="")
-    said = named.get(column, [])
-    sides = [*said, *fields.get("sides", [])[len(said) :]]
-    if not 0 < len(set(sides)) == len(sides) <= 2:
-        raise words.unclear("which_groups")
-    filters = [test for test in fields["filters"] if test.get("column") != column]
-    by = [name for name in fields["by"] if name != column]
-    return {**fields, "arm": column, "sides": sides, "filters": filters, "by": by}
-
-
-def _with_groups_to_compare(fields: Fields, names_a_category: bool, words: Words) -> Fields:
-    filters: list[Any] = fields["filters"]
-    # "Smokers and non-smokers" names both values of one column, not a condition.
-    if not fields["by"]:
-        halves = [test for test in filters if test.get("column") in fields["columns"] and "op" not in test]
-        fields = {**fields, "filters": [test for test in filters if test not in halves]}
-        fields = _grouped_by(fields, [test["column"] for test in halves])
-    # In "Online and Store, by region", the two channels are compared within each region.
-    listed = [
-        test["column"]
-        for test in filters
-        if test.get("op") == "in" and len(test.get("values", [])) > 1 and not test.get("negate")
-    ]
-    by = fields["by"] if fields.get("part") else list(dict.fromkeys([*listed[:1], *fields["by"]]))
-    if not by and len(fields["columns"]) < 2 and not names_a_category:
-        raise words.unclear("which_groups")
-    return {**fields, "by": by}

@@ -6,6 +6,7 @@ from typing import Any
 
 from data_agent.planning.grammar.table import facts_of
 from data_agent.planning.link import Span
+from data_agent.planning.link.periods import is_named_part
 from data_agent.planning.tasks.calls import Fields
 from data_agent.planning.tasks.phrases import holds
 from data_agent.planning.tasks.words import Words, variant
@@ -99,7 +100,7 @@ def regression(words: Words) -> Fields:
     fields: Fields = {"intercept": False} if words.take("origin") else {}
     for word in words.take("degree")[:1] if any(map(variant, words.find("degree"))) else ():
         fields["degree"] = int(variant(word) or 1)
-    for word in words.find("keyword.degree", "degree")[:1]:
+    for word in words.find("degree")[:1]:
         number = words.beside(word, 1, "number") or words.beside(word, -1, "number")
         if number and number.value in range(1, _MOST_DEGREE + 1):
             fields["degree"] = number.value
@@ -215,7 +216,7 @@ def forecast(words: Words) -> Fields:
     elif coming == "rest":
         unit = next(iter(words.take("unit")), None)
         return {"period": Period(unit=unit.tag if unit else "year", anchor="this")}
-    named = [span for span in words.find("period") if span.value.month or span.value.quarter]
+    named = [span for span in words.find("period") if is_named_part(span.value)]
     if coming == "year" and len(named) == 1:
         words.drop(*named)
         return {"period": named[0].value.model_copy(update={"unit": "year"})}

@@ -9,6 +9,7 @@ from data_agent.planning.tasks.analysis_options import take_outlier_rule
 from data_agent.planning.tasks.calls import Call, as_json, call
 from data_agent.planning.tasks.clauses import Clause
 from data_agent.planning.tasks.draft import PlanDraft
+from data_agent.planning.tasks.verb import Verb
 from data_agent.planning.tasks.words import Words, is_one_of, is_soft, variant
 
 VERBS = (
@@ -16,7 +17,6 @@ VERBS = (
     "join",
 )  # fmt: skip
 OBJECTS = ("repeats", "gaps", "spellings", "outliers")
-CUES = (*VERBS, *OBJECTS, "undo", "raw")
 VERDICTS = {
     "moved": "total",
     "log": "log",
@@ -53,7 +53,7 @@ def asks_for_verdict(clause: Clause) -> bool:
 
 def read_verdict(clause: Clause, draft: PlanDraft) -> list[Call]:
     """As in "can I trust this data?" or "what did you change?", which change nothing."""
-    words = clause.words((*VERDICTS, "analyze", "clean"), "quality")
+    words = JUDGE.words(clause)
     words.take("function.count", "function.sum", "share", "missing", "or", "most")
     words.read()
     show = next((show for cue, show in VERDICTS.items() if clause.has(cue)), "gaps")
@@ -70,14 +70,14 @@ def read_cleaning(clause: Clause, draft: PlanDraft) -> list[Call]:
         return [cleaning]
     cleaning = read_treatment(clause, [])
     # "Find and remove the outliers" asks for both.
-    found = cleaning.args.get("outliers", []) if clause.words((), "cleaning").has("find") else []
+    found = cleaning.args.get("outliers", []) if CLEAN.words(clause).has("find") else []
     studies = [{key: value for key, value in treatment.items() if key != "action"} for treatment in found]
     return [*(call("statistical_analysis", analysis="outliers", **study) for study in studies), cleaning]
 
 
 def read_treatment(clause: Clause, about: list[str], topic: str | None = None) -> Call:
     """`about` is the columns that "it" means, and `topic` what "them" does: gaps, repeats or outliers."""
-    words = clause.words(CUES, "cleaning")
+    words = CLEAN.words(clause)
     objects = {name for name in OBJECTS if words.has(name)} | ({"gaps"} if words.has("missing") else set())
     if not objects and topic and not words.has("column", "value"):
         objects = {topic}
@@ -246,3 +246,7 @@ def _filling(words: Words) -> dict[str, Any]:
             words.drop(word)
             return {"action": "value", "value": word.text}
     return {}
+
+
+CLEAN = Verb("clean", read_cleaning, (*VERBS, *OBJECTS, "undo", "raw"), ("cleaning",))
+JUDGE = Verb("judge", read_verdict, (*VERDICTS, "analyze", "clean"), ("quality",))

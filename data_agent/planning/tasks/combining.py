@@ -10,11 +10,10 @@ from data_agent.planning.tasks.calls import Call, call
 from data_agent.planning.tasks.clauses import Clause
 from data_agent.planning.tasks.draft import PlanDraft
 from data_agent.planning.tasks.phrases import keywords
+from data_agent.planning.tasks.verb import Verb
 from data_agent.planning.tasks.words import Words, is_one_of, is_soft
 from data_agent.reading.reshape.unpivot import period_columns
 from data_agent.tables.dataset import Dataset
-
-_CUES = ("join", "stack", "unpivot")
 
 
 def mentions(text: str, tables: dict[str, Dataset]) -> list[tuple[int, int, str]]:
@@ -37,7 +36,7 @@ def read_combining(clause: Clause, draft: PlanDraft) -> list[Call]:
     named = mentions(text, tables)
     for start, end, _ in named:
         text = text[:start] + " " * (end - start) + text[end:]
-    known = keywords(_CUES, ("common", "tables"))
+    known = keywords(COMBINE.cues, ("common", *COMBINE.sections))
     words = Words(text, clause.dataset, clause.language, known)
     names = [name for _, _, name in named]
     if words.has("unpivot"):
@@ -121,3 +120,6 @@ def _stack(words: Words, draft: PlanDraft, names: list[str]) -> list[Call]:
     if not words.has("stack"):
         raise words.unclear("one_table", name=words.dataset.name)
     return [Call("load_dataset", draft.preparation.load, says=say("tasks.stacked", words.language))]
+
+
+COMBINE = Verb("combine", read_combining, ("join", "stack", "unpivot"), ("tables",))

@@ -8,6 +8,7 @@ from data_agent.planning.tasks.calls import Call
 from data_agent.planning.tasks.clauses import Clause
 from data_agent.planning.tasks.draft import PlanDraft
 from data_agent.planning.tasks.formulas import comparison, expression
+from data_agent.planning.tasks.verb import Verb
 from data_agent.planning.tasks.words import Words, is_one_of, is_soft
 
 _QUOTED = re.compile(r"""(?<![A-Za-z])["'`“‘「]([^"'`”’」]{1,60})["'`”’」]""")
@@ -28,7 +29,7 @@ _FRAMING = ("derive", "do", "it", "naming", "that", "then")
 
 
 def read_derived(clause: Clause, draft: PlanDraft) -> list[Call]:
-    words = clause.words(("derive",), "formula")
+    words = DERIVE.words(clause)
     name = _take_name(words)
     for each in words.find("each."):  # every row gets a value anyway
         if rows := words.beside(each, 1, "table"):
@@ -108,3 +109,6 @@ def _outcome(spans: list[Span], words: Words) -> str | None:
     if len(solid) == 1 and solid[0].kind == "quoted" and '"' not in solid[0].value:
         return f'"{solid[0].value}"'
     return expression(solid, words)
+
+
+DERIVE = Verb("derive", read_derived, ("derive",), ("formula",), insists=True)

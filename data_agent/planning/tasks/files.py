@@ -6,20 +6,21 @@ from typing import Any
 
 from data_agent.language import say
 from data_agent.planning.parse import Question
-from data_agent.planning.tasks.analyses import analysis_words, read_analyses
+from data_agent.planning.tasks.analyses import analysis_cues, analysis_words, read_analyses
 from data_agent.planning.tasks.calls import Call, as_json, call
 from data_agent.planning.tasks.clauses import Clause
 from data_agent.planning.tasks.draft import OVERVIEW, PlanDraft
+from data_agent.planning.tasks.kinds import ANALYSES
 from data_agent.planning.tasks.phrases import is_word
 from data_agent.planning.tasks.questions import ask, question_call
 from data_agent.planning.tasks.recognition import named_analyses
 from data_agent.planning.tasks.subjects import as_question
+from data_agent.planning.tasks.verb import Verb
 from data_agent.planning.tasks.words import Unclear, Words, is_soft, variant
 from data_agent.tables.query.spec import Query
 
 DOCUMENTS = ("format.pdf", "format.docx", "format.html", "format.slides")
-EXPORT_CUES = ("export", "format", "log", "clean", "risk")
-REPORT_CUES = ("report", "format", "export", "findings", "overview", "review", "basic")
+_REPORT_CUES = ("report", "format", "export", "findings", "overview", "review", "basic")
 _LENGTHS = ("brief", "short", "full")
 
 
@@ -33,7 +34,7 @@ def _says_no_more(words: Words) -> bool:
 
 
 def read_export(clause: Clause, draft: PlanDraft) -> list[Call]:
-    words = clause.words(EXPORT_CUES, "export")
+    words = EXPORT.words(clause)
     if words.has(*DOCUMENTS):
         return read_report(clause, draft)
     args: dict[str, Any] = {"format": words.take_variant("format")}
@@ -92,7 +93,7 @@ def _take_cadence(words: Words) -> dict[str, Any]:
 def read_report(clause: Clause, draft: PlanDraft) -> list[Call]:
     # A whole report has the statistics and the review already.
     kinds = [kind for kind in named_analyses(clause) if kind not in ("basic", "performance")]
-    words = analysis_words(clause, kinds, REPORT_CUES, "report")
+    words = analysis_words(clause, kinds, _REPORT_CUES, *REPORT.sections)
     language = words.take_variant("language")
     report = replace(call("export_report", **_report_options(words)), language=language)
     before = next((earlier for earlier in draft.earlier if earlier.tool == "export_report"), report)
@@ -152,12 +153,19 @@ def overview_for(findings: Call) -> list[Call]:
 
 
 def read_overview(clause: Clause, draft: PlanDraft) -> list[Call]:
-    scope = clause.words(("overview", "analyze"), "overview").read("filters", "periods")
+    scope = FIRST_LOOK.words(clause).read("filters", "periods")
     return [call(OVERVIEW.tool, filters=scope.all_filters, chart=as_json(scope.chart))]
 
 
 def read_layout(clause: Clause, draft: PlanDraft) -> list[Call]:
-    words = clause.words(("layout",), "layout")
+    words = LAYOUT.words(clause)
     words.take("function.count")
     words.read()
     return [Call("load_dataset", draft.preparation.load)]
+
+
+# A report can be on any analysis. Its reader knows the words of those that are named.
+REPORT = Verb("report", read_report, (*_REPORT_CUES, *analysis_cues(ANALYSES)), ("report",), insists=True)
+EXPORT = Verb("export", read_export, ("export", "format", "log", "clean", "risk"), ("export",), insists=True)
+LAYOUT = Verb("layout", read_layout, ("layout",), ("layout",))
+FIRST_LOOK = Verb("overview", read_overview, ("overview", "analyze"), ("overview",))

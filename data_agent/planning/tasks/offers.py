@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from itertools import islice
 
-from data_agent.language import Language, say
+from data_agent.language import say
 from data_agent.language.text import capitalised, distinct
 from data_agent.meaning.usage import measure_columns
 from data_agent.planning.grammar.table import facts_of
@@ -20,9 +20,7 @@ _WITH_EXAMPLES = (
 
 
 def offers(unclear: Unclear, words: Words, verb: str, runs: Callable[[str], bool]) -> list[str]:
-    ideas = distinct(map(capitalised, [*_mended(unclear, words), *_examples(verb, words, words.language)]))[
-        :_MOST_TRIED
-    ]
+    ideas = distinct(map(capitalised, [*_mended(unclear, words), *_examples(verb, words)]))[:_MOST_TRIED]
     found = list(islice(filter(runs, ideas), MOST_CHOICES))
     return found or list(filter(runs, suggest(words.dataset, words.language)))[:MOST_CHOICES]
 
@@ -50,7 +48,7 @@ def _mended(unclear: Unclear, words: Words) -> Iterator[str]:
         )
 
 
-def _examples(verb: str, words: Words, language: Language) -> Iterator[str]:
+def _examples(verb: str, words: Words) -> Iterator[str]:
     """About the columns that were named, and else the table's leading ones."""
     table, said = facts_of(words.dataset), [span.column for span in words.linked if span.kind == "column"]
     measures = distinct([*filter(table.is_measure, said), *(c.name for c in measure_columns(words.dataset))])
@@ -64,4 +62,4 @@ def _examples(verb: str, words: Words, language: Language) -> Iterator[str]:
             "other": measures[(at + 1) % len(measures)],
             "group": groups[at % len(groups)],
         }
-        yield say(f"tasks.example_{verb}", language, each=measures[at % len(measures)], **names)
+        yield say(f"tasks.example_{verb}", words.language, each=measures[at % len(measures)], **names)

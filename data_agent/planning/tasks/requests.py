@@ -18,9 +18,10 @@ from data_agent.planning.tasks.continuation import continues
 from data_agent.planning.tasks.draft import PlanDraft
 from data_agent.planning.tasks.follow_ups import read_revision, revises_analysis
 from data_agent.planning.tasks.offers import offers
-from data_agent.planning.tasks.phrases import holds
+from data_agent.planning.tasks.phrases import holds, keywords
 from data_agent.planning.tasks.recognition import named_analyses
-from data_agent.planning.tasks.verbs import Verb, verbs_for
+from data_agent.planning.tasks.verb import Verb
+from data_agent.planning.tasks.verbs import verbs_for
 from data_agent.planning.tasks.words import Unclear, is_one_of, link_words, no_table
 
 MOST_CLAUSES = 12
@@ -144,7 +145,7 @@ def _compares_the_last_figure(clause: Clause, draft: PlanDraft) -> bool:
     """After a figure, "how does that compare with 2023" is no review of the whole of 2023."""
     if not (any("query" in made.args for made in draft.earlier[-1:]) and clause.cues <= _FRAMING):
         return False
-    plain = link_words(clause.text, clause.dataset, clause.terms, {}).words
+    plain = link_words(clause.text, clause.dataset, clause.terms, keywords((), ())).words
     return any(word.is_a("versus", "contrast", "than") for word in plain)
 
 
@@ -156,7 +157,7 @@ def _with_offers(unclear: Unclear, verb: Verb, clause: Clause, draft: PlanDraft)
             return False
         return True
 
-    choices = offers(unclear, clause.words(verb.cues, *verb.sections), verb.name, runs)
+    choices = offers(unclear, verb.words(clause), verb.name, runs)
     return unclear.clarification.model_copy(update={"choices": choices})
 
 

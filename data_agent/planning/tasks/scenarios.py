@@ -9,6 +9,7 @@ from data_agent.planning.grammar.arithmetic import is_fraction
 from data_agent.planning.tasks.calls import Call, as_json, call
 from data_agent.planning.tasks.clauses import Clause
 from data_agent.planning.tasks.draft import PlanDraft
+from data_agent.planning.tasks.verb import Verb
 from data_agent.planning.tasks.words import Words, variant
 from data_agent.tables.column_roles import is_money
 from data_agent.tables.dataset import Dataset
@@ -101,7 +102,7 @@ def _affected(words: Words, lever: str) -> str:
 
 
 def read_what_if(clause: Clause, draft: PlanDraft) -> list[Call]:
-    words = clause.words(("what_if", "would", "cap"), "what_if")
+    words = WHAT_IF.words(clause)
     measures = [span for span in words.find("column") if words.dataset.column(span.column).role == "measure"]
     moves = words.find("move", "number")
     if not measures or not moves:
@@ -138,7 +139,7 @@ def read_what_if(clause: Clause, draft: PlanDraft) -> list[Call]:
 
 def read_given_away(clause: Clause, draft: PlanDraft) -> list[Call]:
     """A discount held as a rate has a cost only through the prices that it was taken from."""
-    words = clause.words(("given_away",))
+    words = GIVEN_AWAY.words(clause)
     rates = [c.name for c in words.dataset.columns if c.meaning == "discount" and c.role == "measure"]
     if not rates:
         raise words.unclear("no_discount")
@@ -158,3 +159,7 @@ def read_given_away(clause: Clause, draft: PlanDraft) -> list[Call]:
     total = Measure(function="sum", column=column)
     query = Query(derive=derive, filters=reading.all_filters, groups=reading.groups, measures=[total])
     return [call("query", query=query)]
+
+
+WHAT_IF = Verb("what_if", read_what_if, ("what_if", "would", "cap"), ("what_if",), insists=True)
+GIVEN_AWAY = Verb("given_away", read_given_away, ("given_away",))

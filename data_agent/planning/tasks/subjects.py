@@ -20,6 +20,7 @@ from data_agent.planning.parse import Question
 from data_agent.planning.tasks.calls import SOURCE, Call, Fields, as_json
 from data_agent.planning.tasks.kinds import ANALYSES, KindRule
 from data_agent.tables.dataset import Dataset
+from data_agent.tables.formulas.expression import quotient
 from data_agent.tables.query.conditions import groups_kept
 from data_agent.tables.query.spec import Comparison, Condition, Group, Query
 from data_agent.tables.time.periods import Period
@@ -118,7 +119,7 @@ def _averaged(amount: Amount, dataset: Dataset) -> str | None:
 
 
 def _is_a_ratio(amount: Amount) -> bool:
-    written = " / ".join(f"`{measure.label}`" for measure in amount.measures)
+    written = quotient(*(measure.label for measure in amount.measures))
     return amount.formula is not None and amount.formula.expression == written
 
 

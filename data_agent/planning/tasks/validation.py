@@ -7,6 +7,7 @@ from data_agent.planning.tasks.calls import Call, call
 from data_agent.planning.tasks.clauses import Clause
 from data_agent.planning.tasks.draft import PlanDraft
 from data_agent.planning.tasks.formulas import comparison
+from data_agent.planning.tasks.verb import Verb
 from data_agent.planning.tasks.words import Words, is_one_of, variant
 from data_agent.tables.formulas.expression import as_typed, expression_columns
 from data_agent.tables.query.spec import Condition
@@ -15,14 +16,15 @@ _OF_MEANING = ("email", "url")
 
 
 def read_validation(clause: Clause, draft: PlanDraft) -> list[Call]:
-    cues = ("validate", "every_row")
-    rule = _formula(clause.words(cues, "formula"))
-    return [call("validate_data", rules=[rule] if rule else _rules(clause.words(cues, "validation")))]
+    # Apart, since to a rule on one column the words of a formula are conditions.
+    across_columns, of_one = (clause.words(VALIDATE.cues, section) for section in VALIDATE.sections)
+    rule = _formula(across_columns)
+    return [call("validate_data", rules=[rule] if rule else _rules(of_one))]
 
 
 def _formula(words: Words) -> dict[str, Any] | None:
     """A rule across columns: "revenue equals quantity x price"."""
-    framing = ("validate", "every_row", "do", "if", "it", "ask", "than", "stop", "each", "table")
+    framing = (*VALIDATE.cues, "do", "if", "it", "ask", "than", "stop", "each", "table")
     spans = [span for span in words.spans if not is_one_of(span, *framing)]
     formula = comparison(spans, words)
     if formula is None or len(expression_columns(formula)) < 2:
@@ -65,3 +67,6 @@ def _from_condition(test: Any, words: Words) -> dict[str, Any]:
         op = OPPOSITE.get(op, "==") if test.negate else op
         return {"kind": "formula", "formula": f"{as_typed(name)} {op} {test.value}"}
     raise words.unclear("which_rule", column=name)
+
+
+VALIDATE = Verb("validate", read_validation, ("validate", "every_row"), ("formula", "validation"))

@@ -1,70 +1,43 @@
-"""Every verb: when a clause may be asking for it, the words that it knows, and how it is read."""
+"""Which verbs a clause may be asking for."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator
 from functools import partial
 
 from data_agent.planning.tasks import cleaning, files, scenarios
-from data_agent.planning.tasks.against_normal import read_against_usual
-from data_agent.planning.tasks.analyses import read_analysis
-from data_agent.planning.tasks.calls import Call
+from data_agent.planning.tasks.against_normal import USUAL
+from data_agent.planning.tasks.analyses import analysis_cues, read_analysis
 from data_agent.planning.tasks.clauses import Clause
-from data_agent.planning.tasks.combining import read_combining
-from data_agent.planning.tasks.derived import read_derived
+from data_agent.planning.tasks.combining import COMBINE
+from data_agent.planning.tasks.derived import DERIVE
 from data_agent.planning.tasks.draft import PlanDraft
 from data_agent.planning.tasks.kinds import ANALYSES
 from data_agent.planning.tasks.phrases import holds, is_word
 from data_agent.planning.tasks.recognition import analysis_choices, named_analyses
-from data_agent.planning.tasks.validation import read_validation
+from data_agent.planning.tasks.validation import VALIDATE
+from data_agent.planning.tasks.verb import Verb
 
-Reader = Callable[[Clause, PlanDraft], list[Call]]
 # With these, "this CSV" is the table that is loaded and not one to be written.
 _OPENS_A_FILE = frozenset({"clean", "analyze", "join", "stack"})
-_ANALYSING = ("analyze", *dict.fromkeys(cue for analysis in ANALYSES.values() for cue in analysis.cues))
-
-
-@dataclass(frozen=True)
-class Verb:
-    name: str
-    read: Reader
-    cues: tuple[str, ...]
-    sections: tuple[str, ...] = ()  # of the vocabulary
-    insists: bool = False  # it makes a file or a column, which no plain question stands in for
-    gives_way: bool = False  # to a plain question that explains as much
-
-
-WHAT_IF = Verb("what_if", scenarios.read_what_if, ("what_if", "would", "cap"), ("what_if",), insists=True)
-GIVEN_AWAY = Verb("given_away", scenarios.read_given_away, ("given_away",))
-USUAL = Verb("usual", read_against_usual, ("usual", "how"), ("usual", "performance"))
-DERIVE = Verb("derive", read_derived, ("derive",), ("formula",), insists=True)
-REPORT = Verb("report", files.read_report, (*files.REPORT_CUES, *_ANALYSING), ("report",), insists=True)
-EXPORT = Verb("export", files.read_export, files.EXPORT_CUES, ("export",), insists=True)
-VALIDATE = Verb("validate", read_validation, ("validate", "every_row"), ("validation",))
-CLEAN = Verb("clean", cleaning.read_cleaning, cleaning.CUES, ("cleaning",))
-COMBINE = Verb("combine", read_combining, ("join", "stack", "unpivot"), ("tables",))
-JUDGE = Verb("judge", cleaning.read_verdict, (*cleaning.VERDICTS, "analyze", "clean"), ("quality",))
-LAYOUT = Verb("layout", files.read_layout, ("layout",), ("layout",))
-OVERVIEW = Verb("overview", files.read_overview, ("overview", "analyze"), ("overview",))
 
 
 def verbs_for(clause: Clause, draft: PlanDraft) -> list[Verb]:
     """Those that it may be asking for. Of two that explain as much, the earlier is meant."""
     cues, named = clause.cues, bool(named_analyses(clause))
     before = {
-        WHAT_IF: "what_if" in cues or ("would" in cues and clause.has("if", "not")),
-        GIVEN_AWAY: "given_away" in cues and "pays_off" not in cues,
+        scenarios.WHAT_IF: "what_if" in cues or ("would" in cues and clause.has("if", "not")),
+        scenarios.GIVEN_AWAY: "given_away" in cues and "pays_off" not in cues,
         USUAL: "usual" in cues,
         DERIVE: "derive" in cues,
-        REPORT: ("report" in cues and "quality" not in cues) or clause.has(*files.DOCUMENTS),
-        EXPORT: "export" in cues or ("format" in cues and not cues & _OPENS_A_FILE),
-        VALIDATE: (cues & {"validate", "every_row"} and not named) or _asks_if_unique(clause),
-        CLEAN: cleaning.asks_to_clean(clause),
-        COMBINE: cues & {"join", "stack", "unpivot"} and not clause.has("chart"),
+        files.REPORT: ("report" in cues and "quality" not in cues) or clause.has(*files.DOCUMENTS),
+        files.EXPORT: "export" in cues or ("format" in cues and not cues & _OPENS_A_FILE),
+        VALIDATE: (cues.intersection(VALIDATE.cues) and not named) or _asks_if_unique(clause),
+        cleaning.CLEAN: cleaning.asks_to_clean(clause),
+        COMBINE: cues.intersection(COMBINE.cues) and not clause.has("chart"),
     }
     after = {
-        JUDGE: cleaning.asks_for_verdict(clause),
-        LAYOUT: "layout" in cues,
-        OVERVIEW: _asks_for_overview(clause, draft),
+        cleaning.JUDGE: cleaning.asks_for_verdict(clause),
+        files.LAYOUT: "layout" in cues,
+        files.FIRST_LOOK: _asks_for_overview(clause, draft),
     }
     first, last = ([verb for verb, is_asked in listed.items() if is_asked] for listed in (before, after))
     analyses = list(_analyses(clause))
@@ -73,7 +46,7 @@ def verbs_for(clause: Clause, draft: PlanDraft) -> list[Verb]:
 
 def _analyses(clause: Clause) -> Iterator[Verb]:
     for kinds in analysis_choices(clause):
-        cues = ("analyze", *(cue for kind in kinds for cue in ANALYSES[kind].cues))
+        cues = analysis_cues(kinds)
         # "Are we on budget?" wants a verdict, which no plain total gives.
         wants_a_verdict = kinds == ["budget"] and clause.asks_whether and not clause.has("number", "than")
         gives_way = all(ANALYSES[kind].gives_way for kind in kinds) and not wants_a_verdict
