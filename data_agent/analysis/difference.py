@@ -18,7 +18,14 @@ from data_agent.analysis.stats.comparisons import (
     compare_numbers,
     compare_sizes,
 )
-from data_agent.analysis.stats.significance import ALPHA, GroupSummary, holm, sums_of_squares, t_test
+from data_agent.analysis.stats.significance import (
+    ALPHA,
+    GroupSummary,
+    degrees_of_freedom,
+    holm,
+    sums_of_squares,
+    t_test,
+)
 from data_agent.analysis.study.groups import for_each_group, name_date_groups, side_by_side, splits
 from data_agent.analysis.study.members import member_notes
 from data_agent.analysis.study.metric import with_flag
@@ -239,7 +246,7 @@ def _outcome(comparison: GroupComparison, subject: Subject, notes: list[str], la
 
 
 def _anova_table(groups: list[GroupSummary], language: Language) -> Table:
-    degrees = (len(groups) - 1, sum(group.count for group in groups) - len(groups))
+    degrees = degrees_of_freedom(groups)
     rows = [
         {"source": say(f"difference.{source}", language), "degrees": free}
         | {"sum_of_squares": squares, "mean_square": squares / free}

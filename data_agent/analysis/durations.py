@@ -43,7 +43,8 @@ from data_agent.language.formats import format_share
 from data_agent.language.text import capitalised, list_choices
 from data_agent.meaning.usage import concept_of
 from data_agent.tables.dataset import Dataset
-from data_agent.tables.query.spec import Condition, Filter, Formula
+from data_agent.tables.formulas.expression import quoted
+from data_agent.tables.query.spec import Condition, Filter, Formula, has_value
 from data_agent.tables.round_steps import round_step
 from data_agent.tables.time.timeline import timeline
 
@@ -211,7 +212,7 @@ def _length(queue: Queue) -> Finding | None:
         join_sentences(text, narrator.language),
         queue.timing.columns,
         {"median": median, "p90": slow, "mean": done.mean(), "unit": waits.unit, "open": waiting},
-        [*queue.during, Condition(column=queue.timing.end, op="missing", negate=True)],
+        [*queue.during, has_value(queue.timing.end)],
         weight=0.2,
         chart=chart,
         evidence=narrator.table(capitalised(queue.name), columns),
@@ -272,10 +273,10 @@ def _missed(queue: Queue) -> Finding | None:
 
 def _late_rows(queue: Queue) -> tuple[list[Filter], list[Formula]]:
     timing, waits, name = queue.timing, queue.waits, queue.narrator.say("hours_late")
-    between = "days_between(`{}`, `{}`) * 24" if waits.by_day else "hours_between(`{}`, `{}`)"
-    late = between.format(timing.due or timing.start, timing.end)
+    between = "days_between({}, {}) * 24" if waits.by_day else "hours_between({}, {})"
+    late = between.format(quoted(timing.due or timing.start or ""), quoted(timing.end))
     if not timing.due:
         unit = unit_of(waits.local, timing.allowance) if timing.allowance else None
-        allowed = f"`{timing.allowance}`" if timing.allowance else queue.threshold
+        allowed = quoted(timing.allowance) if timing.allowance else queue.threshold
         late += f" - {allowed} * {UNIT_SECONDS[unit or waits.unit]} / 3600"
     return [*queue.during, Condition(column=name, op=">", value=1e-7)], [Formula(name=name, expression=late)]

@@ -30,7 +30,7 @@ from data_agent.tables.dataset import Column, Dataset
 from data_agent.tables.output import plain
 from data_agent.tables.profile import profile
 from data_agent.tables.query.evaluate import aggregate
-from data_agent.tables.query.spec import Condition, Group, Measure
+from data_agent.tables.query.spec import Condition, Group, Measure, has_value
 from data_agent.tables.query.subset import subset
 from data_agent.tables.records import customer_column
 from data_agent.tables.roles import main_date
@@ -112,7 +112,7 @@ def _repeat_finding(metric: StudiedMetric, customer: str) -> Finding:
         ),
         method=say("retention.method", language),
         rows=rows_query(
-            [Condition(column=customer, op="missing", negate=True)],
+            [has_value(customer)],
             groups=[Group(column=customer)],
             measures=[orders],
             having=[Condition(column=orders.label, op=">", value=1)],
@@ -137,7 +137,7 @@ def _study(metric: StudiedMetric, customer: str, request: AnalysisRequest) -> Ou
         figures["repeat_customers_share"] = facts["repeat_customers_share"]
     if dated and metric.measure.function == "sum":
         later = Condition(column=metric.date, op=">", other_column=_FIRST)
-        known = Condition(column=customer, op="missing", negate=True)
+        known = has_value(customer)
         returning, total = (
             metric.of(metric.measure.model_copy(update={"where": where})).value()
             for where in ([later, known], [known])

@@ -34,7 +34,7 @@ from data_agent.tables.dataset import ROW, Dataset, collect
 from data_agent.tables.output import plain
 from data_agent.tables.profile import labels, profile
 from data_agent.tables.query.conditions import passes, tested_columns
-from data_agent.tables.query.spec import Condition, Filter
+from data_agent.tables.query.spec import Condition, Filter, has_value
 from data_agent.tables.time.dates import SECONDS
 
 Item = TypeVar("Item")
@@ -203,11 +203,7 @@ def _mark(dataset: Dataset, name: str) -> Condition:
     column, whole = dataset.column(name), unfiltered(dataset)
     values = [] if column.type == "datetime" else labels(whole, name)
     yes = list(filter(says_yes, values)) if len(values) < 3 else []
-    return (
-        Condition(column=name, value=plain(yes[0]))
-        if yes
-        else Condition(column=name, op="missing", negate=True)
-    )
+    return Condition(column=name, value=plain(yes[0])) if yes else has_value(name)
 
 
 def _mark_funnel(dataset: Dataset) -> Funnel | None:

@@ -10,7 +10,7 @@ from data_agent.analysis.layouts.names import has_word, is_named, names_concept,
 from data_agent.language import vocabulary
 from data_agent.tables.dataset import Dataset
 from data_agent.tables.profile import labels, profile
-from data_agent.tables.query.spec import AnyOf, Condition, Filter
+from data_agent.tables.query.spec import AnyOf, Condition, Filter, has_value
 
 _MOST_POINTS = 11
 _MOST_COMBINATIONS = 3000
@@ -43,7 +43,7 @@ class MultipleChoice:
 
     @property
     def answered(self) -> Filter:
-        return AnyOf(any_of=[[Condition(column=name, op="missing", negate=True)] for name in self.columns])
+        return AnyOf(any_of=[[has_value(name)] for name in self.columns])
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from data_agent.language import join_sentences
 from data_agent.language.formats import format_period, format_share
 from data_agent.tables.dataset import Dataset
 from data_agent.tables.query.evaluate import aggregate
-from data_agent.tables.query.spec import AnyOf, Condition, Filter, Group, Measure, Operator
+from data_agent.tables.query.spec import AnyOf, Condition, Filter, Group, Measure, Operator, has_value
 from data_agent.tables.time.dates import SECONDS, floor, shift
 from data_agent.tables.time.periods import Grain
 from data_agent.tables.time.spans import TimeSpan
@@ -27,7 +27,7 @@ _FEWEST_MORE = 20  # open cases, for a queue to have grown
 
 def open_rows(timing: Timing) -> list[Filter]:
     tests: list[Filter] = [Condition(column=timing.end, op="missing")]
-    tests += [Condition(column=timing.start, op="missing", negate=True)] if timing.start else []
+    tests += [has_value(timing.start)] if timing.start else []
     return tests + ([timing.dropped.model_copy(update={"negate": True})] if timing.dropped else [])
 
 
@@ -54,8 +54,8 @@ def backlog_finding(
     )
     length = (shown.end - shown.start).total_seconds()
     grain = grain or grain_to_draw(length, ("year", "quarter", "month", "week", "day", "hour"))
-    started: list[Filter] = [Condition(column=timing.start, op="missing", negate=True)]
-    ended = [Condition(column=timing.end, op="missing", negate=True)]
+    started: list[Filter] = [has_value(timing.start)]
+    ended = [has_value(timing.end)]
     still = [test for test in open_rows(timing) if isinstance(test, Condition)]
     counted = [*started, AnyOf(any_of=[ended, still] if waits.waiting.any() else [ended])]
 

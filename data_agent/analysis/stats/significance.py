@@ -104,10 +104,15 @@ def sums_of_squares(groups: Sequence[GroupSummary]) -> tuple[float, float]:
     return float(between), math.fsum((group.count - 1) * group.variance for group in groups)
 
 
+def degrees_of_freedom(groups: Sequence[GroupSummary]) -> tuple[int, int]:
+    """Between the groups, and within them."""
+    return len(groups) - 1, sum(group.count for group in groups) - len(groups)
+
+
 def anova(groups: Sequence[GroupSummary]) -> Significance:
     """One-way, for equal variances. The effect is the share of variance that lies between groups."""
     between, within = sums_of_squares(groups)
-    top, bottom = len(groups) - 1, sum(group.count for group in groups) - len(groups)
+    top, bottom = degrees_of_freedom(groups)
     f = _ratio(between / top, within / bottom)
     p_value = float(special.fdtrc(top, bottom, f))
     return Significance("anova", f, p_value, "eta_squared", _ratio(between, between + within), terms=top)

@@ -355,7 +355,7 @@ class StudiedMetric:
         names = join_words(
             (format_period(start, series.grain, self.language) for start in series.partial), self.language
         )
-        note = say("metric.unfinished", self.language, periods=names) if unfinished else ""
+        note = say("common.partial", self.language, periods=names) if unfinished else ""
         if len(drawn) < series.values.count():
             thinned = say("charts.thinned", self.language, count=f"{len(series.values):,}")
             note = join_sentences([note, thinned], self.language)

@@ -18,7 +18,7 @@ from data_agent.tables.dataset import Dataset
 from data_agent.tables.output import plain
 from data_agent.tables.profile import labels, profile
 from data_agent.tables.query.conditions import tested_columns
-from data_agent.tables.query.spec import Condition, Filter
+from data_agent.tables.query.spec import Condition, Filter, has_value
 from data_agent.tables.wording.describe import average_of
 
 
@@ -106,7 +106,7 @@ def column_target(narrator: Narrator, name: str) -> Target:
     if own and column.role != "measure":
         return _of_event(narrator, max(own, key=lambda event: event.is_outcome))
     if column.type == "datetime":
-        return _of_rows(narrator, [Condition(column=name, op="missing", negate=True)])
+        return _of_rows(narrator, [has_value(name)])
     counts = profile(whole)[name]
     if column.is_numeric and (counts.distinct != 2 or (counts.min, counts.max) != (0, 1)):
         known = dataset.card.columns.get(name)
@@ -117,7 +117,7 @@ def column_target(narrator: Narrator, name: str) -> Target:
         raise DataAgentError("specialists.which_label", column=name, choices=list_choices(map(str, values)))
     # Of two labels the rarer is the event, unless one is a yes.
     hit = next(filter(says_yes, values), values[-1])
-    among: list[Filter] = [Condition(column=name, op="missing", negate=True)] if counts.missing else []
+    among: list[Filter] = [has_value(name)] if counts.missing else []
     return _of_rows(narrator, [Condition(column=name, value=plain(hit))], among)
 
 

@@ -8,7 +8,7 @@ from data_agent.tables.query.spec import Filter, Formula, Query
 
 
 def rows_query(filters: Sequence[Filter], **fields: Any) -> dict[str, Any]:
-    return Query(filters=list(filters), **fields).model_dump(mode="json", exclude_defaults=True)
+    return Query(filters=list(filters), **fields).written()
 
 
 def within(finding: Finding, filters: Sequence[Filter], derive: Sequence[Formula] = ()) -> Finding:
@@ -18,4 +18,4 @@ def within(finding: Finding, filters: Sequence[Filter], derive: Sequence[Formula
     query = Query.model_validate(finding.rows)
     added = [test for test in filters if test not in query.filters]
     query = query.model_copy(update={"derive": [*derive, *query.derive], "filters": added + query.filters})
-    return finding.model_copy(update={"rows": query.model_dump(mode="json", exclude_defaults=True)})
+    return finding.model_copy(update={"rows": query.written()})

@@ -18,6 +18,7 @@ from data_agent.meaning.card import Metric, Name
 from data_agent.meaning.usage import measure_columns
 from data_agent.tables.backends.statistics import count_passing
 from data_agent.tables.dataset import Column, Dataset
+from data_agent.tables.formulas.expression import quotient
 from data_agent.tables.profile import labels, profile
 from data_agent.tables.query.conditions import tested_columns
 from data_agent.tables.query.spec import Condition, Filter, Measure
@@ -128,7 +129,7 @@ def rate_metric(dataset: Dataset, filters: list[Filter]) -> Metric:
         return known
     hits, rows = Measure(where=filters, name="hits"), Measure()
     en, zh = (say("metric.rate_of", to, scope=describe_filters(dataset, filters, to)) for to in ("en", "zh"))
-    formula, columns = f"`{hits.label}` / `{rows.label}`", tested_columns(filters)
+    formula, columns = quotient(hits.label, rows.label), tested_columns(filters)
     return Metric(
         name=Name(en=en, zh=zh), measures=[hits, rows], formula=formula, columns=columns, style="share"
     )

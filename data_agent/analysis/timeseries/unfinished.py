@@ -66,7 +66,7 @@ def unfinished_notes(
             said = key if short.is_partial and not as_it_stands else f"may_be_{key}"
             notes.append(say(f"statistics.{said}", language, period=period, share=format_share(short.share)))
         else:
-            notes.append(say("metric.unfinished", language, periods=time.year))
+            notes.append(say("common.partial", language, periods=time.year))
     return notes
 
 

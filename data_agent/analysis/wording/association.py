@@ -17,7 +17,7 @@ from data_agent.language import Language, say
 from data_agent.language.formats import format_p_value
 from data_agent.tables.dataset import Dataset
 from data_agent.tables.output import label_of, plain
-from data_agent.tables.query.spec import Condition
+from data_agent.tables.query.spec import has_value
 
 _UNSIGNED = ("cramers_v", "eta")
 _STRENGTHS = ((0.9, "very_strong"), (0.7, "strong"), (0.4, "moderate"), (0.1, "weak"), (0, "negligible"))
@@ -57,9 +57,7 @@ def association_finding(
         | {"coefficient": link.coefficient, "p_value": link.p_value},
         chart=pair_chart(dataset, link, language) if charted else None,
         method=say("correlation.method", language, methods=say(f"correlation.{link.method}", language)),
-        rows=rows_query(
-            [Condition(column=name, op="missing", negate=True) for name in (link.first, link.second)]
-        ),
+        rows=rows_query([has_value(name) for name in (link.first, link.second)]),
     )
 
 

@@ -103,7 +103,7 @@ def _distinctly(values: list[float], style: str | None, language: Language) -> l
 
 def _gap(value: float, style: str | None, language: Language) -> str:
     return (
-        say("difference.points", language, value=format_number(round(100 * value, 2)))
+        say("common.points", language, size=format_number(round(100 * value, 2)))
         if style
         else format_number(value)
     )

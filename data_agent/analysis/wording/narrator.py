@@ -118,9 +118,7 @@ class Narrator:
         self, values: pd.Series, name: str = "", rows: Iterable[Sequence[Filter]] = (), **fields: Any
     ) -> Series:
         """`rows` are the filters behind each value."""
-        fields["rows"] = [
-            [item.model_dump(mode="json", exclude_defaults=True) for item in own] for own in rows
-        ]
+        fields["rows"] = [[item.written() for item in own] for own in rows]
         timed = isinstance(values.index, pd.DatetimeIndex)
         return plotted(values if timed else values.set_axis([*map(self.label, values.index)]), name, **fields)
 

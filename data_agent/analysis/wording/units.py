@@ -70,7 +70,7 @@ def format_figure(value: float | None, unit: str, language: Language) -> str:
 
 def format_points(points: float, language: Language) -> str:
     """The size of a difference between two percentages, with no sign."""
-    return say("metric.points", language, points=format_rounded(abs(points), language))
+    return say("common.points", language, size=format_rounded(abs(points), language))
 
 
 def with_unit(label: str, unit: str) -> str:
