@@ -16,7 +16,7 @@ from data_agent.planning.grammar.table import facts_of
 from data_agent.planning.link import Lattice, Span
 from data_agent.planning.link.spans import CLOSE
 from data_agent.tables.dataset import Dataset
-from data_agent.tables.query.conditions import tested_columns
+from data_agent.tables.query.conditions import tested_columns, tests_in
 from data_agent.tables.query.spec import Filter, Formula, Group, Measure
 from data_agent.tables.time.periods import Grain, Period
 
@@ -39,9 +39,15 @@ class Scope:
 
     @property
     def filters(self) -> list[Filter]:
-        """Those that are not periods."""
-        timed = [where for where in self.selection.where if self.periods and where.column == self.date]
-        return [item for where in self.selection.where if where not in timed for item in where.filters]
+        """All that `periods` does not stand for, such as "on weekends" and "except December"."""
+
+        def is_a_period(item: Filter) -> bool:
+            return all(
+                test.column == self.date and not (test.negate or test.part or test.other_column)
+                for test in tests_in([item])
+            )
+
+        return [item for item in self.all_filters if not (self.periods and is_a_period(item))]
 
     @property
     def all_filters(self) -> list[Filter]:
@@ -221,8 +227,6 @@ def _suits(chart: ParseChart, edge: Edge) -> bool:
         return not chart.table.is_measure(after.column)  # "total delay" is no average
     if edge.kind == "count":
         return before.is_a("function.count", "distinct") or after.is_a("function.count")
-    if edge.kind == "amount":
-        return "other function" not in edge.evidence.notes
     if edge.is_a("where.present"):
         return before.kind == "has"
     if edge.is_a("mention.rows"):  # the "customers" of a table of orders are a column, and not its rows
@@ -233,4 +237,4 @@ def _suits(chart: ParseChart, edge: Edge) -> bool:
             and word.column != chart.table.key
             for word in context.words
         )
-    return edge.kind in ("skip", "cue", "where", "shown", "date") or edge.is_a("mention.unit")
+    return edge.kind in ("skip", "cue", "where", "shown", "date", "amount") or edge.is_a("mention.unit")

@@ -6,6 +6,7 @@ from data_agent.planning.tasks.analysis_options import take_directions
 from data_agent.planning.tasks.calls import Call, as_json
 from data_agent.planning.tasks.clauses import Clause
 from data_agent.planning.tasks.draft import PlanDraft
+from data_agent.planning.tasks.periods import left_out
 from data_agent.planning.tasks.verb import Verb
 from data_agent.planning.tasks.words import Words
 from data_agent.tables.formulas.expression import quotient
@@ -66,7 +67,7 @@ def _measure(reading: Scope, words: Words) -> Measure:
 
 def _periods(reading: Scope, words: Words) -> tuple[TimeSpan, Grain, int]:
     """The period asked about, its unit, and how many whole ones before it the data has."""
-    if len(reading.periods) != 1 or not reading.date:
+    if len(reading.periods) != 1 or not reading.date or left_out(reading.filters):
         raise words.unclear("usual_period")
     line = timeline(words.dataset, reading.date)
     asked = line.resolve(reading.periods[0])

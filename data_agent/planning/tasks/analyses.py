@@ -15,7 +15,7 @@ from data_agent.planning.tasks.calls import Call, Fields, as_json
 from data_agent.planning.tasks.clauses import Clause
 from data_agent.planning.tasks.draft import PlanDraft
 from data_agent.planning.tasks.kinds import ANALYSES, KindRule
-from data_agent.planning.tasks.periods import in_the_same_year, period_fields
+from data_agent.planning.tasks.periods import following_on, period_fields
 from data_agent.planning.tasks.phrases import is_word
 from data_agent.planning.tasks.subjects import FIGURE_FIELDS, figure_fields, names_a_figure, subject_of
 from data_agent.planning.tasks.words import SCOPE_PARTS, Words, no_table
@@ -83,7 +83,7 @@ def read_analyses(
             is_a_tally = base.get("aggregate") in ("count", "distinct") and not names_a_figure(said)
             said |= {"columns": verbs} if is_a_tally and (verbs := _measures_of_verbs(words)) else {}
         if analysis.kind != "forecast" and base.get("period") and said.get("period"):
-            said["period"] = in_the_same_year(Period(**said["period"]), Period(**base["period"]))
+            said["period"] = following_on(Period(**said["period"]), Period(**base["period"]))
         tried = said.pop("tried", [])  # kept apart, so that none is taken for the outcome
         fields = with_columns_assigned(analysis, _overlaid(base, said), words)
         fields["columns"] = list(dict.fromkeys([*fields["columns"], *tried]))
@@ -194,7 +194,7 @@ def _figure(analysis: KindRule, scope: Scope, words: Words) -> tuple[Scope, Fiel
     has_figure = names_a_figure(fields | {"columns": [*filter(table.is_measure, fields.get("columns", []))]})
     if analysis.studies == "figure" and not analysis.is_whole and not has_figure:
         return scope, fields | _counted(scope, fields["columns"], analysis, words)
-    loose = [part for part in scope.events if not scope.is_restrictive(part)]
+    loose = _named_as_driven(scope, words) or [p for p in scope.events if not scope.is_restrictive(p)]
     if not has_figure and not loose:  # "a report on no-shows", "why do we lose deals"
         loose = [part for part in scope.events if analysis.kind == "drivers" or not scope.qualifies(part)]
     if analysis.studies == "columns" and not analysis.reads_metrics:
@@ -210,6 +210,12 @@ def _figure(analysis: KindRule, scope: Scope, words: Words) -> tuple[Scope, Fiel
             among = list(part.value.among) * (analysis.kind == "difference")
             return scope.without(part), fields | {"rate_of": list(part.value.filters), "filters": among}
     return scope, fields
+
+
+def _named_as_driven(scope: Scope, words: Words) -> list[Edge]:
+    """The event straight after "drivers of" is the outcome, and any other says which rows."""
+    starts = {span.start for span in words.spans if words.beside(span, -1, "drives")}
+    return [part for part in scope.events if part.start in starts and not scope.qualifies(part)][:1]
 
 
 def _as_column(part: Edge, words: Words) -> Amount:

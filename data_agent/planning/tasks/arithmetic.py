@@ -79,8 +79,11 @@ def _percentages(spans: list[Span], words: Words) -> Call | None:
         return call("calculator", expression=formulas[tags[-1]], percent=True)
     if tags == ["power"]:
         return call("calculator", expression=f"({first}) ** {second}")
-    if tags == ["off"] and words.find("number")[0].tag == "percent":
-        return call("calculator", expression=f"{second} * (1 - {first})")
+    if tags == ["off"]:
+        part, *wholes = [span for span in spans if span.is_a("number", "period")]
+        if not any(span.tag == "percent" for span in wholes):
+            taken = f"* (1 - {first})" if part.tag == "percent" else f"- {first}"
+            return call("calculator", expression=f"{second} {taken}")
     return None
 
 

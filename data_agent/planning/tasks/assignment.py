@@ -50,7 +50,9 @@ def _with_sides(fields: Fields, words: Words) -> Fields:
     """Two labels of one column are the sides, or else the first label named. Others narrow the rows."""
     labels = {span.column: None for span in words.linked if span.kind == "value"}
     tests = [t for t in fields["filters"] if t.get("op", "in") == "in" and not t.get("negate")]
-    named = {name: t.get("values") or [t["value"]] for name in labels for t in tests if t["column"] == name}
+    named = {
+        name: t.get("values") or [t["value"]] for name in labels for t in tests if t.get("column") == name
+    }
     column = fields.get("arm") or max(named, key=lambda name: len(named[name]), default="")
     said = named.get(column, [])
     sides = [*said, *fields.get("sides", [])[len(said) :]]

@@ -9,8 +9,10 @@ from data_agent.planning.tasks.analysis_options import take_outlier_rule
 from data_agent.planning.tasks.calls import Call, as_json, call
 from data_agent.planning.tasks.clauses import Clause
 from data_agent.planning.tasks.draft import PlanDraft
+from data_agent.planning.tasks.phrases import is_word
 from data_agent.planning.tasks.verb import Verb
 from data_agent.planning.tasks.words import Words, is_one_of, is_soft, variant
+from data_agent.tables.query.conditions import tests_in
 
 VERBS = (
     "clean", "fix", "remove", "dedupe", "fill", "replace", "treat", "cap", "flag", "rename", "convert",
@@ -87,10 +89,12 @@ def read_treatment(clause: Clause, about: list[str], topic: str | None = None) -
     if lacking and words.has("table") and not words.has("value", "number"):  # "rows without a region"
         words.drop(*lacking)
         objects.add("gaps")
-    if not objects and _removes_some_rows(words):
+    if objects <= {"gaps"} and _removes_some_rows(words):
+        for span in words.find("gaps"):  # here it is one condition among others
+            words.reread(span, "missing")
         words.prefer_columns()
         where = words.read("filters", "periods").all_filters
-        if not where:
+        if not where or (objects and not any(test.op == "missing" for test in tests_in(where))):
             raise words.unclear("clean_what")
         return call("clean_data", drop_rows=[{"where": where}])
     if words.has("undo", "raw"):
@@ -109,7 +113,8 @@ def read_treatment(clause: Clause, about: list[str], topic: str | None = None) -
 
 def _removes_some_rows(words: Words) -> bool:
     """Without a word for rows, "drop the West" only changes the last answer."""
-    return words.has("remove") and words.has("table") and words.has("value", "number", "period", "compare")
+    removes = words.has("remove") and not words.has("fill", "replace")
+    return removes and words.has("table") and words.has("value", "number", "period", "compare", "days")
 
 
 def _undone(words: Words) -> dict[str, Any]:
@@ -196,14 +201,16 @@ def _relabelled(words: Words) -> dict[str, Any]:
 def _treated(words: Words, objects: set[str], about: list[str]) -> dict[str, Any]:
     removes = words.has("remove", "not.exclude")
     options: dict[str, Any] = {}
-    filling = _filling(words) if "gaps" in objects or words.has("fill") else None
+    drops_gaps = removes and not words.has("fill", "replace")
+    on_gaps = "gaps" in objects or words.has("fill")
+    fillings = _fillings(words) if on_gaps and not drops_gaps else []
     rule = take_outlier_rule(words) if "outliers" in objects else {}
     columns = words.take_columns()
     if "repeats" in objects or words.has("dedupe"):
         options |= {"repeats_by": columns} if columns and len(objects) < 2 else {"repeats": "all"}
-    if filling is not None:
-        treatment = {"action": "drop"} if removes and not filling else {"action": "typical", **filling}
-        options["gaps"] = [{**treatment, "columns": columns or about}]
+    if on_gaps:
+        treatments = fillings or [{"action": "drop" if drops_gaps else "typical"}]
+        options["gaps"] = [{"columns": columns or about, **treatment} for treatment in treatments]
     if "outliers" in objects:
         action = "drop" if removes else "cap" if words.has("cap") else "flag" if words.has("flag") else None
         if action is None:
@@ -227,25 +234,42 @@ def _whole_columns(words: Words, columns: list[str], removes: bool) -> dict[str,
     return {"merge_labels": [{"columns": labelled}]} if labelled else {}
 
 
-def _filling(words: Words) -> dict[str, Any]:
-    """What gaps are to be filled with; empty where the request does not say."""
+def _fillings(words: Words) -> list[dict[str, Any]]:
+    """What gaps are to be filled with. Of several ways, each has its own columns."""
     if any(span.tag == "fill.unsupported" for span in words.find("fill")):
         raise words.unclear("fill_how")
-    if function := words.take("function.mean", "function.median"):
-        if function[0].tag != function[-1].tag:
-            raise words.unclear("one_at_a_time", first=function[0].text, second=function[-1].text)
-        return {"action": function[0].tag}
-    if named := [variant(span) for span in words.find("fill") if variant(span)]:
-        return {"action": named[0]}
-    if value := words.take("number", "quoted", "value")[:1]:
-        return {"action": "value", "value": _written(value[0])}
-    for marker in words.find("into"):
-        word = words.beside(marker, 1, "unknown", "aside", "not")
-        rest = [span for span in words.spans if word and span.start > word.start and not is_soft(span)]
-        if word and not any(span.kind == "unknown" for span in rest[:1]):
-            words.drop(word)
-            return {"action": "value", "value": word.text}
-    return {}
+    ways = [(span, way) for span in words.spans if (way := _way_to_fill(span, words))]
+    fillings = [way for _, way in ways[:1]]
+    if any(way not in fillings for _, way in ways):
+        named = words.find("column")
+        # English names the columns before their filling, and 用0填充… after it.
+        leads = bool(named) and named[0].start < ways[0][0].start
+        edges = [span.start for span, _ in ways]
+        stretches = pairwise([0, *edges] if leads else [*edges, len(words.text)])
+        shares = [[words.column_of(s) for s in named if start <= s.start < end] for start, end in stretches]
+        if not all(shares) or sum(map(len, shares)) < len(named):
+            raise words.unclear("one_at_a_time", first=ways[0][0].text, second=ways[-1][0].text)
+        fillings = [way | {"columns": share} for (_, way), share in zip(ways, shares, strict=True)]
+    words.drop(*(span for span, _ in ways))
+    return fillings
+
+
+def _way_to_fill(span: Span, words: Words) -> dict[str, Any] | None:
+    """A label or a number is the filling only where it is given as one. Elsewhere it picks rows."""
+    if span.is_a("function.mean", "function.median"):
+        return {"action": span.tag}
+    if is_one_of(span, "fill"):
+        return {"action": variant(span)} if variant(span) else None
+    before = [other for other in words.spans if other.end <= span.start and other.kind != "filler"]
+    after = [other for other in words.spans if other.start >= span.end and not is_soft(other)]
+    lead = next((other for other in reversed(before) if not other.is_a("keyword.plain")), Span("stop"))
+    is_given = is_one_of(lead, "into") or any(is_word(other.text, "giving") for other in before[-1:])
+    if span.is_a("number", "quoted", "value"):
+        is_bare = is_one_of(lead, "fill", "gaps", "missing", "column") and all(s.is_a("stop") for s in after)
+        is_meant = is_given or (is_bare and not words.has("into"))
+        return {"action": "value", "value": _written(span)} if is_meant else None
+    is_one_word = span.is_a("unknown", "aside", "not") and not any(s.kind == "unknown" for s in after[:1])
+    return {"action": "value", "value": span.text} if is_given and is_one_word else None
 
 
 CLEAN = Verb("clean", read_cleaning, (*VERBS, *OBJECTS, "undo", "raw"), ("cleaning",))

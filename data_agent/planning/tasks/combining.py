@@ -1,5 +1,6 @@
 """Read a request to join, stack or unpivot tables."""
 
+import re
 from pathlib import PurePath
 from typing import Any
 
@@ -18,17 +19,20 @@ from data_agent.tables.dataset import Dataset
 
 def mentions(text: str, tables: dict[str, Dataset]) -> list[tuple[int, int, str]]:
     """Where each table is named, in the order of the text."""
-    folded, found = fold(text), []
-    for name, table in tables.items():
-        spellings = {name, table.source.name, PurePath(name).stem, name.replace("_", " ")}
-        for spelling in sorted(filter(None, map(fold, spellings)), key=len, reverse=True):
-            start = folded.find(spelling)
-            end = start + len(spelling)
-            edges = folded[max(start - 1, 0) : start] + folded[end : end + 1]
-            if start >= 0 and not any(edge.isascii() and (edge.isalnum() or edge == "_") for edge in edges):
-                found.append((start, end, name))
-                break
-    return sorted(found)
+    spellings = {
+        (fold(spelling), name)
+        for name, table in tables.items()
+        for spelling in (name, table.source.name, PurePath(name).stem, name.replace("_", " "))
+        if spelling
+    }
+    found: dict[str, tuple[int, int, str]] = {}
+    # The longest first, so that the "orders" of "customer orders" names no other table.
+    for spelling, name in sorted(spellings, key=lambda pair: (-len(pair[0]), pair)):
+        for match in re.finditer(rf"(?<!\w){re.escape(spelling)}(?!\w)", fold(text), re.ASCII):
+            start, end = match.span()
+            if not any(a <= start and end <= b and end - start < b - a for a, b, _ in found.values()):
+                found.setdefault(name, (start, end, name))
+    return sorted(found.values())
 
 
 def read_combining(clause: Clause, draft: PlanDraft) -> list[Call]:

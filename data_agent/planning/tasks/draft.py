@@ -65,10 +65,11 @@ class PlanDraft:
             self.preparation = Preparation(args)
         elif call.tool == "join_tables":
             self.preparation = preparation.joined(args.pop("table"), args, self.context)
-        if call not in self.calls:
+        table = replace(self.preparation, stages=self._cleaned_before) if call.uncleaned else self.preparation
+        # Asked again of a table that has changed since, it is another question.
+        if (call, table) not in zip(self.calls, self._prepared, strict=True):
             self.calls.append(call)
-            before = replace(self.preparation, stages=self._cleaned_before)
-            self._prepared.append(before if call.uncleaned else self.preparation)
+            self._prepared.append(table)
 
     def plan(self, request: str, language: Language, says: list[str]) -> Plan:
         self._steps = Steps()

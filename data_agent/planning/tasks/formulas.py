@@ -1,6 +1,7 @@
 """Arithmetic in words, such as "qty x price less discount" or 15乘以23, as an expression."""
 
 from dataclasses import replace
+from itertools import pairwise
 
 from data_agent.planning.grammar.arithmetic import full_rate, is_part
 from data_agent.planning.link import Span
@@ -8,7 +9,6 @@ from data_agent.planning.tasks.words import Words, is_one_of, is_soft, variant
 from data_agent.tables.formulas.expression import as_typed, with_names_replaced
 
 _SYMBOLS = ("+", "-", "*", "/", "%", "**")
-_RELATIONS = {"equals": "==", "below": "<", "before": "<=", "after": ">="}
 _PARTING = ("and", "comma", "by", "to", "in.from", "has")
 
 
@@ -43,7 +43,7 @@ def _with_part(parts: list[str], spans: list[Span], words: Words) -> list[str] |
     is_a_sum = not any(symbol in before for symbol in "*/")
     if is_a_sum and (full := full_rate(words.dataset, _column(first))):
         return [*parts, f"{last.value * full:.15g}"] if is_percent else None
-    whole = " ".join(before)
+    whole = _spaced(before)
     return [f"({whole})" if _is_compound(whole, "-+") else whole, "*", f"(1 {sign} {_operand(last, words)})"]
 
 
@@ -89,7 +89,9 @@ def expression(spans: list[Span], words: Words) -> str | None:
 
 def comparison(spans: list[Span], words: Words) -> str | None:
     """Two expressions with one relation between them: "ship date on or after order date"."""
-    places = [at for at, span in enumerate(spans) if span.kind == "compare" or is_one_of(span, *_RELATIONS)]
+    places = [
+        at for at, span in enumerate(spans) if span.kind == "compare" or is_one_of(span, "equals", "stands")
+    ]
     if len(places) != 1:
         return None
     middle = spans[places[0]]
@@ -97,7 +99,8 @@ def comparison(spans: list[Span], words: Words) -> str | None:
     left, right = (
         expression([s for s in side if not is_soft(s) and s.kind != "than"], words) for side in sides
     )
-    return f"{left} {_RELATIONS.get(middle.tag, middle.tag)} {right}" if left and right else None
+    relation = middle.tag if middle.kind == "compare" else variant(middle) or "=="
+    return f"{left} {relation} {right}" if left and right else None
 
 
 def _in_a_row(spans: list[Span], words: Words) -> str | None:
@@ -141,7 +144,14 @@ def _in_a_row(spans: list[Span], words: Words) -> str | None:
             return None
     if expects_operand or depth:
         return None
-    return " ".join(parts).replace("( ", "(").replace(" )", ")").replace(" ,", ",")
+    return _spaced(parts)
+
+
+def _spaced(parts: list[str]) -> str:
+    return "".join(
+        part if not before or before.endswith("(") or part in (")", ",") else f" {part}"
+        for before, part in pairwise(["", *parts])
+    )
 
 
 def _takes_part(following: list[Span], expects_operand: bool) -> bool:

@@ -106,6 +106,14 @@ class Preparation:
         }
         return replace(self, stages=(*self.stages[:-1], Stage(options)))
 
+    def lacking(self, change: dict[str, Any]) -> dict[str, Any]:
+        """The options of this cleaning that no stage has carried out."""
+        return {
+            key: wanted
+            for key, wanted in change.items()
+            if not any(_covers(stage.options.get(key), wanted) for stage in self.stages)
+        }
+
     def as_loaded(self, workspace: Workspace) -> Dataset:
         scratch = Workspace(sources=workspace.sources)
 
@@ -134,6 +142,18 @@ def _guard(step: Step, steps: dict[str, Step]) -> Guard | None:
     tested = steps.get(step.when.step)
     query = tested.args if tested and tested.tool == "query" else None
     return Guard(step.when.fact, step.when.op, step.when.value, query)
+
+
+def _covers(done: Any, wanted: Any) -> bool:
+    if isinstance(done, list):
+        return all(any(_covers(earlier, item) for earlier in done) for item in wanted)
+    if not (isinstance(done, dict) and "action" in done):
+        return bool(done == wanted)
+    # "After filling the gaps" is true however they were filled.
+    is_any_filling = wanted["action"] == "typical" and done["action"] != "drop"
+    ours, theirs = done.get("columns"), wanted.get("columns")
+    is_same_place = not (ours and theirs) or not set(ours).isdisjoint(theirs)
+    return is_same_place and (is_any_filling or done["action"] == wanted["action"])
 
 
 def _merged(old: Any, new: Any) -> Any:

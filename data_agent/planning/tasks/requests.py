@@ -162,9 +162,9 @@ def _with_offers(unclear: Unclear, verb: Verb, clause: Clause, draft: PlanDraft)
 
 
 def _read_after_a_step(clause: Clause, draft: PlanDraft) -> list[Call]:
-    """As in "the correlation after removing the outliers", where no clause before has removed them."""
+    """As in "the correlation after removing the outliers", where nothing before has removed them."""
     marker = next((span for span in clause.spans if is_one_of(span, "afterwards")), None)
-    if marker is None or not marker.text.isascii() or draft.cleanings:
+    if marker is None or not marker.text.isascii():
         return []
     on_outliers = holds(clause.text, "outlier") or draft.has_sought_outliers
     is_a_figure = clause.has("function") and not (clause.cues or on_outliers or clause.has("edge.before"))
@@ -172,13 +172,22 @@ def _read_after_a_step(clause: Clause, draft: PlanDraft) -> list[Call]:
         return []
     ends = (span.start for span in clause.spans if span.start >= marker.end and span.is_a("comma", "stop"))
     end = next(ends, len(clause.text))
+    step = clause.reworded(clause.text[marker.start : end].partition(" ")[2])
+    if draft.cleanings and not _is_another_step(step, draft):
+        return []
     asked = clause.text[: marker.start] + clause.text[end:]
     calls = _read_clause(clause.reworded(asked.lstrip(",， ")), draft)
     columns = [name for call in calls for name in studied_columns(call)]
-    step = clause.reworded(clause.text[marker.start : end].partition(" ")[2])
-    done = {key for stage in draft.preparation.stages for key in stage.options}
-    once = {key: value for key, value in read_treatment(step, columns).args.items() if key not in done}
+    once = draft.preparation.lacking(read_treatment(step, columns).args)
     return [replace(call, once=once or None) for call in calls]
+
+
+def _is_another_step(step: Clause, draft: PlanDraft) -> bool:
+    """Words that say too little to be a step, as "after removing them" does, mean the one just asked for."""
+    try:
+        return bool(draft.preparation.lacking(read_treatment(step, []).args))
+    except Unclear:
+        return False
 
 
 def _read_conditional(condition: Clause, action: Clause, draft: PlanDraft) -> list[Call]:

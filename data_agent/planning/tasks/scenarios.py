@@ -9,6 +9,7 @@ from data_agent.planning.grammar.arithmetic import is_fraction
 from data_agent.planning.tasks.calls import Call, as_json, call
 from data_agent.planning.tasks.clauses import Clause
 from data_agent.planning.tasks.draft import PlanDraft
+from data_agent.planning.tasks.phrases import is_word
 from data_agent.planning.tasks.verb import Verb
 from data_agent.planning.tasks.words import Words, variant
 from data_agent.tables.column_roles import is_money
@@ -56,7 +57,7 @@ def _scenario(words: Words, lever: str, new: str, target: str) -> tuple[str, str
     if lever == target:
         return new, ""
     names = _factors(words, target, lever)
-    before, after = _product(dataset, names, {}), _product(dataset, names, {lever: new})
+    before, after = _product(dataset, names, {}), _product(dataset, names, {lever: f"({new})"})
     formula = f"{target} = {before}".replace("`", "").replace("*", "×")
     # Adding the difference keeps each row's own rounding, so rows that the change misses stay as they are.
     return f"{as_typed(target)} + coalesce({after} - {before}, 0)", say(
@@ -67,7 +68,11 @@ def _scenario(words: Words, lever: str, new: str, target: str) -> tuple[str, str
 def _lever_expression(words: Words, lever: str) -> str:
     moves = {variant(span) for span in words.take("move")}
     numbers, column = words.take("number"), as_typed(lever)
-    to_level = bool(words.take("to")) or not moves & {"up", "down"}
+    lead = [span for span in words.linked if numbers and span.end <= numbers[0].start][-1:]
+    is_a_step = any(is_word(span.text, "by_so_much") for span in lead)
+    if is_a_step and not moves & {"up", "down"}:  # "changed by 5" does not say which way
+        raise words.unclear("what_if_how")
+    to_level = (bool(words.take("to")) and not is_a_step) or not moves & {"up", "down"}
     points = bool(words.take("points"))
     if not numbers and len(moves) == 1 and moves <= {"double", "half", "none"}:
         return {"double": f"{column} * 2", "half": f"{column} / 2", "none": f"{column} * 0"}[moves.pop()]

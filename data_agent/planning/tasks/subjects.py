@@ -20,7 +20,7 @@ from data_agent.planning.parse import Question
 from data_agent.planning.tasks.calls import SOURCE, Call, Fields, as_json
 from data_agent.planning.tasks.kinds import ANALYSES, KindRule
 from data_agent.tables.dataset import Dataset
-from data_agent.tables.formulas.expression import quotient
+from data_agent.tables.formulas.expression import quotient, with_names_replaced
 from data_agent.tables.query.conditions import groups_kept
 from data_agent.tables.query.spec import Comparison, Condition, Group, Query
 from data_agent.tables.time.periods import Period
@@ -47,7 +47,8 @@ def figure_fields(
     functions = {amount.function for amount in amounts if not amount.is_bare}
     derive = [formula for amount in amounts for formula in amount.derive]
     # A ratio over time is a ratio of totals, and not the average of each row's.
-    if len(functions) > 1 or (analysis.is_timed and any("/" in f.expression for f in derive)):
+    divides = any("/" in with_names_replaced(formula.expression, lambda _: "") for formula in derive)
+    if len(functions) > 1 or (analysis.is_timed and divides):
         return None
     aggregate = next(iter(functions), None) if analysis.aggregates else None
     return {"columns": [a.column for a in amounts if a.column], "aggregate": aggregate, "derive": derive}
