@@ -10,6 +10,7 @@ from scipy import special
 
 from data_agent.analysis.request import AnalysisRequest
 from data_agent.analysis.stats.significance import ChanceBar
+from data_agent.analysis.study.codes import names_beside
 from data_agent.analysis.study.measures import measured
 from data_agent.analysis.study.metric import StudiedMetric
 from data_agent.analysis.study.requested import study_metric
@@ -204,8 +205,9 @@ def _entity(ranking: Ranking) -> Entity | None:
 def _names(ranking: Ranking, count: int) -> list[str]:
     """Of the largest few. Those that are ranked by their codes go by name, if no two share one."""
     codes, entity, rows = ranking.totals.index[:count], _entity(ranking), sample(ranking.metric.table)
-    if entity and entity.label in rows and entity.label != ranking.by:
-        names = rows.drop_duplicates(ranking.by).set_index(ranking.by)[entity.label].reindex(codes)
+    label = entity and (entity.label or names_beside(ranking.metric.table, ranking.by))
+    if label in rows and label != ranking.by:
+        names = rows.drop_duplicates(ranking.by).set_index(ranking.by)[label].reindex(codes)
         codes = names if names.notna().all() and names.is_unique else codes
     return [label_of(label, ranking.metric.language).strip() for label in codes]
 

@@ -31,6 +31,7 @@ from data_agent.analysis.study.cases import (
     unfiltered,
 )
 from data_agent.analysis.study.groups import for_each_group, name_date_groups
+from data_agent.analysis.study.recording import are_plans
 from data_agent.analysis.study.subjects import ROW_LIMIT, chosen_method
 from data_agent.analysis.study.waits import measure_waits
 from data_agent.analysis.wording.narrator import Narrator, asked_first
@@ -79,6 +80,8 @@ def unasked(dataset: Dataset, language: Language) -> list[Finding]:
         timing.start and closes_a_case(dataset, timing.end) and concept_of(dataset, timing.end) != "ended"
     )
     if not (timing.due or timing.allowance or is_wait):
+        return []
+    if timing.start and are_plans(dataset, timing.start, timing.end):
         return []
     queue = _queue(Narrator(dataset, language, "durations"), timing, request, _UNASKED_ROWS)
     if queue.waits.finished.sum() < max(20, queue.waits.local.rows / 3):

@@ -10,7 +10,7 @@ from data_agent.analysis.search.single_rows import with_giant_row
 from data_agent.analysis.stats.significance import ALPHA, ChanceBar
 from data_agent.analysis.study.rows_behind import within
 from data_agent.core.results import Outcome
-from data_agent.language import Language, join_sentences, say
+from data_agent.language import Language, say
 from data_agent.tables.backends.threads import threads
 from data_agent.tables.dataset import Dataset
 
@@ -44,29 +44,21 @@ def run(dataset: Dataset, request: AnalysisRequest, language: Language) -> Outco
     ]
     if not stands_alone:
         own += [within(finding, scope.filters) for finding in descriptions(scope, figures, own, special)]
-        own = with_giant_row(scope.main, own, scope.filters)
+        own = with_giant_row(scope.total, own, scope.filters)
         claims += [finding for finding in own if "largest" in finding.facts]
 
     summary, kpis = opened_by(opening, scope) if opening else summarise(whole, scope, request)
     found = ranked([*special, *(scaled(own, 0.5) if opening else own)], summary, kpis)[:_MOST_FINDINGS]
-    if not opening and any(f.kind == "trend" and f.facts["columns"] == scope.main.columns for f in found[:3]):
+    trends = [f for f in found[:3] if f.kind == "trend" and f.facts["columns"] == scope.main.columns]
+    way = summary.facts.get("direction")
+    if not opening and any(way in (None, trend.facts["direction"]) for trend in trends):
         summary = summary.model_copy(update={"chart": None})  # the trend's own chart is the same, with more
-    verdicts = (
-        []
-        if claims
-        else [scope.main.say("findings.nothing" if bar.comparisons else "findings.nothing_to_test")]
-    )
-    if not found:
-        summary, verdicts = (
-            summary.model_copy(update={"text": join_sentences([summary.text, *verdicts], language)}),
-            [],
-        )
     told = [say("findings.item", language, text=finding.text) for finding in found[:_TOLD]]
     findings = [summary, *found]
     return Outcome(
-        summary=say("findings.done" if claims else "findings.done_nothing", language, count=len(found)),
+        summary=say("findings.done" if found else "findings.done_summary", language, count=len(found)),
         understood_as=scope.main.say("findings.what"),
-        answer="\n".join([summary.text, *told, *verdicts]),
+        answer="\n".join([summary.text, *told]),
         table=summary.evidence,
         details=details,
         charts=[finding.chart for finding in findings if finding.chart][:_CHARTED],
@@ -74,6 +66,6 @@ def run(dataset: Dataset, request: AnalysisRequest, language: Language) -> Outco
         kpis=kpis,
         notes=whole.notes,
         methods=[say("findings.method", language, count=f"{bar.comparisons:,}")] if bar.comparisons else [],
-        limits=[*verdicts, *limits(whole, bool(claims))],
+        limits=limits(whole, bool(claims)),
         facts={"findings": len(claims), "comparisons": bar.comparisons, "stands_out": bool(claims)},
     )

@@ -11,6 +11,7 @@ import pandas as pd
 from data_agent.analysis.request import AnalysisRequest
 from data_agent.analysis.stats.significance import ChanceBar
 from data_agent.analysis.study.metric import StudiedMetric
+from data_agent.analysis.study.recording import has_logging_times, measures_demand
 from data_agent.analysis.study.requested import study_metric
 from data_agent.analysis.study.rows_behind import rows_query
 from data_agent.analysis.study.subjects import chosen_method, undated_groups
@@ -34,6 +35,8 @@ from data_agent.tables.wording.describe import describe_part
 _GRAINS: dict[DatePart, Grain] = {"month": "month", "quarter": "quarter", "weekday": "day", "hour": "hour"}
 _YEARLY = ("month", "quarter")
 _SLIGHTEST = 0.01
+_WEEKEND = [6, 7]
+_QUIET = 0.5  # of the usual working day
 
 
 @dataclass(frozen=True)
@@ -49,6 +52,12 @@ class Rhythm:
     @property
     def averages(self) -> pd.Series:
         return self.values.groupby(self.positions).mean().reindex(self.cycle.effects.index)
+
+    @property
+    def peaks(self) -> bool:
+        """A trough is the news only where it is much the deeper, as with quiet weekends."""
+        effects, typical = self.cycle.effects, self.cycle.effects.median()
+        return bool(effects.max() - typical >= 0.6 * (typical - effects.min()))
 
     def label(self, position: int) -> str:
         language = self.metric.language
@@ -135,8 +144,21 @@ def season_findings(metric: StudiedMetric, bar: ChanceBar, least: float = 0.1) -
     """Cycles beyond chance whose peak or trough is at least the share `least` away from the rest."""
     rhythms = [rhythm for part in testable_parts(metric) if (rhythm := _rhythm(metric, part))]
     needed = bar.tried(len(rhythms))
-    found = [_finding(rhythm) for rhythm in rhythms if rhythm.cycle.p_value < needed]
+    found = [_finding(r) for r in rhythms if r.cycle.p_value < needed and not _is_recording(r, least)]
     return [finding for finding in found if finding.facts["size"] >= least]
+
+
+def _is_recording(rhythm: Rhythm, least: float) -> bool:
+    """Whether it only shows when rows are logged: shifts or fixtures, each much like the others."""
+    metric = rhythm.metric
+    if rhythm.part == "hour" and has_logging_times(metric):
+        return True
+    if metric.measure.function != "sum" or measures_demand(metric):
+        return False
+    rows = metric.series(_GRAINS[rhythm.part]).rows[rhythm.values.index]
+    inside = np.isin(rhythm.positions, rhythm.cycle.high if rhythm.peaks else rhythm.cycle.low)
+    own, rest = (rhythm.values[side].sum() / max(rows[side].sum(), 1) for side in (inside, ~inside))
+    return bool(abs(own - rest) < least * abs(rest))
 
 
 def _rhythm(metric: StudiedMetric, part: DatePart) -> Rhythm | None:
@@ -154,15 +176,29 @@ def _rhythm(metric: StudiedMetric, part: DatePart) -> Rhythm | None:
     )
 
 
+def _has_quiet_weekend(rhythm: Rhythm) -> bool:
+    effects = rhythm.cycle.effects
+    is_weekly_total = rhythm.part == "weekday" and rhythm.metric.additive and rhythm.cycle.relative
+    return is_weekly_total and bool((effects.reindex(_WEEKEND) < _QUIET * effects.median()).all())
+
+
+def _working_days_differ(rhythm: Rhythm) -> bool:
+    working = ~np.isin(rhythm.positions, _WEEKEND)
+    cycle = fit_cycle(rhythm.values.to_numpy(float)[working], rhythm.positions[working], 5, relative=True)
+    return cycle is not None and cycle.is_real
+
+
 def _finding(rhythm: Rhythm) -> Finding:
     metric, cycle, part = rhythm.metric, rhythm.cycle, rhythm.part
-    effects, typical = cycle.effects, cycle.effects.median()
-    # A trough is the news only where it is much the deeper, as with quiet weekends.
-    peaks = effects.max() - typical >= 0.6 * (typical - effects.min())
+    effects, peaks = cycle.effects, rhythm.peaks
+    # A quiet weekend would make a peak of any working day, so those are set against each other.
+    aside = _WEEKEND if peaks and _has_quiet_weekend(rhythm) else []
+    if aside and not _working_days_differ(rhythm):
+        peaks, aside = False, []
     chosen, side = (cycle.high, "peak") if peaks else (cycle.low, "low")
-    inside = np.isin(rhythm.positions, chosen)
-    level, others = float(rhythm.values[inside].mean()), float(rhythm.values[~inside].mean())
-    effect, usual = effects[chosen].mean(), effects.drop(chosen).mean()
+    inside, rest = np.isin(rhythm.positions, chosen), ~np.isin(rhythm.positions, chosen + aside)
+    level, others = float(rhythm.values[inside].mean()), float(rhythm.values[rest].mean())
+    effect, usual = effects[chosen].mean(), effects.drop(chosen + aside).mean()
     if cycle.relative:
         size = abs(effect / usual - 1) if usual else 1.0
     else:
@@ -183,6 +219,7 @@ def _finding(rhythm: Rhythm) -> Finding:
         # Over a day or a week there is no trend to allow for, and the two averages speak for themselves.
         shape = "share" if part in _YEARLY else "average"
         text = metric.say(f"seasonality.{side}_{shape}", share=format_share(size), **words)
+    text = metric.say("seasonality.peak_working_day", **words) if aside else text
     title = metric.say(f"seasonality.title_{side}", **words)
     # Staff are planned by the day and the hour for work that arrives, and budgets by the month for sales.
     is_work = peaks and metric.counts_rows and level >= 5 and metric.dataset.card.row_concept is not None

@@ -43,11 +43,11 @@ def claims(outcome):
     return [f.text for f in outcome.findings if f.kind not in ("summary", "distribution")]
 
 
-def test_noise_seldom_yields_a_claim_and_says_so():
+def test_noise_seldom_yields_a_claim():
     outcomes = [search(sales(seed, rows)) for seed in range(5) for rows in (150, 4000)]
     quiet = [outcome for outcome in outcomes if not claims(outcome)]
     assert len(quiet) >= 9
-    assert all("Nothing stands out" in outcome.answer for outcome in quiet)
+    assert not any(outcome.facts["stands_out"] or "Nothing" in outcome.answer for outcome in quiet)
 
 
 def test_a_decline_and_a_summer_peak_are_told_apart():

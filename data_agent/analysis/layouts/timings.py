@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from data_agent.analysis.layouts.names import has_word
+from data_agent.analysis.layouts.names import has_word, is_named
 from data_agent.analysis.request import AnalysisRequest
 from data_agent.analysis.study.cases import in_memory, seconds
 from data_agent.analysis.study.subjects import numeric_columns
@@ -17,7 +17,8 @@ from data_agent.meaning.durations import hours_apart
 from data_agent.meaning.evidence import TableEvidence
 from data_agent.meaning.usage import concept_of, labels_of_events
 from data_agent.tables.dataset import Dataset
-from data_agent.tables.query.spec import Condition
+from data_agent.tables.profile import labels, profile
+from data_agent.tables.query.spec import Condition, Value
 from data_agent.tables.time.dates import SECONDS
 
 UNIT_SECONDS: dict[TimeUnit, int] = {
@@ -93,7 +94,13 @@ def _allowance(dataset: Dataset) -> str | None:
 
 
 def _dropped(dataset: Dataset) -> Condition | None:
-    found = ((c.name, labels_of_events(dataset.card, c.name, *_OVER)) for c in dataset.with_role("category"))
+    def ended(name: str) -> list[Value]:
+        # A status that never varies is no event on the card, but still says that every case is over.
+        is_constant = is_a(concept_of(dataset, name), "status") and profile(dataset)[name].distinct == 1
+        stated = [label for label in labels(dataset, name) if is_named(label, *_OVER)] if is_constant else []
+        return stated or labels_of_events(dataset.card, name, *_OVER)
+
+    found = ((column.name, ended(column.name)) for column in dataset.with_role("category"))
     return next((Condition(column=name, op="in", values=over) for name, over in found if over), None)
 
 

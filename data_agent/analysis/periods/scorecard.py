@@ -9,6 +9,7 @@ from data_agent.analysis.layouts.timings import PUNCTUALITY
 from data_agent.analysis.periods.contributions import ORDERS
 from data_agent.analysis.study.measures import bind, mixed_units
 from data_agent.analysis.study.metric import StudiedMetric, growth, values_of
+from data_agent.analysis.study.recording import are_plans
 from data_agent.analysis.wording.phrases import span_name
 from data_agent.analysis.wording.tables import table_of
 from data_agent.analysis.wording.units import PER_CENT, with_unit
@@ -103,6 +104,10 @@ def _belongs_beside(metric: StudiedMetric, main: StudiedMetric) -> bool:
     if metric.is_a("average_order_value"):  # of another amount, it would not match the total above it
         is_part = main.is_a("money_in", "money_out")
         return not is_part and (not main.is_takings or set(main.columns) <= set(metric.columns))
+    if waits := [
+        one for one in card.durations if metric.is_duration and {one.start, one.end} == set(metric.columns)
+    ]:
+        return not are_plans(metric.table, waits[0].start, waits[0].end)
     if metric.is_a("repeat_rate"):
         return (main.is_takings or main.counts_rows) and not has_loose_lines(main, metric.columns[0])
     return True

@@ -14,6 +14,7 @@ from data_agent.analysis.search.composition import (
     composition_findings,
     evenness_finding,
     is_yes_or_no,
+    names_groups,
     parties,
     parts_finding,
     peak_finding,
@@ -24,14 +25,16 @@ from data_agent.analysis.search.descriptions import answers_finding, spread_find
 from data_agent.analysis.search.divergence import defines
 from data_agent.analysis.search.leagues import league_findings
 from data_agent.analysis.search.links import link_findings
-from data_agent.analysis.search.margins import margin_findings
+from data_agent.analysis.search.margins import loss_makers_finding, margin_findings
 from data_agent.analysis.search.ranking import splits_of
 from data_agent.analysis.search.scope import SearchScope, scaled
 from data_agent.analysis.search.single_rows import best_rated_finding, row_names
 from data_agent.analysis.stats.significance import ChanceBar
 from data_agent.analysis.study.aftermath import tells_outcome
 from data_agent.analysis.study.cases import cases_of
+from data_agent.analysis.study.codes import by_name
 from data_agent.analysis.study.measures import quotient_of
+from data_agent.analysis.study.metric import StudiedMetric
 from data_agent.analysis.study.rows_behind import within
 from data_agent.core.results import Finding
 from data_agent.glossary import is_a
@@ -148,6 +151,9 @@ def _sources(scope: SearchScope, claims: list[Finding]) -> list[Finding]:
     columns = distinct([*scope.segments[:_MOST_SPLITS], *([] if scope.asked_segments else parties(total))])
     columns = [name for name in columns if card.counts or not defines(name, main)]
     columns = [name for name in columns if not is_a(card.columns[name].concept, "unit", "currency")]
+    columns = distinct(
+        [name if name in scope.asked_segments else by_name(scope.dataset, name) for name in columns]
+    )
     if card.counts and total.measure.function == "distinct":
         # In a log a case has many labels, so it counts as it last stood. Its steps are told as events.
         steps = [name for name in columns if is_a(card.columns[name].concept, "log_event")][:1]
@@ -155,8 +161,11 @@ def _sources(scope: SearchScope, claims: list[Finding]) -> list[Finding]:
         return composition_findings(total, columns, told)
     if main.additive or scope.total.measure == main.measure:
         listed = row_names(total) if scope.per_row and not scope.asked_segments else None
-        largest = share_finding(total, listed) if listed else None
-        return [*scaled(filter(None, [largest]), FIRST_SPLIT), *composition_findings(total, columns, told)]
+        losses = _losses(total, distinct([listed, *columns]))
+        told |= {name for finding in losses for name in finding.facts["segment"]}
+        largest = share_finding(total, listed) if listed and listed not in told else None
+        shares = composition_findings(total, columns, told)
+        return [*losses, *scaled(filter(None, [largest]), FIRST_SPLIT), *shares]
     cases: list[Finding] = []
     if main.is_flag and (main.good == "low" or main.value() < 0.5):
         traits = [name for name in columns if name not in told and not tells_outcome(card, name)]
@@ -165,6 +174,19 @@ def _sources(scope: SearchScope, claims: list[Finding]) -> list[Finding]:
     if total.counts_rows and main.date and (is_log_of_readings(main) or card.is_summary):
         return cases
     return [*cases, *scaled(composition_findings(total, columns, told, 1 if cases else 2), _BESIDE_A_RATE)]
+
+
+def _losses(total: StudiedMetric, columns: list[str]) -> list[Finding]:
+    """Under a profit, who makes it and who loses it comes before any other split."""
+    if not (total.additive and total.is_a("profit")):
+        return []
+    found = filter(
+        None, (loss_makers_finding(total, name) for name in columns if names_groups(total.table, name))
+    )
+    return [
+        finding.model_copy(update={"weight": EXPECTED * FIRST_SPLIT * (2 + finding.weight) / (at + 1) ** 2})
+        for at, finding in enumerate(islice(found, 2))
+    ]
 
 
 def _peak(scope: SearchScope, claims: list[Finding]) -> Finding | None:

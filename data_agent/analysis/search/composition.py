@@ -10,6 +10,7 @@ from data_agent.analysis.search.contrasts import group_bars, group_table, label_
 from data_agent.analysis.study.measures import measured
 from data_agent.analysis.study.metric import StudiedMetric
 from data_agent.analysis.study.rows_behind import rows_query
+from data_agent.analysis.timeseries.unfinished import hold_same_parts
 from data_agent.analysis.wording.plotting import plotted
 from data_agent.analysis.wording.tables import table_of
 from data_agent.core.results import Finding
@@ -56,7 +57,7 @@ def composition_findings(
     values = (
         rows[metric.measure.column].astype(float).fillna(0).to_numpy() if is_amount else np.ones(len(rows))
     )
-    columns = [name for name in columns if name not in told and _names_groups(metric.table, name)]
+    columns = [name for name in columns if name not in told and names_groups(metric.table, name)]
     codes = label_codes(rows, [*columns, *told])
     keys = {entity.key for entity in metric.dataset.card.entities}
 
@@ -93,7 +94,7 @@ def composition_findings(
     return list(found.values())
 
 
-def _names_groups(dataset: Dataset, name: str) -> bool:
+def names_groups(dataset: Dataset, name: str) -> bool:
     """Remarks, measurements and days of the month are no parts of a business."""
     concept = concept_of(dataset, name)
     if concept:
@@ -141,7 +142,7 @@ def share_finding(metric: StudiedMetric, by: str) -> Finding | None:
     is_named = all(isinstance(label, str) for label in named.index[:_NAMED])
 
     def entry(at: int) -> dict[str, str]:
-        label = _group_name(metric, by, named.index[at])
+        label = group_name(metric, by, named.index[at])
         return {
             "label": label,
             "value": metric.show(named.iloc[at]),
@@ -153,7 +154,10 @@ def share_finding(metric: StudiedMetric, by: str) -> Finding | None:
     if metric.counts_rows and named.iloc[0] <= _SAME * named.iloc[-1]:
         return None  # the table was laid out so
     is_even = named.iloc[0] <= _EVEN * named.mean()
-    others = [len(named) - 1] if is_even else range(1, min(_NAMED, len(named)))
+    tied = 1 if is_even else int(np.isclose(named, named.iloc[0]).sum())
+    if tied >= _NAMED:
+        return None  # nobody leads
+    others = [len(named) - 1] if is_even else range(tied, min(_NAMED, len(named)))
     listed = join_words((metric.say("findings.share_entry", **entry(at)) for at in others), language)
     things = next((e.many for e in metric.dataset.card.entities if e.key == metric.measure.column), None)
     what = (things or metric.dataset.card.rows).say(language) if metric.counts_rows or things else metric.name
@@ -166,7 +170,8 @@ def share_finding(metric: StudiedMetric, by: str) -> Finding | None:
         "what": what,
     }
     title = metric.say("findings.share_title_even" if is_even else "findings.share_title", **words)
-    text = metric.say("findings.share_even" if is_even else "findings.share_led", **words)
+    key = "share_even" if is_even else "share_tied" if tied > 1 else "share_led"
+    text = metric.say(f"findings.{key}", second=entry(1)["label"], **words)
     shown = _with_other(totals.set_axis([label_of(label, language) for label in totals.index]), metric)
     bars = shown.iloc[:-1] if len(totals) > _DRAWN and shown.iloc[-1] > 1.5 * shown.iloc[0] else shown
     note = say("findings.largest_shown", language, shown=len(bars), count=f"{len(named):,}") * (
@@ -203,7 +208,7 @@ def share_finding(metric: StudiedMetric, by: str) -> Finding | None:
     )
 
 
-def _group_name(metric: StudiedMetric, by: str, label: object) -> str:
+def group_name(metric: StudiedMetric, by: str, label: object) -> str:
     """In a sentence that has named the column, only a number needs it again."""
     return shorten(
         " ".join(label.split()) if isinstance(label, str) else metric.segment_name({by: plain(label)}), 60
@@ -274,7 +279,7 @@ def evenness_finding(metric: StudiedMetric, by: str) -> Finding | None:
     sides = [values, 1 - values] if metric.style == "share" else [values]
     if not all(0 < side.min() < side.max() <= _EVEN * side.min() for side in sides):
         return None
-    high, low = (_group_name(metric, by, label) for label in values.index[[0, -1]])
+    high, low = (group_name(metric, by, label) for label in values.index[[0, -1]])
     values = values.rename(lambda label: label_of(label, metric.language))
     words = {"column": metric.called(by), "high": high, "low": low}
     words |= metric.pair(values.iloc[0], values.iloc[-1])
@@ -322,6 +327,8 @@ def peak_finding(metric: StudiedMetric) -> Finding | None:
         return None
     if 0 < values.max() < _LEAST_SWING * values.min():
         return None  # little more than the months' lengths would give
+    if not hold_same_parts(metric.dataset, metric.date, (values.idxmax().year, values.idxmin().year)):
+        return None
     language, words = metric.language, {"unit": say(f"trend.{series.grain}", metric.language)}
     for side, start in (("high", values.idxmax()), ("low", values.idxmin())):
         words |= {

@@ -141,6 +141,10 @@ def _finding(metric: StudiedMetric, cube: Cube, split: Break, periods: pd.Index)
     grain, language, rest = metric.grain, metric.language, ~split.inside
     windows = _like_windows(split, SEASON.get(grain, 1))
 
+    lag, season = windows[1].start - windows[0].start, SEASON.get(grain, 1)
+    if lag % season and windows[1].start - windows[0].stop > season:
+        return None  # far apart and at different points of the cycle, so nothing makes them a pair
+
     def by_period(values: np.ndarray, chosen: np.ndarray) -> np.ndarray:
         return np.bincount(cube.period, values * chosen, cube.periods)
 

@@ -15,7 +15,7 @@ from data_agent.analysis.study.members import sampled_members
 from data_agent.analysis.study.metric import StudiedMetric
 from data_agent.analysis.study.rows_behind import rows_query
 from data_agent.core.results import Finding
-from data_agent.language import say
+from data_agent.language import join_words, say
 from data_agent.tables.output import label_of, plain
 from data_agent.tables.profile import sample
 from data_agent.tables.query.conditions import segment_filters
@@ -23,6 +23,7 @@ from data_agent.tables.query.spec import Group, Measure
 
 _FEWEST_ROWS = 8
 _LEAST_BASE = 0.005  # of the whole denominator, for a group to be ranked
+_MOST_LEVEL = 3  # groups that are named as sharing a place
 _LEAST_GAP = 0.1  # of the overall ratio
 
 
@@ -72,15 +73,21 @@ def _league(metric: StudiedMetric, by: str, stake: float) -> Finding | None:
     ranked = groups[groups["__base"] >= _LEAST_BASE * groups["__base"].sum()].sort_values(
         "__value", ascending=False
     )
-    if len(ranked) < 2:
+    shown = ranked["__value"].astype(float).map(metric.show)
+    if shown.nunique() < 2:
         return None
     high, low = ranked.iloc[0], ranked.iloc[-1]
     words = {"column": metric.called(by)}
     for side, group in (("high", high), ("low", low)):
-        words[side] = (
-            label_of(group[by], language) if len(groups) > 2 else metric.segment_name({by: plain(group[by])})
-        )
         words[f"{side}_value"] = metric.show(float(group["__value"]))
+        level = ranked[by][shown == words[f"{side}_value"]]
+        names = [label_of(label, language) for label in level[:_MOST_LEVEL]]
+        names += [say("findings.level_others", language, count=len(level) - len(names))] * (
+            len(level) > len(names)
+        )
+        words[side] = (
+            join_words(names, language) if len(groups) > 2 else metric.segment_name({by: plain(group[by])})
+        )
     key = "pair" if len(groups) == 2 else "all" if len(ranked) == len(groups) else "large"
     title = metric.say("findings.league_title", **words)
     kept = ranked.index.isin([high.name, low.name, *ranked["__base"].nlargest(DRAWN - 2).index])

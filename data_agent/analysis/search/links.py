@@ -14,17 +14,18 @@ from data_agent.analysis.wording.association import association_finding
 from data_agent.core.results import Finding
 from data_agent.glossary.headers import read_header
 from data_agent.glossary.words import whole_words
-from data_agent.language import join_sentences, say
+from data_agent.language import join_sentences, say, vocabulary
 from data_agent.language.text import capitalised
 from data_agent.meaning.usage import measure_columns
 from data_agent.tables.column_roles import is_money
-from data_agent.tables.dataset import Column
+from data_agent.tables.dataset import Column, Dataset
 from data_agent.tables.profile import sample
 
 _MOST_COLUMNS = 16
 _MOST_LINKS = 2
 _WEAKEST = 0.2
 _TWINS = 0.91  # so close that they are two readings of one thing
+_SKEWED = 0.2
 _SIZE = 0.7
 _DEFINED = 0.99  # a fit this close is a formula
 _INGREDIENTS = ("quantity", "price", "discount")
@@ -53,11 +54,12 @@ def link_findings(main: StudiedMetric, bar: ChanceBar, *, explains: bool) -> lis
             break
         if abs(link.coefficient) < _WEAKEST or link.p_value >= needed or told & set(pair):
             continue
-        if main.is_understood and not _bears_on(main, link):
+        link = _fairest(link, seen)
+        if abs(link.coefficient) < _WEAKEST or (main.is_understood and not _bears_on(main, link)):
             continue
         if _by_nature(*map(dataset.column, pair)) or not _holds(numbers[list(pair)].dropna(), link, needed):
             continue
-        if set(pair) <= set(main.columns) or _by_name(link) or _by_formula(numbers, link):
+        if set(pair) <= set(main.columns) or _by_name(dataset, link) or _by_formula(numbers, link):
             continue
         link = allowing_for_members(link, rows[list(pair)].astype(float), sampled_members(dataset))
         if link.p_value >= needed:
@@ -67,7 +69,7 @@ def link_findings(main: StudiedMetric, bar: ChanceBar, *, explains: bool) -> lis
         if link.second in main.columns:
             link = replace(link, first=link.second, second=link.first)
         words = {
-            "r": f"{link.coefficient:.2f}",
+            "r": say(f"findings.{link.method}", language, value=f"{link.coefficient:.2f}"),
             "count": f"{link.count:,}",
             "First": capitalised(main.called(link.first)),
             "first": main.called(link.first),
@@ -110,11 +112,21 @@ def _by_nature(first: Column, second: Column) -> bool:
     return first.nature == second.nature == "flow" and first.meaning == second.meaning == "count"
 
 
-def _by_name(link: Association) -> bool:
-    """A close link between a total and its part, or between two versions of one measure, is no news."""
-    first, second = (set(whole_words(name)) for name in (link.first, link.second))
-    is_total = any("total" in read_header(name).marks for name in (link.first, link.second))
-    return link.coefficient > 0.85 and (is_total or len(first & second) >= 2)
+def _by_name(dataset: Dataset, link: Association) -> bool:
+    """No news: two statistics or periods of one thing, or a close link between a total and its part."""
+    names, statistics = (link.first, link.second), set(vocabulary("findings")["statistics"])
+    words = [whole_words(dataset.card.columns[name].short.en) for name in names]
+    first, second = ({word for word in each if not word.isdigit()} - statistics for each in words)
+    is_total = any("total" in read_header(name).marks for name in names)
+    is_close = link.coefficient > 0.85 and (is_total or len(first & second) >= 2)
+    are_statistics = all(statistics & set(each) for each in words) and bool(first & second)
+    return is_close or are_statistics or first <= second or second <= first
+
+
+def _fairest(link: Association, seen: Dataset) -> Association:
+    """By ranks, where a few extreme rows make the plain coefficient far too weak or too strong."""
+    ranked = next(iter(associations(seen, [link.first, link.second], "spearman")), link)
+    return ranked if abs(ranked.coefficient - link.coefficient) > _SKEWED else link
 
 
 def _holds(pair: pd.DataFrame, link: Association, needed: float) -> bool:

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from data_agent.analysis.concentration import item_totals
+from data_agent.analysis.search.composition import group_name
 from data_agent.analysis.stats.significance import ChanceBar, t_p_value
 from data_agent.analysis.study.members import members_in
 from data_agent.analysis.study.metric import StudiedMetric
@@ -13,7 +15,7 @@ from data_agent.analysis.wording.plotting import plotted
 from data_agent.analysis.wording.tables import table_of
 from data_agent.core.results import Finding
 from data_agent.glossary import is_a
-from data_agent.language import say
+from data_agent.language import join_words, say
 from data_agent.language.formats import format_share
 from data_agent.meaning.usage import measure_columns
 from data_agent.tables.output import label_of, plain
@@ -24,6 +26,9 @@ from data_agent.tables.query.spec import Condition, Group, Measure
 
 _MOST_FINDINGS = 2
 _DRAWN = 12
+_NAMED = 3
+_MOST_LISTED = 50
+_LEAST_LOSS = 0.01  # of what the others earn
 
 
 def margin_findings(main: StudiedMetric, columns: Sequence[str], bar: ChanceBar) -> list[Finding]:
@@ -44,6 +49,44 @@ def margin_findings(main: StudiedMetric, columns: Sequence[str], bar: ChanceBar)
         elif total > 0.02 * takings and facts[parts[0].name].min >= 0:
             found.append(_refunds(main, part, total, takings))
     return found
+
+
+def loss_makers_finding(profit: StudiedMetric, by: str) -> Finding | None:
+    """Where profit leads and some groups lose money, shares mean nothing, so both ends are named."""
+    totals = item_totals(profit, by)["total"].astype(float).dropna()
+    totals, language = totals[totals.index.notna()].sort_values(kind="stable"), profit.language
+    losing, earning = totals[totals < 0], totals[totals > 0][::-1]
+    if losing.empty or earning.empty or -losing.sum() < _LEAST_LOSS * earning.sum():
+        return None
+
+    def listed(side: pd.Series) -> str:
+        entries = (
+            profit.say("findings.best_entry", label=group_name(profit, by, label), value=profit.show(value))
+            for label, value in side.head(_NAMED).items()
+        )
+        return join_words(entries, language)
+
+    words = {"column": profit.called(by), "earners": listed(earning), "losers": listed(losing)}
+    words |= {"all": f"{len(totals):,}", "loss": profit.show(-losing.sum())}
+    title = profit.say("findings.loss_makers_title", count=len(losing), **words)
+    ends = pd.concat([earning.head(_DRAWN // 2), losing.head(_DRAWN // 2)[::-1]])
+    bars = ends.rename(lambda label: label_of(label, language))
+    note = profit.say("findings.some_shown", shown=len(bars), count=words["all"]) * (len(bars) < len(totals))
+    return Finding(
+        kind="distribution",
+        title=title,
+        text=profit.say("findings.loss_makers", count=len(losing), **words),
+        facts={"segment": {by: plain(losing.index[0])}, "columns": profit.columns}
+        | {"loss": float(-losing.sum())},
+        weight=float(-losing.sum() / totals.abs().sum()),
+        chart=profit.chart(
+            "bar", title, [plotted(bars, profit.heading)], [by], x_label=words["column"], note=note,
+            is_selection=bool(note),
+        ),
+        evidence=table_of([(words["column"], None), (profit.heading, None)], list(bars.items()), by=[by]),
+        method=say("findings.totals_method", language),
+        rows=rows_query([Condition(column=by, op="in", values=plain(losing.index[:_MOST_LISTED].tolist()))]),
+    )  # fmt: skip
 
 
 def _refunds(main: StudiedMetric, part: StudiedMetric, total: float, takings: float) -> Finding:

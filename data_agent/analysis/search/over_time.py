@@ -11,6 +11,7 @@ from data_agent.analysis.search.scope import SearchScope, has_thin_end, scaled
 from data_agent.analysis.seasonality import season_findings
 from data_agent.analysis.stats.significance import ChanceBar
 from data_agent.analysis.study.metric import StudiedMetric
+from data_agent.analysis.study.recording import is_an_age
 from data_agent.analysis.study.rows_behind import within
 from data_agent.analysis.study.subjects import hits_of
 from data_agent.analysis.trend import trend_findings
@@ -23,6 +24,7 @@ from data_agent.tables.time.timeline import timeline
 
 _FEWEST_COUNTED = 10
 _FEWEST_FOR_A_RATE = 50
+_PAUSED = 0.01  # of the level on the other side of a step
 _LUMPS = 10
 _LEADING_TREND = 0.1
 _LAUNCH = 3  # times the level before
@@ -92,9 +94,13 @@ def _trends(metric: StudiedMetric, bar: ChanceBar) -> list[Finding]:
             return False
         rows = series.rows[moved.facts["start"] : moved.facts["end"]]
         is_a_gap = not moved.facts["ongoing"] and (rows == 0).mean() > 0.5  # months that were never exported
-        return bool(is_a_gap or (metric.is_flag and rows.sum() < _FEWEST_FOR_A_RATE))
+        low, high = sorted(abs(moved.facts[side]) for side in ("before", "after"))
+        # A price or a cost per result of nothing is that of days on which nothing ran.
+        is_a_pause = not (metric.additive or metric.is_rate) and low <= _PAUSED * high
+        return bool(is_a_gap or is_a_pause or (metric.is_flag and rows.sum() < _FEWEST_FOR_A_RATE))
 
-    return [moved for moved in trend_findings(metric, series, bar) if not is_thin(moved)]
+    found = [moved for moved in trend_findings(metric, series, bar) if not is_thin(moved)]
+    return [] if any(moved.facts["direction"] == "up" for moved in found) and is_an_age(metric) else found
 
 
 def _watched(followed: list[StudiedMetric]) -> list[Measure]:

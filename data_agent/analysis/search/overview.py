@@ -13,11 +13,13 @@ from data_agent.analysis.periods.remarks import mix_remark, profit_remark
 from data_agent.analysis.periods.review_periods import SHORTEST_YEAR_TO_DATE, review_spans
 from data_agent.analysis.periods.scorecard import counted, is_log_of_readings, kpi_table, scorecard
 from data_agent.analysis.request import AnalysisRequest
+from data_agent.analysis.search.caveats import giant_in_change, giant_in_total, long_move, pulled_average
 from data_agent.analysis.search.scope import SearchScope, has_thin_end
 from data_agent.analysis.seasonality import testable_parts
 from data_agent.analysis.study.metric import StudiedMetric
 from data_agent.analysis.study.rows_behind import rows_query, within
 from data_agent.analysis.study.subjects import ROW_LIMIT
+from data_agent.analysis.timeseries.unfinished import hold_same_parts
 from data_agent.analysis.wording.tables import result_table
 from data_agent.core.results import Finding, Kpi, Table
 from data_agent.glossary import lineage
@@ -27,7 +29,7 @@ from data_agent.tables.output import plain
 from data_agent.tables.profile import profile
 from data_agent.tables.query.spec import Measure
 from data_agent.tables.time.spans import TimeSpan
-from data_agent.tables.time.timeline import timeline
+from data_agent.tables.time.timeline import days_with_rows, timeline
 
 _DESCRIBED = 12
 _FEW_ROWS = 100
@@ -52,7 +54,7 @@ def summarise(
             title=main.say("findings.summary_title", value=main.show(value))
             if math.isfinite(value)
             else main.label,
-            text=overall(studied),
+            text=join_sentences([overall(studied), long_move(studied)], language),
             facts={"rows": studied.dataset.rows, "columns": main.columns, "value": plain(value)},
             weight=1,
             evidence=kpi_table(kpis, language),
@@ -62,7 +64,8 @@ def summarise(
     kpis = scorecard(scope.metrics, comparison.now, comparison.then)
     summary = within(period_summary(comparison, kpis), scope.filters)
     carded = [metric for metric in scope.metrics if any(kpi.label == metric.label for kpi in kpis)]
-    texts = [summary.text, profit_remark(comparison, carded), mix_remark(comparison, scope.segments)]
+    texts = [summary.text, giant_in_change(comparison)]
+    texts += [profit_remark(comparison, carded), mix_remark(comparison, scope.segments)]
     is_told = studied is not scope or not main.additive
     texts.append(extent(studied) if is_told else overall(studied, again=True))
     return summary.model_copy(
@@ -89,6 +92,8 @@ def _comparison(scope: SearchScope, request: AnalysisRequest) -> PeriodCompariso
         years = now.start.year - first.year - (now.moved("year", first.year - now.start.year).start < first)
         earliest = now.moved("year", -years)
         then = earliest if years >= _LONG_RUN and math.isfinite(lead.value(earliest)) else then
+    if not is_asked and not hold_same_parts(lead.dataset, lead.date, (now.start.year, then.start.year)):
+        return None
     if _too_thin(lead, now, then) or (not is_asked and lead.additive and lead.value(now) == 0):
         return None  # a total of nothing, from rows that are there, has yet to be entered
     comparison = PeriodComparison(lead, then, now)
@@ -119,9 +124,20 @@ def _size(scope: SearchScope) -> dict[str, str]:
     dated = replace(main, date=card.date) if main.known and main.known.date and card.date else main
     nouns = {"one": one.say(main.language), "rows": many.say(main.language)}
     size = main.say("findings.things" if things else "findings.records", count=f"{number:,.0f}", **nouns)
-    span = dated.extent if dated.date else ""
+    span = _all_dates(dated) if dated.date else ""
     key = "findings.when" if "–" in span else "findings.when_within"
     return {"size": size, "when": main.say(key, span=span) if span else ""}
+
+
+def _all_dates(metric: StudiedMetric) -> str:
+    """A figure over all rows includes the strays, so their dates are given too."""
+    days = days_with_rows(metric.dataset, metric.date)
+    every = metric.dates_name(days["first"].iloc[0], days["last"].iloc[-1])
+    line = timeline(metric.dataset, metric.date)
+    has_strays = days["first"].iloc[0] < line.first or days["last"].iloc[-1] > line.last
+    return (
+        metric.say("findings.with_strays", every=every, most=metric.extent) if has_strays else metric.extent
+    )
 
 
 def extent(scope: SearchScope) -> str:
@@ -134,6 +150,7 @@ def overall(scope: SearchScope, *, again: bool = False) -> str:
     if main.measure == counted(main).measure or not math.isfinite(value):
         return extent(scope)
     words, function = {**_size(scope), "value": main.show(value)}, main.measure.function
+    qualified, covers = "" if again else pulled_average(main) or giant_in_total(main), extent(scope)
     if function == "mean":
         known = main.of(Measure(column=main.measure.column)).value()
         if main.is_flag:
@@ -141,8 +158,10 @@ def overall(scope: SearchScope, *, again: bool = False) -> str:
                 "findings.overall_cases", hits=f"{value * known:,.0f}", all=f"{known:,.0f}", **words
             )
         if known < _NEARLY_ALL * counted(main).value():
-            text = main.say("findings.overall_known", known=f"{known:,.0f}", **words)
-            return join_sentences([text, _median(main, value)], main.language)
+            qualified = qualified or main.say("findings.overall_value", **words)
+            covers = main.say("findings.overall_known", known=f"{known:,.0f}", **words)
+    if qualified:
+        return join_sentences([qualified, covers, _median(main, value)], main.language)
     if main.additive and main.known and any(part.where for part in main.known.measures):
         return join_sentences([main.say("findings.overall_part", **words), extent(scope)], main.language)
     if function == "increase":

@@ -23,7 +23,7 @@ from data_agent.glossary.headers import read_header
 from data_agent.language import Language, say
 from data_agent.meaning.card import Metric
 from data_agent.tables.dataset import Dataset
-from data_agent.tables.profile import labels, profile, sample
+from data_agent.tables.profile import labels, profile
 from data_agent.tables.query.conditions import segment_filters
 from data_agent.tables.query.snapshots import panel_keys
 from data_agent.tables.query.spec import Condition, Filter, Measure
@@ -69,7 +69,7 @@ class SearchScope:
     def total(self) -> StudiedMetric:
         """What segments have shares of."""
         main = self.main
-        is_signed = (main.known is not None and len(main.known.measures) > 1) or _has_losses(main)
+        is_signed = main.known is not None and len(main.known.measures) > 1 and not main.is_a("profit")
         balances = main.measure.function == "last" and bool(panel_keys(self.dataset))
         if (main.additive and not is_signed) or balances:
             return main
@@ -146,12 +146,6 @@ class SearchScope:
 
 def _is_average_amount(metric: StudiedMetric) -> bool:
     return metric.measure.function == "mean" and metric.known is not None and metric.known.style == "money"
-
-
-def _has_losses(metric: StudiedMetric) -> bool:
-    """Whether it is a profit that most rows lack, so that a share of what is left would mean nothing."""
-    column = metric.own_column if metric.is_takings and metric.is_a("profit") else None
-    return column is not None and bool((sample(metric.table)[column.name].astype(float) < 0).mean() > 0.5)
 
 
 def scaled(findings: Iterable[Finding], factor: float) -> list[Finding]:

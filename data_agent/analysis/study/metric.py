@@ -22,7 +22,7 @@ from data_agent.analysis.study.measures import (
 )
 from data_agent.analysis.timeseries.series import TimeSeries, choose_grain, is_additive, time_series
 from data_agent.analysis.wording.agreement import agreeing
-from data_agent.analysis.wording.phrases import as_answer, segment_name, short_name, span_name, spoken
+from data_agent.analysis.wording.phrases import as_answer, label_name, short_name, span_name, spoken
 from data_agent.analysis.wording.plotting import outline, plotted
 from data_agent.analysis.wording.units import (
     PER_CENT,
@@ -53,6 +53,7 @@ from data_agent.tables.time.timeline import timeline
 from data_agent.tables.wording.describe import names_function
 
 _LONGEST_NAME = 60  # that needs no quotation marks
+_FLAG_PREFIX = re.compile(r"^(?:is |has |是否)(?=.)", re.IGNORECASE)
 _WATCHED = ("sport", "markets", "public_statistics", "places")  # fields of the glossary
 
 
@@ -136,10 +137,15 @@ class StudiedMetric:
         return self.good == ("low" if change > 0 else "high")
 
     @property
-    def is_managed(self) -> bool:
-        """Whether it has a good direction, and is something that a table's owner runs rather than watches."""
+    def is_watched(self) -> bool:
+        """Whether a table's owner only looks on, as with scores and share prices."""
         concept = concepts().get(self.known.key or "") if self.known else None
-        return self.good is not None and (concept is None or concept.field not in _WATCHED)
+        return concept is not None and concept.field in _WATCHED
+
+    @property
+    def is_managed(self) -> bool:
+        """Whether there is a better side to move it to, and someone to do it."""
+        return self.good is not None and not self.is_watched
 
     @property
     def is_understood(self) -> bool:
@@ -204,14 +210,22 @@ class StudiedMetric:
         if self.is_flag:
             # "share churned" and "share active", but "fraud rate".
             function = "state" if re.search(r"^is |ed$", words, re.IGNORECASE) else function
-            words = re.sub(r"^(?:is |has |是否)(?=.)", "", words, flags=re.IGNORECASE)
+            words = _FLAG_PREFIX.sub("", words)
         return say(f"metric.{function}", self.language, column=words, one=card.row.say(self.language))
 
     def called(self, column: str) -> str:
         return short_name(self.dataset, column, self.language)
 
     def segment_name(self, segment: Segment) -> str:
-        return segment_name(segment, self.language, self.called)
+        """ "East × Furniture"."""
+
+        def part(column: str, value: Any) -> str:
+            if not isinstance(answer := as_answer(self.dataset, column, value), bool):
+                return label_name(self.called(column), value, self.language)
+            flag = _FLAG_PREFIX.sub("", self.called(column)).strip("“”")
+            return self.say("metric.marked" if answer else "metric.unmarked", flag=flag)
+
+        return " × ".join(part(column, value) for column, value in segment.items())
 
     def condition(self, column: str, value: Any) -> str:
         """ "plan is Free"."""
@@ -296,14 +310,17 @@ class StudiedMetric:
 
     @property
     def extent(self) -> str:
-        """The dates that the data covers."""
+        """The dates that the data covers, strays aside."""
         line = timeline(self.dataset, self.date)
-        brief = line.last - line.first < pd.Timedelta(days=1) and line.grain != "day"
+        return self.dates_name(line.first, line.last)
+
+    def dates_name(self, first: pd.Timestamp, last: pd.Timestamp) -> str:
+        """From one of its dates to another, as finely as they are recorded."""
+        line = timeline(self.dataset, self.date)
+        brief = last - first < pd.Timedelta(days=1) and line.grain != "day"
         unit: Grain = line.grain if SECONDS[line.grain] > SECONDS["week"] else "minute" if brief else "day"
         unit = "year" if self.is_by_year else unit
-        return span_name(
-            TimeSpan(floor(line.first, unit), shift(floor(line.last, unit), unit, 1)), self.language
-        )
+        return span_name(TimeSpan(floor(first, unit), shift(floor(last, unit), unit, 1)), self.language)
 
     @property
     def grain(self) -> Grain:

@@ -81,24 +81,35 @@ def unfinished_in(dataset: Dataset, query: Query, language: Language) -> list[st
     return unfinished_notes(dataset, dates[0], language, as_it_stands=True)
 
 
+def hold_same_parts(dataset: Dataset, date: str, years: tuple[int, int]) -> bool:
+    """False for two of a column of years that have different months, quarters or weeks."""
+    one, other = (_parts_by_year(dataset, date).get(year, set()) for year in years)
+    return len(one & other) >= _WHOLE_YEAR * len(one | other)
+
+
 def _part_years(dataset: Dataset, date: str) -> tuple[bool, bool]:
-    """Whether the first and the last of a column of years lack months, where another column numbers those."""
+    """Whether the first and the last of a column of years lack months."""
+    counts = [len(parts) for parts in _parts_by_year(dataset, date).values()]
+    if len(counts) < 2:
+        return False, False
+    whole = _WHOLE_YEAR * min(counts[1:-1], default=max(counts))
+    return counts[0] < whole, counts[-1] < whole
+
+
+def _parts_by_year(dataset: Dataset, date: str) -> dict[int, set[object]]:
+    """For a column of years, in order, where another column numbers their months, quarters or weeks."""
     if dataset.calendar and date in dataset.calendar.names:
-        return _part_years(dataset.calendar, date)
+        return _parts_by_year(dataset.calendar, date)
     parts = (c.name for c in dataset.columns if is_a(concept_of(dataset, c.name), "month", "quarter", "week"))
     part = next(parts, None) if dataset.column(date).type == "integer" else None
     if part is None or part == date:
-        return False, False
+        return {}
 
-    def find() -> tuple[bool, bool]:
+    def find() -> dict[int, set[object]]:
         cells = aggregate(dataset, [Group(column=date), Group(column=part)], [Measure(name=_TOTAL)])
-        counts = cells.dropna().groupby(date, observed=True).size().sort_index().to_numpy()
-        if len(counts) < 2:
-            return False, False
-        first, last = counts[[0, -1]] < _WHOLE_YEAR * counts[1:-1].min(initial=counts.max())
-        return bool(first), bool(last)
+        return {int(year): set(own) for year, own in cells.dropna().groupby(date, observed=True)[part]}
 
-    return dataset.memo(("part years", date), find)
+    return dataset.memo(("parts by year", date), find)
 
 
 def _shortfalls(dataset: Dataset, date: str) -> tuple[_Shortfall | None, _Shortfall | None]:

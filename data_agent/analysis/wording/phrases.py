@@ -1,7 +1,6 @@
 """Columns, segments and periods as they read in a sentence."""
 
 import re
-from collections.abc import Callable
 from typing import Any
 
 import pandas as pd
@@ -11,7 +10,6 @@ from data_agent.language.formats import format_period
 from data_agent.language.text import without_break_tags
 from data_agent.tables.dataset import Dataset
 from data_agent.tables.output import label_of
-from data_agent.tables.query.conditions import Segment
 from data_agent.tables.time.dates import floor
 from data_agent.tables.time.spans import TimeSpan
 from data_agent.tables.wording.describe import describe_part
@@ -44,18 +42,14 @@ def as_answer(dataset: Dataset, column: str, value: Any) -> Any:
     return bool(value) if is_flag and value in (0, 1) else value
 
 
-def segment_name(segment: Segment, language: Language, called: Callable[[str], str] = spoken) -> str:
-    """ "East × Furniture". A label that says little by itself comes with its column."""
-
-    def part(column: str, value: Any) -> str:
-        name = label_of(value, language)
-        letters = sum(map(str.isalpha, name))
-        telling = isinstance(value, str) and (not name.isascii() or letters > (0 if len(name) > 5 else 2))
-        if telling and name.casefold() not in vocabulary("findings")["vague_labels"]:
-            return name
-        return say("metric.labelled", language, column=called(column), value=name)
-
-    return " × ".join(part(column, value) for column, value in segment.items())
+def label_name(column: str, value: Any, language: Language) -> str:
+    """A label that says little by itself comes with its column."""
+    name = label_of(value, language)
+    letters = sum(map(str.isalpha, name))
+    telling = isinstance(value, str) and (not name.isascii() or letters > (0 if len(name) > 5 else 2))
+    if telling and name.casefold() not in vocabulary("findings")["vague_labels"]:
+        return name
+    return say("metric.labelled", language, column=column, value=name)
 
 
 def span_name(span: TimeSpan, language: Language) -> str:
