@@ -55,10 +55,10 @@ class Scope:
 
     @property
     def periods(self) -> list[Period]:
-        dated = [period for where in self.selection.where for period in where.periods]
-        return dated or [
-            period for part in self.parts if part.kind == "where" for period in part.value.periods
-        ]
+        """Those that every row lies in one of, which "in 2024 or in the West" does not give."""
+        dated = [period for where in self.selection.where if where.column for period in where.periods]
+        said = (part.value for part in self.parts if part.kind == "where")
+        return dated or [period for where in said if where.column is not None for period in where.periods]
 
     @property
     def events(self) -> list[Edge]:
@@ -144,7 +144,7 @@ def read_scope(lattice: Lattice, dataset: Dataset, language: Language) -> Scope:
     named = [word for word in lattice.words if word.is_a("column", "metric", "event") and word.score > _SURE]
     senses = [s for s in lattice.senses if not any(_is_inside(s, word) for word in named)]
     chart = chart_of(replace(lattice, senses=senses), facts_of(dataset), language, {})
-    suited = (edge for edge in role_edges(chart) if _suits(chart, edge))
+    suited = _keeping_alternatives([edge for edge in role_edges(chart) if _suits(chart, edge)])
     # Nothing is listed, so a column that is only named can stand beside a figure.
     rows = best_rows(chart, (replace(e, kind="mention") if e.kind == "shown" else e for e in suited), 1)
     row = rows[0][1] if rows else []
@@ -173,6 +173,16 @@ def outcome_columns(dataset: Dataset) -> frozenset[str]:
     return frozenset(
         name for event in dataset.card.events if event.good for name in tested_columns(event.when)
     )
+
+
+def _keeping_alternatives(edges: list[Edge]) -> list[Edge]:
+    """An "or" that joins two conditions is not passed over, which would ask for both."""
+    joined = [edge for edge in edges if edge.kind == "where"]
+
+    def joins(word: Span) -> bool:
+        return word.kind == "or" and any(edge.start < word.start and word.end < edge.end for edge in joined)
+
+    return [edge for edge in edges if not (edge.kind == "skip" and joins(edge.head))]
 
 
 def _telling(lattice: Lattice) -> list[Span]:

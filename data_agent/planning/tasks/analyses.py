@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from data_agent.analysis.request import AnalysisRequest
 from data_agent.analysis.study.subjects import studied_metrics
-from data_agent.language import say
+from data_agent.language import join_words, say
 from data_agent.planning.grammar.chart import Edge
 from data_agent.planning.grammar.selection import Amount
 from data_agent.planning.grammar.table import facts_of
@@ -17,11 +17,15 @@ from data_agent.planning.tasks.draft import PlanDraft
 from data_agent.planning.tasks.kinds import ANALYSES, KindRule
 from data_agent.planning.tasks.periods import following_on, period_fields
 from data_agent.planning.tasks.phrases import is_word
+from data_agent.planning.tasks.qualifiers import keep_qualifiers
 from data_agent.planning.tasks.subjects import FIGURE_FIELDS, figure_fields, names_a_figure, subject_of
 from data_agent.planning.tasks.words import SCOPE_PARTS, Words, no_table
 from data_agent.tables.query.conditions import tested_columns
 from data_agent.tables.query.spec import Group, Measure
+from data_agent.tables.roles import ranked_measures
 from data_agent.tables.time.periods import Period
+
+_OF_EVERY_MEASURE = ("basic", "outliers", "correlation")
 
 
 @dataclass(frozen=True)
@@ -115,7 +119,9 @@ def _is_judged_low(fields: Fields, words: Words) -> bool:
 
 
 def _commands(words: Words, analyses: list[KindRule]) -> list[Command]:
-    options = [analysis.options(words) for analysis in analyses]
+    others = _all_but_some(words, analyses)
+    keep_qualifiers(words)
+    options = [analysis.options(words) | others for analysis in analyses]
     words.take("time")
     words.prefer_columns()
     for across in words.find("by"):  # "across all years" pools them
@@ -128,6 +134,19 @@ def _commands(words: Words, analyses: list[KindRule]) -> list[Command]:
         words.drop(*(span for span in functions if words.beside(span, 1, "column")))
     scope = words.read(*SCOPE_PARTS, passing=("prior",) * any(analysis.periods == 2 for analysis in analyses))
     return [Command(analysis, own, scope) for analysis, own in zip(analyses, options, strict=True)]
+
+
+def _all_but_some(words: Words, analyses: list[KindRule]) -> Fields:
+    """As in "statistics for all columns except rating". Beside a figure, "except discounts" picks rows."""
+    if words.dataset is no_table() or analyses[0].studies == "figure":
+        return {}
+    excepted = words.take_excepted()
+    if not excepted:
+        return {}
+    others = [column.name for column in ranked_measures(words.dataset) if column.name not in excepted]
+    if not others or words.has("column") or any(each.kind not in _OF_EVERY_MEASURE for each in analyses):
+        raise words.unclear("name_the_columns", columns=join_words(excepted, words.language))
+    return {"columns": others}
 
 
 def _take_level(words: Words) -> str:

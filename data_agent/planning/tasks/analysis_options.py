@@ -154,7 +154,8 @@ def difference(words: Words) -> Fields:
                 replace(span, value=second, tag="", other=None, start=middle),
             ]
     days, date = words.find("days"), main_date(words.dataset)
-    if days and date and {span.tag for span in days} <= _WEEK_PARTS:
+    has_sides = len(words.find("value")) > 1 or words.has("by", "each")  # then the days only say which rows
+    if days and date and (len(days) > 1 or not has_sides) and {span.tag for span in days} <= _WEEK_PARTS:
         words.drop(*days)
         fields |= {"by": [date.name], "part": "weekend"}
     _list_the_compared(words)

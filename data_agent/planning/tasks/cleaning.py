@@ -1,9 +1,11 @@
 """Read a request to clean the table, or to say how clean it is."""
 
-from itertools import pairwise
+from collections import defaultdict
+from itertools import groupby, pairwise
 from typing import Any
 
-from data_agent.language import say
+from data_agent.language import join_words, say
+from data_agent.planning.grammar.table import facts_of
 from data_agent.planning.link import Span
 from data_agent.planning.tasks.analysis_options import take_outlier_rule
 from data_agent.planning.tasks.calls import Call, as_json, call
@@ -13,6 +15,7 @@ from data_agent.planning.tasks.phrases import is_word
 from data_agent.planning.tasks.verb import Verb
 from data_agent.planning.tasks.words import Words, is_one_of, is_soft, variant
 from data_agent.tables.query.conditions import tests_in
+from data_agent.tables.roles import ranked_measures
 
 VERBS = (
     "clean", "fix", "remove", "dedupe", "fill", "replace", "treat", "cap", "flag", "rename", "convert",
@@ -29,7 +32,6 @@ VERDICTS = {
     "repeats": "quality",
     "gaps": "gaps",
 }
-_PASSING = ("missing", "not.exclude")
 
 
 def asks_to_clean(clause: Clause) -> bool:
@@ -85,8 +87,14 @@ def read_treatment(clause: Clause, about: list[str], topic: str | None = None) -
         objects = {topic}
     if words.has("blank_rows"):
         raise words.unclear("blank_rows", [say("tasks.ask_drop_gaps", words.language)])
+    excepted = words.take_excepted() if words.has(*VERBS) else []
+    if excepted:
+        about = _all_but(excepted, objects, words)
+        if not objects:
+            words.read()
+            return call("clean_data", drop_columns=about)
     lacking = [span for span in words.find("not") if words.has("remove") and words.beside(span, 1, "column")]
-    if lacking and words.has("table") and not words.has("value", "number"):  # "rows without a region"
+    if lacking and words.has("table") and not _removes_some_rows(words):  # "rows without a region"
         words.drop(*lacking)
         objects.add("gaps")
     if objects <= {"gaps"} and _removes_some_rows(words):
@@ -104,11 +112,22 @@ def read_treatment(clause: Clause, about: list[str], topic: str | None = None) -
     elif words.has("convert") or (words.has("type") and not objects):
         options = _converted(words)
     elif words.has("value", "number", "quoted") and _names_a_new_value(words, objects):
-        options = _relabelled(words)
+        options = _as_missing(words) if words.has("gaps", "missing") else _relabelled(words)
     else:
         options = _treated(words, objects, about)
-    words.read(passing=_PASSING)
+    # "Excluding outliers" is an order to remove them, but beside a verb, "except" is a condition.
+    words.read(passing=("missing",) if words.has(*VERBS) else ("missing", "not.exclude"))
     return Call("clean_data", as_json(options))
+
+
+def _all_but(excepted: list[str], objects: set[str], words: Words) -> list[str]:
+    """A way of filling suits only some columns, so there they have to be named."""
+    drops = words.has("remove") and not words.has("fill", "replace") and objects <= {"gaps"}
+    suited = words.dataset.columns if drops else ranked_measures(words.dataset) * (objects == {"outliers"})
+    others = [column.name for column in suited if column.name not in excepted]
+    if not others or words.has("column"):
+        raise words.unclear("name_the_columns", columns=join_words(excepted, words.language))
+    return others
 
 
 def _removes_some_rows(words: Words) -> bool:
@@ -170,32 +189,64 @@ def _written(span: Span) -> Any:
     return span.options[0].labels[0] if span.kind == "value" and span.options[0].labels else span.value
 
 
-def _relabelled(words: Words) -> dict[str, Any]:
-    """As in "treat -1 in age as missing" or "merge NYC into New York"."""
-    markers = [
-        span
-        for span in words.find("into", "treat")
-        if span.start > words.find("value", "number", "quoted")[0].start
+def _old_values(words: Words) -> list[Span]:
+    """Those that are still to be read, up to the word that brings in what they become."""
+    values = words.find("value", "number", "quoted")
+    markers = (span.start for span in words.find("into", "treat") if span.start > values[0].start)
+    end = next(markers, len(words.text))
+    return [span for span in values if span.start < end]
+
+
+def _as_missing(words: Words) -> dict[str, Any]:
+    """As in "treat -1 in age as missing", or "-1 in age and 0 in income"."""
+    olds, named = _old_values(words), words.find("column")
+    by_column: dict[str, list[Any]] = {}
+    runs = [
+        list(run) for _, run in groupby(sorted([*olds, *named], key=lambda s: s.start), named.__contains__)
     ]
-    olds = [
-        span
-        for span in words.find("value", "number", "quoted")
-        if not markers or span.start < markers[0].start
-    ]
-    if words.has("gaps", "missing"):
-        words.drop(*olds)
-        columns = words.take_columns() or list(dict.fromkeys(span.column for span in olds if span.options))
+    for first, second in zip(runs[::2], runs[1::2], strict=True) if len(runs) % 2 == 0 else [(olds, named)]:
+        values, places = (first, second) if first[0] in olds else (second, first)
+        columns = [*map(words.column_of, places)] or [span.column for span in values if span.options]
         if not columns:
             raise words.unclear("in_which_column", value=olds[0].text)
-        return {"as_missing": {name: [_written(span) for span in olds] for name in columns}}
-    if any(span.kind != "value" for span in olds):
-        raise words.unclear("no_such_label", value=olds[0].text)
-    last = next((span for span in words.spans if span.kind == "column" and span.start > olds[-1].end), None)
-    scoped = words.beside(last, -1, "in") if last else None
-    new = _new_wording(words, olds[-1], scoped)
-    columns = words.take_columns() or [olds[0].column]
-    words.drop(*olds)
-    return {"merge_labels": [{"columns": columns, "mapping": {str(_written(span)): new for span in olds}}]}
+        for name in dict.fromkeys(columns):
+            by_column.setdefault(name, []).extend(map(_written, values))
+    words.drop(*olds, *named)
+    return {"as_missing": by_column}
+
+
+def _relabelled(words: Words) -> dict[str, Any]:
+    """As in "merge NYC into New York", or "replace M with Male and F with Female"."""
+    pairs: list[tuple[Span, str]] = []
+    while not pairs or _starts_a_pair(words, next(iter(words.find("value")), None)):
+        olds = _old_values(words)
+        if any(span.kind != "value" for span in olds):
+            raise words.unclear("no_such_label", value=olds[0].text)
+        new = _new_wording(words, olds[-1], _end_of_label(words, olds[-1]))
+        pairs += [(span, new) for span in olds]
+        words.drop(*olds)
+    named, mappings = words.take_columns(), defaultdict[tuple[str, ...], dict[str, str]](dict)
+    for old, new in pairs:
+        mappings[tuple(named or [old.column])][str(_written(old))] = new
+    return {"merge_labels": [{"columns": list(key), "mapping": each} for key, each in mappings.items()]}
+
+
+def _starts_a_pair(words: Words, span: Span | None) -> bool:
+    return bool(span and span.kind == "value" and words.beside(span, 1, "into"))
+
+
+def _end_of_label(words: Words, old: Span) -> Span | None:
+    """A new label stops where the request goes on: to its column, to some rows, or to another label."""
+    later = [span for span in words.spans if span.start >= old.end]
+    for before, span in pairwise(later):
+        if is_one_of(before, "into"):
+            continue
+        narrows = span.is_a("in", "not.exclude", "only", "edge") and words.beside(
+            span, 1, "column", "value", "period", "days", past=("table", "only")
+        )
+        if narrows or (before.is_a("and", "comma") and _starts_a_pair(words, span)):
+            return span
+    return None
 
 
 def _treated(words: Words, objects: set[str], about: list[str]) -> dict[str, Any]:
@@ -205,6 +256,8 @@ def _treated(words: Words, objects: set[str], about: list[str]) -> dict[str, Any
     on_gaps = "gaps" in objects or words.has("fill")
     fillings = _fillings(words) if on_gaps and not drops_gaps else []
     rule = take_outlier_rule(words) if "outliers" in objects else {}
+    if on_gaps or "outliers" in objects:
+        _refuse_a_part(words, objects)
     columns = words.take_columns()
     if "repeats" in objects or words.has("dedupe"):
         options |= {"repeats_by": columns} if columns and len(objects) < 2 else {"repeats": "all"}
@@ -223,6 +276,20 @@ def _treated(words: Words, objects: set[str], about: list[str]) -> dict[str, Any
     if "spellings" in objects or (words.has("labels") and not options):
         options["merge_labels"] = [{"columns": columns}]
     return options or _whole_columns(words, columns, removes)
+
+
+def _refuse_a_part(words: Words, objects: set[str]) -> None:
+    """Gaps and outliers are treated over a whole column: not within groups, and not at one end."""
+    for lead, span in pairwise(span for span in words.spans if span.kind != "filler"):
+        is_a_split = span.kind == "column" and not facts_of(words.dataset).is_measure(span.column)
+        if (
+            is_a_split
+            and (lead.is_a("by", "each") or is_word(lead.text, "per_group"))
+            and "repeats" not in objects
+        ):
+            raise words.unclear("cannot_use_groups", text=words.text)
+    for word in words.find("adjective", "sign") if "outliers" in objects else ():
+        raise words.unclear("one_tail", word=word.text)
 
 
 def _whole_columns(words: Words, columns: list[str], removes: bool) -> dict[str, Any]:
@@ -262,10 +329,13 @@ def _way_to_fill(span: Span, words: Words) -> dict[str, Any] | None:
         return {"action": variant(span)} if variant(span) else None
     before = [other for other in words.spans if other.end <= span.start and other.kind != "filler"]
     after = [other for other in words.spans if other.start >= span.end and not is_soft(other)]
-    lead = next((other for other in reversed(before) if not other.is_a("keyword.plain")), Span("stop"))
-    is_given = is_one_of(lead, "into") or any(is_word(other.text, "giving") for other in before[-1:])
+    lead = next((other for other in reversed(before) if not other.is_a("keyword.plain", "of")), Span("stop"))
+    is_given = is_one_of(lead, "into") or any(
+        is_word(s.text, "giving") for s in before if s.start >= lead.end
+    )
     if span.is_a("number", "quoted", "value"):
-        is_bare = is_one_of(lead, "fill", "gaps", "missing", "column") and all(s.is_a("stop") for s in after)
+        is_bare = is_one_of(lead, "fill", "gaps", "missing", "column") and not is_soft(before[-1])
+        is_bare = is_bare and all(other.is_a("stop") for other in after)
         is_meant = is_given or (is_bare and not words.has("into"))
         return {"action": "value", "value": _written(span)} if is_meant else None
     is_one_word = span.is_a("unknown", "aside", "not") and not any(s.kind == "unknown" for s in after[:1])

@@ -25,6 +25,9 @@ def drivers(words: Words) -> Fields:
     """Here the verb is the outcome, so one that the table does not record cannot be passed over."""
     if unknown := words.find("unknown.verb"):
         raise words.lacking(unknown)
+    for number in words.find("number"):  # "the top 3 drivers": all that matter are given, in order
+        if words.beside(number, 1, "drives"):
+            words.drop(number)
     words.drop(*(span for span in words.find("column.things") if span.plural and not words.has("by", "each")))
     take_directions(words)
     words.take("most", "top", "likely", "relation", "or", "ask.who" if words.has("risk", "predict") else "")

@@ -16,7 +16,7 @@ from data_agent.planning.tasks.questions import ask, question_call
 from data_agent.planning.tasks.recognition import named_analyses
 from data_agent.planning.tasks.subjects import as_question
 from data_agent.planning.tasks.verb import Verb
-from data_agent.planning.tasks.words import Unclear, Words, is_soft, variant
+from data_agent.planning.tasks.words import Unclear, Words, is_soft, no_table, variant
 from data_agent.tables.query.spec import Query
 
 DOCUMENTS = ("format.pdf", "format.docx", "format.html", "format.slides")
@@ -44,8 +44,14 @@ def read_export(clause: Clause, draft: PlanDraft) -> list[Call]:
     if words.has("risk"):  # that analysis gives its list of cases as a file
         return read_analyses(analysis_words(clause, ["drivers"], ("export", "format"), "export"), ["drivers"])
     last = next(reversed(_last_asked(draft)), None)
-    if not _says_no_more(words):
-        question = _to_export(words, clause, last if words.has("it") else None)
+    is_of_rows = not (words.has("it", "function", "by", "each") or words.dataset is no_table())
+    excepted = words.take_excepted() if is_of_rows else []
+    if excepted or not _says_no_more(words):
+        if excepted:
+            kept = [name for name in words.dataset.names if name not in excepted]
+            question = Question(Query(filters=words.read("filters", "periods").all_filters, select=kept))
+        else:
+            question = _to_export(words, clause, last if words.has("it") else None)
         return [
             question_call(question),
             Call("export_data", as_json(args) | {"query": as_json(question.query)}),

@@ -79,7 +79,8 @@ def _lever_expression(words: Words, lever: str) -> str:
     if len(numbers) != 1 or moves & {"double", "half", "none"} or moves >= {"up", "down"}:
         raise words.unclear("what_if_how")
     number, percent = numbers[0].value, numbers[0].tag == "percent"
-    is_rate = words.dataset.column(lever).meaning in ("discount", "rate")
+    meaning = words.dataset.column(lever).meaning
+    is_rate = meaning in ("discount", "rate")
     if not to_level and percent and not points:
         return f"{column} * (1 {'+' if 'up' in moves else '-'} {number})"
     if percent and not is_rate:
@@ -87,7 +88,9 @@ def _lever_expression(words: Words, lever: str) -> str:
     if is_rate and (percent or points):
         number = (number if percent else number / 100) * (1 if is_fraction(words.dataset, lever) else 100)
     if not to_level:
-        return f"{column} {'+' if 'up' in moves else '-'} {number:.12g}"
+        moved = f"{column} {'+' if 'up' in moves else '-'} {number:.12g}"
+        # A row with no discount has none to cut. Its price is not raised in its place.
+        return f"max({moved}, 0)" if "down" in moves and meaning == "discount" else moved
     if limit := moves & {"cap", "floor"}:
         return f"{'min' if 'cap' in limit else 'max'}({column}, {number:.12g})"
     return f"{column} * 0 + {number:.12g}"  # a gap stays a gap

@@ -36,6 +36,12 @@ def _rules(words: Words) -> list[dict[str, Any]]:
     kinds = [variant(span) for span in words.find("rule") if variant(span) != "allowed"]
     words.take("function.count")
     reading = words.read("filters", "columns", "periods")
+    conditions = [part for part in reading.parts if part.kind == "where"]
+    for part in conditions if len(conditions) + len(kinds) > 1 else ():
+        # In "rating is positive for West", West is no rule, and a rule cannot be kept to some rows.
+        is_named = any(word.column == part.value.column for word in reading.find("column"))
+        if not is_named or any(word.start <= part.start for word in reading.find("in.where")):
+            raise words.unclear("cannot_use_filters", text=words.text)
     rules = [_from_condition(test, words) for test in reading.all_filters]
     columns = reading.columns or [rule["column"] for rule in rules if "column" in rule]
     for kind in dict.fromkeys(kinds):

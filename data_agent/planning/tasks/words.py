@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import cache
+from itertools import takewhile
 from typing import Any
 
 import pandas as pd
@@ -29,6 +30,7 @@ SCOPE_PARTS = ("filters", "periods", "groups", "grain", "measures", "columns", "
 # A loose match to a header is no reason to give up a task's own word.
 _CLOSE_MATCH = 0.85
 _MOST_RECENT = 16
+_TESTING = ("is", "of", "compare", "between", "value", "number", "period", "missing", "table")
 _MAY_BE_DATA = ("filler", "unknown", "size")
 
 
@@ -131,6 +133,7 @@ class Words:
         self._lattice = link_words(text, dataset, terms, keywords)
         self.spans = list(self._lattice.words)
         self._taken: list[Span] = []
+        self._kept: set[int] = set()
         if len(self.spans) > 1 and self.spans[0].is_a("place") and self.spans[1].is_a("keyword", "comma"):
             del self.spans[0]  # "First clean the data"
         for at, span in enumerate(self.spans):
@@ -154,9 +157,14 @@ class Words:
         return bool(self.find(*names))
 
     def drop(self, *spans: Span | None) -> None:
-        dropped = {id(span) for span in spans}
+        dropped = {id(span) for span in spans} - self._kept
         self._taken += [span for span in self.spans if id(span) in dropped]
         self.spans = [span for span in self.spans if id(span) not in dropped]
+
+    def keep(self, span: Span, meant: Span) -> None:
+        """With this meaning, and for the grammar: no task can take it."""
+        self.spans[self.spans.index(span)] = meant
+        self._kept.add(id(meant))
 
     def take(self, *names: str) -> list[Span]:
         found = self.find(*names)
@@ -172,6 +180,22 @@ class Words:
 
     def take_columns(self) -> list[str]:
         return list(dict.fromkeys(self.column_of(span) for span in self.take("column")))
+
+    def take_excepted(self) -> list[str]:
+        """The columns of "except age and income". In "except region West" or "except churned", rows are."""
+        table = facts_of(self.dataset)
+        for marker in self.find("not"):
+            after = [span for span in self._outward(marker, 1) if span.kind not in ("filler", "in")]
+            listed = list(
+                takewhile(lambda s: s.is_a("column", "and", "comma", "besides") or _is_noun(s), after)
+            )
+            columns = [span for span in listed if span.kind == "column"]
+            is_tested = not self.has("besides") and any(s.is_a(*_TESTING) for s in after[len(listed) :][:1])
+            are_rows = is_tested or any(table.sort_of(span.column) == "flag" for span in columns)
+            if columns and (any(map(_is_noun, listed)) or (marker.is_a("not.exclude") and not are_rows)):
+                self.drop(marker, *listed, *self.find("details"))
+                return [self.column_of(span) for span in columns]
+        return []
 
     def prefer_columns(self) -> None:
         """In "age with spend" and 单价和数量, these are columns to study, not a condition or a count."""
@@ -198,9 +222,10 @@ class Words:
 
     def reread(self, span: Span, kind: str) -> None:
         """Give the words another of their meanings, if they have one of this kind."""
-        place = (span.start, span.end, kind)
-        sense = next((s for s in self._lattice.senses if (s.start, s.end, s.kind) == place), span)
-        self.spans[self.spans.index(span)] = sense
+        self.spans[self.spans.index(span)] = next((s for s in self.senses_of(span) if s.kind == kind), span)
+
+    def senses_of(self, span: Span) -> list[Span]:
+        return [sense for sense in self._lattice.senses if (sense.start, sense.end) == (span.start, span.end)]
 
     def column_of(self, span: Span) -> str:
         rivals = span.rivals
@@ -274,6 +299,11 @@ class Words:
 
     def unclear(self, key: str, choices: Iterable[str] = (), **values: Any) -> Unclear:
         return Unclear.because(key, self.language, choices, **values)
+
+
+def _is_noun(span: Span) -> bool:
+    """The last word of "the rating column"."""
+    return is_word(span.text, "column")
 
 
 def _is_grammar(span: Span) -> bool:

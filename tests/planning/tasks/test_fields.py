@@ -248,6 +248,10 @@ def test_an_amount_per_row_is_tested_as_its_mean(talk):
         ("用overtime分析left_company的影响因素", {"rate_of": LEFT, "columns": ["overtime"]}),
         ("drivers of age using salary and overtime", {"target": "age", "columns": ["salary", "overtime"]}),
         (
+            "drivers of left_company for employees using overtime",
+            {"rate_of": LEFT, "filters": [{"column": "overtime", "value": True}]},
+        ),
+        (
             "why do people leave among employees using overtime",
             {"rate_of": LEFT, "filters": [{"column": "overtime", "value": True}]},
         ),
