@@ -1,5 +1,6 @@
 """Read a request to clean the table, or to say how clean it is."""
 
+import re
 from collections import defaultdict
 from itertools import groupby, pairwise
 from typing import Any
@@ -32,6 +33,7 @@ VERDICTS = {
     "repeats": "quality",
     "gaps": "gaps",
 }
+_SLASHED = re.compile(r"\s*([A-Za-z]/[A-Za-z])\b")
 
 
 def asks_to_clean(clause: Clause) -> bool:
@@ -305,6 +307,8 @@ def _fillings(words: Words) -> list[dict[str, Any]]:
     """What gaps are to be filled with. Of several ways, each has its own columns."""
     if any(span.tag == "fill.unsupported" for span in words.find("fill")):
         raise words.unclear("fill_how")
+    for marker in words.find("into"):
+        _mend_filling(marker, words)
     ways = [(span, way) for span in words.spans if (way := _way_to_fill(span, words))]
     fillings = [way for _, way in ways[:1]]
     if any(way not in fillings for _, way in ways):
@@ -319,6 +323,16 @@ def _fillings(words: Words) -> list[dict[str, Any]]:
         fillings = [way | {"columns": share} for (_, way), share in zip(ways, shares, strict=True)]
     words.drop(*(span for span, _ in ways))
     return fillings
+
+
+def _mend_filling(marker: Span, words: Words) -> None:
+    """After "with", 2000 is no year, and N/A is one label whatever its letters were linked to."""
+    if year := words.beside(marker, 1, "period"):
+        words.reread(year, "number")
+    elif joined := _SLASHED.match(words.text, marker.end):
+        start, end = joined.span(1)
+        label = Span("quoted", value=words.take_text(start, end), start=start, end=end, text=joined[1])
+        words.spans.insert(words.spans.index(marker) + 1, label)
 
 
 def _way_to_fill(span: Span, words: Words) -> dict[str, Any] | None:
@@ -338,7 +352,8 @@ def _way_to_fill(span: Span, words: Words) -> dict[str, Any] | None:
         is_bare = is_bare and all(other.is_a("stop") for other in after)
         is_meant = is_given or (is_bare and not words.has("into"))
         return {"action": "value", "value": _written(span)} if is_meant else None
-    is_one_word = span.is_a("unknown", "aside", "not") and not any(s.kind == "unknown" for s in after[:1])
+    is_cut_short = any(other.kind == "unknown" for other in after[:1]) or is_word(span.text, "negating")
+    is_one_word = span.is_a("unknown", "aside", "not") and not is_cut_short
     return {"action": "value", "value": span.text} if is_given and is_one_word else None
 
 

@@ -191,7 +191,7 @@ class Words:
             )
             columns = [span for span in listed if span.kind == "column"]
             is_tested = not self.has("besides") and any(s.is_a(*_TESTING) for s in after[len(listed) :][:1])
-            are_rows = is_tested or any(table.sort_of(span.column) == "flag" for span in columns)
+            are_rows = is_tested or any(table.facts[span.column].distinct == 2 for span in columns)
             if columns and (any(map(_is_noun, listed)) or (marker.is_a("not.exclude") and not are_rows)):
                 self.drop(marker, *listed, *self.find("details"))
                 return [self.column_of(span) for span in columns]

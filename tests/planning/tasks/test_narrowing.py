@@ -48,6 +48,14 @@ def rows(request, table):
                 ]
             },
         ),
+        (
+            "fill missing region with N/A",
+            {"gaps": [{"action": "value", "value": "N/A", "columns": ["region"]}]},
+        ),
+        (
+            "fill missing quantity with 2000",
+            {"gaps": [{"action": "value", "value": 2000, "columns": ["quantity"]}]},
+        ),
         ("treat 0 in discount and 1 in rating as missing", {"as_missing": {"discount": [0], "rating": [1]}}),
         (
             "replace West with W and North with N",
@@ -68,6 +76,7 @@ def test_cleaning_gives_each_word_its_own_part(talk, asked, options):
         "fill missing rating with the mode for each region",
         "fill missing values except rating with 0",
         "remove rows except those with missing rating",
+        "fill missing region with not given",
         "remove high outliers in revenue",
         "replace Store with Shop in West",
         "check that rating is between 1 and 5 for West",
@@ -209,3 +218,11 @@ def test_a_table_is_found_past_a_name_that_holds_its_own(talk_about, longer):
     talk = talk_about(*(make_dataset(frame, name) for name in ("returns", "customer_orders", "orders")))
     loads = [step for step in talk(f"join {longer} with orders").steps if step.tool == "load_dataset"]
     assert [step.args["table"] for step in loads] == ["customer_orders", "orders"]
+
+
+def test_an_excepted_column_of_yes_and_no_picks_rows(talk_about):
+    frame = pd.DataFrame({"user_id": range(40), "age": range(20, 60), "churned": ["yes", "no"] * 20})
+    query = talk_about(make_dataset(frame, "users")).args("export users except churned", "export_data")[
+        "query"
+    ]
+    assert query == {"filters": [{"column": "churned", "value": "yes", "negate": True}]}
