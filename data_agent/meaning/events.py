@@ -3,6 +3,8 @@
 from collections import defaultdict
 from dataclasses import replace
 
+import numpy as np
+
 from data_agent.glossary import is_a, senses, tokens
 from data_agent.glossary.families import listed
 from data_agent.language import vocabulary
@@ -16,6 +18,7 @@ from data_agent.tables.profile import labels
 from data_agent.tables.query.spec import Condition, Filter, Value
 
 Columns = dict[str, ColumnCard]
+_SLIPS = 0.03
 
 
 def find_events(evidence: TableEvidence, columns: Columns) -> list[Happening]:
@@ -35,11 +38,23 @@ def find_events(evidence: TableEvidence, columns: Columns) -> list[Happening]:
     found.sort(key=lambda happening: (not happening.event.when, -happening.strength))
     dates = {h.event.concept: h.event.date for h in reversed(found) if h.event.concept and h.event.date}
     return [
-        replace(
-            h, event=h.event.model_copy(update={"date": h.event.date or dates.get(h.event.concept or "")})
-        )
+        replace(h, event=h.event.model_copy(update={"date": date or _date_that_goes_with(evidence, h)}))
         for h in found
+        for date in [h.event.date or dates.get(h.event.concept or "")]
     ]
+
+
+def _date_that_goes_with(evidence: TableEvidence, happening: Happening) -> str | None:
+    """The date that is filled just where it happened, whatever that is called."""
+    test = happening.event.when[0] if len(happening.event.when) == 1 else None
+    if not isinstance(test, Condition) or test.op not in ("==", "in") or test.negate:
+        return None
+    for name, times in evidence.times.items():
+        if evidence.facts[name].missing:
+            happened = evidence.rows[test.column].isin(test.values or [test.value]).to_numpy(dtype=bool)
+            if (happened == np.isnat(times)).sum() < _SLIPS * happened.sum():
+                return name
+    return None
 
 
 def _without_outvoted(evidence: TableEvidence, found: list[Happening]) -> list[Happening]:

@@ -18,6 +18,7 @@ _MOST_MEASURES = 4
 _MOST_PARTS, _MOST_PERIODS = 300, 1000  # in a search for unnamed subtotals
 _ALSO_NAMES = ("total", "all", "both", "overall", "national", "global")  # of a firm, an audience or a plan
 _TOTAL_OF = (" total", " totals")
+_SLIPS = 0.002  # a published total is a little off in some of its figures
 _EQUAL_SUMS_TO_PROVE = 3  # where no name suggests a total
 
 
@@ -63,10 +64,11 @@ def _totals(
     with np.errstate(all="ignore"):
         shares = sums / (sums.sum(axis=0) - sums)
     is_exact = np.abs(shares - 1) < 1e-6
+    is_close = is_exact.any(axis=1) & (np.abs(shares - 1) < _SLIPS).all(axis=1)
 
     def is_total(at: int) -> bool:
         if at not in named:
-            return _is_beyond_chance(at, sums, sizes)
+            return _is_beyond_chance(at, sums, sizes, int(is_exact[at].sum()))
         is_nearly = (np.abs(shares[at] - 1) < 0.02).any()
         if is_exact[at].sum() > 1 or (is_nearly and sizes[at] <= 2 * np.median(sizes)):
             return True
@@ -75,7 +77,7 @@ def _totals(
         heads_them = at == 0 and (shares[at] > 1).all() and _names_the_whole(spelt[at], name)
         return ((is_largest and len(labels) > 5) or heads_them) and _is_a_grid(columns, sample)
 
-    whole = next(filter(is_total, dict.fromkeys([*named, *np.flatnonzero(is_exact.all(axis=1))])), None)
+    whole = next(filter(is_total, dict.fromkeys([*named, *np.flatnonzero(is_close)])), None)
     if whole is None:
         return []
     subtotals = [] if is_exact[whole].any() else _subtotals(spelt, whole)
@@ -132,10 +134,11 @@ def _over_all_rows(
     return np.nan_to_num(table[measures].to_numpy(dtype=float)), table[ROW].to_numpy()
 
 
-def _is_beyond_chance(at: int, sums: np.ndarray, sizes: np.ndarray) -> bool:
-    """Of a label that equals the sum of the others, though its name suggests no total."""
-    is_telling = sizes[at] * sums.shape[1] >= _EQUAL_SUMS_TO_PROVE or sums[at].min() > 1e4
-    return bool(len(sizes) > 3 and is_telling and np.ptp(sizes) == 0 and len(np.unique(sums[:, 0])) > 2)
+def _is_beyond_chance(at: int, sums: np.ndarray, sizes: np.ndarray, equal: int) -> bool:
+    """Of a label that equals the sum of the others in so many figures, though its name suggests no total."""
+    is_telling = sizes[at] * equal >= _EQUAL_SUMS_TO_PROVE or sums[at].min() > 1e4
+    is_in_every_period = sizes[at] == np.median(sizes) and (np.ptp(sizes) == 0 or equal > 1)
+    return bool(len(sizes) > 3 and is_telling and is_in_every_period and len(np.unique(sums[:, 0])) > 2)
 
 
 def _subtotals(spelt: list[str], whole: int) -> list[int]:

@@ -56,7 +56,7 @@ def with_earlier_amounts(draft: Draft, previous: Selection, traits: list[str]) -
             and (alike := amounts.by_function(said.amounts[0], earlier))
         ):
             yield draft.but(
-                f"follow:function kept:{earlier}",
+                f"follow:function kept:{earlier}:{was_said}",
                 prior=1.5 if was_said and earlier != "sum" else -2,
                 amounts=(alike,),
             )

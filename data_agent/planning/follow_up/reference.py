@@ -7,9 +7,8 @@ from itertools import pairwise
 from data_agent.planning.grammar.selection import Order, Selection, Where
 from data_agent.planning.grammar.table import TableFacts
 from data_agent.planning.link import Lattice, Span
-from data_agent.planning.link.lexicon import word_class
+from data_agent.planning.link.lexicon import is_in_class
 from data_agent.planning.link.spans import overlaps
-from data_agent.planning.link.text import phrase_key
 from data_agent.planning.lower import among
 from data_agent.tables.query.spec import Group
 
@@ -52,6 +51,8 @@ def _references(words: Sequence[Span], previous: Selection, table: TableFacts) -
         first, second = [*solid[at + 1 : at + 3], Span("stop"), Span("stop")][:2]
         if word.is_a(*_POINTERS) and is_cut and _names(first, group):
             yield _Reference((word, first), _narrowed(previous, previous.order))
+        if is_in_class(word, "one_thing") and previous.order and previous.order.limit == 1:
+            yield _Reference((word,), _narrowed(previous, previous.order))
         before = solid[at - 1] if at else Span("start")
         if (
             word.is_a("again.it")
@@ -66,7 +67,7 @@ def _references(words: Sequence[Span], previous: Selection, table: TableFacts) -
             phrase = [word, first, second]
         elif _is_one(first) or (first.is_a(*_POINTERS) and not first.text.isascii()):
             phrase = [word, first]
-        elif phrase_key(word.text) in word_class("winners"):
+        elif is_in_class(word, "winners"):
             phrase = [word]
         else:
             continue

@@ -7,8 +7,7 @@ from typing import Any
 from data_agent.planning.grammar.draft import Draft
 from data_agent.planning.grammar.selection import UNDATED, Selection, Where
 from data_agent.planning.link.labels import label_index
-from data_agent.planning.link.lexicon import word_class
-from data_agent.planning.link.text import phrase_key
+from data_agent.planning.link.lexicon import is_in_class
 from data_agent.tables.query.conditions import tested_columns
 from data_agent.tables.time.periods import Period
 from data_agent.tables.time.timeline import timeline
@@ -32,7 +31,7 @@ def with_earlier_rows(draft: Draft, previous: Selection) -> Iterator[Draft]:
     }
     regrouped = {group.column for group in said.groups if not group.grain}
     narrows = draft.chart.context.has("again.those") or bool(draft.pending("part"))
-    is_of_all_time = any(phrase_key(word.text) in word_class("always") for word in draft.chart.context.words)
+    is_of_all_time = any(is_in_class(word, "always") for word in draft.chart.context.words)
 
     def is_replaced(old: Where) -> bool:
         if _is_one_group(draft, old) or (old.periods and is_of_all_time):

@@ -3,6 +3,7 @@
 from itertools import combinations
 
 from data_agent.planning.grammar.draft import Draft
+from data_agent.planning.grammar.histories import are_apart
 from data_agent.planning.grammar.passing import names_a_period
 from data_agent.planning.grammar.selection import Where
 from data_agent.planning.grammar.table import MANY
@@ -14,6 +15,7 @@ from data_agent.planning.grammar.traits import (
     scales_of,
     sorts_rows_for_groups,
 )
+from data_agent.planning.link.spans import overlaps
 from data_agent.tables.dataset import ROW
 from data_agent.tables.time.timeline import timeline
 
@@ -233,6 +235,42 @@ def _tests_more_rows_than_there_are(draft: Draft) -> object:
 
 
 @_absurd
+def _tests_a_figure_of_another_kind(draft: Draft) -> object:
+    """No total is over 95%, and no count is $40."""
+    selection, words = draft.selection, draft.chart.context.words
+    tests = [*selection.having, *filter(None, [selection.verdict])]
+    figures = [test.amount or next(iter(selection.amounts), None) for test in tests if not test.suffix]
+    said = [word for word in words if overlaps(word, draft.said("having"))]
+    is_a_share = any(word.is_a("number.percent", "majority") for word in said)
+    is_money = any(word.kind == "money" for word in said)
+    misfits = [(is_a_share and each.adds_up) or (is_money and each.is_count) for each in figures if each]
+    return misfits and all(misfits)
+
+
+@_absurd
+def _seeks_none_of_what_it_left_out(draft: Draft) -> object:
+    """Among October's rows, every customer has none in December."""
+    lacked = (h.amount.measures[0].where for h in draft.selection.having if h.amount and h.test.value == 0)
+    wheres = draft.selection.where
+    return any(are_apart(draft, Where(tuple(rows)), where) for rows in lacked for where in wheres)
+
+
+@_absurd
+def _colours_one_figure(draft: Draft) -> object:
+    """ "How many colours" asks for no chart."""
+    selection = draft.selection
+    is_drawn = draft.said("cue.channel.color") and not draft.chart.context.has("chart")
+    return is_drawn and selection.amounts and not selection.groups
+
+
+@_absurd
+def _ranks_rows_for_what_repeats(draft: Draft) -> object:
+    """The top 5 states are five different ones."""
+    ranked = said_after(draft, "shown.label", "number", "top")
+    return ranked and draft.selection.lists_rows and (limit_of(draft.selection) or 0) > 1
+
+
+@_absurd
 def _counts_in_money(draft: Draft) -> object:
     first, words = draft.selection.amounts[:1], draft.chart.context.asking
     is_asked = any(word.is_a("function.count") and word.value == "asked" for word in words)
@@ -245,7 +283,7 @@ def _counts_in_money(draft: Draft) -> object:
 
 @_absurd
 def _measures_the_most_rows(draft: Draft) -> object:
-    """ "The most orders" and "more orders" are counted."""
+    """ "The most orders", "more orders" and "average orders per day" are counted."""
     asks = (
         (word := draft.chart.context.before(part.start)).text.lower()
         in ("most", "more", "fewest", "fewer", "least")
@@ -254,7 +292,10 @@ def _measures_the_most_rows(draft: Draft) -> object:
         for part in draft.said("mention.rows")
     )
     is_defaulted = any(note in ("default:lead", "default:money") for note in draft.evidence.notes)
-    return is_defaulted and any(asks)
+    is_averaged = said_after(draft, "mention.rows", "function.mean") and said_after(
+        draft, "group", "each.per"
+    )
+    return is_defaulted and (any(asks) or is_averaged)
 
 
 @_absurd

@@ -10,7 +10,7 @@ from data_agent.planning.grammar.table import TableFacts
 from data_agent.planning.link import Span
 from data_agent.planning.link.lexicon import operations, spelling_of
 
-_GENERAL_SCALES = (None, "count", "common", "size", "length", "recency", "quality", "extreme")
+_GENERAL_SCALES = (None, "count", "common", "size", "length", "slowness", "recency", "quality", "extreme")
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,8 @@ class Adjective:
 
 def of_adjective(chart: ParseChart, span: Span, evidence: Evidence) -> Iterator[Made]:
     high, table, context = span.tag in ("high", ">"), chart.table, chart.context
-    high = high != (span.value == "length" and context.has("growth"))  # the fastest growth is the highest
+    if span.value == "slowness" and context.has("growth"):  # the fastest growth is the highest
+        high, span = not high, replace(span, value="length")
     joint, after = context.before(span.start), context.after(span.end)
     is_listed = (joint.is_a("and", "comma") and context.before(joint.start).is_a("function")) or (
         after.is_a("and", "comma") and context.after(after.end).is_a("function")

@@ -16,6 +16,7 @@ from data_agent.tables.query.spec import Filter, Formula, Function, Measure
 from data_agent.tables.roles import default_function
 from data_agent.tables.wording.describe import describe_filters, describe_measure
 
+_DAY = 86_400
 Sign = Literal["+", "-", "*", "/"]
 
 
@@ -227,6 +228,8 @@ class Amounts:
             return None
         if own == unit:
             return amount
+        if amount.function == "sum" and own[0] == "time" and own[1] < _DAY <= unit[1]:
+            return None  # a day of work is not 24 hours
         name = self.say("in_unit", column=amount.column, unit=word)
         derive = (
             *amount.derive,

@@ -95,6 +95,18 @@ def _check_denied(chart: ParseChart, m: Phrases) -> Iterator[Made]:
         yield Made("check", replace(check, op=OPPOSITE[check.op]), noted(prior=1))
 
 
+@CHECKS("c:compare.== column|dated|cond.event x:quantity")
+def _only_so_often(chart: ParseChart, m: Phrases) -> Iterator[Made]:
+    """As in 只买过一次 and "only ordered once"."""
+    if m["x"].value.counts:
+        yield Made("check", m["x"].value, noted(prior=0.5))
+
+
+@CHECKS("x:majority")
+def _over_half(chart: ParseChart, m: Phrases) -> Iterator[Made]:
+    yield Made("check", Check(">", (Span("number", "percent", 0.5),)), noted(prior=2))
+
+
 @CHECKS("x:sign")
 def _signed(chart: ParseChart, m: Phrases) -> Iterator[Made]:
     yield Made("check", Check(operator_of(m["x"]), (Span("number", value=0),)))
@@ -136,7 +148,11 @@ def _aggregate_as_standard(chart: ParseChart, m: Phrases) -> Iterator[Made]:
         yield Made("standard", Benchmark(**fields))
 
 
-@CHECKS("y:column|table|dimension.every x:standard", "x:standard y:column", "each y:column x:standard")
+@CHECKS(
+    "y:column|table|dimension.every|dimension.unit x:standard",
+    "x:standard y:column",
+    "each y:column x:standard",
+)
 def _standard_of_its_kind(chart: ParseChart, m: Phrases) -> Iterator[Made]:
     """As in "above the store average"."""
     if m["y"].kind != "column" or chart.table.sort_of(m["y"].value.column) in ("label", "entity", "name"):

@@ -40,6 +40,9 @@ def _group_apart(draft: Draft, wheres: list[Where]) -> Group | None:
         units = {timeline(draft.chart.table.dataset, column).resolve(period).unit for period in periods}
         return Group(column=column, grain=units.pop()) if len(units) == 1 and None not in units else None
     either = Where.any_of(wheres) if len(wheres) > 1 else wheres[0]
+    is_the_week = either and either.test and either.test.part == "weekday" and len(either.labels) == 7
+    if is_the_week and any(word.is_a("days.67") for word in draft.chart.context.asking):
+        return Group(column=column, part="weekend")
     is_each = len(wheres) == 1 or all(len(where.labels) == 1 for where in wheres)
     return (
         Group(column=column, part=either.test.part if either.test else None) if either and is_each else None
@@ -161,7 +164,7 @@ def _two_sides(draft: Draft, sides: list[Where]) -> Iterator[Draft]:
             f"sides:apart:{bool(degrees)}:{bool(group.grain)}",
             using=degrees[:1],
             order=order,
-            where=(*selection.where, either),
+            where=(*selection.where, *[either] * (group.part != "weekend")),
         )
         yield replace(apart.but(groups=distinct_groups([*selection.groups, group])), is_judged=True)
         if not group.grain:
@@ -329,6 +332,8 @@ def is_high(cue: Edge, amount: Amount | None) -> bool:
         high, scale = not cue.tag.endswith(("low", "down")), cue.head.value
     else:
         high, scale = cue.value.high, cue.value.scale
+    if scale == "slowness" and amount and amount.is_money:
+        return not high  # a slow month is one with little in it
     return high != (scale == "quality" and amount is not None and amount.good == "low")
 
 

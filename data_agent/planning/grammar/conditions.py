@@ -5,10 +5,11 @@ from typing import Any
 
 from data_agent.planning.grammar.chart import Edge, Made, ParseChart, Phrases, Rules, noted
 from data_agent.planning.grammar.draft import all_of
-from data_agent.planning.grammar.selection import UNDATED, Having, Where
+from data_agent.planning.grammar.selection import UNDATED, Having, Selection, Where
 from data_agent.planning.link import Span
 from data_agent.planning.link.labels import label_index
-from data_agent.tables.query.spec import Condition
+from data_agent.planning.lower import among
+from data_agent.tables.query.spec import Condition, Group
 from data_agent.tables.time.periods import Period
 
 CONDITIONS = Rules()
@@ -18,7 +19,7 @@ CONDITIONS = Rules()
     "c:edge|compare x:number.am|number.pm|number.clock", "x:number.am|number.pm|number.clock c:since|bound"
 )
 def _time_of_day(chart: ParseChart, m: Phrases) -> Iterator[Made]:
-    op: Any = "<" if m["c"].tag in ("before", "until", "<", "<=") else ">="
+    op: Any = "<" if m["c"].tag in ("before", "until", "<", "<=") else "==" if m["c"].tag == "==" else ">="
     yield Made("cond", Where.of(UNDATED, op, value=_hour(m["x"]), part="hour"), tag="test")
 
 
@@ -173,6 +174,17 @@ def _gap(chart: ParseChart, m: Phrases) -> Iterator[Made]:
     )
 
 
+@CONDITIONS("x:repeating")
+def _more_than_once(chart: ParseChart, m: Phrases) -> Iterator[Made]:
+    """Repeat customers are those with several orders."""
+    entity = chart.table.card.entity_of(chart.context.after(m["x"].end).column)
+    if entity and not entity.is_row:
+        several = Having(chart.amounts.occasions, Condition(column="", op=">", value=1))
+        yield Made(
+            "cond", among(Selection(groups=(Group(column=entity.key),), having=(several,))), tag="test"
+        )
+
+
 @CONDITIONS("x:column")
 def _present(chart: ParseChart, m: Phrases) -> Iterator[Made]:
     """As in "orders with a discount"."""
@@ -311,7 +323,10 @@ def _included(chart: ParseChart, m: Phrases) -> Iterator[Made]:
     word = m["w"].head
     is_last = chart.context.after(word.end).is_a("stop", "comma") and chart.context.clause_of(word.start) > 0
     is_a_verb = chart.context.has("function.count") and word.text.lower() in ("include", "includes")
-    if is_last if word.start > m["x"].start else not is_a_verb:
+    kept = (edge.value for edge in chart.of("cond.value") if edge.end <= word.start and not edge.head.weak)
+    if word.start < m["x"].start and any(where.column == m["x"].value.column for where in kept):
+        yield Made("cond", m["x"].value, noted(prior=3), m["x"].tag)  # "by air, including charter" is both
+    elif is_last if word.start > m["x"].start else not is_a_verb:
         yield Made("skip", None, noted(prior=0.5))
 
 

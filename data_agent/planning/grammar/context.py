@@ -1,12 +1,13 @@
 """What lies around a phrase: the words on either side, its clause, and what the whole request asks for."""
 
+import re
 from bisect import bisect_left, bisect_right
 from dataclasses import replace
 from functools import cached_property
 
 from data_agent.language.text import HAN
 from data_agent.planning.link import Lattice, Span
-from data_agent.planning.link.lexicon import word_class
+from data_agent.planning.link.lexicon import is_in_class, word_class
 from data_agent.planning.link.text import phrase_key
 
 _ASKING = ("ask", "function.count", "filler.show", "filler.polar", "chart", "share", "difference", "elapsed")
@@ -127,7 +128,7 @@ class Context:
         def is_talk(clause: list[Span]) -> bool:
             own = [word for word in clause if not (word.is_a("value", "column") and word.score > 0.85)]
             text = "".join(word.text for word in own)
-            personal = any(phrase_key(word.text) in word_class("personal") for word in own)
+            personal = any(is_in_class(word, "personal") for word in own)
             personal = personal or (
                 self.is_chinese and any(w in text for w in word_class("personal") if not w.isascii())
             )
@@ -179,7 +180,9 @@ class Context:
         if self._asks_whether(found):
             found += ["whether", *["sides"] * ("test" in found and "sides" not in found)]
         shares = (
-            word for word in self.asking if word.is_a("number.percent") and self.after(word.end).is_a("of")
+            word.kind == "majority" or self.after(word.end).is_a("of") or not re.search(r"\d", word.text)
+            for word in self.asking
+            if word.is_a("number.percent", "majority")
         )
         if "whether" in found and "share" not in found and any(shares):  # "did more than half of them pay?"
             found.append("share")

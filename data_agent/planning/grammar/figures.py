@@ -4,11 +4,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
+from data_agent.glossary import tokens
 from data_agent.planning.grammar.amounts import Sign
 from data_agent.planning.grammar.arithmetic import full_rate, is_part, needs_brackets
 from data_agent.planning.grammar.chart import Edge, Evidence, Made, ParseChart, Phrases, Rules, noted
 from data_agent.planning.grammar.conditions import date_of
 from data_agent.planning.grammar.selection import UNDATED, Amount, Where
+from data_agent.planning.link.lexicon import recurrence_in
 from data_agent.tables.formulas.expression import quoted
 from data_agent.tables.query.spec import Group
 
@@ -16,6 +18,7 @@ FIGURES = Rules()
 RATES = Rules()  # these are made of conditions, and so come after them
 _DAY = 86_400
 _USUAL_BINS = 10
+_IN_A_YEAR = {"year": 1, "quarter": 4, "month": 12, "week": 52}
 
 
 @FIGURES(
@@ -75,6 +78,17 @@ def _how_much_so(chart: ParseChart, m: Phrases) -> Iterator[Made]:
         yield Made("column", amount, noted(prior=1))
 
 
+@FIGURES("d:dimension.every x:column")
+def _for_another_period(chart: ParseChart, m: Phrases) -> Iterator[Made]:
+    """A monthly salary is a twelfth of an annual one."""
+    amount, asked = m["x"].value, m["d"].head.tag
+    own = recurrence_in(tokens(amount.column or ""))
+    if own in _IN_A_YEAR and asked in _IN_A_YEAR and own != asked and amount.function == "mean":
+        times = _IN_A_YEAR[asked] / _IN_A_YEAR[own]
+        made = chart.amounts.per_row(amount, *(("/", times) if times > 1 else ("*", 1 / times)))
+        yield from [Made("column", made, noted(prior=2), "formula")] if made else []
+
+
 @FIGURES("open x:column|figure close")
 def _bracketed(chart: ParseChart, m: Phrases) -> Iterator[Made]:
     if m["x"].tag == "formula":
@@ -97,6 +111,9 @@ def _arithmetic(chart: ParseChart, m: Phrases) -> Iterator[Made]:
     ):
         return
     if m["o"].value == "over" and not {"share", "sides"} & set(chart.context.signs):
+        return
+    is_of_money = all(isinstance(side, Amount) and side.is_money for side in (left, right))
+    if m["o"].value == "after" and not is_of_money:  # "sales after discounts"
         return
     written = sign
     if any(m[at].tag == "formula" and needs_brackets(m[at].value.sign, sign, at == "x") for at in "ax"):

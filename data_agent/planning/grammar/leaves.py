@@ -16,7 +16,7 @@ from data_agent.planning.grammar.selection import UNDATED, Where
 from data_agent.planning.grammar.table import TableFacts
 from data_agent.planning.link import Lattice, Option, Span
 from data_agent.planning.link.labels import label_index
-from data_agent.planning.link.lexicon import unit_sizes, word_class
+from data_agent.planning.link.lexicon import is_in_class, unit_sizes, word_class
 from data_agent.planning.link.periods import months_of
 from data_agent.planning.link.text import phrase_key
 from data_agent.tables.query.spec import Group
@@ -340,7 +340,7 @@ def _in_every_year(chart: ParseChart, period: Span) -> range:
     words = chart.context.words
     for word, after in pairwise([*words, Span("stop")]):
         is_each = phrase_key(word.text.split()[-1]) in word_class("recurring")
-        is_always = phrase_key(word.text) in word_class("always")
+        is_always = is_in_class(word, "always")
         if is_always or (
             is_each and (after.is_a("unit.year") or (after.start == period.start and word.text.isascii()))
         ):

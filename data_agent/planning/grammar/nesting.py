@@ -135,6 +135,8 @@ def _shared(
         *[("inner to outer", [], inner_rows)] * bool(inner_rows),
         *[("outer to inner", outer_rows, [])] * bool(outer_rows),
     ]
+    if any(word.value == "named period" for word in chart.context.asking):  # "... in that year"
+        ways = [way for way in ways if any(part.tag == "period" for part in (*way[1], *way[2]))] or ways
     for inside, inner_amount in inners:
         for outside, outer_amount in outers:
             for way, lent_in, lent_out in ways:

@@ -32,6 +32,7 @@ def omissions_of(draft: Draft) -> Evidence:
     found = (
         *_unused(draft),
         *_only_mentioned(draft),
+        *_hidden(draft),
         *_unranked(draft),
         *_unpicked(draft),
         *_unqualified(draft),
@@ -103,8 +104,14 @@ def _only_mentioned(draft: Draft) -> Iterator[Evidence]:
         if is_asked and not (is_used or names_rows_too(draft.chart, part) or draft.said("amount")):
             yield _doubt(part.head, 3)  # "how many students" is not how many schools
         is_replaced = not draft.said("amount", "count", "shown") and selection.amounts and not draft.follows
-        if part.tag == "figure" and part.head.how == "written" and is_replaced:
-            is_kept = any(amount.key == part.value.key for amount in selection.amounts)
+        is_a_figure = part.tag == "figure" and part.head.how == "written"
+        is_an_amount = (
+            part.tag in ("flow", "level") and part.head.score > 0.85 and part.value.column not in tested
+        )
+        if is_replaced and (is_a_figure or (is_an_amount and not names_rows_too(draft.chart, part))):
+            is_kept = any(
+                a.key == part.value.key or a.column == (part.value.column or "") for a in selection.amounts
+            )
             yield from [_doubt(part.head, 3)] * (not is_kept)  # the usual metric stands in for no other
         if not is_used and part.head.how == "narrower" and context.before(part.start).kind == "column":
             yield _doubt(part.head, 2)  # the gross amount is no gross margin
@@ -116,6 +123,24 @@ def _only_mentioned(draft: Draft) -> Iterator[Evidence]:
         is_ranked = is_ranked or (is_tallied and not names_rows_too(draft.chart, part))
         if (is_ranked or before.is_a("by", "each")) and not (is_used or is_slight):
             yield _doubt(part.head, 2, "split left out")
+
+
+def _hidden(draft: Draft) -> Iterator[Evidence]:
+    """A word that picks rows or counts days is not done with by a looser meaning that does nothing."""
+    context, used = draft.chart.context, draft.selection.columns
+    chosen = {(word.start, word.end): word for word in context.asking}
+    for part in draft.said("mention"):
+        word = chosen.get((part.start, part.end), part.head)
+        if word.kind == part.head.kind or word.weak:
+            continue
+        picks = word.value.columns if word.kind == "event" and word.value.when and word.how != "verb" else []
+        picks = word.columns if word.kind == "value" else picks
+        is_counted = word.kind == "unit" and context.before(word.start).is_a("function.count")
+        is_counted = is_counted and part.tag != "rows" and not any(g.grain for g in draft.selection.groups)
+        if (picks and used.isdisjoint(picks)) or (
+            is_counted and not draft.chart.table.is_unique(draft.chart.table.date or "")
+        ):
+            yield _doubt(word, 3)
 
 
 def _unranked(draft: Draft) -> Iterator[Evidence]:
@@ -231,6 +256,7 @@ def _unheeded(draft: Draft) -> Iterator[Evidence]:
                 "shown",
                 "mention" if word.kind == "by" else "mention.unit",
             )
+            roles += ("where.event",) * word.is_a("each.per")
             roles = roles[2:] if is_by_an_amount else roles  # "market share by weight"
             start = draft.chart.context.after(word.end).start
             yield from (_doubt(p.head, 2, "split unheeded") for p in draft.said(*roles) if p.start == start)
@@ -271,7 +297,7 @@ def _compares(draft: Draft) -> bool:
     selection, earlier = draft.selection, {a.key for a in (draft.follows.amounts if draft.follows else ())}
     is_a_ratio = any(amount.formula and amount.key not in earlier for amount in selection.amounts)
     has_two = len(selection.amounts) > 1 or len(selection.shown) > 1 or is_a_ratio
-    is_apart = bool(selection.groups) and (
+    is_apart = bool(selection.within if selection.summary else selection.groups) and (
         not selection.where
         or any(len(w.labels) > 1 or len(w.periods) > 1 or w.test is None for w in selection.where)
     )

@@ -6,7 +6,7 @@ from data_agent.glossary import senses, tokens
 from data_agent.planning.grammar.chart import Evidence, Made, ParseChart, noted
 from data_agent.planning.grammar.context import opens_with_auxiliary
 from data_agent.planning.link import Span
-from data_agent.planning.link.lexicon import operations, spelling_of, word_class
+from data_agent.planning.link.lexicon import is_in_class, operations, spelling_of, word_class
 from data_agent.planning.link.spans import SOFT
 from data_agent.planning.link.text import phrase_key
 
@@ -29,6 +29,8 @@ _IN_GAPS = (*SOFT, "named", "dash", "now", "distinct", "again.it")
 _TURNING = ("down", "off", "back")
 _NAMING = (
     "operator",
+    "majority",
+    "repeating",
     "days",
     "value",
     "number",
@@ -188,7 +190,7 @@ def names_a_period(word: Span) -> str | None:
 def counts_pieces(chart: ParseChart, word: Span) -> bool:
     """The "cups" of "how many cups", where a column holds how many were sold."""
     is_asked = chart.context.before(word.start).is_a("function.count") and word.kind != "column"
-    return is_asked and phrase_key(word.text) in word_class("pieces") and bool(chart.table.quantities)
+    return is_asked and is_in_class(word, "pieces") and bool(chart.table.quantities)
 
 
 def _classifies(word: Span, before: Span, after: Span, is_after_a_mean: bool) -> bool:
@@ -198,9 +200,7 @@ def _classifies(word: Span, before: Span, after: Span, is_after_a_mean: bool) ->
         sense.concept.kind in ("entity", "label") for sense in senses(tokens(word.text))
     )
     is_general = (
-        word.weak
-        and (before.kind != "column" or not is_after_a_mean)
-        and phrase_key(word.text) in word_class("classifying")
+        word.weak and (before.kind != "column" or not is_after_a_mean) and is_in_class(word, "classifying")
     )
     return follows and (
         (before.kind == "value" and is_a_kind) or (before.is_a("value", "column", "table") and is_general)
@@ -250,7 +250,11 @@ def _is_called_for(word: Span, before: Span, after: Span, text: str) -> bool:
         return word.how != "any" and not before.is_a("start", "stop", "comma")
     if before.kind == "most" and word.kind == "column":  # "the worst rated"
         return not word.weak or word.participle
-    if word.participle and after.is_a("table", "column") and before.is_a("of", "function", "start"):
+    if (
+        word.participle
+        and after.is_a("table", "column")
+        and before.is_a("of", "function", "start", "share", "in")
+    ):
         return word.kind in ("filler", "column")
     splits = before.is_a("each.per") or (before.is_a("by", "each.") and word.how != "verb")
     is_modifier = word.text.isascii() and after.is_a("column", "metric", "unit")

@@ -1,15 +1,20 @@
 """Small words that narrow a period, a thing or a unit. A reading that has no place for one is in doubt."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from itertools import pairwise, product
 
 import pandas as pd
 
+from data_agent.glossary import tokens
 from data_agent.glossary.families import listed
 from data_agent.planning.grammar.chart import Evidence
 from data_agent.planning.grammar.draft import Draft
+from data_agent.planning.grammar.histories import are_apart, party_of
+from data_agent.planning.grammar.surroundings import names_rows_too
+from data_agent.planning.grammar.traits import free_words
 from data_agent.planning.link import Span
-from data_agent.planning.link.lexicon import unit_sizes, word_class
+from data_agent.planning.link.lexicon import is_in_class, recurrence_in, unit_sizes, word_class
 from data_agent.planning.link.spans import overlaps
 from data_agent.planning.link.text import phrase_key
 from data_agent.tables.time.dates import floor
@@ -19,12 +24,14 @@ from data_agent.tables.time.timeline import timeline
 
 Check = Callable[[Draft], Iterator[Span]]
 _CHECKS: list[Check] = []
+_LOSS = 2.5  # so that a reading which keeps the word comes first
 
 
 def lost_qualifiers(draft: Draft) -> Evidence:
     if draft.is_nested:
         return Evidence()
-    return Evidence(doubts=tuple((word, "") for check in _CHECKS for word in check(draft)))
+    lost = tuple((word, "") for check in _CHECKS for word in check(draft))
+    return Evidence(prior=-_LOSS * bool(lost), doubts=lost)
 
 
 def _check(check: Check) -> Check:
@@ -32,41 +39,23 @@ def _check(check: Check) -> Check:
     return check
 
 
-def _free(draft: Draft) -> Iterator[Span]:
-    """The words that no part of the reading does anything with."""
-    used = [part for part in draft.parts if part.kind != "mention"]
-    return (word for word in draft.chart.context.asking if not overlaps(word, used))
-
-
-def _is_in(word: Span, name: str) -> bool:
-    return phrase_key(word.text) in word_class(name)
-
-
 def _is_a_piece_of(span: TimeSpan, grain: Grain) -> bool:
     last = span.end - pd.Timedelta(seconds=1)
     return floor(span.start, grain) == floor(last, grain) and not (span.is_one(grain) or span.partial)
-
-
-def _counts_parties(draft: Draft) -> bool:
-    """Whether it counts or lists things that each have several rows, such as customers."""
-    table, selection = draft.chart.table, draft.selection
-    names = [*(a.column for a in selection.amounts if a.function == "distinct"), *selection.shown[:1]]
-    entities = (table.card.entity_of(name) for name in names if name)
-    return any(each and not each.is_row and not listed(each.concept, "records") for each in entities)
 
 
 @_check
 def _piece_of_a_period(draft: Draft) -> Iterator[Span]:
     """ "In the morning", 一季度末 and "this time last year" are less than the period."""
     context = draft.chart.context
-    for word in _free(draft):
+    for word in free_words(draft):
         before, after = context.before(word.start), context.after(word.end)
         is_a_greeting = word.text.isascii() and before.is_a("start", "relative.this")
-        if _is_in(word, "times_of_day") and not is_a_greeting:
+        if is_in_class(word, "times_of_day") and not is_a_greeting:
             yield word
-        if _is_in(word, "same_day") and before.kind != "period":
+        if is_in_class(word, "same_day") and before.kind != "period":
             yield word
-        if _is_in(word, "ends_of_a_period") and before.kind == "period":
+        if is_in_class(word, "ends_of_a_period") and before.kind == "period":
             yield word
         is_open = word.is_a("edge.since", "edge.until") and not after.participle  # "have since left"
         if is_open or (word.kind == "to" and before.kind == after.kind == "period"):
@@ -79,7 +68,7 @@ def _each_period(draft: Draft) -> Iterator[Span]:
     context, table = draft.chart.context, draft.chart.table
     for part in draft.said("mention.unit"):
         earlier = [word for word in context.words if word.end <= part.start][-1:]
-        is_recurring = any(_is_in(word, "recurring") for word in earlier) and _counts_parties(draft)
+        is_recurring = any(is_in_class(word, "recurring") for word in earlier) and party_of(draft)
         is_pointed = context.before(part.start).is_a("again.it", "again.same", "place")
         if is_recurring or (is_pointed and not any(where.periods for where in draft.selection.where)):
             yield part.head
@@ -109,41 +98,33 @@ def _period_from_nothing(draft: Draft) -> Iterator[Span]:
 @_check
 def _excludes_nothing(draft: Draft) -> Iterator[Span]:
     """ "In June but not in August" and "did not order in 2025" are said of customers, and not of rows."""
-    tests = [where.test for where in draft.selection.where if where.test and where.test.period]
-    table, denials = draft.chart.table, [word for word in draft.chart.context.asking if word.kind == "not"]
-    if any(test.negate for test in tests) and _counts_parties(draft):
+    wheres, denials = draft.selection.where, [w for w in draft.chart.context.asking if w.kind == "not"]
+    denied = [where.opposite() for where in wheres if where.test and where.test.negate]
+    if any(where.periods for where in denied) and party_of(draft):
         yield from (word for word in denials if word.tag != "exclude")
-    for kept, dropped in product(tests, tests):
-        is_pair = dropped.negate and not kept.negate and kept.column == dropped.column
-        if is_pair and kept.period and dropped.period and table.is_date(kept.column):
-            first, second = map(timeline(table.dataset, kept.column).resolve, (kept.period, dropped.period))
-            ends = ((first.end, second.start), (second.end, first.start))
-            if any(end and start and end <= start for end, start in ends):
-                yield from denials
+    if not draft.follows and any(are_apart(draft, *pair) for pair in product(wheres, denied)):
+        yield from denials
 
 
 @_check
 def _only_of_a_thing(draft: Draft) -> Iterator[Span]:
     """Customers who "only bought online" or are "new" are fewer than those who bought."""
-    if draft.selection.having or not _counts_parties(draft):
+    if draft.selection.having or not party_of(draft):
         return
     context = draft.chart.context
     for word in context.asking:
         beside = (context.before(word.start), context.after(word.end))
-        is_by_a_verb = any(each.how == "verb" or _is_in(each, "selling") for each in beside)
+        is_by_a_verb = any(each.how == "verb" or is_in_class(each, "selling") for each in beside)
         is_of_them = word.kind == "only" and (is_by_a_verb or not draft.selection.where)
-        if is_of_them or (_is_in(word, "newly") and not word.is_a("value", "column")):
+        if is_of_them or (is_in_class(word, "newly") and not word.is_a("value", "column")):
             yield word
 
 
 @_check
 def _where_there_is_any(draft: Draft) -> Iterator[Span]:
-    """ "Paying users" and "the discount when given" leave out the zeros."""
+    """ "Paying users" leave out the zeros."""
     context, table, selection = draft.chart.context, draft.chart.table, draft.selection
     tested = {where.column for where in selection.where}
-
-    def has_zeros(name: str | None) -> bool:
-        return bool(name and name in table.sorts and table.is_number(name) and table.has_zeros(name))
 
     for word in context.asking:
         before, after = context.before(word.start), context.after(word.end)
@@ -154,12 +135,76 @@ def _where_there_is_any(draft: Draft) -> Iterator[Span]:
         ):
             describes = word.how == "verb" and after.kind == "table" and after.start == word.end + 1
             is_counted = bool(selection.amounts) and all(amount.is_count for amount in selection.amounts)
-            is_idle = is_counted and before.kind == "table" and after.is_a("stop") and word in _free(draft)
+            is_idle = (
+                is_counted and before.kind == "table" and after.is_a("stop") and word in free_words(draft)
+            )
             if (describes and table.is_money(word.column)) or (is_idle and table.facts[word.column].min == 0):
                 yield word
-        is_a_proviso = before.is_a("in.where", "ask.when") and after.is_a("stop") and word.tag == "neutral"
-        if is_a_proviso and any(has_zeros(amount.column) for amount in selection.amounts):
+
+
+@_check
+def _empty_proviso(draft: Draft) -> Iterator[Span]:
+    """ "Among those who get one" and "when given" leave out the zeros, and so must pick some rows."""
+    context, table = draft.chart.context, draft.chart.table
+    figures = [amount.column for amount in draft.selection.amounts if amount.function != "sum"]
+    has_zeros = any(
+        name in table.sorts and table.is_number(name) and table.has_zeros(name) for name in figures
+    )
+    picking = [part for part in draft.parts if part.kind not in ("mention", "amount", "count", "date")]
+    for word in context.asking if has_zeros and not draft.selection.sides else ():
+        opens = word.is_a("in.where", "ask.when", "only") or word.value == "relative"
+        if (opens and word.start) or is_in_class(word, "provisos"):
+            later = (w for w in context.asking if w.start > word.start and w.is_a("by", "each", "stop"))
+            end = next((each.start for each in later), context.size)
+            if end > word.end + 1 and not any(part.end > word.start and part.start < end for part in picking):
+                yield word
+
+
+@_check
+def _counts_something_else(draft: Draft) -> Iterator[Span]:
+    """ "How many repeat customers", 多少家店 and 多少种 are not how many rows."""
+    context, selection = draft.chart.context, draft.selection
+    counts_rows = [amount.key for amount in selection.amounts] == [draft.chart.amounts.rows.key]
+    is_named = any(part.head.score > 0.6 for part in draft.said("count.rows", "mention.rows"))
+    if not counts_rows or is_named or selection.summary or draft.follows:
+        return
+    for word in (word for word in context.asking if word.is_a("function.count") and word.value == "asked"):
+        noun = context.after(word.end)
+        if not context.is_chinese:
+            while context.after(noun.end).kind == "column" and noun.kind in (
+                "repeating",
+                "value",
+                "adjective",
+            ):
+                noun = context.after(noun.end)
+            things = (p for p in draft.said("mention.entity") if p.start == noun.start and p.head.plural)
+            yield from (part.head for part in things if not names_rows_too(draft.chart, part))
+        elif noun.is_a("table", "column") and noun.start == word.end and noun.how != "verb":
+            yield from [noun] * (noun.score < 0.6 or noun in free_words(draft))
+        elif is_in_class(replace(word, text=word.text[-1]), "kinds") and not draft.chart.table.is_register:
             yield word
+
+
+@_check
+def _another_figure(draft: Draft) -> Iterator[Span]:
+    """The "salary including bonus" and the "age at hire" are other figures, as is the tenure of leavers."""
+    context, table = draft.chart.context, draft.chart.table
+    for amount in draft.said("amount"):
+        joint = context.after(amount.end)
+        after = context.after(joint.end)
+        is_added = joint.kind == "including" and after.kind == "column" and table.is_measure(after.column)
+        is_then = joint.text.lower() in ("at", "when") and after.is_a("event") and not after.value.when
+        if not overlaps(after, draft.said("where", "amount")) and (
+            is_added or (is_then and "age" in table.concept_of(amount.value.column))
+        ):
+            yield after
+    leaving = {event.date for event in table.card.events if listed(event.concept, "endings")}
+    for word in context.asking if not draft.said("where.event", "where.value", "side") else ():
+        if word.kind == "metric" and word.how == "narrower" and leaving.intersection(word.value.columns):
+            yield word
+    for every in draft.said("mention.every"):
+        stated = (recurrence_in(tokens(amount.column or "")) for amount in draft.selection.amounts)
+        yield from (every.head for period in stated if period not in (None, every.head.tag))
 
 
 @_check
@@ -186,6 +231,10 @@ def _other_unit(draft: Draft) -> Iterator[Span]:
         is_asked_in = word.kind == "money" and (before.kind == "in" or word.text.lower().startswith("in "))
         if is_asked_in and amounts and all(table.is_rate(amount.column) for amount in amounts):
             yield word
+        is_worth = is_in_class(word, "worth") and any(map(table.is_money, table.sorts))
+        is_of_pieces = any(a.function == "sum" and table.counts_pieces(a.column) for a in amounts[:1])
+        if is_worth and is_of_pieces and word in free_words(draft):
+            yield word
         is_a_piece = phrase_key(word.text[-1]) in word_class("pieces")
         is_per_piece = is_a_piece and (word.is_a("each") or (before.is_a("each") and word.kind == "filler"))
         if is_per_piece and table.quantities and not (draft.said("group") or any(a.formula for a in amounts)):
@@ -198,8 +247,8 @@ def _within_a_number(draft: Draft) -> Iterator[Span]:
     for part in draft.said("where"):
         test, after = part.value.test, draft.chart.context.after(part.end)
         if test and test.op == "==" and isinstance(test.value, int | float) and not test.part:
-            following = (after, draft.chart.context.after(after.end))
-            yield from (word for word in following if _is_in(word, "within"))
+            around = (draft.chart.context.before(part.start), after, draft.chart.context.after(after.end))
+            yield from (word for word in around if is_in_class(word, "within"))
 
 
 @_check
@@ -285,4 +334,4 @@ def _tests_misread(draft: Draft) -> Iterator[Span]:
             yield from [word] * bool(said and held not in said)
     if draft.selection.chart.kind == "scatter" and "chart" not in draft.signs:
         compared = (word for word in context.asking if word.is_a("compare.<", "compare.>"))
-        yield from (word for word in compared if _is_in(word, "beyond"))
+        yield from (word for word in compared if is_in_class(word, "beyond"))

@@ -7,7 +7,7 @@ from data_agent.core.errors import DataAgentError
 from data_agent.language import Language
 from data_agent.planning import follow_up
 from data_agent.planning.follow_up.shape import rank_by_what_is_shown
-from data_agent.planning.grammar import comparisons, dating, display, shapes, shares, subjects
+from data_agent.planning.grammar import comparisons, dating, display, histories, shapes, shares, subjects
 from data_agent.planning.grammar.absurdities import is_absurd
 from data_agent.planning.grammar.amounts import Amounts
 from data_agent.planning.grammar.bands import BANDS
@@ -37,6 +37,8 @@ _STAGES: tuple[Stage, ...] = (
     subjects.apply_functions,
     subjects.convert_units,
     dating.choose_date,
+    histories.apply_histories,
+    histories.apply_standing,
     subjects.scope_standards,
     subjects.leave_out_undated,
     shares.take_shares,

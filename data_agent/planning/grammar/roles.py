@@ -16,7 +16,7 @@ from data_agent.planning.grammar.selection import Where
 from data_agent.planning.grammar.surroundings import names_rows_too, surroundings
 from data_agent.planning.grammar.table import MANY
 from data_agent.planning.link import Span
-from data_agent.planning.link.lexicon import operations, spelling_of
+from data_agent.planning.link.lexicon import recurrence_in, spelling_of
 from data_agent.planning.link.text import phrase_key
 from data_agent.tables.dataset import ROW
 from data_agent.tables.query.spec import Group
@@ -40,6 +40,8 @@ def role_edges(chart: ParseChart) -> list[Edge]:
     for edge in chart.of(
         "column", "figure", "table", "dimension", "cond", "having", "number", "size", "dated", "ends"
     ):
+        if edge.kind == "dated" and _says_how_often(edge):
+            continue
         around = surroundings(chart, edge)
         for made in _ROLES[edge.kind](chart, edge):
             notes = [made.kind, f"{made.kind}:{made.tag}", *(made.kind + word for word in around)]
@@ -91,6 +93,8 @@ def _of_column(chart: ParseChart, edge: Edge) -> Iterator[Made]:
     if unit and table.date and sort in ("label", "entity", "name") and unit not in table.concept_of(name):
         return  # "days" are not the labels of "time of day"
     if table.date and "period" in table.concept_of(name) and _is_of_the_calendar(chart, edge):
+        return
+    if table.is_date(name) and _says_how_often(edge):
         return
     if table.is_date(name) and edge.head.how != "written" and names_rows_too(chart, edge):
         yield Made("date", name, noted("date:of the rows", prior=-1.5), sort)  # "orders" shows no order_date
@@ -170,7 +174,7 @@ def _of_column(chart: ParseChart, edge: Edge) -> Iterator[Made]:
         if counted.key != chart.amounts.rows.key and name in table.facts and table.facts[name].missing:
             filled = chart.amounts.restricted(chart.amounts.rows, Where.of(name, "missing", negate=True))
             yield Made("count", filled, noted("count of filled", prior=-1.5), sort)
-    if name in table.sorts and not (table.is_date(name) and edge.head.how == "cut"):
+    if name in table.sorts and not (table.is_date(name) and edge.head.how in ("cut", "near")):
         # Customers are known by their names, if each has one of its own.
         label = entity.label if entity and (edge.tag == "things" or edge.head.how != "written") else None
         is_named = label and table.facts[label].distinct >= table.facts[name].distinct
@@ -195,9 +199,14 @@ def _of_column(chart: ParseChart, edge: Edge) -> Iterator[Made]:
 
 def _is_of_the_calendar(chart: ParseChart, edge: Edge) -> bool:
     """Beside dates, "monthly" and "how many days" are not about a column of month names or of 1 to 31."""
-    kinds = {word.kind for word in operations().get(spelling_of(edge.head.text), ())}
-    is_counted = "unit" in kinds and chart.context.before(edge.start).is_a("function.count", "each.per")
-    return not chart.table.is_date(edge.value.column) and ("every" in kinds or is_counted)
+    is_a_unit = names_a_period(edge.head) is not None
+    is_counted = is_a_unit and chart.context.before(edge.start).is_a("function.count", "each.per")
+    return not chart.table.is_date(edge.value.column) and (_says_how_often(edge) or is_counted)
+
+
+def _says_how_often(edge: Edge) -> bool:
+    """As "monthly" does, though it fits a column called "month"."""
+    return recurrence_in([spelling_of(edge.head.text)]) is not None
 
 
 def _hides_a_cue(chart: ParseChart, edge: Edge) -> bool:

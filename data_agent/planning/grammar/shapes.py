@@ -84,7 +84,11 @@ def _averaged(draft: Draft, inner: list[Edge], averages: list[Edge]) -> Iterator
 def rank(draft: Draft) -> Iterator[Draft]:
     selection, cues = draft.selection, draft.cues(*_RANKING)
     if not cues and {"which", "who"} & set(draft.signs) and not selection.summary:  # "which has more claims"
-        cues = [replace(cue, tag="most.degree") for cue in draft.cues("degree")[:1]]
+        cues = [
+            replace(cue, tag="most.degree")
+            for cue in draft.cues("degree")[:1]
+            if not cue.head.text.endswith("于")
+        ]
         draft = draft.but("degree as a rank", prior=-0.5, using=draft.cues("degree")[:1]) if cues else draft
     limits = [part for part in draft.pending("limit") if not draft.cues("window")]
     if draft.cues("random") and selection.lists_rows:

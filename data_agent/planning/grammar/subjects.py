@@ -7,7 +7,7 @@ from typing import Any
 from data_agent.glossary import lineage
 from data_agent.planning.grammar.draft import Draft, once_each
 from data_agent.planning.grammar.selection import Amount, Where
-from data_agent.planning.link.lexicon import word_class
+from data_agent.planning.link.lexicon import is_in_class, word_class
 from data_agent.planning.link.text import phrase_key
 from data_agent.tables.query.spec import Test
 
@@ -45,7 +45,7 @@ def scope_standards(draft: Draft) -> Iterator[Draft]:
     is_own = any(word.is_a("again.it", "relative.this") for word in later) or len(draft.said("where")) > len(
         wheres
     )
-    is_whole = any(phrase_key(word.text) in word_class("whole") for word in later)
+    is_whole = any(is_in_class(word, "whole") for word in later)
     scope = [Test(**other.model_dump(exclude={"against", "among"})) for other in others]
     scoped = test.model_copy(update={"against": test.against.model_copy(update={"where": scope})})
     kept = tuple(replace(where, filters=(scoped,)) if where is tested[0] else where for where in wheres)
@@ -74,7 +74,7 @@ def choose_amounts(draft: Draft) -> Iterator[Draft]:
     implied = [cue.value.amount for cue in draft.cues("most", "degree") if cue.value.amount]
     if implied and aggregates and draft.chart.table.is_measure(implied[0].column or ""):
         # The biggest department is not the one with the biggest salaries.
-        is_by_size = any(phrase_key(cue.head.text) in word_class("biggest") for cue in draft.cues("most"))
+        is_by_size = any(is_in_class(cue.head, "biggest") for cue in draft.cues("most"))
         yield draft.but(
             "default:adjective", prior=-6 * (is_by_size and not implied[0].adds_up), amounts=(implied[0],)
         )
@@ -108,7 +108,10 @@ def choose_amounts(draft: Draft) -> Iterator[Draft]:
             - 0.5 * (not aggregates),
         )
     ]
-    for at, amount in enumerate(amounts.leading[:_MOST_DEFAULTS]):
+    is_by_size = scales in (["@size"], ["@common"])
+    needs_a_total = is_by_size and draft.chart.table.card.is_summary  # whose rows say nothing of size
+    leading = [amount for amount in amounts.leading if amount.adds_up or not needs_a_total]
+    for at, amount in enumerate(leading[:_MOST_DEFAULTS]):
         options.append(
             (
                 "lead",
@@ -116,11 +119,12 @@ def choose_amounts(draft: Draft) -> Iterator[Draft]:
                 -1.5
                 - 4 * at
                 - _cost_as_a_tally(draft, amount, scales) * tallied
-                - 8 * (scales in (["@size"], ["@common"]) and not amount.adds_up)
+                - 8 * (is_by_size and not amount.adds_up)
                 + money * (1.5 if amount.is_money else -0.5),
             )
         )
-    options += [("units", units, 2.5 - at / 2) for at, units in enumerate(_units(draft)) if not money]
+    options += [("units", units, 3.5 - at / 2) for at, units in enumerate(_units(draft)) if not money]
+    options += [("people", people, 3 - at / 2) for at, people in enumerate(_people(draft))]
     if draft.chart.context.has("elapsed"):  # "how long" is answered with a time, if the table has one
         times = [a for a in map(amounts.of_metric, draft.chart.table.card.metrics) if _is_a_time(draft, a)]
         options = [("time", a, -1.5 * at) for at, a in enumerate(times[:_MOST_DEFAULTS])] or options
@@ -150,6 +154,19 @@ def _is_a_time(draft: Draft, amount: Amount) -> bool:
     return amount.function == "mean" and (is_between or "duration" in table.concept_of(amount.column))
 
 
+def _people(draft: Draft) -> list[Amount]:
+    """ "How many people" are not the rows, where each person has several."""
+    table = draft.chart.table
+    is_asked = any(
+        word.is_a("function.count", "table") and word.text.lower().endswith(("人", "人数", "people"))
+        for word in draft.chart.context.asking
+    )
+    if not is_asked or table.rows_are_people or table.people_tallies or table.card.is_summary:
+        return []
+    keys = (name for name in table.people if table.sort_of(name) == "entity")
+    return [draft.chart.amounts.count_of(name) for name in keys][:2]
+
+
 def _units(draft: Draft) -> list[Amount]:
     """ "How many bottles" and 多少件 ask for the quantity, since a row may hold several."""
     context, table = draft.chart.context, draft.chart.table
@@ -158,7 +175,7 @@ def _units(draft: Draft) -> list[Amount]:
         text for word in asking for text in (word.text.removesuffix("数")[-1:], context.after(word.end).text)
     ]
     is_of_rows = any(part.head.score > 0.8 for part in draft.said("mention.rows"))
-    is_sold = any(phrase_key(word.text) in word_class("selling") for word in context.asking)
+    is_sold = any(is_in_class(word, "selling") for word in context.asking)
     is_sold = is_sold and not is_of_rows and any(word.text.lower() == "how many" for word in asking)
     # 多少笔 is the total of a column of 笔数.
     own = [name for name in table.tallies if not name.isascii() and name[-2] in counted]

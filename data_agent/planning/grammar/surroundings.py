@@ -30,6 +30,7 @@ def surroundings(chart: ParseChart, edge: Edge) -> list[str]:
         "register": chart.table.is_register,
         "scene": context.sets_the_scene(edge.start),
         "modifier": is_modifier,
+        "averaged": context.is_chinese and _is_averaged_over(chart, edge),
         "tested": after.is_a("has") and context.after(after.end).is_a("compare") and "pick" in context.signs,
         "rows too": names_rows_too(chart, edge),
         "amount too": edge.kind == "table" and not is_tallied and _names_an_amount_too(chart, edge),
@@ -53,6 +54,16 @@ def governor(chart: ParseChart, edge: Edge) -> Span:
     is_graded = edge.kind == "column" and _has_few_values(chart, edge.value.column)
     # "By number of floors".
     return second if is_graded and first.is_a("function.count") and second.is_a("by", "each") else first
+
+
+def _is_averaged_over(chart: ParseChart, edge: Edge) -> bool:
+    """As the shops are in 平均每家店 and 店均."""
+    first, second = (chart.context.before(edge.start, back) for back in (1, 2))
+    after = chart.context.after(edge.end)
+    return (first.kind == "each" and second.is_a("function.mean")) or (after.text, after.start) == (
+        "均",
+        edge.end,
+    )
 
 
 def _has_few_values(chart: ParseChart, name: str) -> bool:

@@ -13,7 +13,7 @@ from data_agent.meaning.card import Metric
 from data_agent.planning.grammar.selection import Where
 from data_agent.planning.link.lexicon import operations, spelling_of, unit_sizes
 from data_agent.planning.link.numerals import multiplier_in
-from data_agent.planning.link.periods import month_named, months_of
+from data_agent.planning.link.periods import month_named, months_of, quarter_named
 from data_agent.planning.link.text import key_of, phrase_key
 from data_agent.tables.dataset import Dataset, count_rows
 from data_agent.tables.formulas.expression import expression_columns
@@ -134,6 +134,9 @@ class TableFacts:
         ]
         return [name for name in numbers if self.unit_of(name) == unit] or unstated
 
+    def counts_pieces(self, name: str | None) -> bool:
+        return any(concepts()[key].unit == "count" for key in self.concept_of(name)[:1])
+
     def is_money(self, name: str | None) -> bool:
         return self.card.columns[name].money if name in self.card.columns else False
 
@@ -178,22 +181,26 @@ class TableFacts:
         return next(iter(self.years), None)
 
     @cached_property
-    def _months(self) -> dict[str, dict[int, Value]]:
-        """The columns that name months or number them, each with its label for each month."""
-        few = (name for name in self.columns_of("month") if 0 < self.facts[name].distinct <= 12)
-        found = {
-            name: {month_named(label) or 0: label for label in labels(self.dataset, name)} for name in few
-        }
-        return {name: label_of for name, label_of in found.items() if 0 not in label_of}
+    def _months(self) -> dict[str, dict[range, Value]]:
+        """The columns that name or number months or quarters, each with the label of each run of months."""
+        found = {}
+        for concept, size, number_of in (("month", 1, month_named), ("quarter", 3, quarter_named)):
+            for name in (n for n in self.columns_of(concept) if 0 < self.facts[n].distinct <= 12 // size):
+                numbered = {number_of(label) or 0: label for label in labels(self.dataset, name)}
+                if 0 not in numbered:
+                    found[name] = {range(size * (n - 1) + 1, size * n + 1): v for n, v in numbered.items()}
+        return found
 
     def in_month_labels(self, period: Period) -> Iterator[Where]:
-        """A month or a quarter, in a table that keeps its months and years in columns of their own."""
+        """A part of a year, in a table that keeps its months or quarters in a column of their own."""
         year, months = months_of(period)
         for name, label_of in self._months.items() if months and (self.years or not year) else ():
-            if held := [label_of[month] for month in months if month in label_of]:
+            met = [run for run in label_of if set(run) & set(months)]
+            if met and all(set(run) <= set(months) for run in met):
                 # The year of "start month" is "start year".
                 years = sorted(self.years, key=lambda other: tokens(other)[:1] != tokens(name)[:1])
                 of_year = Where.of(years[0], value=year).filters if year else ()
+                held = (label_of[run] for run in sorted(met, key=min))
                 yield Where((*of_year, *Where.one_of(name, held).filters))
 
     @cached_property
@@ -240,13 +247,16 @@ class TableFacts:
         )
 
     @cached_property
+    def rows_are_people(self) -> bool:
+        return any(concepts()[key].person for key in lineage(self.card.row_concept))
+
+    @cached_property
     def people_tallies(self) -> list[str]:
         """The columns that count people, where rows are not people."""
-        is_of_people = any(concepts()[key].person for key in lineage(self.card.row_concept))
         return [
             name
             for name in self.sorts
-            if self.is_flow(name) and not is_of_people
+            if self.is_flow(name) and not self.rows_are_people
             if name.endswith(("人数", "人次")) or {"people_count", "headcount"} & set(self.concept_of(name))
         ]
 

@@ -143,7 +143,9 @@ def _checked(chart: ParseChart, amount: Amount, check: Check, how: str) -> Itera
             )
     if check.op != "==" or check.counts or how == "said":
         figure = chart.amounts.count_of(name) if name and not table.is_measure(name) else amount
-        is_unfit = (name and table.is_date(name)) or (check.is_money and figure.is_count)
+        is_unfit = (name and table.is_date(name)) or (
+            figure.is_count if check.is_money else check.counts and figure.is_money
+        )
         if not is_unfit and (not check.other or check.other.key != figure.key):
             fit = noted(
                 f"group test:{how}:{within}",
@@ -279,12 +281,13 @@ def _check_alone(chart: ParseChart, m: Phrases) -> Iterator[Made]:
         return
     noun = chart.context.after(m["x"].end)
     is_counted = noun.kind == "table" and noun.score > 0.8 and noun.start <= m["x"].end + 1
+    is_counted = is_counted and not any(number.tag == "percent" for number in check.numbers)
     if is_counted and check.numbers and not (check.unit or check.is_money or chart.context.is_chinese):
         return  # "more than 20 orders"
     is_in_pieces = any(number.tag == "count" for number in check.numbers)
     if is_in_pieces and chart.context.before(m["x"].start).kind == "table":
         return  # 订单超过20个
-    is_a_part = noun.kind == "of" and any(number.tag == "percent" for number in check.numbers)
+    is_a_part = noun.is_a("of", "table") and any(number.tag == "percent" for number in check.numbers)
     if not check.other:
         yield Made(
             "having",

@@ -6,6 +6,8 @@ from data_agent.planning.grammar.chart import Edge
 from data_agent.planning.grammar.draft import Draft
 from data_agent.planning.grammar.selection import Selection
 from data_agent.planning.grammar.surroundings import governor
+from data_agent.planning.link import Span
+from data_agent.planning.link.spans import overlaps
 
 Clash = Callable[[Draft], object]
 ASKING_WHICH = {"which", "who"}
@@ -45,3 +47,9 @@ def sorts_rows_for_groups(draft: Draft) -> str | None:
 def scales_of(draft: Draft) -> set[str | None]:
     """What its superlatives are of: a count, a size, recency."""
     return {getattr(cue.value, "scale", None) for cue in draft.said("cue") if cue.tag.startswith("most")}
+
+
+def free_words(draft: Draft) -> list[Span]:
+    """The words that no part of the reading does anything with."""
+    used = [part for part in draft.parts if part.kind != "mention"]
+    return [word for word in draft.chart.context.asking if not overlaps(word, used)]

@@ -27,7 +27,14 @@ from data_agent.planning.link.headers import (
     without_prefixes,
 )
 from data_agent.planning.link.labels import label_index
-from data_agent.planning.link.lexicon import are_small, is_small, operations, unit_sizes, word_class
+from data_agent.planning.link.lexicon import (
+    are_small,
+    is_small,
+    operations,
+    recurrence_in,
+    unit_sizes,
+    word_class,
+)
 from data_agent.planning.link.sentence import Sentence
 from data_agent.planning.link.spans import Found, Option, Span
 from data_agent.planning.link.text import Token, fold, key_of, phrase_key, stem, word_runs
@@ -154,7 +161,7 @@ class ColumnIndex:
         is_aggregated = any(w.is_a("function.sum", "function.mean") for w in operations().get(words[0], ()))
         if not (is_aggregated and (len(words) == 1 or self._written.get(key_of(words[1:])))):
             # Hours are not what a column of minutes holds, though both are times.
-            hits += (hit for hit in self._through_glossary(words) if not _is_another_unit(key, hit))
+            hits += (hit for hit in self._through_glossary(words) if not _is_another_unit(words, hit))
         if len(words) > 2 and joined.isascii() and not (is_small(words[0]) or is_small(words[-2])):
             hits += self._as(["".join(word[0] for word in words)], "abbreviation")
         if len(words) == 1 and not is_small(joined) and not self._written.get(key):
@@ -317,7 +324,10 @@ def _is_a_sum(words: list[str]) -> bool:
     return any(s.part == "noun" and s.concept.aggregate == "sum" for s in senses(tuple(words)))
 
 
-def _is_another_unit(key: str, hit: Hit) -> bool:
+def _is_another_unit(words: tuple[str, ...], hit: Hit) -> bool:
+    key, said, stated = key_of(words), recurrence_in(words), recurrence_in(hit.header.atoms)
+    if said and stated and said != stated:  # a monthly salary is no annual one
+        return True
     units = {unit_sizes().get(key_of([atom])) for atom in hit.header.atoms} - {None}
     return key in unit_sizes() and bool(units) and unit_sizes()[key] not in units
 

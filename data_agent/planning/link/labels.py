@@ -28,6 +28,7 @@ FEW_LABELS = 60  # so few that a word found in one is not there by chance
 _MOST_COMPARED = 600
 _MOST_SPLIT = 20_000  # labels whose words are indexed
 
+_UNNAMED = re.compile(r"column_\d+")
 Label = tuple[str, str]  # a column, and one of its labels
 
 
@@ -39,7 +40,10 @@ class LabelIndex:
     def __init__(self, dataset: Dataset) -> None:
         self._dataset = dataset
         facts = profile(dataset)
-        self.sizes = {c.name: facts[c.name].distinct for c in dataset.columns if c.type == "text"}
+        texts = (column.name for column in dataset.columns if column.type == "text")
+        # A few cells under no header are someone's notes beside the table.
+        kept = (name for name in texts if not (_UNNAMED.fullmatch(name) and facts[name].missing_share > 0.95))
+        self.sizes = {name: facts[name].distinct for name in kept}
         self._large = [name for name, size in self.sizes.items() if _FEW < size <= _TOO_MANY]
         self._small = sorted(
             (name for name, size in self.sizes.items() if size <= _FEW), key=self.sizes.__getitem__

@@ -35,6 +35,10 @@ def word_class(name: str) -> frozenset[str]:
     return frozenset(phrase_key(phrase) for listed in lists for phrase in phrases(listed))
 
 
+def is_in_class(word: Span, name: str) -> bool:
+    return phrase_key(word.text) in word_class(name)
+
+
 def spelling(words: Iterable[str]) -> str:
     return " ".join(word for word in words if word != "-")
 
@@ -71,6 +75,11 @@ def operations() -> dict[str, tuple[Span, ...]]:
     }
     marks = {mark: (Span(kind),) for kind, listed in _MARKS.items() for mark in listed}
     return run_together | marks | meanings
+
+
+def recurrence_in(words: Iterable[str]) -> str | None:
+    """The year of "annual salary"."""
+    return next((op.tag for word in words for op in operations().get(word, ()) if op.kind == "every"), None)
 
 
 def is_small(word: str) -> bool:

@@ -16,7 +16,7 @@ from data_agent.planning.link.meanings import meaning_index
 from data_agent.planning.link.numerals import find_numbers
 from data_agent.planning.link.placing import is_misplaced, is_strained
 from data_agent.planning.link.sentence import Sentence
-from data_agent.planning.link.spans import SOFT, Found, Span, overlaps
+from data_agent.planning.link.spans import SOFT, Found, Option, Span, overlaps
 from data_agent.planning.link.text import fold, key_of, phrase_key
 from data_agent.planning.link.typos import mend
 from data_agent.planning.link.values import value_mentions
@@ -164,6 +164,7 @@ class _Linker:
             s.kind == "column" and s.score > (0.75 if self._is_a_figure(s.column) or s.tag else 0.9)
             for s in spans
         )
+        names_its_column = names_its_column or any(s.kind == "metric" and s.score > 0.8 for s in spans)
         spans = [
             span for span in spans if not (names_its_column and span.kind == "table" and span.how == "title")
         ]
@@ -185,7 +186,7 @@ class _Linker:
             ):  # "open" tickets, not when they opened
                 return not (self._is_a_figure(span.column) or is_done)
             if span.kind == "table" and picks_rows:  # "refunds" are not all of orders_and_refunds.csv
-                return span.how in ("title", "other", "unnamed", "narrower")
+                return span.how in ("title", "other", "unnamed", "narrower", "party")
             if span.kind == "table":
                 return (
                     span.how in ("any", "other", "unnamed")
@@ -310,14 +311,17 @@ class _Linker:
                 continue
             start, end = inside[0], inside[-1] + 1
             yield start, end, Span("quoted", value=text, score=_SCORES["quoted"])
-            for first, last, span in named:
-                if (
-                    (first, last) == (start + 1, end - 1)
-                    and span.is_a("value", "column")
-                    and span.how == "written"
-                ):
-                    options = tuple(replace(o, score=1.0) for o in span.options if o.how == "written")
-                    yield start, end, replace(span, options=options, score=_SCORES["quoted"] + 0.1)
+            spans = [span for *place, span in named if place == [start + 1, end - 1]]
+            exact = [span for span in spans if span.is_a("value", "column") and span.how == "written"]
+            for span in exact:
+                options = tuple(replace(o, score=1.0) for o in span.options if o.how == "written")
+                yield start, end, replace(span, options=options, score=_SCORES["quoted"] + 0.1)
+            # A survey's long question is known by a few of its words.
+            asking = [
+                name for name in (self.dataset.names if self.dataset else ()) if fold(text) in fold(name)
+            ]
+            if len(asking) == 1 and len(inside) > 3 and not exact:
+                yield start, end, Span("column", options=(Option(asking[0]),), score=_SCORES["quoted"] + 0.1)
 
 
 def _with_second(ranked: list[Span]) -> Span:

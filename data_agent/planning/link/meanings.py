@@ -52,6 +52,10 @@ class MeaningIndex:
             self._add_event(event)
         for metric in card.metrics:
             self._add_metric(metric)
+        if worth := next((m for m in card.metrics if m.additive and not m.formula and m.columns), None):
+            self._named[phrase_key("size")].append(
+                Span("metric", value=worth, score=0.7, how="near")
+            )  # of a deal
 
     def _name(self, phrase: str, span: Span) -> None:
         self.phrases.add(phrase.lower())
@@ -87,7 +91,21 @@ class MeaningIndex:
                     word.isdigit() or (word.isascii() and is_small(word)) for word in part
                 ):
                     score = 0.84 if end == len(words) else 0.62
-                    self._name(" ".join(part), Span("table", score=score, how="title"))
+                    held = self._held_under(part)
+                    rows = Span("table", score=score, how="title")
+                    self._name(
+                        " ".join(part), Span("metric", value=held, score=0.84, how="title") if held else rows
+                    )
+
+    def _held_under(self, words: tuple[str, ...]) -> Metric | None:
+        """In stock.csv, the stock is the quantity, and not the number of rows."""
+        meant = [sense.concept for sense in senses(words) if sense.part == "noun"]
+        if not meant or any(concept.kind != "measure" for concept in meant):
+            return None
+        kinds = {"quantity": "count", "count": "count", "amount": "money"}
+        units = {concept.unit for concept in meant}
+        bare = (m for m in self._card.metrics if m.additive and kinds.get(m.key or "", "") in units)
+        return next(bare, None)
 
     @staticmethod
     def _records_in(name: str) -> list[str]:

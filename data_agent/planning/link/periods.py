@@ -4,7 +4,7 @@ from datetime import date
 
 import pandas as pd
 
-from data_agent.language.date_names import month_number
+from data_agent.language.date_names import month_number, quarter_number
 from data_agent.tables.time.dates import floor, months_between
 from data_agent.tables.time.periods import Period
 from data_agent.tables.time.spans import written_span
@@ -53,3 +53,9 @@ def month_named(label: object) -> int | None:
     """Of a cell such as "Nov", 11 or 十一月."""
     text = str(label).removesuffix(".0")
     return month_number(f"{text}月" if text.isdecimal() else text)
+
+
+def quarter_named(label: object) -> int | None:
+    """Of a cell such as "Q3", 3 or 第三季度."""
+    text = str(label).removesuffix(".0")
+    return quarter_number(f"q{text}" if text.isdecimal() else text)

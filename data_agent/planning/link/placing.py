@@ -3,10 +3,11 @@
 from itertools import takewhile
 
 from data_agent.glossary import senses
-from data_agent.planning.link.lexicon import operations, spelling
+from data_agent.planning.link.lexicon import operations, spelling, word_class
 from data_agent.planning.link.numerals import find_numbers
 from data_agent.planning.link.sentence import Sentence
 from data_agent.planning.link.spans import Span
+from data_agent.planning.link.text import phrase_key
 from data_agent.tables.dataset import Dataset
 
 
@@ -35,12 +36,20 @@ def is_misplaced(sentence: Sentence, start: int, end: int, meaning: Span, datase
     if meaning.value == "on":  # "from 2015 on"
         is_from = follows_number or any(_means(sentence, at, "in.from") for at in range(start - 3, start - 1))
         return (end < len(sentence.tokens) and sentence.tokens[end].kind != "mark") or not is_from
+    if meaning.value == "only":  # "only once"
+        starts = {first for first, _, _ in find_numbers(sentence.tokens)}
+        return not any(at in starts or _means(sentence, at, "number") for at in range(end, end + 3))
     if meaning.kind == "bound":  # "and over 50?"
         return not start
     if words == ["weekday"]:  # beside "weekend" it is Monday to Friday
         is_paired = any(_means(sentence, at, "days.67") for at in range(len(sentence.tokens)))
         if is_paired != (meaning.kind == "days"):
             return True
+    if meaning.kind == "majority" or words == ["most"]:  # "are most of them late?" ranks nothing
+        is_polar = any(word in word_class("auxiliaries") for word in map(phrase_key, sentence.words(0, 1)))
+        is_polar = is_polar or any(_means(sentence, at, "filler.polar") for at in range(len(sentence.tokens)))
+        is_over_half = (is_polar or "是" in sentence.request) and (start < 2 or words[0] != "most")
+        return is_over_half != (meaning.kind == "majority")
     if meaning.kind == "days":  # with no dates, "weekend" can only be a label
         return dataset is not None and not dataset.with_role("date")
     if meaning.is_a("filler.show"):  # "return rate"

@@ -78,7 +78,7 @@ _DECLARED = (
     ),
     _of_an_outcome("themes", ("themes", "why"), own.themes),
     _of_a_field("funnel", ("funnel", "how", "remove"), own.funnel),
-    _of_a_field("budget", ("budget", "how", "why"), own.budget, periods=1),
+    _of_a_field("budget", ("budget", "how", "why"), own.budget, periods=1, splits_by_labels=True),
     _of_a_field("durations", ("durations", "how", "rising", "trend"), own.durations, periods=1),
     _of_a_field("survey", ("survey", "how", "drives", "why"), own.survey),
     _of_a_field("segments", ("segments",), own.segments, gives_way=False),

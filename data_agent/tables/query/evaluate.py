@@ -109,6 +109,9 @@ def _shaped(dataset: Dataset, query: Query, frame: Frame) -> tuple[Frame, list[S
     if not query.summarize:
         return frame, [*query.arrange, *order], notes
     groups = [Group(column=name) for name in query.per]
+    # Rows with no customer are not one more customer, nor those with no date one more month.
+    if inner := [group.label for group in query.groups if group.label not in query.per]:
+        frame = frame.drop_nulls(inner)
     summary = grouped(plain_dataset(_numbered(frame)), groups, query.summarize)
     return summary, [Sort(column=group.label) for group in groups], notes
 

@@ -16,6 +16,7 @@ from data_agent.tables.time.spans import TimeSpan, written_span
 DAY = pd.Timedelta(days=1)
 WEEK = 7 * DAY
 STRAY_SHARE = 0.01  # of the rows, at most, at either end
+_NEW_YEAR = 3  # days on which few businesses open
 STRAY_GAP = 8  # times the usual gap between days, and at least two weeks
 
 
@@ -281,6 +282,8 @@ def _widened(covered: TimeSpan, days: pd.DataFrame, grain: Grain) -> TimeSpan:
     quiet = int(max(usual, min(rare, 2)))
     if start == start.normalize():
         start = pd.Timestamp(np.busday_offset(dates[0], -quiet - 1, weekmask=open_days)) + DAY
+    if start.day_of_year <= _NEW_YEAR:
+        start = floor(start, "year")
     if end == end.normalize():
         end = pd.Timestamp(np.busday_offset(dates[-1], quiet + 1, weekmask=open_days))
     return TimeSpan(start, end)

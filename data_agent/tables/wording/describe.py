@@ -160,7 +160,7 @@ def _describe_test(
         value = title(test.other_column)
     elif benchmark := getattr(test, "against", None):
         measure = Measure(
-            **benchmark.model_dump(exclude={"where", "column"}), column=benchmark.column or test.column
+            **benchmark.model_dump(exclude={"where", "column"}), column=title(benchmark.column or test.column)
         )
         value = scoped(describe_measure(measure, language), dataset, benchmark.where, language)
     column = describe_group(Group(column=title(test.column), part=test.part), language)

@@ -4,9 +4,10 @@ from data_agent.planning.grammar.clashes.registry import costs
 from data_agent.planning.grammar.draft import Draft
 from data_agent.planning.grammar.traits import (
     fixed_columns,
+    free_words,
     said_after,
 )
-from data_agent.planning.link.lexicon import word_class
+from data_agent.planning.link.lexicon import is_in_class, word_class
 
 
 @costs(2.5)
@@ -107,7 +108,8 @@ def _counts_what_is_asked_in_money(draft: Draft) -> object:
     counted = shares or (
         [] if draft.selection.having or draft.said("where.test") else draft.selection.amounts[:1]
     )
-    return draft.has_free("money") and any(a.measures[0].is_count for a in counted)
+    is_asked = draft.has_free("money") or any(is_in_class(word, "worth") for word in free_words(draft))
+    return is_asked and any(a.measures[0].is_count for a in counted)
 
 
 @costs(6)
@@ -178,3 +180,10 @@ def _adds_up_for_a_number_of_deals(draft: Draft) -> object:
     totals = [amount.column or "" for amount in draft.selection.amounts if amount.function == "sum"]
     units = {word.text[-1] for word in words} & word_class("dealings")
     return units and any(units.isdisjoint(name) and name in draft.chart.table.quantities for name in totals)
+
+
+@costs(5)
+def _adds_up_for_a_single_row(draft: Draft) -> object:
+    """The customer with the largest single order is not the one with the most."""
+    is_asked = "rank" in draft.signs and any(is_in_class(word, "singly") for word in free_words(draft))
+    return is_asked and not draft.is_nested and any(amount.adds_up for amount in draft.selection.amounts)

@@ -6,12 +6,6 @@ from data_agent.planning.grammar.draft import Draft
 from data_agent.planning.grammar.table import MANY
 
 
-@costs(4)
-def _tests_a_count_against_money(draft: Draft) -> object:
-    figures = (having.amount for having in draft.selection.having if having.amount)
-    return draft.has_free("money") and any(figure.is_count for figure in figures)
-
-
 @costs(3)
 def _denies_row_by_row(draft: Draft) -> object:
     """Customers who never bought toys are not those with an order of something else."""

@@ -98,12 +98,12 @@ def _sums_up_a_ranking_unasked(draft: Draft) -> object:
 
 
 @costs(4)
-def _ranks_a_count_by_length(draft: Draft) -> object:
+def _ranks_a_count_by_pace(draft: Draft) -> object:
     """The slowest is not the one with the fewest rows."""
     scales = scales_of(draft)
     order = draft.selection.order
     is_counted = order and order.amount and order.amount.is_count and not order.suffix
-    return "length" in scales and is_counted and not draft.said("count", "amount")
+    return "slowness" in scales and is_counted and not draft.said("count", "amount")
 
 
 @costs(3)

@@ -2,6 +2,7 @@
 
 from itertools import pairwise
 
+from data_agent.glossary import senses, tokens
 from data_agent.planning.grammar.chart import Edge
 from data_agent.planning.grammar.clashes.registry import costs
 from data_agent.planning.grammar.draft import Draft
@@ -148,6 +149,16 @@ def _splits_by_an_adjective(draft: Draft) -> object:
     return any(
         after(part.end).is_a("table", "compare") and part.head.participle for part in draft.said("group.flag")
     )
+
+
+@costs(6)
+def _splits_by_a_flag_for_a_thing(draft: Draft) -> object:
+    """Hours "per person" are not split by whether each is an employee."""
+    flags = {
+        name for event in draft.chart.table.card.events if event.concept is None for name in event.columns
+    }
+    things = (part for part in said_after(draft, "group", "each", "ask.which") if part.value.column in flags)
+    return any(s.concept.kind == "entity" for part in things for s in senses(tokens(part.head.text)))
 
 
 @costs(3)
