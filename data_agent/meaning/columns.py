@@ -69,6 +69,8 @@ def _describe(evidence: TableEvidence, column: Column) -> ColumnCard:
         and "counted" not in header.marks
     ):
         concept = None
+    elif is_a(_key(concept), "coordinate") and subject and column.meaning != subject.meaning:
+        concept = None  # the "long" of "long gun"
     elif _key(concept) == "discount" and column.nature == "flow":
         concept = known("discount_amount")
     elif _key(concept) in ("amount", "value") and column.meaning == "price":

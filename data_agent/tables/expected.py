@@ -5,12 +5,12 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from data_agent.glossary.expectations import ColumnExpectation, Expectation, Shape, expect
+from data_agent.glossary.expectations import PANEL, ColumnExpectation, Expectation, Shape, expect
 from data_agent.glossary.headers import Header
 from data_agent.tables.dataset import Column
 from data_agent.tables.natures import is_lopsided
 
-_SURE = 0.85
+_SURE, _CERTAIN = 0.85, 0.95
 _MOST_CODES = 50  # more are ids
 
 
@@ -28,9 +28,10 @@ def as_expected(
     columns: Sequence[Column], headers: Mapping[str, Header], sample: pd.DataFrame, titles: Sequence[str]
 ) -> list[Column]:
     """Numbers that the glossary leaves open become codes or amounts, where the headers make that sure."""
-    expected = expectation_of(columns, titles).columns
+    expected = expectation_of(columns, titles)
+    is_panel = expected.nouns.get(PANEL, 0) > _SURE
     return [
-        _settled(column, headers[column.name], sample[column.name], expected[column.name])
+        _settled(column, headers[column.name], sample[column.name], expected.columns[column.name], is_panel)
         if column.nature and column.meaning != "flag" and not column.unit
         else column
         for column in columns
@@ -43,7 +44,9 @@ def unlikely_amounts(columns: Sequence[Column], titles: Sequence[str]) -> set[st
     return {name for name, own in expected.items() if max(own.is_level, own.is_code) > _SURE}
 
 
-def _settled(column: Column, header: Header, values: pd.Series, expected: ColumnExpectation) -> Column:
+def _settled(
+    column: Column, header: Header, values: pd.Series, expected: ColumnExpectation, is_panel: bool
+) -> Column:
     numbers = values.dropna().to_numpy(dtype=float)
     concept = header.measure.concept if header.measure else None
     if len(numbers) < 30 or header.marks & {"averaged", "question"}:
@@ -56,10 +59,17 @@ def _settled(column: Column, header: Header, values: pd.Series, expected: Column
     ):
         role = "id" if len(np.unique(numbers)) > _MOST_CODES else "category"
         return Column(name=column.name, type=column.type, role=role)
-    is_open = concept.aggregate == "sum" if concept else is_lopsided(numbers, 0.7)
+    spread = 0.25 if expected.adds_up > _CERTAIN else 0.7
+    is_open = concept.aggregate == "sum" if concept else is_lopsided(numbers, spread)
     if column.nature == "level" and is_open and expected.adds_up > _SURE and np.abs(numbers).max() > 5:
         return column.model_copy(
             update={"nature": "flow", "meaning": header.measure and header.measure.meaning}
+        )
+    # The glossary knows "invoice amount" whole, and of "claims outstanding at the end" only a word.
+    is_loose = header.measure is None or len(header.others(header.measure)) > 0
+    if column.nature == "flow" and is_loose and expected.is_level + expected.is_code > _CERTAIN:
+        return column.model_copy(
+            update={"nature": "balance" if is_panel and expected.is_level > _SURE else "level"}
         )
     # A small count that no row is without describes the row: the rooms of a flat.
     is_a_trait = column.meaning == "count" and numbers.max() < 100 and np.median(numbers) >= 1

@@ -143,14 +143,15 @@ def _is_running_count(key: Column, column: Column, lines: _Lines, headers: dict[
 def _repeated_in_periods(
     columns: list[Column], sample: pd.DataFrame, values: dict[str, np.ndarray]
 ) -> list[str]:
-    """A country's output for the year, beside each of its age groups."""
+    """A country's output for the year beside each of its age groups, or a day's takings on each sale."""
     time = next((c for c in columns if c.meaning == "year" or c.role == "date"), None)
-    places = [c for c in columns if c.meaning in (*_PLACES, "store", "supplier")]
+    places = [c.name for c in columns if c.meaning in (*_PLACES, "store", "supplier")]
     flows = [column.name for column in columns if column.nature == "flow"]
-    if time is None or not places or len(flows) < 2:
+    if time is None or len(flows) < 2:
         return []
-    times, where = pd.factorize(sample[time.name])[0], pd.factorize(sample[places[0].name])[0]
-    lines = _Lines(np.where((times < 0) | (where < 0), -1, times * (where.max() + 1) + where), values)
+    lines = _Lines(
+        sample.groupby([time.name, *places[:1]], observed=True).ngroup().fillna(-1).to_numpy(), values
+    )
     if lines.groups < 4 * _KEYS_TO_PROVE or not any(map(lines.varies, flows)):
         return []
     return [

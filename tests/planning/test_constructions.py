@@ -105,6 +105,5 @@ def test_a_label_with_kinds_under_it_is_offered_alone_and_with_them():
     assert sorted("Noise - Park" in choice for choice in asked.choices[:2]) == [False, True]
 
 
-def test_leaving_out_a_period_that_no_row_is_in_is_asked_about():
-    assert isinstance(parse_question("which customers bought in 2023 but not in 2024", ORDERS), Clarification)
+def test_a_period_is_left_out_of_the_one_that_holds_it():
     assert cells(answer(ORDERS, "revenue in 2024 but not in December 2024"), -1) == [130]

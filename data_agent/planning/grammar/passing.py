@@ -250,11 +250,7 @@ def _is_called_for(word: Span, before: Span, after: Span, text: str) -> bool:
         return word.how != "any" and not before.is_a("start", "stop", "comma")
     if before.kind == "most" and word.kind == "column":  # "the worst rated"
         return not word.weak or word.participle
-    if (
-        word.participle
-        and after.is_a("table", "column")
-        and before.is_a("of", "function", "start", "share", "in")
-    ):
+    if word.participle and after.is_a("table", "column") and before.is_a("of", "function", "start", "share"):
         return word.kind in ("filler", "column")
     splits = before.is_a("each.per") or (before.is_a("by", "each.") and word.how != "verb")
     is_modifier = word.text.isascii() and after.is_a("column", "metric", "unit")

@@ -172,7 +172,7 @@ def _describe_among(dataset: Dataset, test: Condition, inner: Query, language: L
     from data_agent.tables.wording.render import render  # which itself describes conditions
 
     key = "query.among" if inner.limit == 1 or inner.place else "query.among_many"
-    return say(key + "_not" * test.negate, language, groups=render(dataset, inner, language))
+    return say(key + "_not" * test.negate, language, groups=render(dataset, inner, language, as_groups=True))
 
 
 def scoped(subject: str, dataset: Dataset, filters: Sequence[Filter | Test], language: Language) -> str:

@@ -33,9 +33,9 @@ _LONGEST_NOUN = 4  # words
 _MOST_NAMED = 10  # of the groups that a nested query keeps
 
 
-def render(dataset: Dataset, query: Query, language: Language) -> str:
-    """ "top 3 products by total revenue, where channel is Online"."""
-    return _Sentence(dataset, query, language, TimeSpan.describe).whole()
+def render(dataset: Dataset, query: Query, language: Language, as_groups: bool = False) -> str:
+    """ "top 3 products by total revenue, where channel is Online". `as_groups` names the groups it keeps."""
+    return _Sentence(dataset, query, language, TimeSpan.describe).whole(as_groups)
 
 
 def describe_query(dataset: Dataset, query: Query, language: Language) -> str:
@@ -93,9 +93,12 @@ class _Sentence:
 
         return describe_filters(self.dataset, filters, self.language, title, self.name_span)
 
-    def whole(self) -> str:
+    def whole(self, as_groups: bool = False) -> str:
         query = self.query
-        subject = self.compared(self.summarized() if query.summarize else self.ranked() or self.plain())
+        kept = join_words((self.many(group.label) for group in query.groups if as_groups), self.language)
+        subject = self.compared(
+            self.summarized() if query.summarize else self.ranked() or kept or self.plain()
+        )
         subject = qualified(
             subject, "only_where", [*query.filters, *query.having], self.filters, self.language
         )
