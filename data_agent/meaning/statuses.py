@@ -25,6 +25,8 @@ def of_statuses(evidence: TableEvidence, card: ColumnCard) -> Iterator[Happening
     if not 1 < evidence.facts[card.name].distinct <= _MOST_STATUSES:
         return
     header = evidence.headers[card.name]
+    if "question" in header.marks and len(header.words) > 6:  # "I agree" is an answer, and no approval
+        return
     named = header.event.concept if header.event and header.event.concept.key == card.concept else None
     is_outcome = is_a(card.concept, "status", "outcome")
     is_status = (

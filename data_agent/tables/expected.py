@@ -61,12 +61,13 @@ def _settled(
         return Column(name=column.name, type=column.type, role=role)
     spread = 0.25 if expected.adds_up > _CERTAIN else 0.7
     is_open = concept.aggregate == "sum" if concept else is_lopsided(numbers, spread)
+    is_open = is_open or (concept is not None and concept.unit == "physical" and is_lopsided(numbers, 0.7))
     if column.nature == "level" and is_open and expected.adds_up > _SURE and np.abs(numbers).max() > 5:
         return column.model_copy(
             update={"nature": "flow", "meaning": header.measure and header.measure.meaning}
         )
     # The glossary knows "invoice amount" whole, and of "claims outstanding at the end" only a word.
-    is_loose = header.measure is None or len(header.others(header.measure)) > 0
+    is_loose = header.measure is None or len(header.others(header.measure)) > 1 + (not column.name.isascii())
     if column.nature == "flow" and is_loose and expected.is_level + expected.is_code > _CERTAIN:
         return column.model_copy(
             update={"nature": "balance" if is_panel and expected.is_level > _SURE else "level"}

@@ -166,6 +166,7 @@ def _is_belied(header: Header, numbers: np.ndarray) -> bool:
     is_singular = last.isascii() and not last.endswith("s") and f"{last}s" in concept.en
     is_a_grade = is_singular and len(header.words) == 1 and 1 < numbers.max() <= 5
     is_a_ratio = concept.unit == "money" and header.measure.support < 1.5 and _are_quotients(numbers)
+    is_a_ratio = is_a_ratio and header.measure.end - header.measure.start < 3  # a long name is no accident
     # With nothing else of its field in the table, short words mislead, and so do values of the wrong kind.
     is_short = last.isascii() and len(last) <= 3 and bool(header.others(header.measure))
     is_alone = header.measure.support < 0.5

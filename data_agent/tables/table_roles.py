@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from data_agent.glossary import is_a
 from data_agent.glossary.families import family, listed, precedence
 from data_agent.glossary.headers import Header, read_header
 from data_agent.tables.column_roles import is_money
@@ -144,7 +145,8 @@ def _with_unnamed_amounts(
     unnamed = {
         column.name: sample[column.name].dropna().to_numpy(dtype=float)
         for column in columns
-        if column.nature and column.meaning in (None, "count") and not headers[column.name].measure
+        if column.nature and column.meaning in (None, "count")
+        if not (measure := headers[column.name].measure) or is_a(measure.concept.key, "coordinate")
         if not (
             column.unit
             or headers[column.name].names("period")

@@ -58,6 +58,7 @@ def _contradicts(draft: Draft) -> bool:
         if a.column in draft.chart.table.years
     )
     is_denied = len(wheres) > 1 and any(where.opposite().key in keys for where in wheres)
+    is_split = is_split or sum(bool(w.test and w.test.part and w.test.op == "between") for w in wheres) > 1
     return len(set(columns)) < len(columns) or is_denied or is_split or any(clashes)
 
 
@@ -284,18 +285,19 @@ def _counts_in_money(draft: Draft) -> object:
 @_absurd
 def _measures_the_most_rows(draft: Draft) -> object:
     """ "The most orders", "more orders" and "average orders per day" are counted."""
-    asks = (
-        (word := draft.chart.context.before(part.start)).text.lower()
-        in ("most", "more", "fewest", "fewer", "least")
-        and word.end + 1 == part.start
-        and part.head.score > 0.7
-        for part in draft.said("mention.rows")
+    context = draft.chart.context
+    befores = [(context.before(w.start), w) for w in context.asking if w.kind == "table" and w.score > 0.7]
+    asks = any(
+        word.text.lower() in ("most", "more", "fewest", "fewer", "least") and word.end + 1 == rows.start
+        for word, rows in befores
+        if overlaps(rows, draft.said("mention.rows"))
+    )
+    is_averaged = any(
+        word.is_a("function.mean", "every") and rows.plural and context.has("each.per", "every")
+        for word, rows in befores
     )
     is_defaulted = any(note in ("default:lead", "default:money") for note in draft.evidence.notes)
-    is_averaged = said_after(draft, "mention.rows", "function.mean") and said_after(
-        draft, "group", "each.per"
-    )
-    return is_defaulted and (any(asks) or is_averaged)
+    return is_defaulted and (asks or is_averaged)
 
 
 @_absurd

@@ -99,6 +99,17 @@ def _period_of_a_date(chart: ParseChart, m: Phrases) -> Iterator[Made]:
         yield Made("cond", Where.of(name, "during", period=period), noted(prior=1), "period")
 
 
+@CONDITIONS("y:column|dated|cond.event x:cond.period", "x:cond.period y:column|dated|cond.event")
+def _period_of_an_event(chart: ParseChart, m: Phrases) -> Iterator[Made]:
+    """In "opened in May and solved in June", each period is of its own date."""
+    context, name = chart.context, date_of(chart, m["y"])
+    dated = {date_of(chart, edge) for edge in chart.of("column", "dated", "cond.event")} - {None}
+    is_one_of_two = len(dated) > 1 and sum(word.kind == "period" for word in context.asking) > 1
+    is_in_order = (m["x"].start < m["y"].start) == context.is_chinese
+    if name and is_one_of_two and is_in_order and "sides" not in context.signs:
+        yield Made("cond", Where.of(name, "during", period=m["x"].value.periods[0]), noted(prior=1), "period")
+
+
 @CONDITIONS("x:cond.value")
 def _with_its_stronger_form(chart: ParseChart, m: Phrases) -> Iterator[Made]:
     """Those who strongly agree also agree."""
@@ -208,6 +219,7 @@ def _present(chart: ParseChart, m: Phrases) -> Iterator[Made]:
     )
     is_unmarked = context.is_chinese and not context.before(m["x"].start).is_a("again.instead", "start")
     is_unmarked = is_unmarked or (context.is_chinese and context.after(m["x"].end).is_a("of", "table"))
+    is_unmarked = is_unmarked and not table.card.entity_of(name)  # 欠款最多的客户
     if not (has or qualifies or is_tallied or is_unmarked or context.has("not", "share")):
         return
     if table.is_number(name) and facts.max and (table.has_zeros(name) or (has and facts.min == 0)):

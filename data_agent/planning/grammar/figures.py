@@ -78,7 +78,7 @@ def _how_much_so(chart: ParseChart, m: Phrases) -> Iterator[Made]:
         yield Made("column", amount, noted(prior=1))
 
 
-@FIGURES("d:dimension.every x:column")
+@FIGURES("d:every x:column")
 def _for_another_period(chart: ParseChart, m: Phrases) -> Iterator[Made]:
     """A monthly salary is a twelfth of an annual one."""
     amount, asked = m["x"].value, m["d"].head.tag

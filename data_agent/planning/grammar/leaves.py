@@ -280,6 +280,9 @@ def _of_operation(chart: ParseChart, span: Span, evidence: Evidence) -> Iterator
         yield Made("one", None, evidence)
     if span.kind == "days" and table.dates:
         yield Made("cond", Where.one_of(UNDATED, map(int, span.tag), part="weekday"), evidence, "days")
+    if span.kind == "day_part" and table.dates:
+        hours = Where.of(UNDATED, "between", values=[*map(int, span.tag.split("-"))], part="hour")
+        yield Made("cond", hours, evidence, "days")
     if span.kind == "compare" and span.tag in ("<", ">"):
         counts = span.text.lower() in ("more", "fewer", "less")
         yield Made("degree", Adjective(span.tag == ">", "count" if counts else None), evidence)

@@ -53,7 +53,10 @@ def nestings(chart: ParseChart, parts: Sequence[Edge], thing: Edge) -> Iterator[
             # "The best" is followed by what it is the best of, which in Chinese comes before.
             beside = near[:head][::-1] if context.is_chinese else near[head + 1 :]
             own = [part for part in beside if part.kind not in ("cue", "limit")][:1]
-            if all(part in inner for part in own if part.kind in _AMOUNTS):
+            is_late = context.is_chinese and any(
+                p.kind in _AMOUNTS and p.start > max(thing.start, near[head].start) for p in inner
+            )
+            if not is_late and all(part in inner for part in own if part.kind in _AMOUNTS):
                 yield from _shared(chart, parts, inner, thing, is_whole_clause=len(inner) == len(near))
 
 
@@ -163,4 +166,8 @@ def _counts_rows(chart: ParseChart, cue: Edge) -> bool:
     """As "the most approvals" and 订单最多 do."""
     context = chart.context
     noun = context.before(cue.start) if context.is_chinese else context.after(cue.end)
-    return getattr(cue.value, "scale", None) == "count" and noun.is_a("table", "event") and noun.score > 0.65
+    return (
+        getattr(cue.value, "scale", None) == "count"
+        and noun.is_a("table", "event", "function.count")
+        and noun.score > 0.65
+    )

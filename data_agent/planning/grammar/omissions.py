@@ -257,6 +257,8 @@ def _unheeded(draft: Draft) -> Iterator[Evidence]:
                 "mention" if word.kind == "by" else "mention.unit",
             )
             roles += ("where.event",) * word.is_a("each.per")
+            if any(0 <= word.start - part.end <= 4 for part in draft.said("where.values")):  # A和B各多少
+                yield _doubt(word, 2)
             roles = roles[2:] if is_by_an_amount else roles  # "market share by weight"
             start = draft.chart.context.after(word.end).start
             yield from (_doubt(p.head, 2, "split unheeded") for p in draft.said(*roles) if p.start == start)

@@ -32,6 +32,7 @@ _NAMING = (
     "majority",
     "repeating",
     "days",
+    "day_part",
     "value",
     "number",
     "period",
@@ -189,7 +190,9 @@ def names_a_period(word: Span) -> str | None:
 
 def counts_pieces(chart: ParseChart, word: Span) -> bool:
     """The "cups" of "how many cups", where a column holds how many were sold."""
-    is_asked = chart.context.before(word.start).is_a("function.count") and word.kind != "column"
+    is_asked = chart.context.before(word.start).is_a("function.count") and (
+        word.kind != "column" or word.weak
+    )
     return is_asked and is_in_class(word, "pieces") and bool(chart.table.quantities)
 
 
@@ -271,6 +274,10 @@ def _may_pick_rows(chart: ParseChart, word: Span) -> bool:
     if word.kind == "value":
         is_verb = any(sense.part == "verb" for sense in senses(tokens(word.text)))
         is_verb = is_verb and not context.before(word.start).is_a("in", "of", "by", "each")
+        is_verb = is_verb and not (
+            context.after(word.end).is_a("column", "metric")
+            and context.before(word.start).is_a("every", "function", "start")
+        )
         return not (is_light or is_verb or len(word.text) == 1)
     return word.kind == "adjective" and not is_light
 

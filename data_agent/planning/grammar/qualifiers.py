@@ -50,8 +50,7 @@ def _piece_of_a_period(draft: Draft) -> Iterator[Span]:
     context = draft.chart.context
     for word in free_words(draft):
         before, after = context.before(word.start), context.after(word.end)
-        is_a_greeting = word.text.isascii() and before.is_a("start", "relative.this")
-        if is_in_class(word, "times_of_day") and not is_a_greeting:
+        if word.kind == "day_part" or is_in_class(word, "times_of_day"):
             yield word
         if is_in_class(word, "same_day") and before.kind != "period":
             yield word
@@ -109,9 +108,12 @@ def _excludes_nothing(draft: Draft) -> Iterator[Span]:
 @_check
 def _only_of_a_thing(draft: Draft) -> Iterator[Span]:
     """Customers who "only bought online" or are "new" are fewer than those who bought."""
+    context = draft.chart.context
+    for only, one in pairwise(context.words):
+        if only.kind == "only" and is_in_class(one, "one") and only in free_words(draft):
+            yield only
     if draft.selection.having or not party_of(draft):
         return
-    context = draft.chart.context
     for word in context.asking:
         beside = (context.before(word.start), context.after(word.end))
         is_by_a_verb = any(each.how == "verb" or is_in_class(each, "selling") for each in beside)
@@ -202,9 +204,9 @@ def _another_figure(draft: Draft) -> Iterator[Span]:
     for word in context.asking if not draft.said("where.event", "where.value", "side") else ():
         if word.kind == "metric" and word.how == "narrower" and leaving.intersection(word.value.columns):
             yield word
-    for every in draft.said("mention.every"):
+    for every in (word for word in free_words(draft) if word.kind == "every"):
         stated = (recurrence_in(tokens(amount.column or "")) for amount in draft.selection.amounts)
-        yield from (every.head for period in stated if period not in (None, every.head.tag))
+        yield from (every for period in stated if period not in (None, every.tag))
 
 
 @_check
@@ -244,7 +246,7 @@ def _other_unit(draft: Draft) -> Iterator[Span]:
 @_check
 def _within_a_number(draft: Draft) -> Iterator[Span]:
     """24小时内 is not 24 hours."""
-    for part in draft.said("where"):
+    for part in draft.said("where.value"):
         test, after = part.value.test, draft.chart.context.after(part.end)
         if test and test.op == "==" and isinstance(test.value, int | float) and not test.part:
             around = (draft.chart.context.before(part.start), after, draft.chart.context.after(after.end))

@@ -75,7 +75,9 @@ def _as_group(chart: ParseChart, group: Group, sort: str) -> Iterator[Made]:
         yield Made("per", group, tag=sort)
     if ("rank" in signs or "test" in signs) and not group.bins and sort not in ("grade", "level"):
         yield Made("nested", group, tag=sort)
-    if {"count", "多少", "share"} & set(signs) and (group.grain or ("test" in signs and not group.bins)):
+    if {"count", "多少", "share"} & set(signs) and (
+        group.grain or ("test" in signs and not group.bins and sort != "flag")
+    ):
         yield Made("counted", group, tag=sort)
 
 
@@ -121,18 +123,20 @@ def _of_column(chart: ParseChart, edge: Edge) -> Iterator[Made]:
         usual = (f"amount:{amount.function}:{edge.head.how}", f"amount:{amount.function}:of {concept}")
         yield Made("amount", amount, noted(*usual), sort)
         other = chart.amounts.by_function(amount, "mean" if amount.function == "sum" else "sum")
-        says_how = "averaged" in read_header(name).marks
+        says_how = any("averaged" in read_header(text).marks for text in (name, edge.head.text))
         is_a_level = (
             amount.function == "mean" and concept not in ("unknown", "duration") and not amount.is_money
         )
         is_each = sort == "grade" or not {"unit_price", "unit_cost"}.isdisjoint(table.concept_of(name))
         is_for_one = is_each and amount.function == "mean" and "total" not in signs
+        is_pay = amount.function == "mean" and "salary" in table.concept_of(name)
         is_named_so = edge.head.kind == "metric" and edge.head.how == "written"
         if other and not (
             says_how
             or is_for_one
             or (is_named_so and amount.function == "mean")
             or (amount.function == "sum" and "share" in signs)
+            or (is_pay and "sides" in signs and "total" not in signs)  # who earns less
             or (is_a_level and not {"total", "how much", "多少", "count", "share"} & set(signs))
         ):
             # The card is seldom wrong about an amount that it knows, unless the request says so.
@@ -186,6 +190,8 @@ def _of_column(chart: ParseChart, edge: Edge) -> Iterator[Made]:
         size = "many" if table.facts[name].distinct > MANY else "few"
         for made in _as_group(chart, group, sort):
             is_a_day = made.kind != "group" and table.is_date(name)  # "the date with the most sales"
+            if is_a_day and (edge.head.weak or (made.kind == "nested" and "rank" not in signs)):
+                continue
             value = Group(column=name, grain="day") if is_a_day else group
             yield replace(made, value=value, evidence=noted(f"{made.kind}:{size} labels"))
         if table.is_date(name):

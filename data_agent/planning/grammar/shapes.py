@@ -49,7 +49,9 @@ def _averaged(draft: Draft, inner: list[Edge], averages: list[Edge]) -> Iterator
     said = [cue.tag.partition(".")[2] for cue in cues if cue.tag != "function.sum"]
     said += [amount.function] * (not amount.is_bare and amount.function in ("mean", "median", "max", "min"))
     function: Any = next(iter(said), "mean")
-    if averages and (mean := amounts.by_function(amount, "mean")):
+    may_be_of_rows = not (amount.adds_up and table.is_date(draft.date)) or table.card.is_summary
+    may_be_of_rows = may_be_of_rows or table.is_unique(draft.date) or draft.cues("average.person")
+    if averages and may_be_of_rows and (mean := amounts.by_function(amount, "mean")):
         yield draft.but(
             f"average of rows:{amount.function}",
             prior=-2 * amount.adds_up,
@@ -392,6 +394,7 @@ def run_across(draft: Draft) -> Iterator[Draft]:
                 groups=along,
             )
         if kind == "running_total" and not selection.groups:
-            yield draft.but("window:only the total", prior=-1, using=cues)
+            is_up_to_a_day = any(not p.start and p.end for where in selection.where for p in where.periods)
+            yield draft.but("window:only the total", prior=-1 + 3 * is_up_to_a_day, using=cues)
     else:
         yield draft

@@ -9,7 +9,7 @@ from data_agent.planning.grammar.draft import Draft, once_each
 from data_agent.planning.grammar.selection import Amount, Where
 from data_agent.planning.link.lexicon import is_in_class, word_class
 from data_agent.planning.link.text import phrase_key
-from data_agent.tables.query.spec import Test
+from data_agent.tables.query.spec import Group, Test
 
 _MOST_DEFAULTS = 3
 
@@ -91,7 +91,7 @@ def choose_amounts(draft: Draft) -> Iterator[Draft]:
     tallied = (
         "count" in draft.signs
         or bool(draft.cues("common", "share", "likely"))
-        or scales in (["@count"], ["@common"])
+        or (scales in (["@count"], ["@common"]) and not draft.cues("growth"))
     )
     money = "money" in draft.signs or "how much" in draft.signs
     sells = any(amount.is_money and amount.adds_up for amount in amounts.leading[:1])
@@ -124,6 +124,8 @@ def choose_amounts(draft: Draft) -> Iterator[Draft]:
             )
         )
     options += [("units", units, 3.5 - at / 2) for at, units in enumerate(_units(draft)) if not money]
+    for people in _people(draft)[:1] if selection.having and not selection.groups else ():
+        yield draft.but("default:people tested", groups=(Group(column=str(people.column)),), summary="count")
     options += [("people", people, 3 - at / 2) for at, people in enumerate(_people(draft))]
     if draft.chart.context.has("elapsed"):  # "how long" is answered with a time, if the table has one
         times = [a for a in map(amounts.of_metric, draft.chart.table.card.metrics) if _is_a_time(draft, a)]
@@ -179,6 +181,7 @@ def _units(draft: Draft) -> list[Amount]:
     is_sold = is_sold and not is_of_rows and any(word.text.lower() == "how many" for word in asking)
     # 多少笔 is the total of a column of 笔数.
     own = [name for name in table.tallies if not name.isascii() and name[-2] in counted]
+    own.sort(key=lambda name: [*table.column_metrics, name].index(name))
     if own and not is_of_rows:
         return [draft.chart.amounts.of_column(name) for name in own[:2]]
     if not (is_sold or any(phrase_key(word) in word_class("pieces") for word in counted)):

@@ -47,6 +47,8 @@ def governor(chart: ParseChart, edge: Edge) -> Span:
         return third
     if first.is_a("again.it") and second.is_a("by"):  # "by their age"
         return second
+    if first.is_a("repeating", "adjective") and second.is_a("function.count"):
+        return second
     if first.is_a("of", "distinct") and second.is_a(
         "share", "function.count", "most", "by.split", "distribution"
     ):

@@ -303,11 +303,22 @@ class TableFacts:
         return list(filter(self.is_flow, names))
 
     @cached_property
+    def flags(self) -> set[str]:
+        """The columns of yes and no that stand for no known event."""
+        return {
+            e.columns[0]
+            for e in self.card.events
+            if e.concept is None and self.facts[e.columns[0]].distinct <= 2
+        }
+
+    @cached_property
     def people(self) -> list[str]:
         return [
             n
             for n in self.sorts
-            if not self.is_measure(n) and any(concepts()[k].person for k in self.concept_of(n))
+            if not self.is_measure(n)
+            and n not in self.flags
+            and any(concepts()[k].person for k in self.concept_of(n))
         ]
 
 

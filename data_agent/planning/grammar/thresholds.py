@@ -6,9 +6,11 @@ from dataclasses import replace
 from data_agent.glossary import header_words
 from data_agent.planning.grammar.chart import Evidence, Made, ParseChart, Phrases, Rules, noted
 from data_agent.planning.grammar.checks import OPPOSITE, Check, operator_of
+from data_agent.planning.grammar.conditions import date_of
 from data_agent.planning.grammar.selection import Amount, Having, Where
 from data_agent.planning.link import Span
 from data_agent.planning.link.labels import label_index
+from data_agent.planning.link.lexicon import word_class
 from data_agent.planning.link.numerals import multiplier_in
 from data_agent.tables.query.spec import Benchmark, Condition
 
@@ -56,7 +58,7 @@ def _test(
         else "same"
         if own and own[0] == check.unit[0]
         else "unknown"
-        if not own
+        if not (own or (amount.is_money and check.unit[0] == "time"))
         else "other"
     )
     evidence = noted(f"unit:{fit}", prior={"none": 0, "same": 1, "unknown": -1, "other": -4}[fit])
@@ -72,9 +74,12 @@ def _test(
 def _reach(chart: ParseChart, figure: Amount, test: Condition) -> Evidence:
     """No group has more rows than the table, nor an average beyond its column's values."""
     most = chart.table.dataset.rows if figure.is_count else None
+    if figure.function == "distinct" and figure.column in chart.table.facts:
+        most = chart.table.facts[figure.column].distinct
     if figure.function == "mean" and figure.column in chart.table.facts:
         most = chart.table.facts[figure.column].max
-    is_beyond = isinstance(test.value, int | float) and most is not None and test.value > most
+    least = test.values[0] if test.values else test.value
+    is_beyond = isinstance(least, int | float) and most is not None and least > most
     return noted(prior=-7) if is_beyond else Evidence()
 
 
@@ -195,6 +200,8 @@ def _amount_equal(chart: ParseChart, m: Phrases) -> Iterator[Made]:
     if m.between("in") and chart.table.is_continuous(name):  # "revenue for 18 months"
         return
     if check.numbers[0].tag == "percent" and chart.table.sort_of(name) == "flow":  # "80% of the quantity"
+        return
+    if check.numbers[0].text[-1:] in word_class("kinds"):  # 两种补贴
         return
     if m["k"].start < m["x"].start and chart.table.card.entity_of(name) and "号" not in chart.context.text:
         return  # "three customers" are not customer 3
@@ -333,6 +340,10 @@ def _likely_subjects(chart: ParseChart, check: Check) -> Iterator[tuple[Amount, 
         for a in (*map(amounts.of_metric, table.card.metrics), *mentioned.values())
         if a.derive and a.column
     }
+    dates = {date_of(chart, edge) for edge in chart.of("column", "dated", "cond.event") if not edge.head.weak}
+    spans = {
+        duration.formula.name for duration in table.card.durations if duration.end in dates and check.unit
+    }
     is_bare = bool(check.numbers) and not (check.unit or check.is_money or check.numbers[0].tag)
     ages = (*table.columns_of("age"), *table.columns_of("age_group"))
     if is_bare and check.numbers[0].value < 100 and ages and not any(map(table.is_number, ages)):
@@ -343,11 +354,21 @@ def _likely_subjects(chart: ParseChart, check: Check) -> Iterator[tuple[Amount, 
         is_age, place = "age" in table.concept_of(name), min(places.get(name, 3), 3)
         if is_age and name not in mentioned and check.unit not in (None, table.unit_of(name)):
             continue  # no one is 30 minutes old
-        said = name in mentioned or (check.against is not None and check.against.column == name)
+        said = (
+            name in mentioned or name in spans or (check.against is not None and check.against.column == name)
+        )
         notes = (f"subject:leads:{place < 3}", f"subject:age:{is_age}", f"subject:mentioned:{said}")
         yield (
             replace(amount, is_bare=True),
-            noted(*notes, prior=-1.0 - 1.4 * min(place, 1) - 0.3 * (place > 1) + 1.5 * is_age + 1.2 * said),
+            noted(
+                *notes,
+                prior=-1.0
+                - 1.4 * min(place, 1)
+                - 0.3 * (place > 1)
+                + 1.5 * is_age
+                + 1.2 * said
+                + 2 * (name in spans),
+            ),
         )
 
 

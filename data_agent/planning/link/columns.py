@@ -86,17 +86,16 @@ class ColumnIndex:
         }
         self._heads: dict[SpeltHeader, frozenset[int]] = {}  # of labels and dates
         for header in self.headers:
+            own = lineage(card.columns[header.column].concept) if header.column in card.columns else []
+            taken = [at for words, at in runs(header.atoms) if own[:1] and own[0] in _concepts_of(words)]
             for words, places in runs(header.atoms):
                 glued = stem("".join(words)) if len(words) < 4 and words[-1].isalpha() else key_of(words)
                 for key in {key_of(words), glued}:
                     self._written[key].append(Hit(header, places))
-                named = {s.concept.key for s in senses(words) if s.part in ("noun", "header")}
-                own = lineage(card.columns[header.column].concept) if header.column in card.columns else []
-                for key in named if not are_small(words) else ():
-                    # Where the card took a word in one sense, its other senses are long shots.
-                    is_rejected = (
-                        bool(own) and own[0] in named and key not in own and own[0] not in lineage(key)
-                    )
+                for key in _concepts_of(words) if not are_small(words) else ():
+                    # Where the card took some words in one sense, their other senses are long shots.
+                    is_taken = any(places <= at for at in taken)
+                    is_rejected = is_taken and key not in own and own[0] not in lineage(key)
                     self._by_concept[key].append(Hit(header, places, "near" if is_rejected else "synonym"))
             solid = [at for at, weight in enumerate(header.weights) if weight == 1]
             if (
@@ -249,7 +248,18 @@ class ColumnIndex:
             and hit.places.isdisjoint(self._levels.get(header, hit.places))
             and _is_a_sum(words)
         )
-        if not score or is_a_count or is_another_kind or (is_aside and hit.how in ("synonym", "verb")):
+        # "Billable" is not the "non-billable" column.
+        is_denied = any(
+            at + 1 in hit.places and at not in hit.places and _denies(header, at)
+            for at in range(len(header.atoms))
+        )
+        if (
+            not score
+            or is_denied
+            or is_a_count
+            or is_another_kind
+            or (is_aside and hit.how in ("synonym", "verb"))
+        ):
             return None
         is_unpaid = (
             self._money and header.column in self._other_measures and header.coverage(hit.places) < 0.95
@@ -299,6 +309,14 @@ class ColumnIndex:
                         ends[match.end()],
                         Span("column", options=(Option(name),), score=1.01),
                     )
+
+
+def _denies(header: SpeltHeader, at: int) -> bool:
+    return header.atoms[at] in word_class("negating")
+
+
+def _concepts_of(words: tuple[str, ...]) -> set[str]:
+    return {sense.concept.key for sense in senses(words) if sense.part in ("noun", "header")}
 
 
 def _follows_a_count(sentence: Sentence, start: int) -> bool:

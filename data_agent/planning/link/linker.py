@@ -176,6 +176,7 @@ class _Linker:
             s.score >= _PLAIN and (s.kind == "value" or (s.kind == "event" and s.value.when)) for s in spans
         )
         is_done = text.lower().endswith("ed")
+        is_a_name = text.istitle() and not self.sentence.request.startswith(text) and " " not in text
         is_a_label = any(span.kind == "value" and span.how != "part" for span in spans)
 
         def is_far_fetched(span: Span) -> bool:
@@ -193,6 +194,15 @@ class _Linker:
                     and best.kind == "column"
                     and best.score > (0.99 if span.score > 0 else _PLAIN)
                 )
+            if span.kind == "metric":  # another name for one amount is no match for the header of a second
+                headed = (
+                    s.column for s in spans if s.kind == "column" and s.how == "written" and s.score > 0.98
+                )
+                return span.value.additive and any(
+                    self._adds_up(n) and n not in span.value.columns for n in headed
+                )
+            if span.kind == "difference":  # "Delta" may be a firm
+                return is_a_name and any(other.kind == "value" for other in spans)
             if span.kind == "size":
                 return best.kind == "every"
             if not span.is_a("column", "value") or span.how == "written" or span is best:
@@ -203,7 +213,9 @@ class _Linker:
                 return True
             if names_rows:  # "orders" are the rows, and not the order_type
                 return span.how in ("part", "aside") or span.kind == "value"
-            is_a_period = best.is_a("every", "days") and span.kind == "value" and span.how != "part"
+            is_a_period = (
+                best.is_a("every", "days", "day_part") and span.kind == "value" and span.how != "part"
+            )
             return best.score >= _PLAIN and span.score < 0.66 and not (best.is_a(*SOFT) or is_a_period)
 
         return [span for span in spans if not is_far_fetched(span)] or spans[:1]
@@ -215,6 +227,9 @@ class _Linker:
         return (
             span.kind == "metric" and is_a_mean and bool(self.dataset and rest == [self.dataset.card.rows.en])
         )
+
+    def _adds_up(self, name: str) -> bool:
+        return self.dataset is not None and self.dataset.column(name).nature == "flow"
 
     def _is_a_figure(self, name: str) -> bool:
         return self.dataset is not None and self.dataset.column(name).role == "measure"

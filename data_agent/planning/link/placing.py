@@ -50,6 +50,11 @@ def is_misplaced(sentence: Sentence, start: int, end: int, meaning: Span, datase
         is_polar = is_polar or any(_means(sentence, at, "filler.polar") for at in range(len(sentence.tokens)))
         is_over_half = (is_polar or "是" in sentence.request) and (start < 2 or words[0] != "most")
         return is_over_half != (meaning.kind == "majority")
+    if meaning.kind == "day_part":  # "good morning," and "this morning"
+        is_alone = end < len(sentence.tokens) and sentence.tokens[end].kind == "mark" and start < 2
+        return is_alone or _means(sentence, before, "relative.this")
+    if meaning.kind == "ending" and len(words) == 2:  # 6月底 is June, and its end
+        return follows_number
     if meaning.kind == "days":  # with no dates, "weekend" can only be a label
         return dataset is not None and not dataset.with_role("date")
     if meaning.is_a("filler.show"):  # "return rate"

@@ -40,6 +40,7 @@ class Stretches:
         return [
             ("n:number? unit:unit word:unknown|to|column|event|filler period:period", self.ending),
             ("word:to|by period:period", self.until),
+            ("period:period ending", _to_its_end),
         ]
 
     def _ends(self, span: Span) -> tuple[pd.Timestamp, pd.Timestamp] | None:
@@ -123,3 +124,9 @@ def _a_year_earlier(m: Match) -> Span | None:
     if year != Period(unit="year") or named.anchor != "this" or m["year"].end != m["named"].start:
         return None
     return replace(m.make("period"), value=named.model_copy(update={"years_back": 1}))
+
+
+def _to_its_end(m: Match) -> Span | None:
+    """截至6月底 is all of June."""
+    period = m["period"].value
+    return m.make("period", period) if period.end and not period.start else None

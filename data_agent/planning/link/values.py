@@ -115,7 +115,12 @@ class _Finder:
         """Among surnames there is a Butcher and a Branch, and every ad group has "ad" in its name."""
         text, column = self.sentence.text(start, end), self.card.columns[option.column]
         words = self.sentence.words(start, end)
-        if option.how in ("part", "implied") and key_of(words) in map(stem, tokens(option.column)):
+        is_in_header = (
+            key_of(words) in map(stem, tokens(option.column)) if text.isascii() else text in option.column
+        )
+        if option.how == "part" and len(text) == 1 and key_of(words) in word_class("light"):
+            return True
+        if option.how in ("part", "implied") and is_in_header:
             return len(option.labels) > 1
         if option.how == "implied" and is_a(column.concept, *vocabulary("card")["proper_names"]):
             return True

@@ -26,11 +26,13 @@ def _tests_rows_for_groups(draft: Draft) -> object:
         return False
     if draft.follows and draft.follows.groups and not draft.said("amount", "group"):
         return any("check_alone(check)" in part.evidence.notes for part in tests)
-    things = draft.said("shown", "count", "counted", "mention.entity", "mention.unit")
+    things = draft.said("shown", "count", "counted", "mention.entity", "mention.label", "mention.unit")
     is_of_groups = things and all(part.tag in ("label", "entity", "unit") for part in things)
     is_one_a_day = table.date and table.is_unique(table.date)
     is_of_groups = is_of_groups and not (is_one_a_day and things[0].tag == "unit")
-    return is_of_groups and any(table.sort_of(part.value.column) == "flow" for part in tests)
+    totals = {amount.column for amount in draft.chart.amounts.leading if amount.function == "sum"}
+    tested = (part.value.column for part in tests)
+    return is_of_groups and any(table.sort_of(name) == "flow" or name in totals for name in tested)
 
 
 @costs(2.5)

@@ -99,11 +99,12 @@ def _sums_up_a_ranking_unasked(draft: Draft) -> object:
 
 @costs(4)
 def _ranks_a_count_by_pace(draft: Draft) -> object:
-    """The slowest is not the one with the fewest rows."""
+    """The slowest is not the one with the fewest rows, nor the slowest to pay the one that paid least."""
     scales = scales_of(draft)
     order = draft.selection.order
     is_counted = order and order.amount and order.amount.is_count and not order.suffix
-    return "slowness" in scales and is_counted and not draft.said("count", "amount")
+    is_of_a_verb = any(part.head.how == "verb" and part.value.is_money for part in draft.said("amount"))
+    return "slowness" in scales and (is_of_a_verb or (is_counted and not draft.said("count", "amount")))
 
 
 @costs(3)
@@ -164,3 +165,12 @@ def _sorts_for_an_extreme(draft: Draft) -> object:
     order, amounts = draft.selection.order, said_after(draft, "amount", "most")
     is_for_each = said_after(draft, "group", "each") and not (draft.selection.within or draft.is_nested)
     return order and amounts and is_for_each and all(part.value.is_bare for part in amounts)
+
+
+@costs(4)
+def _ranks_what_it_should_count(draft: Draft) -> object:
+    """入库单最多的供应商 are suppliers."""
+    context = draft.chart.context
+    words = (context.after(part.end) for part in draft.said("group", "nested"))
+    joints = (context.after(word.end) for word in words if word.kind == "most" and context.is_chinese)
+    return any(joint.kind == "of" and context.after(joint.end).is_a("column.things") for joint in joints)

@@ -84,3 +84,20 @@ def _takes_the_setting_for_the_part(draft: Draft) -> object:
 
     others = [part for part in draft.said("where.value", "where.event") if not is_a_setting(part)]
     return others and any(map(is_a_setting, draft.said("part.value")))
+
+
+@costs(3)
+def _takes_the_whole_for_the_part(draft: Draft) -> object:
+    """In "tea as a share of Kent's sales" and 茶占肯特的比例, Kent is the whole."""
+    context = draft.chart.context
+    others = [part for part in draft.said("where.value") if not context.before(part.start).is_a("in.")]
+    befores = (context.before(part.start) for part in draft.said("part.value"))
+    is_after_of = any(
+        word.is_a("share") or (word.kind == "of" and context.before(word.start).is_a("share"))
+        for word in befores
+    )
+    is_apart = any(
+        part.end <= cue.start for part in others for cue in draft.said("cue.share.", "cue.share.of")
+    )
+    is_told = context.relatives or any(word.value == "relative" for word in context.asking)
+    return is_after_of and others and (is_apart or is_told)

@@ -154,10 +154,8 @@ def _splits_by_an_adjective(draft: Draft) -> object:
 @costs(6)
 def _splits_by_a_flag_for_a_thing(draft: Draft) -> object:
     """Hours "per person" are not split by whether each is an employee."""
-    flags = {
-        name for event in draft.chart.table.card.events if event.concept is None for name in event.columns
-    }
-    things = (part for part in said_after(draft, "group", "each", "ask.which") if part.value.column in flags)
+    things = said_after(draft, "group", "each", "ask.which", "by")
+    things = [part for part in things if part.value.column in draft.chart.table.flags]
     return any(s.concept.kind == "entity" for part in things for s in senses(tokens(part.head.text)))
 
 
