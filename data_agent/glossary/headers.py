@@ -14,7 +14,7 @@ from data_agent.language import vocabulary
 from data_agent.language.date_names import month_pattern
 
 BRACKETS = re.compile(r"[(（\[][^)）\]]*[)）\]]")
-_COUNT_PREFIX = re.compile(r"#|(n|[Nn]um|[Nn]b|NUM)([_. ]+\w|[A-Z][a-z])")
+_COUNT_PREFIX = re.compile(r"#|(n|[Nn]um|[Nn]b|NUM)([_. ]+\w|[A-Z][a-z])|Number(?=[A-Z][a-z]+[A-Z0-9])")
 # What follows these qualifies the subject: "cost per order", "salary in usd".
 _PREPOSITIONS = frozenset(
     {
@@ -67,6 +67,11 @@ class Topic:
             return 2
         votes = self.votes.get(concept.field, 0)
         return 1 if concept.field == "general" else min(max(votes - 0.7, votes / 10) / 1.2, 2)
+
+    def standing(self, name: str) -> float:
+        """From 0 to 1: how far a field is this table's own, beside the one with most of its words."""
+        most = max((count for other, count in self.votes.items() if other != "general"), default=0)
+        return 1 if name == "general" or not most else min(0.4 + 1.2 * self.votes.get(name, 0) / most, 1)
 
     def weight(self, sense: Sense) -> float:
         return _PART_WEIGHTS[sense.part] - 0.6 * (sense.form == "plural") + self.support(sense.concept)

@@ -36,6 +36,7 @@ def outcome_claim(context: CardContext, happening: Happening) -> float:
     if happening.strength < SURE:
         return 0
     score = concept.lead * happening.strength * min(0.65 + 0.35 * evidence.topic.support(concept), 1)
+    score *= evidence.topic.standing(concept.field)
     signs = 0.6 * is_last * bool(concept.good) + 0.9 * is_titled - 0.4 * happening.is_absence
     return score + signs + 0.3 * (score > 0)
 

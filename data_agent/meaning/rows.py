@@ -53,11 +53,12 @@ def find_row(
         scores[key] *= key not in tallied and not _is_had_by_some(evidence, key)
         scores[key] *= 0.3 if _only_recurs(evidence, columns, key, time) else 1
     best = max(scores, key=scores.__getitem__, default="")
-    if scores[best] < _LEAST_SCORE:
-        is_series = evidence.expected.nouns.get(PANEL, 0) > 0.5 or would_win in tallied
+    is_summary = _holds_statistics(evidence, columns) and listed(best, "records")
+    if scores[best] < _LEAST_SCORE or is_summary:
+        is_series = is_summary or evidence.expected.nouns.get(PANEL, 0) > 0.5 or would_win in tallied
         return Row(
             _record_name(columns) if is_series else worded("row"),
-            is_series=is_series and any(c.aggregate == "sum" for c in columns.values()),
+            is_series=is_summary or (is_series and any(c.aggregate == "sum" for c in columns.values())),
             is_named=False,
         )
     if best == "person":  # ages and genders say no more than that, where the words may say who
@@ -66,6 +67,12 @@ def find_row(
         best = max((key for key in who if scores[key] >= _LEAST_SCORE), key=scores.__getitem__, default=best)
     row, _ = max((vote for vote in votes if vote[0].identity == best), key=lambda vote: vote[1])
     return replace(row, name=_record_name(columns)) if row.name == worded("row") else row
+
+
+def _holds_statistics(evidence: TableEvidence, columns: Columns) -> bool:
+    """No one response has a median and a percentile."""
+    words = {word for name, c in columns.items() if c.aggregate for word in evidence.headers[name].words}
+    return len(words & {"mean", "median", "percentile"}) > 1
 
 
 def _record_name(columns: Columns) -> Name:

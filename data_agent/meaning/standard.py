@@ -67,7 +67,11 @@ def bound_metrics(context: CardContext) -> Iterator[Candidate]:
     present = {key for concept in held for key in lineage(concept)}
     present |= {"order"} if context.sells and present & set(vocabulary("card")["stand_for_orders"]) else set()
     present |= {"nps_score"} if context.column("rating") else set()
-    for standard in standards():
+    votes = context.evidence.topic.votes
+    # Of two that come to the same figure, that of the table's own field gives the name.
+    for standard in sorted(
+        standards(), key=lambda each: -votes.get(each.field, 0) * (each.field != "general")
+    ):
         for formula in standard.formulas:
             if _slots(formula) <= present:
                 try:
@@ -138,7 +142,11 @@ class _Binding:
             context.evidence.is_idle(context.evidence.dataset.column(name)) for name in self.columns
         )
         claim = 0 if is_idle else standard.lead + 0.4 + 0.1 * (standard.style == "money" and adds)
-        return Candidate(metric, claim * self.strength * min(0.5 + support / 2, 1))
+        is_of_purchases = (
+            standard.field == "commerce" and "amount" in ast.unparse(self.tree) and not context.sells
+        )
+        fit = min(0.5 + support / 2, context.evidence.topic.standing(standard.field)) * (not is_of_purchases)
+        return Candidate(metric, claim * self.strength * fit)
 
     def figure(self, node: ast.expr) -> str:
         match node:

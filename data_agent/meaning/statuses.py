@@ -56,7 +56,14 @@ def of_statuses(evidence: TableEvidence, card: ColumnCard) -> Iterator[Happening
             columns=[card.name],
         )
         yield Happening(event, 0.5, recorded)
+    # Where every row went wrong in one way or another, neither way has an opposite or a rate.
+    is_all_bad = all(
+        any((c := known(key)) and c.good == "low" for key in keys[:1]) for keys in meant.values()
+    )
     for key, own in members.items():
+        if is_all_bad:
+            yield _of_labels(evidence, card, key, own, members, _UNSURE)[0]
+            continue
         is_first = any(is_a(meant[label][0], key) for label in own)
         strength = (0.95 if is_status else 0.75) - 0.1 * (not is_first) - 0.3 * is_a(card.concept, "reason")
         if sum(counts[label] for label in own) < _RARE * evidence.dataset.rows:

@@ -131,6 +131,8 @@ def _number_role(header: Header, numbers: np.ndarray) -> Role:
     is_binary = len(numbers) > 2 and distinct <= 2 and numbers.min() == 0 and numbers.max() <= 1
     if is_binary and ("flag" in header.marks or _names_an_entity(header)):
         return "measure"  # "is member"
+    if header.words[-1:] in (("num",), ("number",)) and _span_magnitudes(numbers):
+        return "measure"  # "borrower num" is how many
     if role := _role_as_id(header, distinct):
         return role
     if _are_years(header, numbers):
@@ -139,6 +141,14 @@ def _number_role(header: Header, numbers: np.ndarray) -> Role:
         return role
     is_measured = header.measure or "measured" in header.marks or len(numbers) < 10
     return "measure" if is_measured else _unnamed_role(header, numbers, distinct)
+
+
+def _span_magnitudes(numbers: np.ndarray) -> bool:
+    """Counts run smoothly from small to large, where ids have one or two lengths."""
+    if not is_lopsided(numbers):
+        return False
+    low, middle, high = np.quantile(numbers, [0.1, 0.5, 0.9])
+    return bool(4 * low < middle and 4 * middle < high)
 
 
 def _role_as_id(header: Header, distinct: int) -> Role | None:

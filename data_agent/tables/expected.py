@@ -51,30 +51,42 @@ def _settled(
     concept = header.measure.concept if header.measure else None
     if len(numbers) < 30 or header.marks & {"averaged", "question"}:
         return column
+    # The glossary knows "invoice amount" whole, and of "claims outstanding at the end" only a word.
+    is_loose = header.measure is None or len(header.others(header.measure)) > 1 + (not column.name.isascii())
+    is_qualified = header.label is not None and header.is_qualified(header.label)  # "reason for absence"
     if (
         expected.is_code > _SURE
-        and not (concept or column.meaning)
+        and (is_qualified or not (concept or column.meaning))
         and not (numbers % 1).any()
         and numbers.min() >= 0
     ):
         role = "id" if len(np.unique(numbers)) > _MOST_CODES else "category"
         return Column(name=column.name, type=column.type, role=role)
-    spread = 0.25 if expected.adds_up > _CERTAIN else 0.7
-    is_open = concept.aggregate == "sum" if concept else is_lopsided(numbers, spread)
+    is_open = concept.aggregate == "sum" if concept and concept.key != "value" else is_lopsided(numbers, 0.4)
     is_open = is_open or (concept is not None and concept.unit == "physical" and is_lopsided(numbers, 0.7))
-    if column.nature == "level" and is_open and expected.adds_up > _SURE and np.abs(numbers).max() > 5:
+    is_open = is_open and column.meaning != "duration"
+    if (
+        column.nature == "level"
+        and is_open
+        and expected.adds_up > (_SURE if concept else _CERTAIN)
+        and np.abs(numbers).max() > 5
+    ):
         return column.model_copy(
             update={"nature": "flow", "meaning": header.measure and header.measure.meaning}
         )
-    # The glossary knows "invoice amount" whole, and of "claims outstanding at the end" only a word.
-    is_loose = header.measure is None or len(header.others(header.measure)) > 1 + (not column.name.isascii())
+    is_bare = concept is None or concept.key in ("count", "amount")
+    if (
+        column.nature == "flow"
+        and is_panel
+        and is_loose
+        and expected.is_level > (_SURE if is_bare else _CERTAIN)
+    ):
+        return column.model_copy(update={"nature": "balance"})
     if column.nature == "flow" and is_loose and expected.is_level + expected.is_code > _CERTAIN:
-        return column.model_copy(
-            update={"nature": "balance" if is_panel and expected.is_level > _SURE else "level"}
-        )
+        return column.model_copy(update={"nature": "level"})
     # A small count that no row is without describes the row: the rooms of a flat.
     is_a_trait = column.meaning == "count" and numbers.max() < 100 and np.median(numbers) >= 1
-    is_a_trait = is_a_trait and "counted" not in header.marks
+    is_a_trait = is_a_trait and not header.marks & {"counted", "total"}
     if column.nature == "flow" and is_a_trait and expected.is_level > 0.5:
         return column.model_copy(update={"nature": "level"})
     return column

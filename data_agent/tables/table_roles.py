@@ -235,7 +235,8 @@ def _is_held(column: Column, date: Column, series: "_Series") -> bool:
     if "moving" in marks or not series.is_regular:
         return False
     if date.meaning == "snapshot":
-        return column.meaning in ("quantity", "value") and "sold" not in read_header(column.name).words
+        words = read_header(column.name).words
+        return (column.meaning in ("quantity", "value") or words == ("total",)) and "sold" not in words
     return "standing" in marks and column.meaning == "count"
 
 

@@ -10,6 +10,7 @@ import pandas as pd
 from data_agent.glossary import is_a, senses, tokens
 from data_agent.glossary.families import known_values
 from data_agent.glossary.headers import read_header
+from data_agent.glossary.words import normalised
 from data_agent.tables.dataset import ROW, Column, Frame, collect
 from data_agent.tables.subtotals import find_subtotals
 
@@ -53,7 +54,7 @@ def _totals(
     codes, labels = pd.factorize(sample[name])
     if not 3 <= len(labels) <= _MOST_LABELS:
         return []
-    spelt = [str(label).strip().lower() for label in labels]
+    spelt = [normalised(str(label)).strip().lower() for label in labels]
     named = [at for at, label in enumerate(spelt) if _is_called_a_whole(label)]
     sums = np.column_stack([np.bincount(codes + 1, weights=column)[1:] for column in figures().T])
     sizes = np.bincount(codes + 1)[1:]

@@ -36,7 +36,8 @@ def choose_date(draft: Draft) -> Iterator[Draft]:
     undated = any(test.column == UNDATED for where in wheres for test in tests_in(where.filters))
     undated = undated or any(group.column == UNDATED for group in groups) or bool(draft.pending("ends"))
     if not (undated or draft.cues("growth", "prior", "window", "average")):
-        yield _dated(draft, table.date or "") if any(table.is_date(g.column) for g in groups) else draft
+        is_by_date = any(table.is_date(group.column) for group in groups)
+        yield from filter(None, [_dated_if_possible(draft, table.date or "") if is_by_date else draft])
         return
     options = _dates(draft)
     for date, (source, prior) in list(options.items())[:_MOST_DATES]:
