@@ -72,7 +72,6 @@ class Duration(Spec):
     end: str
     unit: TimeUnit
     formula: Formula
-    concept: str | None = None
 
 
 class Metric(Spec):

@@ -20,7 +20,7 @@ def duration_metrics(context: CardContext, durations: list[Duration]) -> Iterato
             name=worded("average", name=duration.name),
             measures=[Measure(function="mean", column=duration.formula.name)],
             derive=[duration.formula],
-            key=duration.concept or ("duration" if not at else None),
+            key=None if at else "duration",
             columns=[duration.start, duration.end],
             unit=duration.unit,
             good="low" if is_done else None,

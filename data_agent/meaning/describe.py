@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from data_agent.glossary import concepts, is_a
 from data_agent.glossary.families import family_of
+from data_agent.meaning.binding import bound_metrics
 from data_agent.meaning.card import Card, ColumnCard, Metric
 from data_agent.meaning.columns import describe_columns
 from data_agent.meaning.context import CardContext
@@ -22,7 +23,6 @@ from data_agent.meaning.ranking import ranked, with_standard_words
 from data_agent.meaning.ratios import find_ratios
 from data_agent.meaning.rows import find_row
 from data_agent.meaning.series import series_metrics
-from data_agent.meaning.standard import bound_metrics
 from data_agent.tables.dataset import Dataset
 from data_agent.tables.roles import main_date
 

@@ -51,7 +51,7 @@ def _date_that_goes_with(evidence: TableEvidence, happening: Happening) -> str |
         return None
     for name, times in evidence.times.items():
         if evidence.facts[name].missing:
-            happened = evidence.rows[test.column].isin(test.values or [test.value]).to_numpy(dtype=bool)
+            happened = evidence.rows[test.column].isin([*test.values, test.value]).to_numpy(dtype=bool)
             if (happened == np.isnat(times)).sum() < _SLIPS * happened.sum():
                 return name
     return None

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from data_agent.language import Language
 from data_agent.meaning.card import Metric
-from data_agent.tables.query.spec import Filter, Formula, Group, Measure, Query
+from data_agent.tables.query.spec import Formula, Group, Measure, Query
 
 
 def metric_query(
@@ -12,10 +12,8 @@ def metric_query(
     language: Language = "en",
     *,
     groups: Sequence[Group] = (),
-    filters: Sequence[Filter] = (),
-    parts: bool = False,
 ) -> Query:
-    """The result has the groups, then a column named after each metric. `parts` adds what formulas use."""
+    """The result has the groups, then a column named after each metric."""
     listed = [metrics] if isinstance(metrics, Metric) else metrics
     measures: dict[str, Measure] = {}
     formulas = []
@@ -29,9 +27,8 @@ def metric_query(
     shown = [*(group.label for group in groups), *(metric.name.say(language) for metric in listed)]
     return Query(
         derive=list({formula.name: formula for metric in listed for formula in metric.derive}.values()),
-        filters=list(filters),
         groups=list(groups),
         measures=list(measures.values()),
         formulas=formulas,
-        select=shown if formulas and not parts else [],
+        select=shown if formulas else [],
     )

@@ -13,9 +13,10 @@ from data_agent.planning.follow_up.reference import resolved
 from data_agent.planning.grammar.amounts import Amounts
 from data_agent.planning.grammar.readings import Reading, chart_of, read
 from data_agent.planning.grammar.table import facts_of
+from data_agent.planning.lift import lift
 from data_agent.planning.link import Span, link
 from data_agent.planning.link.calendars import completions
-from data_agent.planning.lower import lift, lower
+from data_agent.planning.lower import lower
 from data_agent.planning.rank import Ranker, ranker, unlike
 from data_agent.planning.trying import Answers, answer_on, tried
 from data_agent.tables.dataset import Dataset

@@ -7,7 +7,7 @@ import pandas as pd
 
 from data_agent.glossary.expectations import PANEL, ColumnExpectation, Expectation, Shape, expect
 from data_agent.glossary.headers import Header
-from data_agent.tables.dataset import Column
+from data_agent.tables.dataset import Column, Nature
 from data_agent.tables.natures import is_lopsided
 
 _SURE, _CERTAIN = 0.85, 0.95
@@ -48,45 +48,47 @@ def _settled(
     column: Column, header: Header, values: pd.Series, expected: ColumnExpectation, is_panel: bool
 ) -> Column:
     numbers = values.dropna().to_numpy(dtype=float)
-    concept = header.measure.concept if header.measure else None
     if len(numbers) < 30 or header.marks & {"averaged", "question"}:
         return column
-    # The glossary knows "invoice amount" whole, and of "claims outstanding at the end" only a word.
-    is_loose = header.measure is None or len(header.others(header.measure)) > 1 + (not column.name.isascii())
-    is_qualified = header.label is not None and header.is_qualified(header.label)  # "reason for absence"
-    if (
-        expected.is_code > _SURE
-        and (is_qualified or not (concept or column.meaning))
-        and not (numbers % 1).any()
-        and numbers.min() >= 0
-    ):
+    if _holds_codes(column, header, numbers, expected):
         role = "id" if len(np.unique(numbers)) > _MOST_CODES else "category"
         return Column(name=column.name, type=column.type, role=role)
-    is_open = concept.aggregate == "sum" if concept and concept.key != "value" else is_lopsided(numbers, 0.4)
-    is_open = is_open or (concept is not None and concept.unit == "physical" and is_lopsided(numbers, 0.7))
-    is_open = is_open and column.meaning != "duration"
-    if (
-        column.nature == "level"
-        and is_open
-        and expected.adds_up > (_SURE if concept else _CERTAIN)
-        and np.abs(numbers).max() > 5
-    ):
-        return column.model_copy(
-            update={"nature": "flow", "meaning": header.measure and header.measure.meaning}
-        )
-    is_bare = concept is None or concept.key in ("count", "amount")
-    if (
-        column.nature == "flow"
-        and is_panel
-        and is_loose
-        and expected.is_level > (_SURE if is_bare else _CERTAIN)
-    ):
-        return column.model_copy(update={"nature": "balance"})
-    if column.nature == "flow" and is_loose and expected.is_level + expected.is_code > _CERTAIN:
-        return column.model_copy(update={"nature": "level"})
+    if column.nature == "level" and _adds_up(column, header, numbers, expected):
+        meaning = header.measure and header.measure.meaning
+        return column.model_copy(update={"nature": "flow", "meaning": meaning})
+    if column.nature == "flow":
+        return column.model_copy(update={"nature": _of_a_total(column, header, numbers, expected, is_panel)})
+    return column
+
+
+def _holds_codes(column: Column, header: Header, numbers: np.ndarray, expected: ColumnExpectation) -> bool:
+    is_qualified = header.label is not None and header.is_qualified(header.label)  # "reason for absence"
+    is_open = is_qualified or not (header.measure or column.meaning)
+    return bool(expected.is_code > _SURE and is_open and not (numbers % 1).any() and numbers.min() >= 0)
+
+
+def _adds_up(column: Column, header: Header, numbers: np.ndarray, expected: ColumnExpectation) -> bool:
+    concept = header.measure.concept if header.measure else None
+    if concept is None or concept.key == "value":
+        is_open = is_lopsided(numbers, 0.4)
+    else:  # the capacities of plants add up, and the areas of flats do not
+        is_open = concept.aggregate == "sum" or (concept.unit == "physical" and is_lopsided(numbers, 0.7))
+    is_sure = expected.adds_up > (_SURE if concept else _CERTAIN)
+    return bool(is_sure and is_open and column.meaning != "duration" and np.abs(numbers).max() > 5)
+
+
+def _of_a_total(
+    column: Column, header: Header, numbers: np.ndarray, expected: ColumnExpectation, is_panel: bool
+) -> Nature:
+    """The glossary knows "invoice amount" whole, and of "claims outstanding at the end" only a word."""
+    measure = header.measure
+    if measure is None or len(header.others(measure)) > 1 + (not column.name.isascii()):
+        is_vague = measure is not None and measure.concept.key in ("count", "amount")
+        if is_panel and expected.is_level > (_SURE if is_vague else _CERTAIN):
+            return "balance"
+        if expected.is_level + expected.is_code > _CERTAIN:
+            return "level"
     # A small count that no row is without describes the row: the rooms of a flat.
     is_a_trait = column.meaning == "count" and numbers.max() < 100 and np.median(numbers) >= 1
     is_a_trait = is_a_trait and not header.marks & {"counted", "total"}
-    if column.nature == "flow" and is_a_trait and expected.is_level > 0.5:
-        return column.model_copy(update={"nature": "level"})
-    return column
+    return "level" if is_a_trait and expected.is_level > 0.5 else "flow"

@@ -113,3 +113,15 @@ def test_a_total_of_prices_is_a_price():
         "total": [950, 760, 470],
     }
     assert dataset(fees).card.columns["total"].aggregate == "mean"
+
+
+def test_a_review_that_was_left_is_no_leaver():
+    frame = pd.DataFrame(
+        {"Purchase_Frequency": ["Weekly", "Monthly"] * 30, "Review_Left": ["Yes", "No", "No"] * 20}
+    )
+    assert "left_job" not in {event.concept for event in make_dataset(frame, "shoppers").card.events}
+
+
+def test_rows_that_all_went_wrong_have_no_rate_of_success():
+    frame = pd.DataFrame({"incident_id": range(60), "status": ["Breakdown", "Late", "Late"] * 20})
+    assert not [metric for metric in make_dataset(frame, "incidents").card.metrics if metric.style == "share"]

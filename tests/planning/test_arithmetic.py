@@ -5,7 +5,7 @@ import pytest
 from data_agent.core.chart import ChartStyle
 from data_agent.planning.builtin import plan_request
 from data_agent.planning.context import PlanningContext
-from data_agent.planning.lower import lift
+from data_agent.planning.lift import lift
 from data_agent.tables.query.evaluate import run_query
 from data_agent.tables.query.spec import Formula, Measure, Query
 from data_agent.tables.workspace import Workspace

@@ -107,3 +107,44 @@ def test_a_label_with_kinds_under_it_is_offered_alone_and_with_them():
 
 def test_a_period_is_left_out_of_the_one_that_holds_it():
     assert cells(answer(ORDERS, "revenue in 2024 but not in December 2024"), -1) == [130]
+
+
+TRIPS = table(
+    "trips",
+    "started_at,delay_minutes,tenure",
+    ("2024-01-01 00:30", 20, "1-2"),
+    ("2024-01-02 09:00", 45, "3-4"),
+    ("2024-01-03 14:00", 100, "5-6"),
+    ("2024-01-04 19:00", 200, "3-4"),
+    dates=["started_at"],
+)
+
+
+@pytest.mark.parametrize(
+    ("request_text", "expected"),
+    [
+        ("how many trips had a delay between 30 minutes and 2 hours", 2),
+        ("how many trips after 12 am", 4),
+        ("how many trips in the morning", 2),
+        ("how many trips with tenure at least 3", 3),
+    ],
+)
+def test_limits_are_read_in_their_own_units(request_text, expected):
+    assert cells(answer(TRIPS, request_text), -1) == [expected]
+
+
+@pytest.mark.parametrize("number", ["120,000,000", "一亿两千万", "one hundred twenty million"])
+def test_a_number_of_several_scales_is_multiplied_out(number):
+    assert ask(ORDERS, f"how many orders with revenue over {number}").query.filters[0].value == 120_000_000
+
+
+def test_a_rise_is_no_doubling():
+    assert run_query(ORDERS, ask(ORDERS, "was revenue in 2024 more than double 2023?").query).verdict is False
+
+
+def test_a_random_share_is_of_the_rows():
+    assert len(answer(ORDERS, "show a random 50% of the rows")) == 4
+
+
+def test_a_table_with_no_times_of_day_has_no_hours():
+    assert isinstance(parse_question("revenue by hour of order_date", ORDERS), Clarification)

@@ -138,3 +138,24 @@ def test_debits_and_credits_are_pooled_only_if_signed():
     sides = ["Debit", "Credit"]
     assert table(type=sides, amount=[5, 7]).column("amount").unit_column == "type"
     assert table(type=sides, amount=[-5, 7]).column("amount").unit_column is None
+
+
+def test_a_total_under_a_name_of_its_own_is_proved_despite_a_few_slips():
+    rng = np.random.default_rng(0)
+    firms = pd.DataFrame(
+        [(f"Firm {n}", year) for n in "ABCDE" for year in range(2016, 2024)], columns=["insurer", "year"]
+    ).iloc[1:]
+    firms = firms.assign(
+        **{name: rng.integers(500, 9000, len(firms)) for name in ("claims", "policies", "revenue")}
+    )
+    whole = firms.groupby("year", as_index=False).sum().assign(insurer="Industry")
+    whole.loc[0, "claims"] += 3
+    assert make_dataset(pd.concat([firms, whole], ignore_index=True), "t").column("insurer").total_labels == (
+        "Industry",
+    )
+
+
+def test_a_days_takings_on_each_of_its_sales_are_not_added_up():
+    sales = pd.DataFrame({"date": np.repeat(DAYS[:30], 2), "amount": UNEVEN + np.arange(60.0) ** 2})
+    dataset = make_dataset(sales.assign(DailyTotal=sales.groupby("date")["amount"].transform("sum")), "t")
+    assert [kind(column) for column in dataset.columns[1:]] == ["flow", "level"]

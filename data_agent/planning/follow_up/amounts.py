@@ -112,10 +112,9 @@ def _with_same_amounts(draft: Draft, previous: Selection) -> Iterator[Draft]:
 
 def _with_test_replaced(draft: Draft, amount: Amount, new: Where) -> Amount:
     """After "the share of revenue from East", "and West?" asks for West's share."""
-    if len(amount.measures) != 2 or not amount.is_share:
+    if not amount.parts:
         return amount
-    part, whole = amount.measures
-    own = [item for item in part.where if item not in whole.where]
+    (part, whole), own = amount.parts, amount.own_tests
     if (
         not any(isinstance(item, Condition) and item.column == new.column for item in own)
         or part.column != whole.column

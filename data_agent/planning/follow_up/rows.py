@@ -4,13 +4,17 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
+from data_agent.planning.grammar.chart import Evidence
 from data_agent.planning.grammar.draft import Draft
 from data_agent.planning.grammar.selection import UNDATED, Selection, Where
+from data_agent.planning.grammar.thresholds import in_own_units
 from data_agent.planning.link.labels import label_index
 from data_agent.planning.link.lexicon import is_in_class
 from data_agent.tables.query.conditions import tested_columns
 from data_agent.tables.time.periods import Period
 from data_agent.tables.time.timeline import timeline
+
+_FAR = 20  # times the last limit
 
 
 def with_earlier_rows(draft: Draft, previous: Selection) -> Iterator[Draft]:
@@ -106,8 +110,13 @@ def with_test_changed(draft: Draft, previous: Selection) -> Iterator[Draft]:
     if len(draft.parts) != 1 or len(tests) != 1 or not (numbers or (columns and is_counted)):
         return
     where, test = tests[0]
-    change = {"value": numbers[0].value.value} if numbers else {"column": columns[0].value.column}
-    changed = test.model_copy(update=change)
+    if numbers:
+        changed = test.model_copy(update={"value": in_own_units(draft.chart, test.column, numbers[0].value)})
+        # After "over 2 hours" of a column of minutes, "and 3?" may be of either.
+        if changed.value and not 1 / _FAR < abs(float(changed.value) / (float(test.value or 0) or 1)) < _FAR:
+            draft = replace(draft, evidence=draft.evidence + Evidence(doubts=((numbers[0].head, ""),)))
+    else:
+        changed = test.model_copy(update={"column": columns[0].value.column})
     if changed != test and changed.column and draft.chart.table.spans(changed.column, changed.value):
         kept = tuple(Where((changed,)) if each is where else each for each in previous.where)
         yield replace(draft, selection=replace(previous, where=kept)).but(

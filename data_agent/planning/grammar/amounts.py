@@ -14,9 +14,9 @@ from data_agent.planning.grammar.table import TableFacts
 from data_agent.tables.formulas.expression import quoted, renamed, with_names_replaced
 from data_agent.tables.query.spec import Filter, Formula, Function, Measure
 from data_agent.tables.roles import default_function
+from data_agent.tables.time.dates import SECONDS
 from data_agent.tables.wording.describe import describe_filters, describe_measure
 
-_DAY = 86_400
 Sign = Literal["+", "-", "*", "/"]
 
 
@@ -73,7 +73,7 @@ class Amounts:
         )
         if known := next(alike, None) or next(iter(own), None):
             return replace(amount, good=known.good, is_money=known.is_money)
-        return replace(amount, good=next((e.good for e in card.events if tests and e.when == tests), None))
+        return replace(amount, good=self.table.good_of(tests))
 
     def of_column(self, name: str) -> Amount:
         """As the card would aggregate it."""
@@ -211,7 +211,7 @@ class Amounts:
         product = self.per_row(replace(amount, is_bare=True), "*", replace(weight, is_bare=True))
         if product is None or not amount.column or amount.column == weight.column:
             return None
-        filled = Where.of(amount.column, "missing", negate=True)
+        filled = Where.filled(amount.column)
         has_gaps = amount.column not in self.table.facts or self.table.facts[amount.column].missing
         above, below = self.by_function(product, "sum"), self.by_function(weight, "sum")
         if above is None or below is None:
@@ -228,7 +228,7 @@ class Amounts:
             return None
         if own == unit:
             return amount
-        if amount.function == "sum" and own[0] == "time" and own[1] < _DAY <= unit[1]:
+        if amount.function == "sum" and own[0] == "time" and own[1] < SECONDS["day"] <= unit[1]:
             return None  # a day of work is not 24 hours
         name = self.say("in_unit", column=amount.column, unit=word)
         derive = (

@@ -45,7 +45,7 @@ def _within(ranges: dict[str, _Range], check: Check) -> list[str]:
     limit, is_above = check.numbers[0].value, check.op.startswith(">")
     if any(low + 1 < limit < high - 1 or low < limit < high <= low + 2 for low, high in ranges.values()):
         return []
-    above = [label for label, (_, high) in ranges.items() if high > limit + 1 or high == math.inf]
+    above = [label for label, (low, high) in ranges.items() if low >= limit or high > limit + 1]
     kept = above if is_above else [label for label in ranges if label not in above]
     return kept if len(kept) < len(ranges) else []
 
@@ -77,7 +77,7 @@ def _top_boxes(chart: ParseChart, m: Phrases) -> Iterator[Made]:
             if is_low
             else Where.of(name, ">", value=facts.max - count)
         )
-        answered = Where.of(name, "missing", negate=True)
+        answered = Where.filled(name)
     else:
         return
     rows, say = chart.amounts.restricted(chart.amounts.rows, answered), chart.amounts.say

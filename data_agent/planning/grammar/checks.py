@@ -7,7 +7,7 @@ from typing import Any
 from data_agent.planning.grammar.chart import Edge, Made, ParseChart, Phrases, Rules, noted
 from data_agent.planning.grammar.selection import Amount
 from data_agent.planning.link import Span
-from data_agent.tables.query.spec import Benchmark, Operator, Test
+from data_agent.tables.query.spec import Benchmark, Operator
 
 CHECKS = Rules()
 OPPOSITE: dict[str, Any] = {">": "<=", "<": ">=", ">=": "<", "<=": ">"}
@@ -75,17 +75,23 @@ def _bounded_in_units(chart: ParseChart, m: Phrases) -> Iterator[Made]:
 def _range(chart: ParseChart, m: Phrases) -> Iterator[Made]:
     low, high = m["a"].value, m["x"].value
     if m["joint"].kind != "and" or "w" in m:
-        money = low.is_money or high.is_money
-        yield Made("check", Check("between", low.numbers + high.numbers, high.unit, money), noted(prior=1))
+        money, ends = low.is_money or high.is_money, _in_the_last_unit(low, high)
+        yield from [Made("check", Check("between", ends, high.unit, money), noted(prior=1))] * bool(ends)
+
+
+def _in_the_last_unit(first: Check, last: Check) -> tuple[Span, ...]:
+    """Both numbers of "30 minutes and 2 hours" in hours. None where they measure different things."""
+    if not (first.unit and last.unit) or first.unit == last.unit:
+        return first.numbers + last.numbers
+    number = replace(first.numbers[0], value=first.numbers[0].value * first.unit[1] / last.unit[1])
+    return (number, *last.numbers) if first.unit[0] == last.unit[0] else ()
 
 
 @CHECKS("a:quantity or x:quantity")
 def _one_of_two(chart: ParseChart, m: Phrases) -> Iterator[Made]:
     """As in "aged 32 or 33"."""
-    if not m.gaps:
-        yield Made(
-            "check", replace(m["x"].value, op="in", numbers=m["a"].value.numbers + m["x"].value.numbers)
-        )
+    if not m.gaps and (numbers := _in_the_last_unit(m["a"].value, m["x"].value)):
+        yield Made("check", replace(m["x"].value, op="in", numbers=numbers))
 
 
 @CHECKS("n:not x:check")
@@ -163,7 +169,7 @@ def _standard_of_its_kind(chart: ParseChart, m: Phrases) -> Iterator[Made]:
 def _standard_of_some(chart: ParseChart, m: Phrases) -> Iterator[Made]:
     """As in "more than the average manager"."""
     if (test := m["y"].value.test) and not m.between("is", "has", "in"):
-        among = [Test(**test.model_dump(exclude={"against", "among"}))]
+        among = [test.plain()]
         yield Made("standard", m["x"].value.model_copy(update={"where": among}), noted(prior=0.5))
 
 
@@ -206,9 +212,7 @@ def _against_record(chart: ParseChart, m: Phrases) -> Iterator[Made]:
     """As in "taller than Fuji"."""
     test, high = m["x"].value.test, m["c"].value.high
     if test and "whether" not in chart.context.signs:
-        against = Benchmark(
-            function="max" if high else "min", where=[Test(**test.model_dump(exclude={"against", "among"}))]
-        )
+        against = Benchmark(function="max" if high else "min", where=[test.plain()])
         implied = m["y"].value if "y" in m else _implied(m["c"])
         is_record = chart.table.sort_of(test.column) == "name" or "any" in m
         check = Check(operator_of(m["c"]), against=against, implied=implied)

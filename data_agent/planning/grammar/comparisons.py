@@ -7,7 +7,8 @@ from typing import Any
 from data_agent.planning.grammar.chart import Edge
 from data_agent.planning.grammar.draft import Draft, distinct_groups
 from data_agent.planning.grammar.selection import Amount, Having, Order, Running, Selection, Where
-from data_agent.tables.query.execution.comparison import CHANGE, GROWTH, RATIO
+from data_agent.planning.grammar.traits import ASKING_WHICH
+from data_agent.tables.query.execution.comparison import CHANGE, GROWTH
 from data_agent.tables.query.spec import Comparison, Condition, Group
 from data_agent.tables.time.periods import Period
 from data_agent.tables.time.timeline import timeline
@@ -140,7 +141,7 @@ def _with_second_side(draft: Draft, side: Where) -> Iterator[Draft]:
 def _two_sides(draft: Draft, sides: list[Where]) -> Iterator[Draft]:
     selection, context = draft.selection, draft.chart.context
     degrees, gaps = draft.cues("degree", "most"), draft.cues(*GAPS, "prior")
-    names_one = bool({"which", "who"} & set(draft.signs) or context.has("or")) and not selection.groups
+    names_one = bool(ASKING_WHICH & set(draft.signs) or context.has("or")) and not selection.groups
     if not (
         degrees or gaps or draft.has_free("than", "versus", "contrast", "ask.which", "or.which", "likely")
     ):
@@ -278,8 +279,9 @@ def _judge_change(draft: Draft) -> Iterator[Draft]:
     ways, gaps = draft.cues("degree", "growth.up", "growth.down"), draft.cues(*GAPS, "prior", "share")
     high = is_high(ways[0], amount) if ways else True
     factors = [float(cue.tag.partition(".")[2]) for cue in draft.cues("factor")]
-    test = Condition(column="", op=">" if high else "<", value=factors[0] if factors else 0)
-    judged = Having(amount, test, suffix=RATIO if factors and selection.sides else CHANGE)
+    # To double is to grow by 100%.
+    test = Condition(column="", op=">" if high else "<", value=factors[0] - 1 if factors else 0)
+    judged = Having(amount, test, suffix=GROWTH if factors else CHANGE)
     done = draft.but(using=[*ways, *gaps])
     if selection.groups and (ranks := draft.cues("most", "top")):
         by_share = bool(draft.cues("share", "prior")) or ranks[0].head.text.lower() in ("fastest", "最快")

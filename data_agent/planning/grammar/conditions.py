@@ -31,7 +31,7 @@ def _that_hour(chart: ParseChart, m: Phrases) -> Iterator[Made]:
 
 
 def _hour(time: Edge) -> int:
-    return time.value % 12 + 12 if time.tag == "pm" else time.value
+    return time.value if time.tag == "clock" else time.value % 12 + 12 * (time.tag == "pm")
 
 
 @CONDITIONS("a:cond.days to|dash x:cond.days")
@@ -225,7 +225,7 @@ def _present(chart: ParseChart, m: Phrases) -> Iterator[Made]:
     if table.is_number(name) and facts.max and (table.has_zeros(name) or (has and facts.min == 0)):
         yield Made("cond", Where.of(name, ">", value=0), evidence, "present")
     elif facts.missing:
-        yield Made("cond", Where.of(name, "missing", negate=True), evidence, "present")
+        yield Made("cond", Where.filled(name), evidence, "present")
 
 
 @CONDITIONS("x:column")
@@ -241,7 +241,7 @@ def _flagged(chart: ParseChart, m: Phrases) -> Iterator[Made]:
             if all(str(label).lower() in _YES for label in Where(tuple(e.when)).labels or ["no"])
         )
         for event in [*yes][:1]:
-            yield Made("cond", Where(tuple(event.when), date=event.date), noted(prior=-0.3), "event")
+            yield Made("cond", Where.of_event(event), noted(prior=-0.3), "event")
 
 
 _YES = ("1", "1.0", "true", "t", "yes", "y", "是", "有")

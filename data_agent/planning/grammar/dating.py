@@ -10,7 +10,7 @@ from data_agent.planning.grammar.draft import Draft, distinct_groups, once_each
 from data_agent.planning.grammar.selection import UNDATED, Where
 from data_agent.planning.grammar.table import TableFacts
 from data_agent.planning.link.calendars import clock_of, fiscal_year_of
-from data_agent.planning.link.periods import in_year_of, months_of
+from data_agent.planning.link.periods import in_year_of, is_named_part, months_of
 from data_agent.tables.query.conditions import tests_in
 from data_agent.tables.query.spec import Condition, Group
 from data_agent.tables.time.dates import floor
@@ -141,7 +141,7 @@ def _dated(draft: Draft, date: str) -> Draft:
         if test.column != UNDATED:
             return test
         period = test.period and test.period.in_years_from(selection.year_start)
-        if period and year and _is_named(period):
+        if period and year and is_named_part(period):
             period = in_year_of(period, year) or period
         outside.append(period is not None and _lies_outside(table, date, period))
         return (
@@ -198,10 +198,6 @@ def _refuse() -> Any:
 def _on_date(table: TableFacts, date: str, test: Condition) -> Condition:
     fits = table.is_date(date) and (test.part != "hour" or has_times(table.dataset, date))
     return test.model_copy(update={"column": date}) if fits else _refuse()
-
-
-def _is_named(period: Period) -> bool:
-    return bool(period.month or period.quarter)
 
 
 def _year_in_question(draft: Draft) -> Period | None:

@@ -53,6 +53,10 @@ class Draft:
     def asks_how_many(self) -> bool:
         return "count" in self.signs and not {"share", "mean", "rank", "test", "sides"} & set(self.signs)
 
+    @property
+    def only_counts_rows(self) -> bool:
+        return [amount.key for amount in self.selection.amounts] == [self.chart.amounts.rows.key]
+
     def said(self, *roles: str) -> list[Edge]:
         return [part for part in self.parts if part.is_a(*roles)]
 

@@ -1,4 +1,4 @@
-"""Rules that make figures and dimensions: aggregates, arithmetic, rates, durations and ranges."""
+"""Rules that make figures and dimensions: aggregates, arithmetic, durations and ranges."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -7,16 +7,15 @@ from typing import Any
 from data_agent.glossary import tokens
 from data_agent.planning.grammar.amounts import Sign
 from data_agent.planning.grammar.arithmetic import full_rate, is_part, needs_brackets
-from data_agent.planning.grammar.chart import Edge, Evidence, Made, ParseChart, Phrases, Rules, noted
+from data_agent.planning.grammar.chart import Edge, Made, ParseChart, Phrases, Rules, noted
 from data_agent.planning.grammar.conditions import date_of
-from data_agent.planning.grammar.selection import UNDATED, Amount, Where
+from data_agent.planning.grammar.selection import UNDATED, Amount
 from data_agent.planning.link.lexicon import recurrence_in
 from data_agent.tables.formulas.expression import quoted
 from data_agent.tables.query.spec import Group
+from data_agent.tables.time.dates import SECONDS
 
 FIGURES = Rules()
-RATES = Rules()  # these are made of conditions, and so come after them
-_DAY = 86_400
 _USUAL_BINS = 10
 _IN_A_YEAR = {"year": 1, "quarter": 4, "month": 12, "week": 52}
 
@@ -34,11 +33,11 @@ def _duration(chart: ParseChart, m: Phrases) -> Iterator[Made]:
     if known and (unit is None or unit == chart.table.unit_of(known.formula.name)):
         amount = chart.amounts.derived(known.formula.name, known.formula.expression, "mean")
     else:
-        word, size = (m["s"].head.text, unit[1]) if unit else (chart.amounts.say("days"), _DAY)
+        word, size = (m["s"].head.text, unit[1]) if unit else (chart.amounts.say("days"), SECONDS["day"])
         between = f"({quoted(start)}, {quoted(end)})"
         expression = (
-            f"days_between{between} * {_DAY / size:.12g}"
-            if size >= _DAY
+            f"days_between{between} * {SECONDS['day'] / size:.12g}"
+            if size >= SECONDS["day"]
             else f"hours_between{between} * {3600 / size:.12g}"
         )
         amount = chart.amounts.derived(
@@ -309,62 +308,6 @@ def _per(chart: ParseChart, m: Phrases) -> Iterator[Made]:
         )
 
 
-@RATES("x:cond rate", "rate x:cond.event")
-def _rate(chart: ParseChart, m: Phrases) -> Iterator[Made]:
-    where, amounts = m["x"].value, chart.amounts
-    start, end = min(e.start for e in m.values()), m["x"].end
-    is_named = any(
-        e.tag == "metric"
-        and e.head.kind == "metric"
-        and e.start <= start
-        and e.end > end
-        and e.head.score > 0.9
-        for e in chart.of("figure")
-    )
-    if not where.periods and not is_named:
-        among = Where(where.among)
-        rate = amounts.share(amounts.restricted(amounts.rows, among), Where(where.filters, where.derive))
-        name = amounts.say("rate", event=chart.context.text[m["x"].start : m["x"].end])
-        # A guess is offered as what it computes, and not under the word that it guesses at.
-        is_sure = not m["x"].evidence.doubts
-        formula = rate.formula.model_copy(update={"name": name}) if rate.formula and is_sure else rate.formula
-        yield Made(
-            "figure",
-            replace(rate, formula=formula, good=_good(chart, where)),
-            noted(f"rate:{m['x'].tag}", prior=0.3),
-            "metric",
-        )
-
-
-@RATES("x:cond.event rate", "rate x:cond.event")
-def _rate_in_money(chart: ParseChart, m: Phrases) -> Iterator[Made]:
-    """As in "return rate by value"."""
-    worth = next((a for a in chart.amounts.leading if a.is_money and a.function == "sum"), None)
-    if worth and chart.context.has("money"):
-        yield Made(
-            "figure", chart.amounts.share(worth, Where(m["x"].value.filters)), noted(prior=0.5), "metric"
-        )
-
-
-@RATES("x:column rate|ratio")
-def _rate_of_an_amount(chart: ParseChart, m: Phrases) -> Iterator[Made]:
-    """A save rate is saves over something greater. Where several columns could be that, the user must say."""
-    table, amounts, part = chart.table, chart.amounts, m["x"].value
-    if part.function != "sum" or part.column not in table.facts:
-        return
-    text = chart.context.text[m["x"].start : chart.context.after(m["x"].end).end]
-    word, wholes = replace(m["x"].head, kind="unknown", text=text), table.wholes_of(part.column)
-    for at, whole in enumerate(map(amounts.of_column, wholes[:3])):
-        name = amounts.say("as_share_of", part=amounts.title(part), whole=amounts.title(whole))
-        doubts = ((word, f"{part.column} / {whole.column}"),) * (len(wholes) > 1)
-        guess = Evidence((f"rate of an amount:{at}:{len(wholes) > 1}",), 1 - 0.7 * at, doubts)
-        yield Made("figure", amounts.combined(part, "/", whole, name, share=True), guess, "metric")
-
-
-def _good(chart: ParseChart, where: Where) -> Any:
-    return next((event.good for event in chart.table.card.events if tuple(event.when) == where.filters), None)
-
-
 @FIGURES("d:dimension x:column", "x:column d:dimension", "x:column open d:dimension close")
 def _grain_of_a_date(chart: ParseChart, m: Phrases) -> Iterator[Made]:
     group, name = m["d"].value, m["x"].value.column
@@ -376,14 +319,12 @@ def _grain_of_a_date(chart: ParseChart, m: Phrases) -> Iterator[Made]:
     "x:column b:bins n:number?",
     "b:bins x:column",
     "x:column by? n:number b:bins",
-    "n:number size? x:column b:bins",
+    "n:number u:size? x:column b:bins",
 )
 def _ranges(chart: ParseChart, m: Phrases) -> Iterator[Made]:
     name, size = m["x"].value.column, m["n"].value if "n" in m else 0
     if name in chart.table.sorts and chart.table.is_number(name) and size >= 0:
-        is_width = size and (
-            m["b"].tag == "width" or m["n"].start > m["b"].start or m["n"].start < m["x"].start
-        )
+        is_width = size and (m["b"].tag == "width" or m["n"].start > m["b"].start or "u" in m)
         group = (
             Group(column=name, width=size)
             if is_width

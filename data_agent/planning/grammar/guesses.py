@@ -123,7 +123,7 @@ def _amounts(chart: ParseChart, word: _Word) -> Iterator[_Guess]:
 
 def _events(chart: ParseChart, word: _Word) -> Iterator[_Guess]:
     for event in (event for event in chart.table.card.events if event.when):
-        where = Where(tuple(event.when), date=event.date, among=tuple(event.among))
+        where = Where.of_event(event)
         is_alike = any(concept.kind == "event" and concept.good == event.good for concept in word.concepts)
         fit = 0.3 * event.is_outcome + 0.5 * is_alike - 0.3 - 0.5 * event.name.en.startswith(("no ", "not "))
         meaning = chart.amounts.describe(where.filters)

@@ -46,8 +46,8 @@ def _histories(draft: Draft, is_again: bool) -> Iterator[tuple[str, tuple[Where,
     for kept, denied in product(wheres, wheres):
         is_lacked = denied.test and denied.test.negate and are_apart(draft, kept, denied.opposite())
         if is_lacked and (either := Where.any_of([kept, denied.opposite()])):
-            others = (where for where in wheres if where not in (kept, denied))
-            yield "but not", (*others, either), denied.opposite()
+            rest = (where for where in wheres if where not in (kept, denied))
+            yield "but not", (*rest, either), denied.opposite()
     span, others = _period_and_the_rest(draft)
     is_new = is_again or any(is_in_class(word, "newly") for word in free_words(draft))
     # In the table's first period all would seem new, and beside a label they would be new only to that.
@@ -136,7 +136,7 @@ def are_apart(draft: Draft, first: Where, second: Where) -> bool:
     if first.column is None or first.column != second.column:
         return False
     if first.labels and second.labels:
-        return set(first.labels).isdisjoint(second.labels)
+        return first.shares_no_label(second)
     if not (len(first.periods) == len(second.periods) == 1 and table.is_date(first.column)):
         return False
     one, other = (timeline(table.dataset, first.column).resolve(each.periods[0]) for each in (first, second))

@@ -257,7 +257,7 @@ def _is_one_of_its_labels(event: Span) -> bool:
 
 def _of_event(event: Event, is_negated: bool, evidence: Evidence) -> Iterator[Made]:
     if event.when:
-        where = Where(tuple(event.when), date=event.date, among=tuple(event.among))
+        where = Where.of_event(event)
         yield Made("cond", where.opposite() if is_negated else where, evidence, "event")
     elif event.date:
         yield Made("dated", event.date, evidence + noted(prior=0.3))

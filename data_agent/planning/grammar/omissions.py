@@ -195,7 +195,7 @@ def _unqualified(draft: Draft) -> Iterator[Evidence]:
 def _unnarrowed(draft: Draft) -> Iterator[Evidence]:
     """ "How many loans were paid in full" is not how many there are."""
     selection, context = draft.selection, draft.chart.context
-    is_all = [amount.key for amount in selection.amounts] == [draft.chart.amounts.rows.key]
+    is_all = draft.only_counts_rows
     if not is_all or selection.where or selection.groups or selection.sides or selection.having:
         return
     rows = draft.said("count.rows", "mention.rows", "date")

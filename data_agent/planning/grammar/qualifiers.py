@@ -166,7 +166,7 @@ def _empty_proviso(draft: Draft) -> Iterator[Span]:
 def _counts_something_else(draft: Draft) -> Iterator[Span]:
     """ "How many repeat customers", 多少家店 and 多少种 are not how many rows."""
     context, selection = draft.chart.context, draft.selection
-    counts_rows = [amount.key for amount in selection.amounts] == [draft.chart.amounts.rows.key]
+    counts_rows = draft.only_counts_rows
     is_named = any(part.head.score > 0.6 for part in draft.said("count.rows", "mention.rows"))
     if not counts_rows or is_named or selection.summary or draft.follows:
         return

@@ -7,18 +7,28 @@ from data_agent.core.errors import DataAgentError
 from data_agent.language import Language
 from data_agent.planning import follow_up
 from data_agent.planning.follow_up.shape import rank_by_what_is_shown
-from data_agent.planning.grammar import comparisons, dating, display, histories, shapes, shares, subjects
-from data_agent.planning.grammar.absurdities import is_absurd
+from data_agent.planning.grammar import (
+    comparisons,
+    dating,
+    display,
+    histories,
+    ordering,
+    shapes,
+    shares,
+    subjects,
+)
 from data_agent.planning.grammar.amounts import Amounts
 from data_agent.planning.grammar.bands import BANDS
 from data_agent.planning.grammar.chart import Edge, Evidence, Made, ParseChart, noted
 from data_agent.planning.grammar.checks import CHECKS
+from data_agent.planning.grammar.clashes import is_absurd
 from data_agent.planning.grammar.conditions import CONDITIONS
 from data_agent.planning.grammar.context import Context
 from data_agent.planning.grammar.draft import MUST_BE_USED, Draft, Stage
-from data_agent.planning.grammar.figures import FIGURES, RATES
+from data_agent.planning.grammar.figures import FIGURES
 from data_agent.planning.grammar.leaves import add_leaves
 from data_agent.planning.grammar.nesting import nestings
+from data_agent.planning.grammar.rates import RATES
 from data_agent.planning.grammar.roles import role_edges
 from data_agent.planning.grammar.search import best_rows
 from data_agent.planning.grammar.selection import Selection
@@ -46,7 +56,7 @@ _STAGES: tuple[Stage, ...] = (
     comparisons.split_listed,
     comparisons.compare_sides,
     shapes.summarise,
-    shapes.rank,
+    ordering.rank,
     shapes.run_across,
     display.draw,
     comparisons.judge,

@@ -176,7 +176,7 @@ def _of_column(chart: ParseChart, edge: Edge) -> Iterator[Made]:
                 sort,
             )
         if counted.key != chart.amounts.rows.key and name in table.facts and table.facts[name].missing:
-            filled = chart.amounts.restricted(chart.amounts.rows, Where.of(name, "missing", negate=True))
+            filled = chart.amounts.restricted(chart.amounts.rows, Where.filled(name))
             yield Made("count", filled, noted("count of filled", prior=-1.5), sort)
     if name in table.sorts and not (table.is_date(name) and edge.head.how in ("cut", "near")):
         # Customers are known by their names, if each has one of its own.

@@ -7,8 +7,9 @@ from typing import Any, Literal
 
 from data_agent.core.chart import ChartStyle
 from data_agent.glossary.concepts import Direction
+from data_agent.meaning.card import Event
 from data_agent.planning.link.zones import Clock
-from data_agent.tables.formulas.expression import expression_columns, spelt_out
+from data_agent.tables.formulas.expression import expression_columns, spelt_out, with_names_replaced
 from data_agent.tables.query.conditions import negated, tested_columns, tests_in, with_tests_changed
 from data_agent.tables.query.spec import (
     AnyOf,
@@ -20,6 +21,7 @@ from data_agent.tables.query.spec import (
     Group,
     Measure,
     Operator,
+    has_value,
 )
 from data_agent.tables.time.periods import Period
 
@@ -63,9 +65,19 @@ class Amount:
         return self.formula is not None and self.formula.style == "share"
 
     @property
+    def parts(self) -> tuple[Measure, ...]:
+        """Of a share: the part and the whole. Any other amount has none."""
+        return self.measures if self.is_share and len(self.measures) == 2 else ()
+
+    @property
+    def own_tests(self) -> list[Filter]:
+        """What a share asks of its part and not of its whole."""
+        return [item for item in self.parts[0].where if item not in self.parts[1].where] if self.parts else []
+
+    @property
     def adds_up(self) -> bool:
         if self.formula:
-            return "/" not in self.formula.expression
+            return "/" not in with_names_replaced(self.formula.expression, lambda _: "x")
         return self.function in ("sum", "count", "distinct", "last", "increase")
 
     @cached_property
@@ -98,6 +110,14 @@ class Where:
             if len(values) > 1
             else cls.of(column, value=values[0], **fields)
         )
+
+    @classmethod
+    def of_event(cls, event: Event) -> "Where":
+        return cls(tuple(event.when), date=event.date, among=tuple(event.among))
+
+    @classmethod
+    def filled(cls, column: str) -> "Where":
+        return cls((has_value(column),))
 
     @classmethod
     def any_of(cls, ways: Sequence["Where"]) -> "Where | None":
@@ -144,6 +164,11 @@ class Where:
     @cached_property
     def key(self) -> str:
         return "".join(item.model_dump_json(exclude_defaults=True) for item in self.filters)
+
+    def shares_no_label(self, other: "Where") -> bool:
+        """Of two that each keep some labels of one column."""
+        is_alike = self.column == other.column and self.labels and other.labels
+        return bool(is_alike) and set(self.labels).isdisjoint(other.labels)
 
     def opposite(self) -> "Where":
         return Where(tuple(negated(self.filters)), self.derive)
@@ -225,14 +250,17 @@ class Selection:
     clock: Clock | None = None
 
     @property
+    def tests(self) -> list[Having]:
+        return [*self.having, *filter(None, [self.verdict])]
+
+    @property
     def lists_rows(self) -> bool:
         return not (self.amounts or self.groups)
 
     @cached_property
     def columns(self) -> set[str]:
         """All that it reads, derived ones included."""
-        tests = [*self.having, *filter(None, [self.verdict])]
-        amounts = [*self.amounts, *(a for test in tests for a in (test.amount, test.other) if a)]
+        amounts = [*self.amounts, *(a for test in self.tests for a in (test.amount, test.other) if a)]
         measures, wheres = [m for amount in amounts for m in amount.measures], (*self.where, *self.sides)
         filters = [
             *(item for w in wheres for item in w.filters),

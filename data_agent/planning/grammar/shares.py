@@ -61,7 +61,7 @@ def _share_of_part(draft: Draft, parts: list[Edge], wholes: list[Edge], cues: li
         prior=0.6 * last - 1.2 * (len(parts) - 1) - 3 * (clashes or is_subject),
         using=[*cues, *parts, *wholes],
     )
-    good = next((e.good for e in draft.chart.table.card.events if tuple(e.when) == part.filters), None)
+    good = draft.chart.table.good_of(part.filters)
     yield shared.but(amounts=(replace(amounts.share(amount, part, whole), good=good),))
     if parts[0].value.among and not whole:
         decided = amounts.restricted(amount, Where(parts[0].value.among))

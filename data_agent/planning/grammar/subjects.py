@@ -7,9 +7,10 @@ from typing import Any
 from data_agent.glossary import lineage
 from data_agent.planning.grammar.draft import Draft, once_each
 from data_agent.planning.grammar.selection import Amount, Where
+from data_agent.planning.grammar.traits import asks_for_people
 from data_agent.planning.link.lexicon import is_in_class, word_class
 from data_agent.planning.link.text import phrase_key
-from data_agent.tables.query.spec import Group, Test
+from data_agent.tables.query.spec import Group
 
 _MOST_DEFAULTS = 3
 
@@ -46,7 +47,7 @@ def scope_standards(draft: Draft) -> Iterator[Draft]:
         wheres
     )
     is_whole = any(is_in_class(word, "whole") for word in later)
-    scope = [Test(**other.model_dump(exclude={"against", "among"})) for other in others]
+    scope = [other.plain() for other in others]
     scoped = test.model_copy(update={"against": test.against.model_copy(update={"where": scope})})
     kept = tuple(replace(where, filters=(scoped,)) if where is tested[0] else where for where in wheres)
     yield draft.but(
@@ -159,11 +160,7 @@ def _is_a_time(draft: Draft, amount: Amount) -> bool:
 def _people(draft: Draft) -> list[Amount]:
     """ "How many people" are not the rows, where each person has several."""
     table = draft.chart.table
-    is_asked = any(
-        word.is_a("function.count", "table") and word.text.lower().endswith(("人", "人数", "people"))
-        for word in draft.chart.context.asking
-    )
-    if not is_asked or table.rows_are_people or table.people_tallies or table.card.is_summary:
+    if not asks_for_people(draft) or table.rows_are_people or table.people_tallies or table.card.is_summary:
         return []
     keys = (name for name in table.people if table.sort_of(name) == "entity")
     return [draft.chart.amounts.count_of(name) for name in keys][:2]
@@ -270,11 +267,7 @@ def leave_out_undated(draft: Draft) -> Iterator[Draft]:
     selection, table = draft.selection, draft.chart.table
     dates = [group.column for group in selection.groups if group.grain and group.column != table.date]
     tested = {where.column for where in selection.where}
-    filled = [
-        Where.of(name, "missing", negate=True)
-        for name in dates
-        if name not in tested and table.facts[name].missing
-    ]
+    filled = [Where.filled(name) for name in dates if name not in tested and table.facts[name].missing]
     yield draft.but(where=(*selection.where, *filled)) if filled else draft
 
 

@@ -1,13 +1,14 @@
 """What the grammar asks about a table, answered from its card and its profile."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Literal
 
 import narwhals as nw
 
 from data_agent.glossary import concepts, lineage, tokens
+from data_agent.glossary.concepts import Direction
 from data_agent.glossary.families import listed
 from data_agent.meaning.card import Metric
 from data_agent.planning.grammar.selection import Where
@@ -18,7 +19,7 @@ from data_agent.planning.link.text import key_of, phrase_key
 from data_agent.tables.dataset import Dataset, count_rows
 from data_agent.tables.formulas.expression import expression_columns
 from data_agent.tables.profile import labels, profile, sample
-from data_agent.tables.query.spec import Group, Value
+from data_agent.tables.query.spec import Filter, Group, Value
 from data_agent.tables.time.periods import Period
 from data_agent.tables.time.timeline import timeline
 
@@ -133,6 +134,10 @@ class TableFacts:
             n for n in self.columns_of(_MEASURED.get(unit[0], "")) if n in numbers and not self.unit_of(n)
         ]
         return [name for name in numbers if self.unit_of(name) == unit] or unstated
+
+    def good_of(self, rows: Sequence[Filter]) -> Direction | None:
+        """Of the event that these rows are."""
+        return next((event.good for event in self.card.events if rows and event.when == [*rows]), None)
 
     def counts_pieces(self, name: str | None) -> bool:
         return any(concepts()[key].unit == "count" for key in self.concept_of(name)[:1])

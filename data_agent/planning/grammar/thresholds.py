@@ -18,15 +18,20 @@ THRESHOLDS = Rules()
 _MOST_GUESSED = 3
 
 
-def _in_own_units(
-    chart: ParseChart, name: str | None, check: Check, number: Span, is_share: bool, is_said: bool
-) -> float | None:
+def in_own_units(
+    chart: ParseChart,
+    name: str | None,
+    number: Span,
+    unit: tuple[str, float] | None = None,
+    is_share: bool = False,
+    is_said: bool = True,
+) -> float:
     """20% is 0.2 or 20, 3 hours is 180 minutes, and 20k is 20 or 20,000, as the column has it."""
     table, value = chart.table, number.value
     facts = table.facts.get(name or "")
     greatest = facts.max if facts and table.is_number(name or "") and facts.max is not None else None
-    if check.unit and (own := table.unit_of(name)):
-        return value * check.unit[1] / own[1] if own[0] == check.unit[0] and own != check.unit else value
+    if unit and (own := table.unit_of(name)):
+        return value * unit[1] / own[1] if own[0] == unit[0] and own != unit else value
     is_share = is_share or (name in table.sorts and table.dataset.column(name or "").unit == "%")
     if number.tag == "percent":
         return round(value * 100, 10) if greatest and greatest > 1.5 and not is_share else value
@@ -45,8 +50,8 @@ def _test(
 ) -> tuple[Condition, Evidence]:
     name, table = amount.column if not amount.is_count or amount.is_bare else None, chart.table
     values = sorted(
-        _in_own_units(chart, name, check, number, amount.is_share, is_said) for number in check.numbers
-    )  # type: ignore[type-var]
+        in_own_units(chart, name, number, check.unit, amount.is_share, is_said) for number in check.numbers
+    )
     fields = {"values": values} if len(values) > 1 else {"value": next(iter(values), None)}
     test = Condition.model_validate(
         {"column": name or "", "op": check.op, "against": check.against, **fields}
@@ -273,7 +278,7 @@ def _marks_counted(chart: ParseChart, m: Phrases) -> Iterator[Made]:
     check, name, table = m["k"].value, m["x"].value.column, chart.table
     is_plain = len(check.numbers) == 1 and not (check.unit or check.is_money or check.numbers[0].tag)
     if is_plain and m["x"].head.plural and table.sort_of(name) in ("level", "grade"):
-        count = chart.amounts.restricted(chart.amounts.rows, Where.of(name, "missing", negate=True))
+        count = chart.amounts.restricted(chart.amounts.rows, Where.filled(name))
         is_beyond = table.spans(name, check.numbers[0].value) is False
         test = _test(chart, Amount(count.measures), check)[0]
         yield Made("having", Having(count, test), noted(prior=0.5 if is_beyond else -3))

@@ -53,3 +53,8 @@ def free_words(draft: Draft) -> list[Span]:
     """The words that no part of the reading does anything with."""
     used = [part for part in draft.parts if part.kind != "mention"]
     return [word for word in draft.chart.context.asking if not overlaps(word, used)]
+
+
+def asks_for_people(draft: Draft) -> bool:
+    counting = (word for word in draft.chart.context.asking if word.is_a("function.count", "table"))
+    return any(word.text.lower().endswith(("人", "人数", "people")) for word in counting)

@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from data_agent.glossary import header_words, senses, tokens
+from data_agent.glossary.headers import BRACKETS
 from data_agent.language.text import HAN
 from data_agent.planning.link.lexicon import is_small, word_class
 from data_agent.planning.link.text import key_of
 
-_BRACKETS = re.compile(r"[(（\[【][^)）\]】]*[)）\]】]")
 _CODE_IN_BRACKETS = re.compile(r"[(（]([A-Z]+[0-9]+)[)）]")  # "(M2)" is part of the name, and "(kg)" a unit
 LONGEST = 8  # atoms in one hit
 _MOST_ATOMS = 80
@@ -67,7 +67,7 @@ def runs(atoms: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], frozenset[in
 def spellings_of(name: str, row_key: str) -> list[SpeltHeader]:
     """As it is written, with its short forms spelt out, and by either side of "State/Province"."""
     opened = _CODE_IN_BRACKETS.sub(r" \1 ", name)
-    bare, unit = _BRACKETS.sub(" ", opened), tokens(" ".join(_BRACKETS.findall(opened)))
+    bare, unit = BRACKETS.sub(" ", opened), tokens(" ".join(BRACKETS.findall(opened)))
     bare, unit = (bare, unit) if tokens(bare) else (opened, ())
     sides = bare.split("/") if bare.count("/") == 1 and HAN.match(bare) else []
     sides += bare.split(".")[-1:] if HAN.match(bare) and "." in bare else []  # after its table's name

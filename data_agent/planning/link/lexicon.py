@@ -14,7 +14,7 @@ from data_agent.planning.link.text import phrase_key, tokenize
 from data_agent.tables.time.periods import Period
 
 _ADJECTIVE_FORMS = (("degree", ">"), ("most", "high"), ("degree", "<"), ("most", "low"))
-_MARKS = {"of": ["'s"], "comma": ",，、", "open": "(", "close": ")", "dash": "-—", "stop": ".?!;。\n"}
+_MARKS = {"of": ["'s"], "comma": ",，、", "open": "(", "close": ")", "dash": "-—", "stop": ".?!;。"}
 
 
 def phrases(listed: str) -> list[str]:

@@ -30,7 +30,8 @@ def _affix(tokens: Sequence[Token], at: int, name: str) -> tuple[str, int]:
 def _magnitudes(tokens: Sequence[Token], at: int) -> Iterator[tuple[Decimal, int]]:
     """Each number that starts here, with where it ends."""
     digits, multipliers = dict(section("numerals")), dict(section("multipliers"))
-    total, pending, last_scale, previous = Decimal(0), None, 1, ""
+    groups: list[tuple[int, Decimal]] = []  # each with its scale, the largest first
+    pending, last_scale, previous = None, 1, ""
     for end, token in enumerate(tokens[at : at + _MOST_WORDS], at + 1):
         if token.kind == "number" and end == at + 1 and len(token.text) <= _MOST_DIGITS:
             pending = Decimal(token.text.replace(",", ""))
@@ -48,15 +49,15 @@ def _magnitudes(tokens: Sequence[Token], at: int) -> Iterator[tuple[Decimal, int
             continue  # 1个亿
         elif token.text in multipliers and (previous or token.text == "十"):
             last_scale = multipliers[token.text]
-            if last_scale > total:
-                total = (total + (pending or 0) or Decimal(1)) * last_scale
-            else:
-                total += (pending or 1) * last_scale
+            smaller = sum(value for scale, value in groups if scale <= last_scale) + (pending or 0)
+            groups = [group for group in groups if group[0] > last_scale]
+            groups.append((last_scale, Decimal(smaller or 1) * last_scale))
             pending = None
         else:
             return
         # 一千五 is 1,500.
         clipped = token.kind == "han" and pending and previous in multipliers
+        total = sum((value for _, value in groups), Decimal(0))
         yield total + (pending or 0) * (last_scale // 10 if clipped else 1), end
         previous = token.text
 

@@ -15,7 +15,8 @@ from data_agent.meaning.card import Metric
 from data_agent.planning.grammar.amounts import Amounts
 from data_agent.planning.grammar.selection import Amount, Selection, Where
 from data_agent.planning.grammar.table import facts_of
-from data_agent.planning.lower import lift, lower
+from data_agent.planning.lift import lift
+from data_agent.planning.lower import lower
 from data_agent.planning.parse import Question
 from data_agent.planning.tasks.calls import SOURCE, Call, Fields, as_json
 from data_agent.planning.tasks.kinds import ANALYSES, KindRule

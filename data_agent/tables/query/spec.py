@@ -62,6 +62,9 @@ class Condition(Test):
     # In place of `values`: the groups that this query keeps, as in "the region with the most orders".
     among: SkipJsonSchema["Query | None"] = None
 
+    def plain(self) -> Test:
+        return Test(**self.model_dump(exclude={"against", "among"}))
+
 
 class AnyOf(Spec):
     """Passes if all the conditions of any one inner list do."""

@@ -1,11 +1,13 @@
 """Readings that list rows where a figure was asked for, or the reverse."""
 
-from data_agent.planning.grammar.clashes.registry import costs
+from data_agent.planning.grammar.clashes.registry import absurd, costs
 from data_agent.planning.grammar.draft import Draft
 from data_agent.planning.grammar.table import MANY
 from data_agent.planning.grammar.traits import (
+    ASKING_WHICH,
     fixed_columns,
     is_one_record,
+    limit_of,
     said_after,
 )
 
@@ -133,3 +135,80 @@ def _lists_unasked(draft: Draft) -> object:
 def _plots_unasked(draft: Draft) -> object:
     is_asked = {"count", "多少", "how much", "whether"}.isdisjoint(draft.signs)
     return draft.selection.chart.kind == "scatter" and not is_asked
+
+
+def _asks_for_rows(draft: Draft) -> bool:
+    return bool({"list", "when", *ASKING_WHICH} & set(draft.signs)) or draft.chart.context.has("filler.show")
+
+
+@absurd
+def _seeks_what_is_compared(draft: Draft) -> object:
+    """ "Did we sell more in May than in June?" does not ask whether there are any rows."""
+    return draft.selection.exists and (
+        draft.has_free("than") or draft.selection.sides or draft.selection.periods
+    )
+
+
+@absurd
+def _seeks_rows_for_an_average(draft: Draft) -> object:
+    """ "Is the average rating above 4?" does not ask whether any one rating is."""
+    selection = draft.selection
+    is_standard = any(where.test and where.test.against for where in selection.where)
+    is_of_rows = selection.exists and selection.lists_rows and not is_standard
+    return is_of_rows and draft.chart.of("function.mean", "function.median")
+
+
+@absurd
+def _limits_unasked(draft: Draft) -> object:
+    """The 7 of "revenue by region 7" is no top 7."""
+    is_bare = limit_of(draft.selection) and draft.said("limit") and "rank" not in draft.signs
+    return is_bare and not (_asks_for_rows(draft) or draft.follows or draft.said("mention.rows"))
+
+
+@absurd
+def _follows_badly(draft: Draft) -> object:
+    selection, earlier = draft.selection, draft.follows
+    if earlier is None:
+        return False
+    aggregated = earlier.groups or (earlier.amounts and "rank" not in draft.signs)
+    may_list = _asks_for_rows(draft) or {"whether", "chart"} & set(draft.signs)
+    return (
+        (earlier.key == selection.key and not selection.draws and not draft.said("amount"))
+        or (earlier.groups and not selection.groups and draft.chart.context.has("again.instead"))
+        or (selection.lists_rows and aggregated and not may_list)
+    )
+
+
+@absurd
+def _lists_what_is_counted(draft: Draft) -> object:
+    table, named = draft.chart.table, draft.said("shown", "key")
+    if not draft.selection.lists_rows or draft.selection.exists:
+        return False
+    if any(
+        cue.tag == "common." or getattr(cue.value, "scale", None) == "common" for cue in draft.said("cue")
+    ):
+        return named or draft.said("mention.label") or not (table.is_register and draft.said("mention.rows"))
+    asks_a_number = draft.asks_how_many or (
+        bool({"多少", "how much"} & set(draft.signs)) and not {"rank", *ASKING_WHICH} & set(draft.signs)
+    )
+    if draft.asks_how_many and draft.said("mention.rows") and not table.is_register:
+        return True
+    return asks_a_number and not any(table.is_measure(part.value.column) for part in named)
+
+
+@absurd
+def _lists_what_is_drawn(draft: Draft) -> object:
+    selection, table, kind = draft.selection, draft.chart.table, draft.selection.chart.kind
+    if not selection.lists_rows or kind in ("scatter", "box"):
+        return selection.exists and selection.draws
+    if kind in ("line", "area"):
+        return not any(table.sort_of(name) in ("date", "year") for name in selection.shown)
+    return kind == "histogram" or (selection.draws and not selection.order and table.dataset.rows > MANY)
+
+
+@absurd
+def _colours_one_figure(draft: Draft) -> object:
+    """ "How many colours" asks for no chart."""
+    selection = draft.selection
+    is_drawn = draft.has_free("channel.color") and not draft.chart.context.has("chart")
+    return is_drawn and selection.amounts and not selection.groups

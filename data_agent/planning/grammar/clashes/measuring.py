@@ -1,13 +1,15 @@
 """Readings that count what should be added up, or measure the wrong thing."""
 
-from data_agent.planning.grammar.clashes.registry import costs
+from data_agent.planning.grammar.clashes.registry import absurd, costs
 from data_agent.planning.grammar.draft import Draft
 from data_agent.planning.grammar.traits import (
+    asks_for_people,
     fixed_columns,
     free_words,
     said_after,
 )
 from data_agent.planning.link.lexicon import is_in_class, word_class
+from data_agent.planning.link.spans import overlaps
 
 
 @costs(2.5)
@@ -15,7 +17,7 @@ def _counts_unasked(draft: Draft) -> object:
     selection, chart = draft.selection, draft.chart
     return (
         (chart.table.is_register or chart.context.has("filler.show", "ask.list"))
-        and [amount.key for amount in selection.amounts] == [chart.amounts.rows.key]
+        and draft.only_counts_rows
         and not (
             selection.groups
             or selection.sides
@@ -93,13 +95,9 @@ def _measures_what_is_fixed(draft: Draft) -> object:
 @costs(3)
 def _counts_rows_as_people(draft: Draft) -> object:
     """Where a column counts people, "how many people" are not rows that are something else."""
-    table, chart = draft.chart.table, draft.chart
-    asks = any(
-        word.text.endswith(("人", "people")) and word.is_a("function.count", "table")
-        for word in chart.context.asking
-    )
+    table = draft.chart.table
     counts_rows = any(a.is_count and a.column not in table.people for a in draft.selection.amounts[:1])
-    return asks and counts_rows and table.people_tallies
+    return asks_for_people(draft) and counts_rows and table.people_tallies
 
 
 @costs(3)
@@ -187,3 +185,51 @@ def _adds_up_for_a_single_row(draft: Draft) -> object:
     """The customer with the largest single order is not the one with the most."""
     is_asked = "rank" in draft.signs and any(is_in_class(word, "singly") for word in free_words(draft))
     return is_asked and not draft.is_nested and any(amount.adds_up for amount in draft.selection.amounts)
+
+
+@absurd
+def _counts_untested_groups(draft: Draft) -> object:
+    """To count the stores is to count their different names, and needs no figure of each."""
+    selection = draft.selection
+    return (
+        selection.summary == "count" and not selection.having and not any(g.grain for g in selection.groups)
+    )
+
+
+@absurd
+def _counts_in_money(draft: Draft) -> object:
+    first, words = draft.selection.amounts[:1], draft.chart.context.asking
+    is_asked = any(word.is_a("function.count") and word.value == "asked" for word in words)
+    is_asked = is_asked or bool(said_after(draft, "amount", "function.count"))
+    is_plain = draft.asks_how_many and not (
+        draft.follows or draft.is_nested or {"money", "多少"} & set(draft.signs)
+    )
+    return is_asked and is_plain and not draft.selection.summary and any(a.is_money for a in first)
+
+
+@absurd
+def _measures_the_most_rows(draft: Draft) -> object:
+    """ "The most orders", "more orders" and "average orders per day" are counted."""
+    context = draft.chart.context
+    befores = [(context.before(w.start), w) for w in context.asking if w.kind == "table" and w.score > 0.7]
+    asks = any(
+        word.text.lower() in ("most", "more", "fewest", "fewer", "least") and word.end + 1 == rows.start
+        for word, rows in befores
+        if overlaps(rows, draft.said("mention.rows"))
+    )
+    is_averaged = any(
+        word.is_a("function.mean", "every") and rows.plural and context.has("each.per", "every")
+        for word, rows in befores
+    )
+    is_defaulted = any(note in ("default:lead", "default:money") for note in draft.evidence.notes)
+    return is_defaulted and (asks or is_averaged)
+
+
+@absurd
+def _counts_a_group_in_itself(draft: Draft) -> object:
+    """Each agent has one agent."""
+    selection = draft.selection
+    grouped = {group.column for group in selection.groups if not (group.grain or group.part or group.bins)}
+    amounts = (*selection.amounts, *(having.amount for having in selection.having if having.amount))
+    grouped |= {entity.key for name in grouped if (entity := draft.chart.table.card.entity_of(name))}
+    return any(amount.function == "distinct" and amount.column in grouped for amount in amounts)

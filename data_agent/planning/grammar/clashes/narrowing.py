@@ -1,9 +1,14 @@
 """Readings that test the wrong column, or test rows where groups were meant."""
 
-from data_agent.planning.grammar.clashes.registry import costs
+from itertools import combinations
+
+from data_agent.planning.grammar.clashes.registry import absurd, costs
 from data_agent.planning.grammar.conditions import is_a_lack
 from data_agent.planning.grammar.draft import Draft
+from data_agent.planning.grammar.histories import are_apart
+from data_agent.planning.grammar.selection import Where
 from data_agent.planning.grammar.table import MANY
+from data_agent.planning.link.spans import overlaps
 
 
 @costs(3)
@@ -127,3 +132,98 @@ def _sizes_a_sale_by_its_profit(draft: Draft) -> object:
     table, guessed = draft.chart.table, draft.said("where.test")
     tested = [part.value.column for part in guessed if "row test:guessed:True" in part.evidence.notes]
     return table.columns_of("revenue") and any("profit" in table.concept_of(name) for name in tested)
+
+
+@absurd
+def _contradicts(draft: Draft) -> bool:
+    selection, wheres = draft.selection, draft.selection.where
+    periods = [(where.column, period) for where in wheres for period in where.periods[:1]]
+    columns = [name for name, period in periods if bool(period.start) == bool(period.end)]
+    keys = {where.key for where in wheres}
+    own = [
+        Where((item,))
+        for amount in selection.amounts[:1]
+        for item in amount.measures[0].where
+        if not amount.formula
+    ]
+    clashes = (a.shares_no_label(b) for a in own for b in wheres)
+    is_split = any(
+        a.shares_no_label(b) for a, b in combinations(wheres, 2) if a.column in draft.chart.table.years
+    )
+    is_denied = len(wheres) > 1 and any(where.opposite().key in keys for where in wheres)
+    is_split = is_split or sum(bool(w.test and w.test.part and w.test.op == "between") for w in wheres) > 1
+    return len(set(columns)) < len(columns) or is_denied or is_split or any(clashes)
+
+
+@absurd
+def _keeps_the_kind_it_asks_for(draft: Draft) -> object:
+    """ "Which lender" does not keep the banks that have "lender" in their names."""
+    loose = (
+        part for part in draft.said("where.value") if part.head.how in ("part", "implied", "contraction")
+    )
+    context = draft.chart.context
+    return any(
+        context.before(part.start).is_a("ask.which", "each", "top")
+        and not part.head.text[0].isupper()
+        and (
+            not (after := context.after(part.end)).is_a("column", "table", "metric")
+            or after.column == part.value.column
+        )
+        for part in loose
+    )
+
+
+@absurd
+def _tests_more_rows_than_there_are(draft: Draft) -> object:
+    selection, rows = draft.selection, draft.chart.table.dataset.rows
+    tested = (
+        (each.amount or next(iter(selection.amounts), None), each.test.value) for each in selection.having
+    )
+    return any(a and a.is_count and isinstance(value, int | float) and value > rows for a, value in tested)
+
+
+@absurd
+def _tests_a_figure_of_another_kind(draft: Draft) -> object:
+    """No total is over 95%, and no count is $40."""
+    selection, words = draft.selection, draft.chart.context.words
+    figures = [
+        test.amount or next(iter(selection.amounts), None) for test in selection.tests if not test.suffix
+    ]
+    said = [word for word in words if overlaps(word, draft.said("having"))]
+    is_a_share = any(word.is_a("number.percent", "majority") for word in said)
+    is_money = any(word.kind == "money" for word in said)
+    misfits = [(is_a_share and each.adds_up) or (is_money and each.is_count) for each in figures if each]
+    return misfits and all(misfits)
+
+
+@absurd
+def _seeks_none_of_what_it_left_out(draft: Draft) -> object:
+    """Among October's rows, every customer has none in December."""
+    lacked = (h.amount.measures[0].where for h in draft.selection.having if h.amount and h.test.value == 0)
+    wheres = draft.selection.where
+    return any(are_apart(draft, Where(tuple(rows)), where) for rows in lacked for where in wheres)
+
+
+@absurd
+def _keeps_every_label(draft: Draft) -> object:
+    """ "Which plant" does not keep all those that are called plants."""
+    facts = draft.chart.table.facts
+    loose = (part.value for part in draft.said("where.value") if part.head.how != "written")
+    return any(
+        where.column in facts and 1 < len(where.labels) >= facts[where.column].distinct for where in loose
+    )
+
+
+@absurd
+def _grows_a_whole_range(draft: Draft) -> object:
+    """The change from 2023 to 2024 is not that of both years on the two before."""
+    ranges = {(edge.start, edge.end) for edge in draft.chart.of("ends")}
+    return draft.selection.periods and any((part.start, part.end) in ranges for part in draft.said("where"))
+
+
+@absurd
+def _compares_what_it_has_left_out(draft: Draft) -> object:
+    """Among the rows of the West, none is of the East."""
+    return any(
+        side.shares_no_label(where) for side in draft.selection.sides for where in draft.selection.where
+    )

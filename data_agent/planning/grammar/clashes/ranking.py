@@ -1,7 +1,8 @@
 """Readings that rank the wrong things, or by the wrong figure."""
 
-from data_agent.planning.grammar.clashes.registry import costs
+from data_agent.planning.grammar.clashes.registry import absurd, costs
 from data_agent.planning.grammar.draft import Draft
+from data_agent.planning.grammar.passing import names_a_period
 from data_agent.planning.grammar.traits import (
     ASKING_WHICH,
     limit_of,
@@ -9,6 +10,8 @@ from data_agent.planning.grammar.traits import (
     scales_of,
     sorts_rows_for_groups,
 )
+from data_agent.tables.dataset import ROW
+from data_agent.tables.time.timeline import timeline
 
 
 @costs(3)
@@ -174,3 +177,134 @@ def _ranks_what_it_should_count(draft: Draft) -> object:
     words = (context.after(part.end) for part in draft.said("group", "nested"))
     joints = (context.after(word.end) for word in words if word.kind == "most" and context.is_chinese)
     return any(joint.kind == "of" and context.after(joint.end).is_a("column.things") for joint in joints)
+
+
+@absurd
+def _ranks_across_each(draft: Draft) -> object:
+    """ "The top 3 products in each region" are not the top 3 of all pairs."""
+    is_cut = limit_of(draft.selection) and (len(draft.selection.groups) > 1 or draft.said("limit"))
+    is_across = is_cut and not draft.selection.within and said_after(draft, "group", "each")
+    is_unsaid = not draft.chart.context.is_chinese and len(draft.said("within")) > len(
+        said_after(draft, "within", "each", "in", "by")
+    )
+    return is_across or is_unsaid
+
+
+@absurd
+def _asks_which_of_nothing(draft: Draft) -> object:
+    """In "of the stores with over 50 orders, which has the best rating?", the answer is one of the stores."""
+    context = draft.chart.context
+    asked = (context.after(word.end) for word in context.asking if word.is_a("ask.which", "ask.who"))
+    is_bare = any(not word.is_a("column", "table", "unknown", "unit", "number", "value") for word in asked)
+    tests = [part.value.test for part in draft.said("where.nested")]
+    is_tested = any(test.among.having and not test.among.limit for test in tests)
+    return is_bare and is_tested and draft.selection.order and {"pick", "who"} & set(draft.signs)
+
+
+@absurd
+def _picks_nothing(draft: Draft) -> object:
+    """ "Which one" is answered with a name."""
+    selection = draft.selection
+    is_either = len(selection.amounts) > 1 and draft.chart.context.has("or", "versus")
+    is_a_figure = selection.amounts and not (
+        is_either or selection.groups or selection.periods or selection.sides
+    )
+    return (
+        {"pick", "who"} & set(draft.signs)
+        and is_a_figure
+        and not (draft.is_nested or {"count", "多少", "how much"} & set(draft.signs))
+    )
+
+
+@absurd
+def _ranks_rows_by_a_flag(draft: Draft) -> object:
+    selection = draft.selection
+    return (
+        selection.lists_rows
+        and limit_of(selection)
+        and selection.order
+        and draft.chart.table.sort_of(selection.order.column) == "flag"
+    )
+
+
+@absurd
+def _ranks_sales_for_regions(draft: Draft) -> object:
+    """ "The region with the most sales" is not the region of the largest sale."""
+    return not draft.chart.table.is_register and sorts_rows_for_groups(draft) == "flow"
+
+
+@absurd
+def _takes_the_largest_for_the_latest(draft: Draft) -> object:
+    order, table = draft.selection.order, draft.chart.table
+    scales = scales_of(draft)
+    is_by_size = order and order.column and table.sort_of(order.column) in ("flow", "level")
+    return scales == {"recency"} and is_by_size and not draft.said("key")
+
+
+@absurd
+def _ranks_rows_for_what_repeats(draft: Draft) -> object:
+    """The top 5 states are five different ones."""
+    ranked = said_after(draft, "shown.label", "number", "top")
+    return ranked and draft.selection.lists_rows and (limit_of(draft.selection) or 0) > 1
+
+
+@absurd
+def _ranks_rows_for_days(draft: Draft) -> object:
+    """ "Which day sold most" is not the day of the largest sale."""
+    table, order = draft.chart.table, draft.selection.order
+    if not (table.date and order and draft.selection.lists_rows and table.is_measure(order.column or "")):
+        return False
+    units = [
+        part for part in draft.said("mention.rows") if part.head.text.lower() in ("day", "days", "天", "日")
+    ]
+    context = draft.chart.context
+    asked = (context.after(word.end) for word in context.asking if word.is_a("ask.which"))
+    asks = any(map(names_a_period, asked)) or said_after(draft, "shown.date", "ask.which") or units
+    is_of_many = table.facts[table.date].distinct < table.dataset.rows / 2
+    is_only_its_name = not draft.said("shown.flow", "shown.level", "shown.label")
+    return asks and (
+        table.is_flow(order.column or "") if is_of_many else table.card.is_summary and is_only_its_name
+    )
+
+
+@absurd
+def _ranks_rows_by_no_column(draft: Draft) -> object:
+    selection, order = draft.selection, draft.selection.order
+    if all(group.column != ROW for group in selection.groups):
+        return False
+    name = order.amount.column if order and order.amount and not order.amount.is_count else None
+    is_plain = all(where.test and not where.derive for where in selection.where) and not selection.having
+    return not (is_plain and name in draft.chart.table.sorts and order and not order.is_place)
+
+
+@absurd
+def _ranks_groups_of_one(draft: Draft) -> object:
+    """Where a row is a day, the busiest day is not the one with the most rows."""
+    selection, table = draft.selection, draft.chart.table
+    is_each = any(
+        table.is_unique(g.column) and g.grain in (None, "day") and not g.part for g in selection.groups
+    )
+    is_each = is_each and not any(
+        g.grain and timeline(table.dataset, g.column).grain != "day" for g in selection.groups
+    )
+    return is_each and selection.order and selection.order.amount and selection.order.amount.is_count
+
+
+@absurd
+def _sums_up_what_it_ranks_by(draft: Draft) -> object:
+    """In "top 5 stores by number of orders", the number is what they are ranked by."""
+    things, context = draft.said("where.nested"), draft.chart.context
+    if not things or "share" in draft.signs or not context.after(things[0].end).is_a("by"):
+        return False
+    figures = draft.said("amount", "count")
+    is_the_only_one = sum(word.is_a("function.count", "column", "metric") for word in context.asking) <= 2
+    return is_the_only_one and len(figures) == 1 and figures[0].start > things[0].end
+
+
+@absurd
+def _picks_a_row_of_two_labels(draft: Draft) -> object:
+    """ "Who sold more, Ann or Bo?" is not about the largest sale."""
+    selection = draft.selection
+    is_either = draft.chart.context.has("or", "or.which") and any(len(w.labels) > 1 for w in selection.where)
+    is_by_degree = "degree as a rank" in draft.evidence.notes
+    return selection.lists_rows and is_either and is_by_degree and not draft.chart.table.is_register

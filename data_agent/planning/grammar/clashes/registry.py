@@ -5,6 +5,7 @@ from collections.abc import Callable
 from data_agent.planning.grammar.traits import Clash
 
 CLASHES: dict[Clash, float] = {}
+ABSURD: list[Clash] = []
 
 
 def costs(cost: float) -> Callable[[Clash], Clash]:
@@ -13,3 +14,9 @@ def costs(cost: float) -> Callable[[Clash], Clash]:
         return clash
 
     return register
+
+
+def absurd(clash: Clash) -> Clash:
+    """No one would mean such a reading, however well its words fit."""
+    ABSURD.append(clash)
+    return clash

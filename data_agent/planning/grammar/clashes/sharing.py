@@ -1,14 +1,15 @@
 """Readings that take a share of the wrong part or the wrong whole."""
 
 from data_agent.planning.grammar.chart import Edge
-from data_agent.planning.grammar.clashes.registry import costs
+from data_agent.planning.grammar.clashes.registry import absurd, costs
 from data_agent.planning.grammar.draft import Draft
+from data_agent.planning.grammar.selection import Where
 from data_agent.tables.query.conditions import tested_columns
 
 
 @costs(4)
 def _takes_a_share_of_another_kind(draft: Draft) -> object:
-    shares = (a.measures for a in draft.selection.amounts if a.is_share and len(a.measures) == 2)
+    shares = (amount.parts for amount in draft.selection.amounts if amount.parts)
     sort_of = draft.chart.table.sort_of
     return any(
         part.function == "sum" and not part.where and sort_of(part.column) in ("level", "flag")
@@ -60,7 +61,7 @@ def _takes_a_share_of_the_top_by_count(draft: Draft) -> object:
 @costs(3)
 def _takes_an_amount_by_a_count(draft: Draft) -> object:
     """Money is no share of a number of rows."""
-    shares = (a.measures for a in draft.selection.amounts if a.is_share and len(a.measures) == 2)
+    shares = (amount.parts for amount in draft.selection.amounts if amount.parts)
     return any(
         draft.chart.table.is_money(part.column) and whole.function == "count" for part, whole in shares
     )
@@ -101,3 +102,12 @@ def _takes_the_whole_for_the_part(draft: Draft) -> object:
     )
     is_told = context.relatives or any(word.value == "relative" for word in context.asking)
     return is_after_of and others and (is_apart or is_told)
+
+
+@absurd
+def _explains_a_rate_by_itself(draft: Draft) -> object:
+    """Among those who left, or split by who left, the rate of leaving is all or nothing."""
+    selection = draft.selection
+    own = [Where((item,)) for amount in selection.amounts for item in amount.own_tests]
+    is_split = any(group.column == each.column and each.labels for each in own for group in selection.groups)
+    return is_split or any(where.key == each.key for each in own for where in selection.where)

@@ -4,7 +4,7 @@ from itertools import pairwise
 
 from data_agent.glossary import senses, tokens
 from data_agent.planning.grammar.chart import Edge
-from data_agent.planning.grammar.clashes.registry import costs
+from data_agent.planning.grammar.clashes.registry import absurd, costs
 from data_agent.planning.grammar.draft import Draft
 from data_agent.planning.grammar.traits import (
     fixed_columns,
@@ -177,4 +177,35 @@ def _splits_what_is_added_together(draft: Draft) -> object:
         and any(
             word.value == "together" and word.start >= groups[-1].end for word in draft.chart.context.asking
         )
+    )
+
+
+@absurd
+def _averages_each_row(draft: Draft) -> object:
+    """Where a row is a day, "the average per day" is one figure."""
+    table, groups = draft.chart.table, draft.selection.groups
+    is_each = any(table.is_unique(group.column) and group.grain == "day" for group in groups)
+    return (
+        is_each
+        and "mean" in draft.signs
+        and said_after(draft, "group", "each.per")
+        and not draft.selection.running
+    )
+
+
+@absurd
+def _splits_the_periods_it_compares(draft: Draft) -> object:
+    """October against September has nothing to compare within either month."""
+    periods, groups = draft.selection.periods, draft.selection.groups
+    return periods is not None and draft.chart.table.is_one_group(periods.column, periods.current, groups)
+
+
+@absurd
+def _splits_by_what_is_counted(draft: Draft) -> object:
+    """ "How many different cities" is one figure."""
+    context = draft.chart.context
+    return any(
+        [word.kind for word in reversed(context.asking) if word.end <= part.start and word.kind != "of"][:2]
+        == ["distinct", "function"]
+        for part in draft.said("group")
     )
