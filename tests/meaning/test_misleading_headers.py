@@ -124,4 +124,6 @@ def test_a_review_that_was_left_is_no_leaver():
 
 def test_rows_that_all_went_wrong_have_no_rate_of_success():
     frame = pd.DataFrame({"incident_id": range(60), "status": ["Breakdown", "Late", "Late"] * 20})
-    assert not [metric for metric in make_dataset(frame, "incidents").card.metrics if metric.style == "share"]
+    card = make_dataset(frame, "incidents").card
+    assert card.metrics[0].counts_rows
+    assert all(event.good == "low" for event in card.events)

@@ -44,6 +44,7 @@ CLAIMS = table(
         (PLANS, ["total mrr as of 30 June 2024"], 100),
         (PLANS, ["total mrr as of 30 June 2024", "and 29 February 2024?"], 70),
         (PLANS, ["how many subscriptions churned in June 2024"], 1),
+        (ORDERS, ["revenue excluding December"], 160),
         (STAFF, ["average monthly salary"], 7500),
         (CLAIMS, ["claims paid in Q3 2021"], 62),
         (CLAIMS, ["claims paid in the first half of 2020"], 60),
@@ -80,7 +81,13 @@ def test_its_figure_is_that_of_the_winner():
 
 @pytest.mark.parametrize(
     "request_text",
-    ["average discount among those who get one", "value of quantity by region", "有多少种颜色"],
+    [
+        "average discount among those who get one",
+        "value of quantity by region",
+        "revenue in euros",
+        "revenue per working day",
+        "有多少种颜色",
+    ],
 )
 def test_words_that_no_reading_keeps_are_asked_about(request_text):
     assert isinstance(parse_question(request_text, ORDERS), Clarification)

@@ -256,7 +256,7 @@ def _unheeded(draft: Draft) -> Iterator[Evidence]:
                 "shown",
                 "mention" if word.kind == "by" else "mention.unit",
             )
-            roles += ("where.event",) * word.is_a("each.per")
+            roles += ("where.event", "where.days") * word.is_a("each.per")
             if any(0 <= word.start - part.end <= 4 for part in draft.said("where.values")):  # A和B各多少
                 yield _doubt(word, 2)
             roles = roles[2:] if is_by_an_amount else roles  # "market share by weight"

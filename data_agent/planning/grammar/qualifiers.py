@@ -76,8 +76,13 @@ def _each_period(draft: Draft) -> Iterator[Span]:
         dated = (w for w in draft.selection.where if len(w.periods) == 1 and table.is_date(w.column or ""))
         spans = (timeline(table.dataset, str(w.column)).resolve(w.periods[0]) for w in dated)
         is_a_piece = bool(grain) and any(_is_a_piece_of(span, grain) for span in spans)
-        if (before.is_a("again.same") and before.text.lower() == "same") or (
-            before.is_a("each") and is_a_piece
+        is_of_each_thing = (
+            before.text.lower() in ("in every", "in each") and context.relatives and party_of(draft)
+        )
+        if (
+            is_of_each_thing
+            or (before.is_a("again.same") and before.text.lower() == "same")
+            or (before.is_a("each") and is_a_piece)
         ):
             yield group.head
 
@@ -240,6 +245,18 @@ def _other_unit(draft: Draft) -> Iterator[Span]:
         is_a_piece = phrase_key(word.text[-1]) in word_class("pieces")
         is_per_piece = is_a_piece and (word.is_a("each") or (before.is_a("each") and word.kind == "filler"))
         if is_per_piece and table.quantities and not (draft.said("group") or any(a.formula for a in amounts)):
+            yield word
+
+
+@_check
+def _other_currency(draft: Draft) -> Iterator[Span]:
+    """No amount is converted. Where the table names no currency, the usual one only means money."""
+    table, context = draft.chart.table, draft.chart.context
+    names = [name for name in draft.selection.columns if table.is_money(name)]
+    stated = {table.currency_of(name) for name in names} - {None}
+    own = stated or {"yuan" if context.is_chinese else "dollar"}
+    for word in free_words(draft) if names else ():
+        if word.kind == "money" and word.value and word.value not in own:
             yield word
 
 

@@ -15,7 +15,7 @@ from data_agent.planning.grammar.selection import Where
 from data_agent.planning.link.lexicon import operations, spelling_of, unit_sizes
 from data_agent.planning.link.numerals import multiplier_in
 from data_agent.planning.link.periods import month_named, months_of, quarter_named
-from data_agent.planning.link.text import key_of, phrase_key
+from data_agent.planning.link.text import key_of, phrase_key, tokenize
 from data_agent.tables.dataset import Dataset, count_rows
 from data_agent.tables.formulas.expression import expression_columns
 from data_agent.tables.profile import labels, profile, sample
@@ -141,6 +141,13 @@ class TableFacts:
 
     def counts_pieces(self, name: str | None) -> bool:
         return any(concepts()[key].unit == "count" for key in self.concept_of(name)[:1])
+
+    def currency_of(self, name: str) -> str | None:
+        said = (
+            word.text for word in tokenize(f"{self.card.columns[name].unit or ''} {name.replace('_', ' ')}")
+        )
+        meant = (word for text in said for word in operations().get(text, ()) if word.kind == "money")
+        return next((word.value for word in meant if word.value), None)
 
     def is_money(self, name: str | None) -> bool:
         return self.card.columns[name].money if name in self.card.columns else False
