@@ -8,6 +8,7 @@ from data_agent.planning.follow_up.reference import REFERRED
 from data_agent.planning.follow_up.rows import (
     compared_with_the_last,
     with_column_changed,
+    with_date_changed,
     with_earlier_rows,
     with_test_changed,
 )
@@ -38,6 +39,7 @@ def beginnings(draft: Draft, previous: Selection | None) -> Iterator[Draft]:
     )
     yield from with_test_changed(following, previous)
     yield from with_column_changed(following, previous)
+    yield from with_date_changed(following, previous)
     if previous.order and previous.order.limit and draft.pending("limit"):
         following = following.but("follow:another limit", prior=2.5)
     for with_rows in with_earlier_rows(following, previous):

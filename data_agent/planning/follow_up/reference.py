@@ -8,9 +8,12 @@ from data_agent.planning.grammar.selection import Order, Selection, Where
 from data_agent.planning.grammar.table import TableFacts
 from data_agent.planning.link import Lattice, Span
 from data_agent.planning.link.lexicon import is_in_class
+from data_agent.planning.link.periods import in_year
 from data_agent.planning.link.spans import overlaps
 from data_agent.planning.lower import among
 from data_agent.tables.query.spec import Group
+from data_agent.tables.time.periods import Period
+from data_agent.tables.time.timeline import timeline
 
 REFERRED = "referred"
 _POINTERS = ("again.it", "relative.this")
@@ -27,17 +30,37 @@ class _Reference:
 
 def resolved(lattice: Lattice, previous: Selection, table: TableFacts) -> tuple[Lattice, Selection]:
     """The request with a pronoun for those words, and the reading that it then follows."""
+    if day := _another_day(lattice.words, previous, table):
+        return _with(lattice, day), previous
     found = next(_references(lattice.words, previous, table), None)
     if found is None:
         return lattice, previous
     start, end = found.words[0].start, found.words[-1].end
-    pronoun = Span("again", "it", REFERRED, lattice.text[start:end], start, end)
+    return _with(lattice, Span("again", "it", REFERRED, lattice.text[start:end], start, end)), found.narrowed
 
-    def with_pronoun(spans: list[Span]) -> list[Span]:
-        others = (span for span in spans if not overlaps(span, [pronoun]))
-        return sorted([*others, pronoun], key=lambda span: span.start)
 
-    return Lattice(lattice.text, with_pronoun(lattice.words), with_pronoun(lattice.senses)), found.narrowed
+def _with(lattice: Lattice, word: Span) -> Lattice:
+    def replaced(spans: list[Span]) -> list[Span]:
+        return sorted([*(span for span in spans if not overlaps(span, [word])), word], key=lambda s: s.start)
+
+    return Lattice(lattice.text, replaced(lattice.words), replaced(lattice.senses))
+
+
+def _another_day(words: Sequence[Span], previous: Selection, table: TableFacts) -> Span | None:
+    """After "on 22 November", "the 23rd" is in that month."""
+    ordinals = [word for word in words if word.is_a("number.ordinal") and word.text[0].isdigit()]
+    dated = (where for where in previous.where if where.periods and table.is_date(where.column or ""))
+    spans = [timeline(table.dataset, str(where.column)).resolve(where.periods[0]) for where in dated]
+    if len(ordinals) != 1 or len(spans) != 1 or not spans[0].is_one("day") or previous.order:
+        return None
+    day = in_year(
+        Period(month=spans[0].start.month, day=min(max(ordinals[0].value, 1), 31)), spans[0].start.year
+    )
+    return (
+        replace(ordinals[0], kind="period", tag="", value=day)
+        if day and 0 < ordinals[0].value <= 31
+        else None
+    )
 
 
 def _references(words: Sequence[Span], previous: Selection, table: TableFacts) -> Iterator[_Reference]:

@@ -137,6 +137,48 @@ def with_column_changed(draft: Draft, previous: Selection) -> Iterator[Draft]:
         yield replace(draft, selection=replace(previous, where=kept)).but("follow:column changed", prior=5)
 
 
+def with_date_changed(draft: Draft, previous: Selection) -> Iterator[Draft]:
+    """After "how many joined in 2015", "and left?" asks the same of the date of leaving."""
+    table, said = draft.chart.table, [part for part in draft.parts if not part.is_a("mention.rows")]
+    if (
+        len(said) != 1
+        or not said[0].is_a("date", "where.event")
+        or draft.chart.context.has("only", "again.those")
+    ):
+        return
+    new = said[0].value if said[0].kind == "date" else said[0].value.date
+    timed = [
+        *(w for w in previous.where if w.periods),
+        *(g for g in previous.groups if g.grain),
+        previous.periods,
+    ]
+    olds = {each.column for each in timed if each}
+    old = olds.pop() if len(olds) == 1 else None
+    if not new or not old or new == old or not table.is_date(new):
+        return
+
+    def moved(item: Any) -> Any:
+        return item.model_copy(update={"column": new}) if item and item.column == old else item
+
+    own = {Where.of_event(event).key for event in table.card.events if event.date == old and event.when}
+    kept = (
+        where for where in previous.where if where.key not in own and (where.periods or where.column != old)
+    )
+    selection = replace(
+        previous,
+        where=(*(where.changed(moved) for where in kept), *draft.selection.where),
+        groups=tuple(map(moved, previous.groups)),
+        periods=moved(previous.periods),
+    )
+    # "And cancelled?" after the orders of March may as well ask which of those were.
+    is_a_swap = (
+        said[0].kind == "date" or old != table.date or any(e.concept == "hired" for e in table.card.events)
+    )
+    yield replace(draft, selection=selection).but(
+        "follow:date changed", prior=5 * is_a_swap, using=draft.pending("date")
+    )
+
+
 def _is_one_group(draft: Draft, old: Where) -> bool:
     """After "in 2024", "by year" is of all the years."""
     table, groups = draft.chart.table, draft.selection.groups

@@ -26,6 +26,10 @@ def with_earlier_shape(draft: Draft, previous: Selection, traits: list[str]) -> 
                 "follow:ranked among them", prior=3, groups=previous.groups, where=_within(draft, previous)
             )
             return
+        if is_tally and previous.having and not (own_amounts or said.where or previous.summary):
+            # After "which customers have over 5", "how many is that?" counts those customers.
+            kept = _kept(draft, previous)
+            yield kept.but("follow:groups counted", prior=5, summary="count", order=None, running=())
         if not (said.shown and previous.groups):
             yield _kept(draft, previous).but(
                 f"follow:groups kept:{own_amounts}:{is_tally}",
@@ -128,6 +132,10 @@ def _kept(draft: Draft, previous: Selection) -> Draft:
             "as_ratio",
         )
     }
+    if {"count", "how much", "多少", "when", "which", "who", "list"} & set(
+        draft.signs
+    ):  # no longer yes or no
+        shape["exists"], verdict = False, None
     if main and not main.adds_up:  # averages have no running total
         shape["running"] = tuple(
             each for each in previous.running if each.kind not in ("running_total", "share")

@@ -1,6 +1,7 @@
 """Rules that make conditions on labels, text, times and gaps, and that join or deny conditions."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from data_agent.planning.grammar.chart import Edge, Made, ParseChart, Phrases, Rules, noted
@@ -30,6 +31,15 @@ def _that_hour(chart: ParseChart, m: Phrases) -> Iterator[Made]:
     """As in "the 9 AM hour"."""
     if chart.context.after(m["x"].end).is_a("unit.hour"):
         yield Made("cond", Where.of(UNDATED, value=_hour(m["x"]), part="hour"), noted(prior=1), "test")
+
+
+@CONDITIONS("w:between? a:number j:and|to|dash x:number.am|number.pm|number.clock between?")
+def _between_hours(chart: ParseChart, m: Phrases) -> Iterator[Made]:
+    """As in "between 12pm and 2pm" and "9 to 11am", which end as that hour begins."""
+    first = m["a"] if m["a"].tag in ("am", "pm") else replace(m["a"], tag=m["x"].tag)
+    if isinstance(first.value, int) and _hour(first) < _hour(m["x"]):
+        hours = Where.of(UNDATED, "between", values=[_hour(first), _hour(m["x"]) - 1], part="hour")
+        yield Made("cond", hours, noted(prior=2), "test")
 
 
 def _hour(time: Edge) -> int:
@@ -311,7 +321,12 @@ def _denied(chart: ParseChart, m: Phrases) -> Iterator[Made]:
             "denied",
         )
     if len(where.periods) == 1 and chart.table.date:
-        where = Where.of(chart.table.date, "during", period=where.periods[0])
+        period = where.periods[0]
+        if (
+            period.unit and period.anchor == "last" and period.count > 1
+        ):  # "not in the last 6 months" is until now
+            period = period.model_copy(update={"anchor": "trailing"})
+        where = Where.of(chart.table.date, "during", period=period)
     if is_a_lack(chart, word.head) and where.column != UNDATED:
         none = Having(chart.amounts.restricted(chart.amounts.rows, where), Condition(column="", value=0))
         yield Made("having", none, noted(f"never:{word.head.text.lower()}"))

@@ -136,6 +136,8 @@ def _dated_if_possible(draft: Draft, date: str) -> Draft | None:
 def _dated(draft: Draft, date: str) -> Draft:
     table, selection, year = draft.chart.table, draft.selection, _year_in_question(draft)
     outside: list[bool] = []
+    # The busiest hour of a shop is a time of day, and that of a meter one hour of one day.
+    is_any_day = "rank" in draft.signs and not table.card.is_summary
 
     def test_on(test: Condition) -> Condition:
         if test.column != UNDATED:
@@ -155,6 +157,8 @@ def _dated(draft: Draft, date: str) -> Draft:
         if table.is_date(name):
             if "hour" in (group.part, group.grain) and not has_times(table.dataset, name):
                 return _refuse()
+            if group.grain == "hour" and is_any_day:
+                return Group(column=name, part="hour")
             grain = group.grain or (None if group.part else choose_grain(table.dataset, name))
             # Weeks that the table itself is kept in go by its own dates, whichever day they end on.
             is_own = grain == "week" == timeline(table.dataset, name).grain

@@ -9,6 +9,7 @@ import pandas as pd
 
 from data_agent.glossary import mentions, tokens
 from data_agent.glossary.families import listed
+from data_agent.language import vocabulary
 from data_agent.planning.grammar.draft import Draft
 from data_agent.planning.grammar.selection import Amount, Having, Where
 from data_agent.planning.grammar.traits import free_words
@@ -31,9 +32,7 @@ def apply_histories(draft: Draft) -> Iterator[Draft]:
         shape = {"groups": (Group(column=party),), "shown": ()}
         shape["amounts"] = () if is_counted else (amounts.rows,)
         shape["summary"] = "count" if is_counted else None
-    is_again = any(
-        _is_a_bound(Where(tuple(h.amount.measures[0].where))) for h in selection.having if h.amount
-    )
+    is_again = any(is_a_bound(Where(tuple(h.amount.measures[0].where))) for h in selection.having if h.amount)
     for name, kept, never in _histories(draft, is_again) if shape or is_again else ():
         none = Having(amounts.restricted(amounts.rows, never), Condition(column="", value=0))
         yield draft.but(f"history:{name}", prior=4, where=kept, having=(none,), **shape)
@@ -72,17 +71,18 @@ def apply_standing(draft: Draft) -> Iterator[Draft]:
 def _end_if_standing(draft: Draft, span: TimeSpan) -> str | None:
     """The column that says when each row ended, if the request is about what stood at a time."""
     table, words = draft.chart.table, draft.chart.context.asking
-    ends = [d.end for d in table.card.durations if d.start == draft.date and table.facts[d.end].missing]
-    if earlier := [where.column for where in draft.selection.where if _is_a_bound(where) and not where.test]:
+    if earlier := [where.column for where in draft.selection.where if is_a_bound(where) and not where.test]:
         return earlier[0]
     is_as_of = any(word.text.lower().startswith(_AS_OF) for word in words if word.kind == "period")
-    if draft.said("date") or not (is_as_of or draft.cues("ending") or span.is_one("day")):
-        return None
-    leaving = [event.date for event in table.card.events if listed(event.concept, "endings")]
     is_lasting = any(map(_is_lasting, words))
+    if draft.said("date") or not (is_as_of or (is_lasting and (draft.cues("ending") or span.is_one("day")))):
+        return None
+    ends = [duration.end for duration in table.card.durations if duration.start == draft.date]
+    leaving = [event.date for event in table.card.events if listed(event.concept, "endings")]
     # With no such word, only what can be cancelled stands: a subscription, and not a sale that ships later.
-    fitting = [name for name in ends if name in leaving] + ends * is_lasting
-    return fitting[0] if fitting and (is_lasting or is_as_of) else None
+    kinds = ("ended", "expired", *vocabulary("card")["fulfilments"]) if is_lasting else ()
+    closing = (name for kind in kinds for name in ends if kind in table.concept_of(name))
+    return next((name for name in ends if name in leaving), None) or next(closing, None)
 
 
 def _period_and_the_rest(draft: Draft) -> tuple[TimeSpan | None, list[Where]]:
@@ -91,11 +91,11 @@ def _period_and_the_rest(draft: Draft) -> tuple[TimeSpan | None, list[Where]]:
     dated = [where for where in wheres if where.test and where.periods and where.column == draft.date]
     if len(dated) != 1 or not table.is_date(draft.date):
         return None, []
-    others = [where for where in wheres if where not in dated and not _is_a_bound(where)]
+    others = [where for where in wheres if where not in dated and not is_a_bound(where)]
     return timeline(table.dataset, draft.date).resolve(dated[0].periods[0]), others
 
 
-def _is_a_bound(where: Where) -> bool:
+def is_a_bound(where: Where) -> bool:
     """A request's own dates are periods, so a comparison with a written date was made here."""
     return any(test.op in ("<", ">=") and isinstance(test.value, str) for test in tests_in(where.filters))
 

@@ -10,7 +10,7 @@ from data_agent.glossary import tokens
 from data_agent.glossary.families import listed
 from data_agent.planning.grammar.chart import Evidence
 from data_agent.planning.grammar.draft import Draft
-from data_agent.planning.grammar.histories import are_apart, party_of
+from data_agent.planning.grammar.histories import are_apart, is_a_bound, party_of
 from data_agent.planning.grammar.surroundings import names_rows_too
 from data_agent.planning.grammar.traits import free_words
 from data_agent.planning.link import Span
@@ -117,6 +117,12 @@ def _only_of_a_thing(draft: Draft) -> Iterator[Span]:
     for only, one in pairwise(context.words):
         if only.kind == "only" and is_in_class(one, "one") and only in free_words(draft):
             yield only
+    for word in (word for word in free_words(draft) if is_in_class(word, "newly")):
+        thing = context.after(word.end)
+        is_of_a_thing = thing.kind == "column" and draft.chart.table.sort_of(thing.column) == "entity"
+        yield from [word] * (
+            is_of_a_thing and not draft.selection.having and not word.is_a("value", "column")
+        )
     if draft.selection.having or not party_of(draft):
         return
     for word in context.asking:
@@ -125,6 +131,17 @@ def _only_of_a_thing(draft: Draft) -> Iterator[Span]:
         is_of_them = word.kind == "only" and (is_by_a_verb or not draft.selection.where)
         if is_of_them or (is_in_class(word, "newly") and not word.is_a("value", "column")):
             yield word
+
+
+@_check
+def _history_by_period(draft: Draft) -> Iterator[Span]:
+    """Who was new or active by one day is not so in each month before it."""
+    bounded = {where.column for where in draft.selection.where if is_a_bound(where)}
+    if any(
+        group.grain and group.column in bounded
+        for group in (*draft.selection.groups, *draft.selection.within)
+    ):
+        yield from (part.head for part in draft.said("group"))
 
 
 @_check

@@ -21,7 +21,9 @@ def stands_alone(draft: Draft) -> bool:
     figures = [part for part in draft.said("amount", "count", "shown", "key") if _is_named(part, draft)]
     figures += _scales(draft)
     rows = draft.said("mention.rows") or any(word.kind == "table" and not word.weak for word in words)
-    if "terse" not in draft.signs:
+    if "terse" not in draft.signs and not (
+        words[0].kind == "by" and words[1:2] and words[1].kind == "function"
+    ):
         nouns = (_after_of(context, w) for w in words if w.is_a("function.count", "share"))
         is_counted = (noun.is_a(*_NOUNS) for noun in nouns)
         return bool(figures or rows or any(is_counted))

@@ -227,3 +227,10 @@ def _compares_what_it_has_left_out(draft: Draft) -> object:
     return any(
         side.shares_no_label(where) for side in draft.selection.sides for where in draft.selection.where
     )
+
+
+@costs(6)
+def _moves_a_test_to_the_rows(draft: Draft) -> object:
+    """After "customers with over 5 orders", "more than 3" is of their orders too."""
+    guessed = (p for p in draft.said("where.test") if "check_alone(check)" in p.evidence.notes)
+    return draft.follows and draft.follows.having and len(draft.parts) == 1 and any(guessed)
