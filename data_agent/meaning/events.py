@@ -112,7 +112,9 @@ def _of_flag(evidence: TableEvidence, card: ColumnCard, yes: list[Value], no: li
     rest = () if "".join(rest) in vocabulary("card")["happens"] else rest
     is_own = match is not None and len(rest) <= ("question" in header.marks) and "earlier" not in header.marks
     # That a witness was present is no attendance, where nothing else in the table is of that field.
-    is_own = is_own and not (match and things and evidence.topic.support(match.concept) < 0.5)
+    # Nor is a review that was left a leaver.
+    is_of_others = match is not None and len(things) > (not listed(match.concept.key, "endings"))
+    is_own = is_own and not (match and is_of_others and evidence.topic.support(match.concept) < 0.5)
     others = evidence.facts[card.name].distinct > len(yes) + len(no)
     recorded: list[Filter] = (
         [one_of(card.name, yes + no)] if others else filled(evidence, card.name) * bool(no)

@@ -82,6 +82,7 @@ def by_grid(evidence: TableEvidence, columns: Columns, time: str | None) -> Iter
             keys, repeats = [*keys, label], fewer
     cells = math.prod(facts[key.name].distinct for key in keys)
     is_of_records = any(listed(c.concept, "records") or is_a(c.concept, "status") for c in labels)
+    is_of_records = is_of_records and len(rows) < cells  # no list of records fills every cell
     has_totals = any(column.aggregate not in (None, "mean") for column in columns.values())
     has_flags = any(column.meaning == "flag" for column in evidence.dataset.columns)
     if repeats > len(rows) / 100 or not 2 <= len(keys) <= 8 or len(rows) ** 2 < 20 * cells or is_of_records:

@@ -91,3 +91,27 @@ def test_its_figure_is_that_of_the_winner():
 )
 def test_words_that_no_reading_keeps_are_asked_about(request_text):
     assert isinstance(parse_question(request_text, ORDERS), Clarification)
+
+
+STAFF_LIST = table(
+    "employees",
+    "employee_id,hire_date,exit_date",
+    ("E1", "2022-03-01", "2024-02-01"),
+    ("E2", "2023-03-01", "2024-06-01"),
+    ("E3", "2024-03-01", None),
+    ("E4", "2023-08-01", None),
+    dates=["hire_date", "exit_date"],
+)
+
+
+@pytest.mark.parametrize(
+    ("dataset", "requests", "expected"),
+    [
+        (STAFF_LIST, ["how many people were hired in 2024", "and left?"], 2),
+        (ORDERS, ["were there any orders with a rating of 5?", "how many?"], 2),
+        (ORDERS, ["which customers have more than 1 order", "how many is that?"], 3),
+        (ORDERS, ["revenue on 1 March 2024", "what about the 15th"], 65),
+    ],
+)
+def test_a_follow_up_changes_the_part_that_it_speaks_of(dataset, requests, expected):
+    assert cells(answer(dataset, *requests), -1) == [expected]

@@ -171,9 +171,7 @@ def with_date_changed(draft: Draft, previous: Selection) -> Iterator[Draft]:
         periods=moved(previous.periods),
     )
     # "And cancelled?" after the orders of March may as well ask which of those were.
-    is_a_swap = (
-        said[0].kind == "date" or old != table.date or any(e.concept == "hired" for e in table.card.events)
-    )
+    is_a_swap = said[0].kind == "date" or old != table.date or table.rows_are_people
     yield replace(draft, selection=selection).but(
         "follow:date changed", prior=5 * is_a_swap, using=draft.pending("date")
     )

@@ -8,9 +8,7 @@ from data_agent.planning.grammar.chart import Edge, Made, ParseChart, Phrases, R
 from data_agent.planning.grammar.draft import all_of
 from data_agent.planning.grammar.selection import UNDATED, Having, Selection, Where
 from data_agent.planning.link import Span
-from data_agent.planning.link.calendars import fiscal_year_of
 from data_agent.planning.link.labels import label_index
-from data_agent.planning.link.periods import is_named_part, months_of
 from data_agent.planning.lower import among
 from data_agent.tables.query.spec import Condition, Group
 from data_agent.tables.time.periods import Period
@@ -305,18 +303,10 @@ def _denied(chart: ParseChart, m: Phrases) -> Iterator[Made]:
     verb = m.get("v")
     if verb and not (verb.head.participle or verb.head.how == "verb" or verb.head.weak):
         return
-    # To leave out December is to leave out each December.
-    named = where.periods[0] if len(where.periods) == 1 and is_named_part(where.periods[0]) else None
-    months = (
-        months_of(named)[1]
-        if named and word.is_a("not.exclude") and not fiscal_year_of(chart.context.words)
-        else ()
-    )
-    left_out = Where.one_of(UNDATED, months, part="month") if months and where.column == UNDATED else where
     if word.value != "instead":
         yield Made(
             "cond",
-            left_out.opposite(),
+            where.opposite(),
             noted(f"denied:{m['x'].tag}", f"denied by:{word.head.text.lower()}", prior=1 - 3.5 * follows),
             "denied",
         )

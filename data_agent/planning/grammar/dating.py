@@ -145,6 +145,11 @@ def _dated(draft: Draft, date: str) -> Draft:
         period = test.period and test.period.in_years_from(selection.year_start)
         if period and year and is_named_part(period):
             period = in_year_of(period, year) or period
+        is_left_out = test.negate and draft.chart.context.has("not.exclude") and selection.year_start == 1
+        is_left_out = is_left_out and sum(word.kind == "period" for word in draft.chart.context.asking) == 1
+        if period and is_left_out and is_named_part(period) and (months := months_of(period)[1]):
+            every_year = Condition(column=UNDATED, op="in", values=[*months], part="month", negate=True)
+            return _on_date(table, date, every_year)
         outside.append(period is not None and _lies_outside(table, date, period))
         return (
             during(table, date, period).model_copy(update={"negate": test.negate})

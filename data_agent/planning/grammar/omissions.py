@@ -134,7 +134,10 @@ def _hidden(draft: Draft) -> Iterator[Evidence]:
         if word.kind == part.head.kind or word.weak:
             continue
         picks = word.value.columns if word.kind == "event" and word.value.when and word.how != "verb" else []
-        picks = word.columns if word.kind == "value" else picks
+        is_a_figure = (
+            word.kind == "column" and part.head.score < 0.5 and draft.chart.table.is_measure(word.column)
+        )
+        picks = word.columns if word.kind == "value" or is_a_figure else picks
         is_counted = word.kind == "unit" and context.before(word.start).is_a("function.count")
         is_counted = is_counted and part.tag != "rows" and not any(g.grain for g in draft.selection.groups)
         if (picks and used.isdisjoint(picks)) or (

@@ -321,6 +321,14 @@ def _periods_run_together(draft: Draft) -> Iterator[Span]:
 
 
 @_check
+def _no_reason(draft: Draft) -> Iterator[Span]:
+    """Only a column of reasons says why."""
+    table = draft.chart.table
+    if not any("reason" in table.concept_of(name) for name in draft.selection.columns):
+        yield from (word for word in free_words(draft) if is_in_class(word, "why"))
+
+
+@_check
 def _falls_not_picked(draft: Draft) -> Iterator[Span]:
     """The months in which revenue fell are not all the months."""
     if draft.selection.running and not draft.selection.order:

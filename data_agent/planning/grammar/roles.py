@@ -76,7 +76,7 @@ def _as_group(chart: ParseChart, group: Group, sort: str) -> Iterator[Made]:
     if ("rank" in signs or "test" in signs) and not group.bins and sort not in ("grade", "level"):
         yield Made("nested", group, tag=sort)
     if {"count", "多少", "share"} & set(signs) and (
-        group.grain or ("test" in signs and not group.bins and sort != "flag")
+        group.grain or ("test" in signs and not group.bins and sort not in ("flag", "level", "grade"))
     ):
         yield Made("counted", group, tag=sort)
 
@@ -121,9 +121,11 @@ def _of_column(chart: ParseChart, edge: Edge) -> Iterator[Made]:
     ):
         concept = next(iter(table.concept_of(name)), "unknown" if name in table.sorts else "derived")
         usual = (f"amount:{amount.function}:{edge.head.how}", f"amount:{amount.function}:of {concept}")
-        yield Made("amount", amount, noted(*usual), sort)
         other = chart.amounts.by_function(amount, "mean" if amount.function == "sum" else "sum")
-        says_how = any("averaged" in read_header(text).marks for text in (name, edge.head.text))
+        is_averaged = "均" in edge.head.text or edge.head.text.lower().startswith(("average ", "avg "))
+        says_how = is_averaged or "averaged" in read_header(name).marks
+        is_turned = is_averaged and amount.function == "sum" and edge.head.how != "written"  # 场均篮板
+        yield Made("amount", other if other and is_turned else amount, noted(*usual), sort)
         is_a_level = (
             amount.function == "mean" and concept not in ("unknown", "duration") and not amount.is_money
         )

@@ -88,7 +88,7 @@ def choose_amounts(draft: Draft) -> Iterator[Draft]:
         yield draft.but(*draft.in_context("default:tested"))
     scales = [f"@{cue.value.scale}" for cue in draft.cues("most", "degree")][:1]
     events = ["@event"] * bool(draft.said("where.event", "part.event", "side.event", "date"))
-    rows = ["@rows"] * bool(draft.said("mention.rows"))
+    rows = ["@rows"] * any(part.head.score > 0.5 for part in draft.said("mention.rows"))
     tallied = (
         "count" in draft.signs
         or bool(draft.cues("common", "share", "likely"))
@@ -124,7 +124,10 @@ def choose_amounts(draft: Draft) -> Iterator[Draft]:
                 + money * (1.5 if amount.is_money else -0.5),
             )
         )
-    options += [("units", units, 3.5 - at / 2) for at, units in enumerate(_units(draft)) if not money]
+    units = [] if money else _units(draft)
+    if units and _counts_pieces(draft) and not rows:
+        options = options[1:]  # a row may hold several
+    options += [("units", each, 3.5 - at / 2) for at, each in enumerate(units)]
     for people in _people(draft)[:1] if selection.having and not selection.groups else ():
         yield draft.but("default:people tested", groups=(Group(column=str(people.column)),), summary="count")
     options += [("people", people, 3 - at / 2) for at, people in enumerate(_people(draft))]
@@ -166,13 +169,24 @@ def _people(draft: Draft) -> list[Amount]:
     return [draft.chart.amounts.count_of(name) for name in keys][:2]
 
 
+def _measure_words(draft: Draft) -> list[str]:
+    """The 件 of 多少件, and the word after "how many"."""
+    context = draft.chart.context
+    asking = (word for word in context.asking if word.is_a("function.count", "ask.amount"))
+    return [text for w in asking for text in (w.text.removesuffix("数")[-1:], context.after(w.end).text)]
+
+
+def _counts_pieces(draft: Draft) -> bool:
+    return any(phrase_key(word) in word_class("pieces") for word in _measure_words(draft))
+
+
 def _units(draft: Draft) -> list[Amount]:
     """ "How many bottles" and 多少件 ask for the quantity, since a row may hold several."""
     context, table = draft.chart.context, draft.chart.table
-    asking = [word for word in context.asking if word.is_a("function.count", "ask.amount")]
-    counted = [
-        text for word in asking for text in (word.text.removesuffix("数")[-1:], context.after(word.end).text)
-    ]
+    asking, counted = (
+        [w for w in context.asking if w.is_a("function.count", "ask.amount")],
+        _measure_words(draft),
+    )
     is_of_rows = any(part.head.score > 0.8 for part in draft.said("mention.rows"))
     is_sold = any(is_in_class(word, "selling") for word in context.asking)
     is_sold = is_sold and not is_of_rows and any(word.text.lower() == "how many" for word in asking)
@@ -181,7 +195,7 @@ def _units(draft: Draft) -> list[Amount]:
     own.sort(key=lambda name: [*table.column_metrics, name].index(name))
     if own and not is_of_rows:
         return [draft.chart.amounts.of_column(name) for name in own[:2]]
-    if not (is_sold or any(phrase_key(word) in word_class("pieces") for word in counted)):
+    if not (is_sold or _counts_pieces(draft)):
         return []
     return [draft.chart.amounts.of_column(name) for name in table.quantities[:2]]
 

@@ -188,6 +188,8 @@ class _Linker:
                 return not (self._is_a_figure(span.column) or is_done)
             if span.kind == "table" and picks_rows:  # "refunds" are not all of orders_and_refunds.csv
                 return span.how in ("title", "other", "unnamed", "narrower", "party")
+            if span.kind == "table" and span.score < 0 and is_a_label:  # "outages" are one kind of ticket
+                return True
             if span.kind == "table":
                 return (
                     span.how in ("any", "other", "unnamed")

@@ -31,6 +31,10 @@ def is_misplaced(sentence: Sentence, start: int, end: int, meaning: Span, datase
         return True
     if meaning.kind == "filler" and end - start == 1 and sentence.cuts(start, end):  # the 部 and 门 of 部门
         return any(sense.part == "noun" for sense in senses(sentence.word_around(start)))
+    if meaning.kind == "each" and len(words) == 2 and not words[0].isascii():  # 各大类 is each 大类
+        return any(
+            sense.part == "noun" for sense in senses(tuple(sentence.words(end - 1, end + 1)[:2]))
+        ) and end < len(sentence.tokens)
     if meaning.kind == "share":  # "20% of"
         return follows_number and words[0] in ("%", "percent", "per", "pct")
     if meaning.value == "on":  # "from 2015 on"

@@ -258,6 +258,8 @@ def _list_the_compared(words: Words) -> None:
 def concentration(words: Words) -> Fields:
     shares = _shares(words)
     tops = [span for span in shares if words.beside(span, -1, "top.high", "most.high")]
+    if any(words.beside(span, -1, "top.high") for span in words.find("number") if span not in shares):
+        raise words.unclear("cannot_use_groups", text=words.text)  # the share of a top 3 is a plain question
     if len(shares) == 2:  # "do 20% of customers bring 80%": the second is what the answer gives
         tops = [min(shares, key=lambda span: span.value)]
     words.drop(*(shares if len(shares) == 2 else tops[:1]))

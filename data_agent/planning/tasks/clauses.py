@@ -57,7 +57,9 @@ class Clause:
     def cue_may_be_data(self) -> bool:
         spans = self.spans[_is_a_command(self.spans) :]
         others = (span.other for span in spans if span.kind == "keyword" and span.tag not in _LINKING_CUES)
-        return any(other and other.kind in DATA and not other.weak for other in others)
+        return any(
+            other and other.kind in DATA and (other.kind == "value" or not other.weak) for other in others
+        )
 
     @property
     def asks_whether(self) -> bool:

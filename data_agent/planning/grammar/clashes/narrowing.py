@@ -234,3 +234,12 @@ def _moves_a_test_to_the_rows(draft: Draft) -> object:
     """After "customers with over 5 orders", "more than 3" is of their orders too."""
     guessed = (p for p in draft.said("where.test") if "check_alone(check)" in p.evidence.notes)
     return draft.follows and draft.follows.having and len(draft.parts) == 1 and any(guessed)
+
+
+@costs(3)
+def _counts_labels_by_their_average(draft: Draft) -> object:
+    """ "How many patients stayed over 8 hours" does not count the kinds of patient that do so on average."""
+    loose = [part for part in draft.said("counted.label") if part.head.how != "written"]
+    return loose and any(
+        h.amount and h.amount.is_bare and not h.amount.adds_up for h in draft.selection.having
+    )

@@ -308,3 +308,10 @@ def _picks_a_row_of_two_labels(draft: Draft) -> object:
     is_either = draft.chart.context.has("or", "or.which") and any(len(w.labels) > 1 for w in selection.where)
     is_by_degree = "degree as a rank" in draft.evidence.notes
     return selection.lists_rows and is_either and is_by_degree and not draft.chart.table.is_register
+
+
+@absurd
+def _picks_one_for_a_relation(draft: Draft) -> object:
+    return (
+        draft.chart.context.has("relation") and limit_of(draft.selection) == 1 and "pick" not in draft.signs
+    )
