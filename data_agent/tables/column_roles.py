@@ -11,7 +11,13 @@ from data_agent.glossary.families import family, is_record
 from data_agent.glossary.headers import Header, read_header
 from data_agent.language import vocabulary
 from data_agent.tables.dataset import Column, ColumnType, Role
-from data_agent.tables.natures import counts_things, is_currency, is_lopsided, meaning_and_nature
+from data_agent.tables.natures import (
+    counts_from_zero,
+    counts_things,
+    is_currency,
+    is_lopsided,
+    meaning_and_nature,
+)
 
 _CODE = re.compile(r"(?=.*\d)[A-Za-z0-9_#:/.-]+")
 _FEW_LABELS = 50
@@ -179,8 +185,10 @@ def _role_as_label(header: Header, numbers: np.ndarray, distinct: int) -> Role |
 
 def _are_amounts(header: Header, numbers: np.ndarray) -> bool:
     """Whether numbers under a thing's name are how many of it, or how much."""
-    if not header.label or header.label.concept.kind != "entity" or not header.others(header.label):
+    if not header.label or header.label.concept.kind != "entity":
         return False
+    if not header.others(header.label):
+        return counts_from_zero(numbers)
     has_money = header.measure is not None and header.measure.concept.unit == "money"
     return is_lopsided(numbers) and numbers.min() == 0 if not has_money else len(np.unique(numbers)) > 20
 

@@ -8,7 +8,7 @@ import pandas as pd
 from data_agent.glossary.expectations import PANEL, ColumnExpectation, Expectation, Shape, expect
 from data_agent.glossary.headers import Header
 from data_agent.tables.dataset import Column, Nature
-from data_agent.tables.natures import is_lopsided
+from data_agent.tables.natures import counts_from_zero, is_lopsided
 
 _SURE, _CERTAIN = 0.85, 0.95
 _MOST_CODES = 50  # more are ids
@@ -64,6 +64,7 @@ def _settled(
 def _holds_codes(column: Column, header: Header, numbers: np.ndarray, expected: ColumnExpectation) -> bool:
     is_qualified = header.label is not None and header.is_qualified(header.label)  # "reason for absence"
     is_open = is_qualified or not (header.measure or column.meaning)
+    is_open = is_open and not counts_from_zero(numbers)
     return bool(expected.is_code > _SURE and is_open and not (numbers % 1).any() and numbers.min() >= 0)
 
 

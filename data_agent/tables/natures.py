@@ -42,6 +42,12 @@ def is_currency(unit: str | None) -> bool:
     return bool(unit) and (str(unit).lower() in known_values("currencies") or str(unit).endswith(("$", "元")))
 
 
+def counts_from_zero(numbers: np.ndarray) -> bool:
+    """Whether many are 0 and the rest run from small to large, as no codes or ids do."""
+    rest = np.unique(numbers[numbers != 0])
+    return bool(len(rest) > 10 and (numbers == 0).mean() > 0.3 and 0 < 10 * rest[0] < np.median(rest))
+
+
 def is_lopsided(numbers: np.ndarray, least: float = 1.2) -> bool:
     """Amounts that add up vary more than their mean. Ages, scores and readings stay close to theirs."""
     if len(numbers) < 30 or numbers.min() < 0 or numbers.max() <= 1:

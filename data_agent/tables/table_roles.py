@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from data_agent.glossary import is_a
-from data_agent.glossary.families import family, listed, precedence
+from data_agent.glossary.families import family, is_record, listed, precedence
 from data_agent.glossary.headers import Header, read_header
 from data_agent.tables.column_roles import is_money
 from data_agent.tables.dataset import Column, Nature
@@ -30,6 +30,7 @@ def best_date(dates: list[Column], sample: pd.DataFrame) -> Column | None:
     """The date of the record itself, before a later event's, a sparse one or one that never varies."""
 
     most = max((sample[date.name].nunique() for date in dates), default=0) if len(dates) > 1 else 0
+    own = _date_of_the_document(dates, list(sample)) if len(dates) > 1 else None
 
     def rank(column: Column) -> float:
         values, header = sample[column.name], read_header(column.name)
@@ -45,9 +46,18 @@ def best_date(dates: list[Column], sample: pd.DataFrame) -> Column | None:
         )
         flaws += 3 * (is_period and values.nunique() < most / 20)  # a quarter, beside the days in it
         is_hiring = header.event is not None and header.event.concept.key == "hired"  # places an employee
-        return (-0.5 if is_hiring else precedence("dates", column.meaning, "signup")) + flaws + plainness
+        is_first = is_hiring or column.name == own
+        return (-0.5 if is_first else precedence("dates", column.meaning, "signup")) + flaws + plainness
 
     return min(dates, key=rank, default=None)
+
+
+def _date_of_the_document(dates: list[Column], names: list[str]) -> str | None:
+    """The "invoice date" of a table whose first numbered record is an invoice."""
+    headers = (header for header in map(read_header, names) if "id_ending" in header.marks)
+    first = next((header for header in headers if header.label and is_record(header.label.concept)), None)
+    stem = first.words[: 1 if first.words[0].isascii() else 2] if first else None
+    return next((d.name for d in dates if stem and read_header(d.name).words[: len(stem)] == stem), None)
 
 
 def settle_natures(

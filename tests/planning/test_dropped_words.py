@@ -4,6 +4,7 @@ import pytest
 
 from data_agent.core.plan import Clarification
 from data_agent.planning.parse import parse_question
+from data_agent.tables.roles import make_dataset
 from tests.planning.asking import ORDERS, PILOTS, answer, cells, table
 
 SCHOOLS = table(
@@ -89,3 +90,23 @@ def test_rows_are_sorted_by_what_follows_by():
 
 def test_a_price_per_unit_is_divided_once():
     assert cells(answer(ORDERS, "average selling price per unit"), -1) == [12.5]
+
+
+@pytest.mark.parametrize(
+    ("request_text", "expected"),
+    [
+        ("how many orders did we lose money on", [1]),
+        ("各类别的订单数", [3, 3, 2]),
+        ("revenue of Toys and Books in 2024, each", [60, 50]),
+        ("各region的revenue，取前2", [115, 100]),
+        ("revenue累计超过50的customer有几个", [2]),
+    ],
+)
+def test_each_word_of_a_short_request_does_its_work(request_text, expected):
+    assert sorted(cells(answer(ORDERS, request_text), -1), reverse=True) == expected
+
+
+@pytest.mark.parametrize("request_text", ["how many orders ended level", "average quantity review score"])
+def test_light_words_that_say_something_together_are_asked_about(request_text):
+    unrated = ORDERS.to_pandas().drop(columns="rating")
+    assert isinstance(parse_question(request_text, make_dataset(unrated, "orders")), Clarification)

@@ -368,3 +368,14 @@ def test_a_note_on_a_numbered_label_is_only_beside_answers_that_use_it(read):
     chat = data_agent.Conversation(read(f"year,shop,revenue\n{rows}tbc,A,5\n"))
     assert "tbc" not in chat.ask("total revenue by shop").answer
     assert "tbc" in chat.ask("total revenue by year").answer
+
+
+@pytest.mark.parametrize(
+    ("values", "expected"),
+    [
+        (pd.date_range("2024-01-01", periods=45).strftime("%Y%m%d"), "datetime"),
+        (range(20240101, 20240146), "integer"),
+    ],
+)
+def test_many_numbers_that_all_spell_a_day_are_dates_under_any_header(read, values, expected):
+    assert read("ds,faults\n" + "".join(f"{value},3\n" for value in values)).column("ds").type == expected

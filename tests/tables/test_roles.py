@@ -159,3 +159,14 @@ def test_a_days_takings_on_each_of_its_sales_are_not_added_up():
     sales = pd.DataFrame({"date": np.repeat(DAYS[:30], 2), "amount": UNEVEN + np.arange(60.0) ** 2})
     dataset = make_dataset(sales.assign(DailyTotal=sales.groupby("date")["amount"].transform("sum")), "t")
     assert [kind(column) for column in dataset.columns[1:]] == ["flow", "level"]
+
+
+def test_numbers_that_are_mostly_zero_are_no_ids_under_the_name_of_a_thing():
+    ordered = np.where(np.arange(60) % 2, 0, np.arange(60) ** 2 // 4)
+    assert table(date=DAYS, order=ordered).column("order").role == "measure"
+
+
+def test_the_main_date_is_that_of_the_first_numbered_record():
+    dates = {"created_time": DAYS, "shipment_date": DAYS + pd.Timedelta(days=2)}
+    assert main_date(table(shipment_no=[f"S{n}" for n in range(60)], **dates)).name == "shipment_date"
+    assert main_date(table(**dates)).name == "created_time"

@@ -114,7 +114,11 @@ def _named_in_passing(draft: Draft) -> list[str]:
     rows = [edge for edge in draft.chart.of("table") if edge.head.how == "written"]
     named = (edge for edge in edges if edge.tag != "implied" and not _lies_within(edge, rows))
     dates = (edge.value if edge.kind == "dated" else edge.value.column for edge in named)
-    return [date for date in dates if table.is_date(date or "")][:1] if len(table.dates) > 1 else []
+    said_of = (edge.head.text for edge in rows if draft.chart.context.before(edge.start, 2).is_a("unit"))
+    own = (
+        date for noun in said_of for date in table.dates if noun.lower() in date.lower()
+    )  # "month of flight"
+    return [date for date in (*own, *dates) if table.is_date(date or "")][:1] if len(table.dates) > 1 else []
 
 
 def _lies_within(edge: Edge, others: list[Edge]) -> bool:

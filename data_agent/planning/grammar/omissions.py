@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from data_agent.glossary import senses, tokens
 from data_agent.glossary.families import is_record
-from data_agent.planning.grammar.chart import Evidence, noted
+from data_agent.planning.grammar.chart import Edge, Evidence, noted
 from data_agent.planning.grammar.draft import Draft
 from data_agent.planning.grammar.passing import GLUE
 from data_agent.planning.grammar.surroundings import governor, names_rows_too
@@ -26,6 +26,7 @@ _SLIGHT_CUES = {
     "distribution": 1.5,
     "place": 2.5,
 }
+_LEAST_LIKENESS = 0.5
 
 
 def omissions_of(draft: Draft) -> Evidence:
@@ -40,6 +41,7 @@ def omissions_of(draft: Draft) -> Evidence:
         *_unnarrowed(draft),
         *_unrestricted(draft),
         *_unmeasured(draft),
+        *_far_fetched(draft),
         *_false_totals(draft),
         *_empty(draft),
     )
@@ -166,10 +168,14 @@ def _unpicked(draft: Draft) -> Iterator[Evidence]:
     selection, context = draft.selection, draft.chart.context
     if draft.is_nested:
         return
-    is_timed = (
-        any(g.grain or g.column in draft.chart.table.years for g in selection.groups) or selection.shown
+    is_timed = selection.shown or any(
+        group.grain
+        or {"year", "period"} & {*draft.chart.table.concept_of(group.column)}
+        or group.column in draft.chart.table.years
+        for group in selection.groups
     )
-    yield from (_doubt(part.head, 3) for part in draft.said("mention.time") if not is_timed)
+    steps = [part for part in draft.said("mention.every") if " by " in part.head.text]  # "month by month"
+    yield from (_doubt(part.head, 3) for part in (*draft.said("mention.time"), *steps) if not is_timed)
     if not (selection.groups or draft.chart.table.is_register):  # what sells best is not one sale
         sold = (e for e in draft.chart.of("column") if e.tag == "implied" and e.head.is_a("ask.which"))
         yield from (_doubt(edge.head, 6) for edge in sold)
@@ -210,10 +216,21 @@ def _unnarrowed(draft: Draft) -> Iterator[Evidence]:
         describes = (
             context.is_chinese and context.after(word.end).kind == "of" and not word.is_a(*GLUE, "table")
         )
+        describes = describes or _is_said_of_the_rows(draft, word, rows)
         if is_free and (
             describes or word.value == "lasting" or (not word.weak and (picks or is_said_of_them))
         ):
             yield _doubt(word, 0)
+
+
+def _is_said_of_the_rows(draft: Draft, word: Span, rows: list[Edge]) -> bool:
+    """As in "hiring tickets" and "games ended level"."""
+    context = draft.chart.context
+    following = next((other for other in context.asking if other.start == word.end + 1), Span("stop"))
+    if word.kind == "event":
+        return overlaps(following, rows)
+    is_done_by_them = word.kind == "unknown" and overlaps(context.before(word.start), rows)
+    return is_done_by_them and following.is_a("filler.neutral", "unknown")
 
 
 def _unrestricted(draft: Draft) -> Iterator[Evidence]:
@@ -231,6 +248,14 @@ def _unrestricted(draft: Draft) -> Iterator[Evidence]:
             yield _doubt(before, 0)
         if after.is_a("only") and rows.head.how == "synonym":
             yield _doubt(rows.head, 0)
+
+
+def _far_fetched(draft: Draft) -> Iterator[Evidence]:
+    """No column may be like what is asked for, though one is the most like it."""
+    for part in draft.said("amount"):
+        word = part.head
+        if word.kind == "column" and word.how in ("near", "narrower") and word.score < _LEAST_LIKENESS:
+            yield Evidence((), 0, ((word, part.value.column or ""),))
 
 
 def _unmeasured(draft: Draft) -> Iterator[Evidence]:
@@ -260,7 +285,9 @@ def _unheeded(draft: Draft) -> Iterator[Evidence]:
                 "mention" if word.kind == "by" else "mention.unit",
             )
             roles += ("where.event", "where.days") * word.is_a("each.per")
-            if any(0 <= word.start - part.end <= 4 for part in draft.said("where.values")):  # A和B各多少
+            is_last = draft.chart.context.after(word.end).is_a("stop") and word.kind == "each"
+            lists = draft.said("where.values")  # A和B各多少, and "A and B in May, each"
+            if any(is_last or 0 <= word.start - part.end <= 4 for part in lists):
                 yield _doubt(word, 2)
             roles = roles[2:] if is_by_an_amount else roles  # "market share by weight"
             start = draft.chart.context.after(word.end).start

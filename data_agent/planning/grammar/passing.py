@@ -8,7 +8,7 @@ from data_agent.planning.grammar.context import opens_with_auxiliary
 from data_agent.planning.link import Span
 from data_agent.planning.link.lexicon import is_in_class, operations, spelling_of, word_class
 from data_agent.planning.link.spans import SOFT
-from data_agent.planning.link.text import phrase_key
+from data_agent.planning.link.text import phrase_key, stem
 
 # These only join other words, or say how a question is to be answered, which the ranker hears as context.
 GLUE = (
@@ -190,10 +190,13 @@ def names_a_period(word: Span) -> str | None:
 
 def counts_pieces(chart: ParseChart, word: Span) -> bool:
     """The "cups" of "how many cups", where a column holds how many were sold."""
-    is_asked = chart.context.before(word.start).is_a("function.count") and (
-        word.kind != "column" or word.weak
-    )
-    return is_asked and is_in_class(word, "pieces") and bool(chart.table.quantities)
+    before, table = chart.context.before(word.start), chart.table
+    if not (before.is_a("function.count", "number") and table.quantities):
+        return False
+    titles = (key for title in table.dataset.source.titles(table.dataset.name) for key in tokens(title))
+    is_the_ware = word.is_a("unknown.noun") and word.plural and phrase_key(word.text) in map(stem, titles)
+    is_asked = before.kind == "function" and (word.kind != "column" or word.weak)
+    return is_the_ware or (is_asked and is_in_class(word, "pieces"))
 
 
 def _classifies(word: Span, before: Span, after: Span, is_after_a_mean: bool) -> bool:
@@ -253,11 +256,22 @@ def _is_called_for(word: Span, before: Span, after: Span, text: str) -> bool:
         return word.how != "any" and not before.is_a("start", "stop", "comma")
     if before.kind == "most" and word.kind == "column":  # "the worst rated"
         return not word.weak or word.participle
+    if word.kind == "column" and word.how == "near" and after.kind == "table":
+        return after.start == word.end + 1  # "single storey homes"
+    if word.is_a("filler.neutral") and word.text.isascii() and _ends_a_measure(word, text):
+        return True
     if word.participle and after.is_a("table", "column") and before.is_a("of", "function", "start", "share"):
         return word.kind in ("filler", "column")
     splits = before.is_a("each.per") or (before.is_a("by", "each.") and word.how != "verb")
     is_modifier = word.text.isascii() and after.is_a("column", "metric", "unit")
     return splits and not is_modifier and not word.is_a("period", "number")
+
+
+def _ends_a_measure(word: Span, text: str) -> bool:
+    """ "Review" and "score" say little apart, and together name something that the table may lack."""
+    pair = tokens(text[: word.end])[-2:]
+    is_light = len(pair) == 2 and phrase_key(pair[0]) in word_class("light")
+    return is_light and any(s.part == "noun" and s.concept.kind == "measure" for s in senses(pair))
 
 
 def _ends_a_subject(word: Span, text: str) -> bool:

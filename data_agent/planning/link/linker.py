@@ -307,7 +307,11 @@ class _Linker:
     def _numbers(self) -> Iterator[Found]:
         tokens = self.sentence.tokens
         for start, end, span in find_numbers(tokens):
-            if span.value != 1 or span.tag == "ordinal" or any(t.kind == "number" for t in tokens[start:end]):
+            earlier = (word for token in tokens[:start] for word in operations().get(token.text, ()))
+            is_exact = span.tag == "ordinal" or (
+                span.tag == "times" and any(w.kind == "only" for w in earlier)
+            )
+            if span.value != 1 or is_exact or any(t.kind == "number" for t in tokens[start:end]):
                 yield start, end, replace(span, score=_SCORES["number"])
             elif not start or tokens[start - 1].text != "the":
                 # "One" and 一个 are more often articles. The number stays as their other meaning.

@@ -83,6 +83,7 @@ def is_misplaced(sentence: Sentence, start: int, end: int, meaning: Span, datase
             _means(sentence, at, "chart.any", "channel", "time") for at in range(len(sentence.tokens))
         )
         is_an_aside = _means(sentence, before, "each.a", "is", "comma", "has") or end == len(sentence.tokens)
+        is_an_aside = is_an_aside and not _means(sentence, end, "is", "has")
         opens = not start and not (sentence.tokens[end:] and sentence.tokens[end].kind == "number")
         is_a_split = _means(sentence, before, "each.per", "each.", "by", "ask.which", "all")
         return words == ["line"] and (is_a_split or not (is_drawn or opens or is_an_aside))

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from data_agent.glossary import senses
 from data_agent.planning.link.lexicon import operations, spelling, word_class
 from data_agent.planning.link.text import Token, chinese_words, fold, tokenize
 
@@ -19,7 +20,7 @@ class Sentence:
         tokens, folded = tokenize(request), fold(request)
         token_at = {token.start: at for at, token in enumerate(tokens)}
         chinese: dict[tuple[int, int], str] = {}
-        for start, end, tag in chinese_words(folded) if segmented else []:
+        for start, end, tag in _segments(folded) if segmented else []:
             first, last = token_at[start], token_at[start] + end - start
             # The segmenter takes 各省 for one pronoun.
             joined = end - start == 2 and folded[start] in word_class("determiners")
@@ -55,3 +56,17 @@ class Sentence:
         is_marked = text.isupper() and not self.request.isupper()
         is_named = is_marked or (at > 0 and self.tokens[at - 1].text == "the")
         return is_named and self.tokens[at].text in word_class("pronouns")
+
+
+def _segments(text: str) -> list[tuple[int, int, str]]:
+    """各类别的 is cut after 各, though the segmenter knows 各类 and 别的."""
+    apart = [
+        at
+        for at, character in enumerate(text[:-2])
+        if any(word.kind == "each" for word in operations().get(character, ()))
+        and not character.isascii()
+        and spelling(list(text[at : at + 3])) not in operations()
+        and any(sense.part == "noun" for sense in senses(tuple(text[at + 1 : at + 3])))
+    ]
+    rest = "".join(" " if at in apart else character for at, character in enumerate(text))
+    return sorted([*chinese_words(rest), *((at, at + 1, "r") for at in apart)])

@@ -30,6 +30,7 @@ _COMPACT, _SPELT_OUT = r"^(\d{4})(\d\d)(\d\d)T(\d\d)(\d\d)(\d\d)", r"\1-\2-\3T\4
 _SERIAL = r"^\d{5}(\.\d+)?$"
 _PER_SECOND = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}
 _CALENDAR_SCALES = (1, 1e2, 1e4, 1e6, 1e8)  # digits down to the month, day, hour, minute or second
+_FEWEST_PLAIN_DAYS = 40  # more than a month, which a run of serial numbers could fill
 _ROC_DIGITS = (10_101, 1_000_101, 1_400_000)  # 1130105; with six digits alone, the year may be 1999
 _EPOCH_RANGE = (6.3e8, 2.5e9)  # 1990 to 2049
 _SPREADSHEET_RANGE = (18_264, 54_789)  # 1950 to 2049
@@ -206,7 +207,7 @@ def find_serial(name: str, numbers: np.ndarray, *, forced: bool = False) -> Seri
     is_dated = is_named(name, "date_names") or name.lower().endswith(tuple(listed("date_endings")))
     is_date = forced or (is_dated and not {"to", "id"} & set(words))
     if not (is_date or (is_named(name, "time_names") and "id" not in words)):
-        return None
+        return "digits" if "id" not in words and _are_plainly_days(numbers) else None
     numbers = numbers[np.isfinite(numbers) & (numbers != 0)]
     if not len(numbers):
         return None
@@ -225,6 +226,15 @@ def find_serial(name: str, numbers: np.ndarray, *, forced: bool = False) -> Seri
     if (is_date or is_stamp) and _SPREADSHEET_RANGE[0] <= low and high <= _SPREADSHEET_RANGE[1]:
         return "spreadsheet"
     return "digits" if forced and low >= 1000 and high < 3000 else None
+
+
+def _are_plainly_days(numbers: np.ndarray) -> bool:
+    """So many numbers that all spell a day, as 20240131 does, are no amounts or serial numbers."""
+    if not len(numbers) or not 19000101 <= numbers[0] < 21000000:
+        return False
+    days = np.unique(numbers[np.isfinite(numbers)])
+    is_spread = len(days) >= _FEWEST_PLAIN_DAYS and days[0] >= 19000101 and days[-1] < 21000000
+    return bool(is_spread and not np.isnat(_from_serial(days, "digits", None)).any())
 
 
 def _names_a_length(name: str) -> bool:

@@ -183,7 +183,11 @@ def _ranks_what_it_should_count(draft: Draft) -> object:
 def _ranks_across_each(draft: Draft) -> object:
     """ "The top 3 products in each region" are not the top 3 of all pairs."""
     is_cut = limit_of(draft.selection) and (len(draft.selection.groups) > 1 or draft.said("limit"))
-    is_across = is_cut and not draft.selection.within and said_after(draft, "group", "each")
+    clause_of = draft.chart.context.clause_of
+    cuts = {clause_of(part.start) for part in draft.said("limit")}
+    # In "sales of each region, top 5", the split is done before the cut.
+    each = [part for part in said_after(draft, "group", "each") if not cuts or clause_of(part.start) in cuts]
+    is_across = is_cut and not draft.selection.within and each
     is_unsaid = not draft.chart.context.is_chinese and len(draft.said("within")) > len(
         said_after(draft, "within", "each", "in", "by")
     )
@@ -260,7 +264,8 @@ def _ranks_rows_for_days(draft: Draft) -> object:
     context = draft.chart.context
     asked = (context.after(word.end) for word in context.asking if word.is_a("ask.which"))
     asks = any(map(names_a_period, asked)) or said_after(draft, "shown.date", "ask.which") or units
-    is_of_many = table.facts[table.date].distinct < table.dataset.rows / 2
+    line = timeline(table.dataset, table.date)
+    is_of_many = min(table.facts[table.date].distinct, (line.last - line.first).days) < table.dataset.rows / 2
     is_only_its_name = not draft.said("shown.flow", "shown.level", "shown.label")
     return asks and (
         table.is_flow(order.column or "") if is_of_many else table.card.is_summary and is_only_its_name
@@ -315,3 +320,30 @@ def _picks_one_for_a_relation(draft: Draft) -> object:
     return (
         draft.chart.context.has("relation") and limit_of(draft.selection) == 1 and "pick" not in draft.signs
     )
+
+
+@absurd
+def _ranks_the_figure_by_the_things(draft: Draft) -> object:
+    """ "The top 3 countries by cases" are countries, and are neither counted nor added up."""
+    splits = said_after(draft, "group", "by")
+    is_counted = said_after(draft, "count", "number") and not draft.said("count.rows", "count.event")
+    is_by_a_figure = any(part.tag in ("flow", "level") for part in splits)
+    is_ranked = limit_of(draft.selection) and draft.said("limit") and splits
+    return is_ranked and (is_counted or (is_by_a_figure and said_after(draft, "amount", "number")))
+
+
+@costs(6)
+def _ranks_rows_in_what_was_split(draft: Draft) -> object:
+    """ "Sales of each region, top 5" are five regions."""
+    clause_of = draft.chart.context.clause_of
+    cuts = {clause_of(part.start) for part in draft.said("limit")}
+    keys = {clause_of(part.start) for part in draft.said("key")}
+    is_split_first = any(clause_of(part.start) in keys - cuts for part in draft.said("within"))
+    return cuts and is_split_first and draft.selection.lists_rows and not draft.said("mention.rows", "shown")
+
+
+@absurd
+def _ranks_by_what_it_asks_for(draft: Draft) -> object:
+    """The best year is not the latest."""
+    is_asked = said_after(draft, "key.year", "ask.which") or said_after(draft, "key.date", "ask.which")
+    return is_asked and scales_of(draft) & {"quality", "count"}

@@ -13,6 +13,8 @@ from data_agent.planning.grammar.traits import (
 from data_agent.planning.link.lexicon import operations, spelling_of
 from data_agent.tables.time.timeline import timeline
 
+_MOST_DAYS_BY_MINUTE = 7
+
 
 @costs(5)
 def _splits_an_average_by_its_adjective(draft: Draft) -> object:
@@ -208,4 +210,15 @@ def _splits_by_what_is_counted(draft: Draft) -> object:
         [word.kind for word in reversed(context.asking) if word.end <= part.start and word.kind != "of"][:2]
         == ["distinct", "function"]
         for part in draft.said("group")
+    )
+
+
+@absurd
+def _splits_months_into_minutes(draft: Draft) -> object:
+    """ "Cost per minute" is a ratio, unless the dates are of a few days."""
+    named = (part.value for part in said_after(draft, "group", "each.per"))
+    dates = {group.column for group in draft.selection.groups if group.grain == "minute"}
+    lines = (timeline(draft.chart.table.dataset, date) for date in dates)
+    return any(group.grain == "minute" for group in named) and any(
+        (line.last - line.first).days > _MOST_DAYS_BY_MINUTE for line in lines
     )
