@@ -14,7 +14,9 @@ from data_agent.language import vocabulary
 from data_agent.language.date_names import month_pattern
 
 BRACKETS = re.compile(r"[(（\[【][^)）\]】]*[)）\]】]")
-_COUNT_PREFIX = re.compile(r"#|(n|[Nn]um|[Nn]b|NUM)([_. ]+\w|[A-Z][a-z])|Number(?=[A-Z][a-z]+[A-Z0-9])")
+_COUNT_PREFIX = re.compile(
+    r"#|(n|[Nn]um|[Nn]b|NUM|[Cc]ount|COUNT)([_. ]+\w|[A-Z][a-z])|Number(?=[A-Z][a-z]+[A-Z0-9])"
+)
 # What follows these qualifies the subject: "cost per order", "salary in usd".
 _PREPOSITIONS = frozenset(
     {

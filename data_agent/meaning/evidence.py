@@ -57,6 +57,13 @@ class TableEvidence:
         header = stated_measure(self.dataset.columns, self.rows, self.title_texts)
         return header.measure.concept if header and header.measure else None
 
+    @cached_property
+    def bare_tally(self) -> bool:
+        """Whether its one figure is headed only "Count" or "Total", and so says how many a row stands for."""
+        figures = [column for column in self.dataset.columns if column.nature]
+        is_bare = len(figures) == 1 and self.headers[figures[0].name].words in (("total",), ("count",))
+        return is_bare and figures[0].meaning == "count" and (self.facts[figures[0].name].max or 0) > 1
+
     def titled(self, concept: Concept | None) -> bool:
         """Whether the title or the file's name speaks of it."""
         found = (m for title in self.titles for m in (*title.named, title.measure, title.event) if m)

@@ -14,7 +14,7 @@ from data_agent.tables.backends.sampling import SAMPLE_ROWS
 from data_agent.tables.dataset import Dataset
 from data_agent.tables.formulas.expression import spelt_out
 from data_agent.tables.query.evaluate import aggregate
-from data_agent.tables.query.snapshots import account_key, panel_keys
+from data_agent.tables.query.snapshots import account_key, is_side_by_side
 from data_agent.tables.roles import main_date
 
 _FEWEST_CASES = 10
@@ -56,7 +56,7 @@ def _has_no_last(evidence: TableEvidence, metric: Metric) -> bool:
     if len(values) < _FEWEST_STEPS:
         return False
     jumps = np.abs(np.diff(values)).mean() > np.abs(values - values.mean()).mean() / 2
-    return bool(jumps) and not (panel_keys(dataset) or account_key(dataset, measure.column))
+    return bool(jumps) and not (is_side_by_side(dataset) or account_key(dataset, measure.column))
 
 
 def _hardly_varies(dataset: Dataset, metric: Metric) -> bool:

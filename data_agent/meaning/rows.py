@@ -58,7 +58,8 @@ def find_row(
         is_series = is_summary or evidence.expected.nouns.get(PANEL, 0) > 0.5 or would_win in tallied
         return Row(
             _record_name(columns) if is_series else worded("row"),
-            is_series=is_summary or (is_series and any(c.aggregate == "sum" for c in columns.values())),
+            is_series=is_summary
+            or (is_series and (evidence.bare_tally or any(c.aggregate == "sum" for c in columns.values()))),
             is_named=False,
         )
     if best == "person":  # ages and genders say no more than that, where the words may say who
@@ -123,6 +124,8 @@ def _is_tallied(evidence: TableEvidence, columns: Columns, row: Row) -> bool:
         is_plain = not set(header.others(own)) - set("数量") or (column.concept == "count" and not is_keyed)
         return is_counted and (is_panel or is_plain)
 
+    if evidence.bare_tally and not is_keyed:
+        return not row.is_series
     counts = (c for c in columns.values() if c.aggregate == "sum" and not c.money)
     return any(tallies(c) and (evidence.facts[c.name].max or 0) > 1 for c in counts)
 
@@ -251,7 +254,12 @@ def _by_title(evidence: TableEvidence) -> Iterator[Vote]:
         if title.names("revenue") and "sale" not in seen:
             seen.add("sale")
             yield Row(worded("sale")), 1.7
-        elif not things and not title.measure and singular((head,)).en != head and len(head) > 4:
+        elif (
+            all(match.end < end for match in things)
+            and not title.measure
+            and singular((head,)).en != head
+            and len(head) > 4
+        ):
             yield Row(singular((head,))), 2.4
 
 

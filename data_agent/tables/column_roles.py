@@ -60,7 +60,8 @@ def infer_column(
 def is_money(column: Column) -> bool:
     if column.role != "measure" or column.unit == "%":
         return False
-    named = family("numbers", column.meaning).get("money") or read_header(column.name).is_amount
+    is_amount = column.meaning != "count" and read_header(column.name).is_amount
+    named = family("numbers", column.meaning).get("money") or is_amount
     return bool(named) or is_currency(column.unit)
 
 
@@ -123,7 +124,8 @@ def _are_years(header: Header, numbers: np.ndarray) -> bool:
         return bool(numbers.max() >= 1000 and (numbers[numbers != 0] >= 1000).all() and numbers.max() <= 2200)
     if header.event and len(header.words) == 1 and numbers.min() >= 1800 and numbers.max() <= 2050:
         return True  # "opened"
-    spread = len(np.unique(numbers)) >= 3 and header.words[-1:] != ("s",)
+    is_a_pair = np.ptp(numbers) == 1 and len(numbers) >= 30  # this year and the last
+    spread = (is_a_pair or len(np.unique(numbers)) >= 3) and header.words[-1:] != ("s",)
     is_early = bool({"earliest", "latest", "first", "last"} & set(header.words[:1]))
     return (timed or is_early) and spread and bool(numbers.min() >= 1900 and numbers.max() <= 2050)
 

@@ -23,6 +23,8 @@ _COUNTERS_IN_A_SNAPSHOT = 3
 _HOUR = pd.Timedelta(hours=1)
 _COUNTABLE = (None, "count", "quantity", "value")
 _ROWS_PER_DATE_IN_A_LIST = 20
+_MONTH, _QUARTER = pd.Timedelta(days=28), pd.Timedelta(days=92)
+_OFTEN = 0.05
 _MOST_COMPARED = 20
 
 
@@ -66,7 +68,7 @@ def settle_natures(
     columns = as_expected(named_by_title(columns, sample, titles), headers, sample, titles)
     table = _Surroundings(columns, headers, sample, titles)
     settled = [_changed(c, nature=table.nature(c)) if c.nature else c for c in columns]
-    settled = with_unit_prices(settled, sample)
+    settled = _with_bare_tally(with_unit_prices(settled, sample), headers, sample)
     doubted = unlikely_amounts(settled, titles)
     settled = _with_growing_amounts(_with_unnamed_amounts(settled, headers, sample, doubted), headers, sample)
     return _match_parts(settled, sample)
@@ -93,6 +95,8 @@ class _Surroundings:
         if "averaged" in marks:
             return column.nature
         if series and self.date and _is_held(column, self.date, series):
+            return "balance"
+        if series and column.nature == "flow" and series.restarts_each_year(column):
             return "balance"
         if column.nature == "balance" or cumulative:
             if series is None:
@@ -148,6 +152,16 @@ class _Surroundings:
         return labelled and not measure_in(self.titles) and not is_of_readings
 
 
+def _with_bare_tally(columns: list[Column], headers: dict[str, Header], sample: pd.DataFrame) -> list[Column]:
+    """A table's one figure, headed only "Total", says how many where it is whole and often 1."""
+    figures = [column for column in columns if column.nature]
+    if len(figures) != 1 or headers[figures[0].name].words != ("total",) or figures[0].unit:
+        return columns
+    values = sample[figures[0].name].dropna().to_numpy(dtype=float)
+    is_a_tally = is_lopsided(values) and not (values % 1).any() and (values == 1).mean() > _OFTEN
+    return [_changed(c, meaning="count") if is_a_tally and c is figures[0] else c for c in columns]
+
+
 def _with_unnamed_amounts(
     columns: list[Column], headers: dict[str, Header], sample: pd.DataFrame, doubted: set[str]
 ) -> list[Column]:
@@ -186,9 +200,8 @@ def _with_growing_amounts(
         return is_open and not header.marks & {"averaged", "question"} and "/" not in column.name
 
     levels = [c for c in columns if c.nature == "level" and may_add_up(c)][:_MOST_COMPARED]
-    flows = [c for c in columns if c.nature == "flow" and c.meaning in ("count", "quantity", "amount")][
-        :_MOST_COMPARED
-    ]
+    sizing = (c for c in columns if is_money(c) or c.meaning in ("count", "quantity", "amount"))
+    flows = [c for c in sizing if c.nature == "flow"][:_MOST_COMPARED]
     if not (levels and flows) or len(sample) < 50:
         return columns
     rows = sample[[c.name for c in (*levels, *flows)]].head(1000).astype(float)
@@ -332,7 +345,7 @@ class _Series:
                     keys = paired
                     break
         keys = keys.sort_values(list(keys.columns), kind="stable")
-        self.sample = sample
+        self.sample, self.dates = sample, keys[date.name]
         self.has_meters = any(not c.nature and read_header(c.name).names("meter") for c in columns)
         # Most dates come once, or every date has about as many rows as the next.
         self.is_regular = bool(sizes.median() >= 0.7 * sizes.max())
@@ -349,6 +362,18 @@ class _Series:
         """Whether it goes up, with few enough falls for them to be resets."""
         steps = self.steps(column)
         return bool((steps > 0).any() and (steps > 0).sum() >= share * (steps != 0).sum())
+
+    def restarts_each_year(self, column: Column) -> bool:
+        """Statements give the year so far: a half is about twice a quarter, and the whole four times."""
+        if not _MONTH <= self.step <= _QUARTER or not isinstance(self.continues, slice):
+            return False
+        values = pd.Series(self.sample[column.name].to_numpy(float, na_value=np.nan)[self.order]).dropna()
+        dates = self.dates.iloc[values.index].dt
+        years = values.groupby(dates.year.to_numpy())
+        whole = years.size() >= 4
+        rising = years.apply(lambda year: year.is_monotonic_increasing and year.iloc[0] > 0)
+        growth = (years.last() / years.first() / years.size())[whole & rising]
+        return bool(len(growth) >= max(3, 0.7 * whole.sum()) and 0.7 < growth.median() < 1.6)
 
     def proves_counter(self, column: Column) -> bool:
         """A flow can grow every month. Only a counter goes up, unevenly, reading after reading."""

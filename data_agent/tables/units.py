@@ -67,8 +67,10 @@ def _candidates(
 def _is_unsigned_amount(column: Column, columns: list[Column], values: pd.Series) -> bool:
     is_plain = column.meaning in ("amount", "value", "quantity", "target") and column.nature != "balance"
     is_the_amount = [other for other in columns if other.nature == "flow"] == [column]
+    # Beside columns of debits and of credits, the side is that of the balance.
+    has_own_side = read_header(column.name).names("debit", "credit")
     # A few corrections are negative in any ledger.
-    return (is_plain or is_the_amount) and (values < 0).mean() <= 0.05
+    return (is_plain or is_the_amount) and not has_own_side and (values < 0).mean() <= 0.05
 
 
 def _are_line_items(labels: list[str]) -> bool:

@@ -3,7 +3,7 @@
 import pytest
 
 from data_agent.core.plan import Clarification
-from data_agent.planning.parse import parse_question
+from data_agent.planning.parse import parse, parse_question
 from data_agent.tables.roles import make_dataset
 from tests.planning.asking import ORDERS, PILOTS, answer, cells, table
 
@@ -110,3 +110,9 @@ def test_each_word_of_a_short_request_does_its_work(request_text, expected):
 def test_light_words_that_say_something_together_are_asked_about(request_text):
     unrated = ORDERS.to_pandas().drop(columns="rating")
     assert isinstance(parse_question(request_text, make_dataset(unrated, "orders")), Clarification)
+
+
+def test_a_number_of_people_is_no_limit_on_an_average():
+    staff = table("pay", "title,gross", *((title, 60.0) for title in "AAAB"))
+    best = parse("titles with at least 2 people", staff).readings[0]
+    assert [test.amount.is_count for test in best.selection.having] == [True]

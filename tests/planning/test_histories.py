@@ -115,3 +115,21 @@ STAFF_LIST = table(
 )
 def test_a_follow_up_changes_the_part_that_it_speaks_of(dataset, requests, expected):
     assert cells(answer(dataset, *requests), -1) == [expected]
+
+
+def test_a_summary_is_counted_by_its_bare_total():
+    sizes = [1, 1, 2, 3, 40, 1, 5, 90, 2, 1]
+    rows = [
+        (day, ward, f"Band {band % 5}", size)
+        for day in ("2021-01-31", "2021-02-28")
+        for ward in ("Urology", "Oncology")
+        for band, size in enumerate(sizes)
+    ]
+    waiting = table("inpatients", "snapshot_date,specialty,band,total", *rows, dates=["snapshot_date"])
+    assert cells(answer(waiting, "how many people in Urology in January"), -1) == [146]
+
+
+def test_a_year_of_few_rows_after_a_gap_is_compared():
+    days = [*(f"2019-{month:02}-{day:02}" for month in range(1, 13) for day in range(1, 29)), "2023-05-01"]
+    losses = table("claims", "date,cost", *((day, 1.0) for day in days), dates=["date"])
+    assert sorted(cells(answer(losses, "cost in 2023 vs 2019"), 0, 1)[0]) == [1, 336]

@@ -170,3 +170,21 @@ def test_the_main_date_is_that_of_the_first_numbered_record():
     dates = {"created_time": DAYS, "shipment_date": DAYS + pd.Timedelta(days=2)}
     assert main_date(table(shipment_no=[f"S{n}" for n in range(60)], **dates)).name == "shipment_date"
     assert main_date(table(**dates)).name == "created_time"
+
+
+def test_debits_are_not_split_by_the_side_of_the_balance():
+    sides = np.where(np.arange(60) % 3, "借", "贷")
+    ledger = table(日期=DAYS, 借方金额=UNEVEN * 10.5, 贷方金额=UNEVEN[::-1] * 7.5, 方向=sides)
+    assert ledger.column("借方金额").unit_column is None
+
+
+@pytest.mark.parametrize(("is_cumulative", "expected"), [(True, "balance"), (False, "flow")])
+def test_quarters_that_start_again_each_year_are_the_year_so_far(is_cumulative, expected):
+    own = 100.0 + UNEVEN[:16].reshape(4, 4)
+    revenue = (own.cumsum(axis=1) if is_cumulative else np.sort(own)).ravel()
+    quarters = pd.date_range("2020-03-31", periods=16, freq="QE")
+    assert table(date=quarters, revenue=revenue).column("revenue").nature == expected
+
+
+def test_two_neighbouring_years_are_years_under_any_header():
+    assert table(bfy=[2022, 2023] * 30, budget=UNEVEN * 100.0).column("bfy").meaning == "year"

@@ -11,7 +11,7 @@ from data_agent.language import say
 from data_agent.tables.time.dates import SECONDS, floor
 from data_agent.tables.time.periods import Grain, Period
 from data_agent.tables.time.spans import TimeSpan
-from data_agent.tables.time.timeline import Timeline, timeline
+from data_agent.tables.time.timeline import Timeline, is_outside, timeline
 
 SHORTEST_YEAR_TO_DATE = pd.Timedelta(days=89)
 _UNITS: tuple[Grain, ...] = ("year", "quarter", "month", "week", "day", "hour")
@@ -111,6 +111,6 @@ def like_span_notes(metric: StudiedMetric, now: TimeSpan, then: TimeSpan | None)
 
 def require_rows(metric: StudiedMetric, now: TimeSpan | None) -> None:
     line = timeline(metric.dataset, metric.date)
-    if now and not line.overlaps(now):
+    if now and is_outside(metric.dataset, metric.date, now):
         spans = {"asked": span_name(now, metric.language), "span": line.covered.dates(metric.language)}
         raise DataAgentError("change.outside", **spans)

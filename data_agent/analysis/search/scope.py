@@ -25,7 +25,7 @@ from data_agent.meaning.card import Metric
 from data_agent.tables.dataset import Dataset
 from data_agent.tables.profile import labels, profile
 from data_agent.tables.query.conditions import segment_filters
-from data_agent.tables.query.snapshots import panel_keys
+from data_agent.tables.query.snapshots import is_side_by_side
 from data_agent.tables.query.spec import Condition, Filter, Measure
 from data_agent.tables.query.subset import subset
 from data_agent.tables.query.totals import total_filters, total_notes
@@ -70,7 +70,7 @@ class SearchScope:
         """What segments have shares of."""
         main = self.main
         is_signed = main.known is not None and len(main.known.measures) > 1 and not main.is_a("profit")
-        balances = main.measure.function == "last" and bool(panel_keys(self.dataset))
+        balances = main.measure.function == "last" and is_side_by_side(self.dataset)
         if (main.additive and not is_signed) or balances:
             return main
         # Beside an average salary, the bonuses are a side issue.

@@ -41,6 +41,7 @@ def omissions_of(draft: Draft) -> Evidence:
         *_unnarrowed(draft),
         *_unrestricted(draft),
         *_unmeasured(draft),
+        *_of_one_kind(draft),
         *_far_fetched(draft),
         *_false_totals(draft),
         *_empty(draft),
@@ -248,6 +249,18 @@ def _unrestricted(draft: Draft) -> Iterator[Evidence]:
             yield _doubt(before, 0)
         if after.is_a("only") and rows.head.how == "synonym":
             yield _doubt(rows.head, 0)
+
+
+def _of_one_kind(draft: Draft) -> Iterator[Evidence]:
+    """Flats are not all the properties, where a column says which kind each is."""
+    table = draft.chart.table
+    for word in (w for w in draft.chart.context.asking if w.kind == "table" and w.how == "synonym"):
+        kinds = (sense.concept.of for sense in senses(tokens(word.text)) if sense.concept.of)
+        holders = [
+            name for kind in kinds for name in table.columns_of(kind) if table.facts[name].distinct > 1
+        ]
+        if holders and draft.selection.columns.isdisjoint(holders):
+            yield _doubt(word, 0)
 
 
 def _far_fetched(draft: Draft) -> Iterator[Evidence]:

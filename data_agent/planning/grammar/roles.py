@@ -284,7 +284,7 @@ def _tally_of(chart: ParseChart, noun: Span) -> str | None:
     """The column that counts these things, as "store count" and "number of stores" do stores."""
     if {"count", "多少"}.isdisjoint(chart.context.signs):
         return None
-    people = chart.table.people_tallies
+    people = chart.table.people_tallies or [*filter(None, [chart.table.lone_tally])]
     is_of_people = any(sense.concept.person for sense in senses(tokens(noun.text)))
     if len(people) == 1 and chart.table.card.is_summary and is_of_people:
         return people[0]

@@ -150,7 +150,7 @@ def choose_amounts(draft: Draft) -> Iterator[Draft]:
 def _cost_as_a_tally(draft: Draft, amount: Amount, scales: list[str]) -> float:
     """A summary has its things counted already. Elsewhere "the commonest" counts rows, and "the most" may."""
     if draft.chart.table.card.is_summary:
-        return 0 if amount.function == "sum" and not amount.is_money else 2
+        return 0 if amount.function in ("sum", "last") and not amount.is_money else 2
     return 2 if scales == ["@count"] or "share" in draft.signs else 4
 
 
@@ -193,6 +193,7 @@ def _units(draft: Draft) -> list[Amount]:
     # 多少笔 is the total of a column of 笔数.
     own = [name for name in table.tallies if not name.isascii() and name[-2] in counted]
     own.sort(key=lambda name: [*table.column_metrics, name].index(name))
+    own = [table.lone_tally] if table.lone_tally and asking else own
     if own and not is_of_rows:
         return [draft.chart.amounts.of_column(name) for name in own[:2]]
     if not (is_sold or _counts_pieces(draft)):

@@ -263,6 +263,13 @@ class TableFacts:
         return any(concepts()[key].person for key in lineage(self.card.row_concept))
 
     @cached_property
+    def lone_tally(self) -> str | None:
+        """A summary's one figure, where that is how many each row stands for."""
+        figures = [column for column in self.dataset.columns if column.nature]
+        is_lone = self.card.is_summary and len(figures) == 1 and figures[0].meaning == "count"
+        return figures[0].name if is_lone else None
+
+    @cached_property
     def people_tallies(self) -> list[str]:
         """The columns that count people, where rows are not people."""
         return [

@@ -3,7 +3,7 @@
 import narwhals as nw
 
 from data_agent.tables.dataset import ROW, Column, Dataset, Frame, count_rows
-from data_agent.tables.profile import sample
+from data_agent.tables.profile import profile, sample
 from data_agent.tables.roles import main_date
 from data_agent.tables.time.named_periods import named_periods, period_order
 
@@ -37,6 +37,17 @@ def file_order(dataset: Dataset) -> nw.Expr:
 def panel_keys(dataset: Dataset) -> list[str]:
     """The columns that tell apart series recorded side by side, such as the stock of each warehouse."""
     return dataset.memo("panel keys", lambda: _find_panel_keys(dataset))
+
+
+def is_side_by_side(dataset: Dataset) -> bool:
+    """Whether the balances of one date add up. A snapshot's do, though no column tells its rows apart."""
+    date = main_date(dataset)
+    is_snapshot = (
+        date is not None
+        and date.meaning == "snapshot"
+        and profile(dataset)[date.name].distinct < dataset.rows / 2
+    )
+    return is_snapshot or bool(panel_keys(dataset))
 
 
 def _find_panel_keys(dataset: Dataset) -> list[str]:

@@ -159,6 +159,12 @@ def days_with_rows(dataset: Dataset, column: str) -> pd.DataFrame:
     return dataset.holder(column).memo(("days with rows", column), lambda: _days(dataset, column))
 
 
+def is_outside(dataset: Dataset, column: str, span: TimeSpan) -> bool:
+    """Whether the data has nothing there. A few rows after a long gap are something."""
+    line, days = timeline(dataset, column), days_with_rows(dataset, column)["day"]
+    return not (line.overlaps(span) or days.between(span.start, span.end, inclusive="left").any())
+
+
 def _days(dataset: Dataset, column: str) -> pd.DataFrame:
     if dataset.column(column).type != "integer":
         return count_days(dataset.frame, local_time(dataset, column))

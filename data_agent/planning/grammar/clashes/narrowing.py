@@ -2,12 +2,14 @@
 
 from itertools import combinations
 
+from data_agent.planning.grammar.chart import Edge
 from data_agent.planning.grammar.clashes.registry import absurd, costs
 from data_agent.planning.grammar.conditions import is_a_lack
 from data_agent.planning.grammar.draft import Draft
 from data_agent.planning.grammar.histories import are_apart
 from data_agent.planning.grammar.selection import Where
 from data_agent.planning.grammar.table import MANY
+from data_agent.planning.grammar.traits import said_after
 from data_agent.planning.link.spans import overlaps
 
 
@@ -243,3 +245,27 @@ def _counts_labels_by_their_average(draft: Draft) -> object:
     return loose and any(
         h.amount and h.amount.is_bare and not h.amount.adds_up for h in draft.selection.having
     )
+
+
+@absurd
+def _tests_an_amount_for_a_count(draft: Draft) -> object:
+    """ "Teams with at least 50 people" are not those that average 50 of anything."""
+    context, selection = draft.chart.context, draft.selection
+    tests = [
+        a for test in selection.having for a in ([test.amount] if test.amount else selection.amounts[:1])
+    ]
+    nouns = said_after(draft, "mention.rows", "number")
+    is_counted = any(noun.head.plural or noun.head.how == "any" for noun in nouns)
+    return is_counted and not context.is_chinese and tests and all(a.function == "mean" for a in tests)
+
+
+@costs(3)
+def _seeks_a_label_and_its_column_in_names(draft: Draft) -> object:
+    """ "Orange county" is the county, though some hospitals are named after it."""
+
+    def is_beside(edge: Edge) -> bool:
+        return any(note.startswith("label_beside_its_column") for note in edge.evidence.notes)
+
+    whole = {(edge.start, edge.end) for edge in draft.chart.of("cond") if is_beside(edge)}
+    sought = (part for part in draft.said("where.value") if "link:value:part" in part.evidence.notes)
+    return any((part.start, part.end) in whole and not is_beside(part) for part in sought)

@@ -111,3 +111,11 @@ def _explains_a_rate_by_itself(draft: Draft) -> object:
     own = [Where((item,)) for amount in selection.amounts for item in amount.own_tests]
     is_split = any(group.column == each.column and each.labels for each in own for group in selection.groups)
     return is_split or any(where.key == each.key for each in own for where in selection.where)
+
+
+@absurd
+def _takes_a_count_as_a_share_of_an_extreme(draft: Draft) -> object:
+    functions = [
+        {part.function for part in amount.measures} for amount in draft.selection.amounts if amount.is_share
+    ]
+    return any(each & {"max", "min"} and each & {"count", "distinct"} for each in functions)

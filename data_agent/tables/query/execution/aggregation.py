@@ -20,8 +20,8 @@ from data_agent.tables.query.execution.reductions import (
 from data_agent.tables.query.snapshots import (
     account_key,
     file_order,
+    is_side_by_side,
     keep_ends,
-    panel_keys,
     time_order,
     with_increase,
 )
@@ -150,7 +150,7 @@ def counted_once_per(dataset: Dataset, measure: Measure) -> str | None:
 
 
 def _account(dataset: Dataset, measure: Measure) -> str | None:
-    is_running = dataset.column(measure.column or "").nature == "balance" and not panel_keys(dataset)
+    is_running = dataset.column(measure.column or "").nature == "balance" and not is_side_by_side(dataset)
     return account_key(dataset, measure.column or "") if is_running else None
 
 
@@ -159,7 +159,7 @@ def _at_the_end(
 ) -> tuple[Frame, str]:
     """Balances kept side by side add up on the closing date. Anything else has one last row."""
     nature = dataset.column(measure.column or "").nature
-    adds_up = nature in ("balance", "counter") and bool(panel_keys(dataset))
+    adds_up = nature in ("balance", "counter") and is_side_by_side(dataset)
     frame = frame.with_columns(nw.col(f"value{at}").alias(f"end{at}"))
     orders = ["time"] if adds_up else ["time", ROW]
     if _account(dataset, measure):

@@ -12,7 +12,7 @@ from data_agent.tables.query.grouping import name_period
 from data_agent.tables.query.spec import Condition, Group, Query
 from data_agent.tables.time.dates import GRAINS, shift
 from data_agent.tables.time.fiscal import end_months, fiscal_column, shown_fiscal_year
-from data_agent.tables.time.timeline import timeline
+from data_agent.tables.time.timeline import is_outside, timeline
 
 
 def of_periods(dataset: Dataset, query: Query) -> list[Message]:
@@ -22,8 +22,10 @@ def of_periods(dataset: Dataset, query: Query) -> list[Message]:
         if test.period and test.op == "during" and not test.negate:
             line = timeline(dataset, test.column)
             span = line.resolve(test.period)
-            if span.partial and (test.period.unit or bool(test.period.start) == bool(test.period.end)):
-                key = "query.partial_filter" if line.overlaps(span) else "query.outside_data"
+            is_empty = is_outside(dataset, test.column, span)
+            is_partial = span.partial and (is_empty or line.overlaps(span))
+            if is_partial and (test.period.unit or bool(test.period.start) == bool(test.period.end)):
+                key = "query.outside_data" if is_empty else "query.partial_filter"
                 notes.append(
                     Message.of(key, period=in_both(span.describe), covered=in_both(line.covered.dates))
                 )

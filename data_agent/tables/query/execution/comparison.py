@@ -22,7 +22,7 @@ from data_agent.tables.query.spec import (
     Query,
 )
 from data_agent.tables.time.spans import TimeSpan
-from data_agent.tables.time.timeline import timeline
+from data_agent.tables.time.timeline import is_outside, timeline
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,7 @@ def _periods(dataset: Dataset, query: Query, comparison: Comparison) -> Compared
     line = timeline(dataset, comparison.column)
     now, before = line.compare(comparison.current, comparison.previous)
     for span in (now, before):
-        if not line.overlaps(span):
+        if is_outside(dataset, comparison.column, span):
             period, covered = in_both(span.describe), in_both(line.covered.dates)
             raise DataAgentError("query.outside_data", period=period, covered=covered)
     is_now, is_before = (
