@@ -10,6 +10,7 @@ from data_agent.meaning.context import Candidate, CardContext
 from data_agent.meaning.evidence import known
 from data_agent.meaning.happenings import SURE, Happening, one_of
 from data_agent.meaning.names import worded
+from data_agent.tables.formulas.expression import quotient
 
 _TARGETS = ("y", "target", "label", "class", "outcome", "result", "response")
 
@@ -88,7 +89,7 @@ def _rate(context: CardContext, event: Event, name: Name) -> Metric:
     return Metric(
         name=name,
         measures=[part, whole],
-        formula=f"`{part.label}` / `{whole.label}`",
+        formula=quotient(part.label, whole.label),
         key=event.concept,
         words=[f"{noun} rate" if noun.isascii() else f"{noun}率" for noun in nouns],
         columns=event.columns,
