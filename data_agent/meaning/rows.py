@@ -251,15 +251,12 @@ def _by_title(evidence: TableEvidence) -> Iterator[Vote]:
             seen.add(match.concept.key)
             yield Row(as_written(title, match), match.concept.key), weight - 0.9 * is_amount
         head = title.words[end - 1] if end else ""
+        # "Failures" may head a column of counts, and as a title are what each row is.
+        is_free = all(match.end < end for match in things) and (not title.measure or title.event)
         if title.names("revenue") and "sale" not in seen:
             seen.add("sale")
             yield Row(worded("sale")), 1.7
-        elif (
-            all(match.end < end for match in things)
-            and not title.measure
-            and singular((head,)).en != head
-            and len(head) > 4
-        ):
+        elif is_free and singular((head,)).en != head and len(head) > 4:
             yield Row(singular((head,))), 2.4
 
 

@@ -88,6 +88,11 @@ class _Surroundings:
         timed = date and date.meaning not in ("birth", "signup") and sample[date.name].nunique() > 1
         self.series = series = _Series(columns, date, sample) if date and timed and not self.is_list else None
         self.counters = {c.name for c in columns if c.nature and series and series.proves_counter(c)}
+        # Profits and costs may fall within a year, so the first amounts speak for a whole statement.
+        first = [c for c in columns if c.nature == "flow" and sample[c.name].notna().any()][:2]
+        self.is_year_so_far = (
+            series is not None and bool(first) and all(map(series.restarts_each_year, first))
+        )
 
     def nature(self, column: Column) -> Nature | None:
         marks, series = self.headers[column.name].marks, self.series
@@ -96,7 +101,7 @@ class _Surroundings:
             return column.nature
         if series and self.date and _is_held(column, self.date, series):
             return "balance"
-        if series and column.nature == "flow" and series.restarts_each_year(column):
+        if column.nature == "flow" and self.is_year_so_far:
             return "balance"
         if column.nature == "balance" or cumulative:
             if series is None:

@@ -4,7 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from data_agent import Conversation
 from data_agent.analysis import findings
+from data_agent.analysis.layouts.ledgers import find_budget
 from data_agent.analysis.request import AnalysisRequest
 from data_agent.analysis.study.metric import StudiedMetric
 from data_agent.tables.query.spec import Measure
@@ -188,3 +190,20 @@ def test_a_flag_names_its_rows():
     frame["has_coupon"] = np.random.default_rng(0).random(len(frame)) < 0.4
     metric = StudiedMetric(make_dataset(frame, "t"), Measure(), "en")
     assert metric.segment_name({"has_coupon": True}).endswith(" marked “coupon”")
+
+
+@pytest.mark.parametrize(("overrun", "is_a_budget"), [(0, False), (5, True)])
+def test_a_figure_that_only_repeats_a_plan_is_no_outturn(overrun, is_a_budget):
+    planned = np.arange(100.0, 140.0)
+    frame = pd.DataFrame({"item": [*"abcd"] * 10, "plan cost": planned, "other cost": planned + overrun})
+    assert (find_budget(make_dataset(frame, "costs")) is not None) == is_a_budget
+
+
+def test_the_year_so_far_has_no_season():
+    own = np.random.default_rng(0).uniform(90, 110, (10, 4))
+    quarters = pd.date_range("2014-03-31", periods=40, freq="QE")
+    statements = make_dataset(pd.DataFrame({"date": quarters, "revenue": own.cumsum(axis=1).ravel()}), "t")
+    told = str(Conversation(statements).ask("analyze this data"))
+    assert "Revenue" in told
+    assert "dips" not in told
+    assert "peaks" not in told

@@ -163,10 +163,12 @@ def _named_pair(
 
 
 def _is_an_outturn(dataset: Dataset, name: str, planned: str) -> bool:
-    """Being near a target is not enough: it is called actual, is money, or is what was planned."""
+    """Being near a target is not enough: it is called actual, or is money or the same thing and differs."""
     is_same_thing = set(tokens(name)) & set(tokens(planned))
     is_amount = dataset.card.columns[name].money or names_concept(name, "quantity", "output")
-    return bool(has_word(name, "actual") or is_amount or is_same_thing)
+    rows = local_rows(in_memory(dataset))
+    is_met_exactly = not (np.abs(floats(rows[name]) - floats(rows[planned])) > 0).any()
+    return bool(has_word(name, "actual") or ((is_amount or is_same_thing) and not is_met_exactly))
 
 
 def _is_a_plan(dataset: Dataset, name: str) -> bool:

@@ -16,6 +16,8 @@ from data_agent.analysis.study.rows_behind import within
 from data_agent.analysis.study.subjects import hits_of
 from data_agent.analysis.trend import trend_findings
 from data_agent.core.results import Finding
+from data_agent.glossary import is_a
+from data_agent.glossary.headers import read_header
 from data_agent.tables.profile import sample
 from data_agent.tables.query.spec import Measure
 from data_agent.tables.time.dates import SECONDS
@@ -47,7 +49,7 @@ def time_findings(
 
 
 def _over_time(scope: SearchScope, bar: ChanceBar) -> list[Finding]:
-    if not scope.followed or _is_lumpy(scope.followed[0]):
+    if not scope.followed or _is_lumpy(scope.followed[0]) or _is_to_date(scope.followed[0]):
         return []
     if SECONDS[scope.followed[0].grain] >= SECONDS["day"] and has_thin_end(scope.followed[0]):
         return []
@@ -118,6 +120,13 @@ def _is_eventful(event: Finding, scope: SearchScope) -> bool:
     if scope.main.counts_rows:
         return bool(event.facts["expected"] >= 1)  # where there usually are none, rows come in batches
     return scope.main.is_rate or scope.dataset.card.row_concept is not None
+
+
+def _is_to_date(metric: StudiedMetric) -> bool:
+    """Profit for the year so far is low in every first quarter, which is no season and no fall."""
+    named = read_header(metric.measure.column or "").measure
+    is_earned = named is not None and is_a(named.concept.key, "revenue", "profit", "cost")
+    return is_earned and metric.measure.function == "last"
 
 
 def _is_lumpy(metric: StudiedMetric) -> bool:
