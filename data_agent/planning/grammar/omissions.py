@@ -176,6 +176,7 @@ def _unpicked(draft: Draft) -> Iterator[Evidence]:
         for group in selection.groups
     )
     steps = [part for part in draft.said("mention.every") if " by " in part.head.text]  # "month by month"
+    steps += [part for part in draft.said("mention.unit") if "every " in context.text[: part.end].lower()]
     yield from (_doubt(part.head, 3) for part in (*draft.said("mention.time"), *steps) if not is_timed)
     if not (selection.groups or draft.chart.table.is_register):  # what sells best is not one sale
         sold = (e for e in draft.chart.of("column") if e.tag == "implied" and e.head.is_a("ask.which"))
@@ -313,8 +314,17 @@ def _unheeded(draft: Draft) -> Iterator[Evidence]:
             yield _doubt(word, 3)
         elif _is_of_one_label(draft, word) or _joins_a_range(draft, word):
             yield _doubt(word, 4)
+        elif word.kind == "distinct" and _is_claimed(draft, word):
+            yield _doubt(word, 0)
         elif word.is_a("or.") and _joins_tests(draft):
             yield _doubt(word, 3, "or unheeded")
+
+
+def _is_claimed(draft: Draft, word: Span) -> bool:
+    """That an id "is unique" is something to test, and no list of the different ids."""
+    context = draft.chart.context
+    is_said_of_it = context.before(word.start).is_a("is") and context.before(word.start, 2).is_a("column")
+    return is_said_of_it and draft.selection.lists_rows and not context.after(word.end).is_a("column")
 
 
 def _joins_tests(draft: Draft) -> bool:
